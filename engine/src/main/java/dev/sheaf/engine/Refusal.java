@@ -1,0 +1,101 @@
+package dev.sheaf.engine;
+
+import java.util.Collection;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/**
+ * A request or record that Sheaf will not serve, with a stable code and a detail that names the
+ * cause and the cure. It fails only that request; any other exception is a bug.
+ */
+public final class Refusal extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  /** What sort of refusal it is, which decides the HTTP status. */
+  public enum Kind {
+    BAD_REQUEST,
+    NOT_FOUND,
+    CONFLICT,
+    GONE,
+    TOO_LARGE,
+    BUSY,
+    UNAVAILABLE,
+    DEADLINE
+  }
+
+  private final Kind kind;
+  private final String code;
+  private final BsonDocument members;
+
+  public Refusal(Kind kind, String code, String detail) {
+    this(kind, code, detail, new BsonDocument());
+  }
+
+  private Refusal(Kind kind, String code, String detail, BsonDocument members) {
+    super(detail, null, false, false);
+    this.kind = kind;
+    this.code = code;
+    this.members = members;
+  }
+
+  public static Refusal badRequest(String code, String detail) {
+    return new Refusal(Kind.BAD_REQUEST, code, detail);
+  }
+
+  public static Refusal conflict(String code, String detail) {
+    return new Refusal(Kind.CONFLICT, code, detail);
+  }
+
+  /** The shards that no instance could answer for in time. */
+  public static Refusal unavailable(Collection<Integer> shards) {
+    List<Integer> sorted = shards.stream().sorted().toList();
+    String detail =
+        "No instance is serving shards %s at the moment. Try again shortly; GET /v1/cluster shows"
+            + " their state.";
+    return new Refusal(Kind.UNAVAILABLE, "shard_unavailable", detail.formatted(sorted))
+        .with("shards", new BsonArray(sorted.stream().map(BsonInt32::new).toList()));
+  }
+
+  /** A copy with one more member for the problem document. */
+  public Refusal with(String name, BsonValue value) {
+    return new Refusal(kind, code, detail(), members.clone().append(name, value));
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public String code() {
+    return code;
+  }
+
+  public String detail() {
+    return String.valueOf(getMessage());
+  }
+
+  /** What the problem document holds besides the code and the detail. */
+  public BsonDocument members() {
+    return members.clone();
+  }
+
+  public BsonDocument toBson() {
+    return new BsonDocument("kind", new BsonString(kind.name()))
+        .append("code", new BsonString(code))
+        .append("detail", new BsonString(detail()))
+        .append("members", members);
+  }
+
+  public static Refusal fromBson(BsonDocument bson) {
+    BsonDocument members = new BsonDocument();
+    members.putAll(bson.getDocument("members"));
+    return new Refusal(
+        Kind.valueOf(bson.getString("kind").getValue()),
+        bson.getString("code").getValue(),
+        bson.getString("detail").getValue(),
+        members);
+  }
+}

@@ -1,0 +1,65 @@
+package dev.sheaf.engine.limit;
+
+import dev.sheaf.engine.Refusal;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+
+/**
+ * When one request's work must stop: at its timeout, or sooner if it is cancelled. Every loop that
+ * can run long calls {@link #check}, about once in a thousand rows. Safe for many threads.
+ */
+public final class Deadline {
+  /** What a request gets when it gives no {@code timeoutMs}. */
+  public static final long DEFAULT_MILLIS = 30_000;
+
+  /** The most that {@code timeoutMs} may be: a day. */
+  public static final long MAX_MILLIS = 86_400_000;
+
+  private final LongSupplier nanoClock;
+  private final long timeoutMillis;
+  private final long endNanos;
+  private volatile boolean cancelled;
+
+  private Deadline(LongSupplier nanoClock, long timeoutMillis) {
+    this.nanoClock = nanoClock;
+    this.timeoutMillis = timeoutMillis;
+    this.endNanos = nanoClock.getAsLong() + TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
+  }
+
+  /** Starts now, on a monotonic clock such as {@code System::nanoTime}. */
+  public static Deadline after(long timeoutMillis, LongSupplier nanoClock) {
+    return new Deadline(nanoClock, timeoutMillis);
+  }
+
+  /** One that passes only if cancelled, for work that may not depend on the time. */
+  public static Deadline never() {
+    return new Deadline(() -> 0, MAX_MILLIS);
+  }
+
+  public void cancel() {
+    cancelled = true;
+  }
+
+  /** The time left, rounded up, so that it is zero only once the deadline has passed. */
+  public long remainingMillis() {
+    long nanos = cancelled ? 0 : endNanos - nanoClock.getAsLong();
+    return nanos <= 0 ? 0 : TimeUnit.NANOSECONDS.toMillis(nanos - 1) + 1;
+  }
+
+  public boolean passed() {
+    return remainingMillis() == 0;
+  }
+
+  /** Throws {@link #refusal} once it has passed. */
+  public void check() {
+    if (passed()) throw refusal();
+  }
+
+  public Refusal refusal() {
+    return new Refusal(
+        Refusal.Kind.DEADLINE,
+        "deadline_exceeded",
+        "The request did not finish within %d ms. Ask for less, or raise timeoutMs."
+            .formatted(timeoutMillis));
+  }
+}

@@ -1,0 +1,32 @@
+package dev.sheaf.engine.limit;
+
+import dev.sheaf.engine.Refusal;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The memory that one query may hold on one instance, shared by all its threads. */
+public final class MemoryBudget {
+  public static final long DEFAULT_BYTES = 256L << 20;
+
+  private final long limitBytes;
+  private final AtomicLong usedBytes = new AtomicLong();
+
+  public MemoryBudget(long limitBytes) {
+    this.limitBytes = limitBytes;
+  }
+
+  /** Call before growing. {@code stage} names the step in the refusal, such as "$group". */
+  public void reserve(long bytes, String stage) {
+    if (usedBytes.addAndGet(bytes) > limitBytes) {
+      release(bytes);
+      throw Refusal.badRequest(
+          "memory_exceeded",
+          ("%s needs more than the %d bytes that a query may hold on one instance. Match fewer"
+                  + " documents, or raise --query-memory.")
+              .formatted(stage, limitBytes));
+    }
+  }
+
+  public void release(long bytes) {
+    usedBytes.addAndGet(-bytes);
+  }
+}

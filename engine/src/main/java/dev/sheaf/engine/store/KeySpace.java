@@ -1,0 +1,44 @@
+package dev.sheaf.engine.store;
+
+import dev.sheaf.engine.value.KeyBuilder;
+import java.nio.ByteBuffer;
+
+/**
+ * Where a collection lies in a shard's store. A key is the space's byte, the collection's id in
+ * four bytes, and the rest. Other first bytes are free for the shard's own records.
+ */
+public enum KeySpace {
+  /** The rest is the stored key (the chunk key, then {@code _id}), and the value is BSON. */
+  DOCUMENTS('D'),
+  /** Index entries and facts about indexes: derived from documents, and so never replicated. */
+  INDEXES('i');
+
+  public static final int PREFIX_BYTES = 1 + Integer.BYTES;
+
+  private final byte first;
+
+  KeySpace(char first) {
+    this.first = (byte) first;
+  }
+
+  public static int collectionOf(byte[] key) {
+    return ByteBuffer.wrap(key).getInt(1);
+  }
+
+  public boolean holds(byte[] key) {
+    return key[0] == first;
+  }
+
+  /** A builder that holds the collection's prefix. */
+  public KeyBuilder key(int collection) {
+    return new KeyBuilder().put(first).unsigned(collection, Integer.BYTES);
+  }
+
+  public byte[] start(int collection) {
+    return key(collection).build();
+  }
+
+  public byte[] end(int collection) {
+    return start(collection + 1);
+  }
+}

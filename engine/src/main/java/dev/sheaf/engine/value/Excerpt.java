@@ -1,0 +1,21 @@
+package dev.sheaf.engine.value;
+
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/** A value as a message quotes it. */
+public final class Excerpt {
+  private static final int MAX_CODE_POINTS = 120;
+  private static final String WRAPPER_START = "{\"v\": ";
+
+  private Excerpt() {}
+
+  /** Its JSON, cut short if it is long. */
+  public static String of(BsonValue value) {
+    String wrapped = new BsonDocument("v", value).toJson();
+    String json = wrapped.substring(WRAPPER_START.length(), wrapped.length() - 1);
+    return json.codePointCount(0, json.length()) <= MAX_CODE_POINTS
+        ? json
+        : json.substring(0, json.offsetByCodePoints(0, MAX_CODE_POINTS)) + "...";
+  }
+}

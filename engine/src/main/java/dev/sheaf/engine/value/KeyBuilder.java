@@ -1,0 +1,214 @@
+package dev.sheaf.engine.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Arrays;
+import org.bson.BsonBinary;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+
+/**
+ * Writes values as bytes whose unsigned order is that of {@link Values#compare}. Equal values, such
+ * as 7 and 7.0, get the same bytes, and no value's bytes begin another's, so values can be joined
+ * into a compound key and inverted to sort in reverse. Keys are compared, never decoded.
+ *
+ * <p>A value is its {@link TypeRank#tag} and then:
+ *
+ * <ul>
+ *   <li>a number: the largest double not above it, and whether that is exact. If not, the whole
+ *       part of the difference, which settles any 64-bit integer, and whether that is exact. If
+ *       not, its decimal exponent and 34 digits.
+ *   <li>a string: each UTF-8 byte plus one (UTF-8 has no 0xFF), then 0.
+ *   <li>a document: each member's tag, name and payload, then 0. An array: each item, then 0.
+ * </ul>
+ */
+public final class KeyBuilder {
+  private static final int END = 0;
+  private static final int EXACT = 0;
+  private static final int MORE = 1;
+  private static final int MAX_WHOLE_DIFFERENCE = 0xFFFF;
+  private static final int DECIMAL_DIGITS = 34;
+  private static final int DECIMAL_DIGIT_BYTES = 15;
+  private static final int DECIMAL_EXPONENT_BIAS = 0x4000;
+
+  private byte[] bytes = new byte[64];
+  private int length;
+
+  public static byte[] encode(BsonValue value) {
+    return new KeyBuilder().value(value).build();
+  }
+
+  public KeyBuilder value(BsonValue value) {
+    put(Values.rankOf(value).tag());
+    payload(value);
+    return this;
+  }
+
+  /** A value that lies in BSON bytes, as {@link RawBson} addresses it. */
+  public KeyBuilder value(byte[] bson, BsonType type, int value) {
+    switch (type) {
+      case INT32 -> put(TypeRank.NUMBER.tag()).integer(RawBson.int32(bson, value));
+      case INT64 -> put(TypeRank.NUMBER.tag()).integer(RawBson.int64(bson, value));
+      case DOUBLE -> put(TypeRank.NUMBER.tag()).floating(RawBson.float64(bson, value)).put(EXACT);
+      case DATE_TIME -> put(TypeRank.DATE.tag()).signed(RawBson.int64(bson, value));
+      case STRING ->
+          put(TypeRank.STRING.tag())
+              .text(bson, RawBson.stringStart(value), RawBson.stringLength(bson, value));
+      default -> value(RawBson.decode(bson, type, value));
+    }
+    return this;
+  }
+
+  /** Bytes as they are. */
+  public KeyBuilder bytes(byte[] source) {
+    return bytes(source, 0, source.length);
+  }
+
+  public KeyBuilder bytes(byte[] source, int from, int to) {
+    reserve(to - from);
+    System.arraycopy(source, from, bytes, length, to - from);
+    length += to - from;
+    return this;
+  }
+
+  /** The low byte of the argument, as it is. */
+  public KeyBuilder put(int oneByte) {
+    reserve(1);
+    bytes[length++] = (byte) oneByte;
+    return this;
+  }
+
+  /** Eight bytes that order as the signed number does. */
+  public KeyBuilder signed(long number) {
+    return unsigned(number ^ Long.MIN_VALUE, Long.BYTES);
+  }
+
+  /** The low {@code count} bytes of the number, most significant first. */
+  public KeyBuilder unsigned(long number, int count) {
+    reserve(count);
+    for (int shift = 8 * (count - 1); shift >= 0; shift -= 8) {
+      bytes[length++] = (byte) (number >>> shift);
+    }
+    return this;
+  }
+
+  /** Reverses the order of all that was written since the builder had this length. */
+  public KeyBuilder invertFrom(int start) {
+    for (int i = start; i < length; i++) bytes[i] = (byte) ~bytes[i];
+    return this;
+  }
+
+  public int length() {
+    return length;
+  }
+
+  /** Drops all past this length, so that one builder can serve many keys. */
+  public KeyBuilder truncate(int newLength) {
+    length = newLength;
+    return this;
+  }
+
+  public byte[] build() {
+    return Arrays.copyOf(bytes, length);
+  }
+
+  private void payload(BsonValue value) {
+    switch (Values.rankOf(value)) {
+      case MIN_KEY, UNDEFINED, NULL, MAX_KEY -> {}
+      case NUMBER -> number(value);
+      case STRING -> text(value.asString().getValue());
+      case DOCUMENT -> {
+        Documents.forEach(
+            value.asDocument(),
+            (name, member) -> put(Values.rankOf(member).tag()).text(name).payload(member));
+        put(END);
+      }
+      case ARRAY -> {
+        value.asArray().forEach(this::value);
+        put(END);
+      }
+      case BINARY -> {
+        BsonBinary binary = value.asBinary();
+        unsigned(binary.getData().length, Integer.BYTES).put(binary.getType());
+        bytes(binary.getData());
+      }
+      case OBJECT_ID -> bytes(value.asObjectId().getValue().toByteArray());
+      case BOOLEAN -> put(value.asBoolean().getValue() ? 1 : 0);
+      case DATE -> signed(value.asDateTime().getValue());
+      case TIMESTAMP -> unsigned(value.asTimestamp().getValue(), Long.BYTES);
+      case REGEX ->
+          text(value.asRegularExpression().getPattern())
+              .text(value.asRegularExpression().getOptions());
+    }
+  }
+
+  private void number(BsonValue number) {
+    if (Values.isIntegral(number)) {
+      integer(number.asNumber().longValue());
+    } else if (number.isDouble() || !Values.isFinite(number)) {
+      floating(number.asNumber().doubleValue()).put(EXACT);
+    } else {
+      decimal(Values.exact(number));
+    }
+  }
+
+  private void integer(long number) {
+    double floor = (double) number;
+    if (floor == 0x1p63 || (long) floor > number) floor = Math.nextDown(floor);
+    long difference = number - (long) floor;
+    floating(floor);
+    if (difference != 0) put(MORE).unsigned(difference, Short.BYTES);
+    put(EXACT);
+  }
+
+  private KeyBuilder floating(double number) {
+    if (Double.isNaN(number)) return unsigned(0, Long.BYTES);
+    long bits = Double.doubleToLongBits(number + 0.0);
+    return unsigned(bits < 0 ? ~bits : bits | Long.MIN_VALUE, Long.BYTES);
+  }
+
+  private void decimal(BigDecimal number) {
+    double floor = Math.min(number.doubleValue(), Double.MAX_VALUE);
+    if (Double.isFinite(floor) && new BigDecimal(floor).compareTo(number) > 0) {
+      floor = Math.nextDown(floor);
+    }
+    floating(floor);
+    // A finite decimal below every double has no difference to measure: any fraction will do.
+    BigDecimal difference =
+        Double.isFinite(floor) ? number.subtract(new BigDecimal(floor)) : BigDecimal.valueOf(0.5);
+    if (difference.signum() == 0) {
+      put(EXACT);
+      return;
+    }
+    int whole = difference.min(BigDecimal.valueOf(MAX_WHOLE_DIFFERENCE)).intValue();
+    put(MORE).unsigned(whole, Short.BYTES);
+    if (difference.compareTo(BigDecimal.valueOf(whole)) == 0) put(EXACT);
+    else put(MORE).digits(number);
+  }
+
+  private void digits(BigDecimal number) {
+    int start = length;
+    unsigned(DECIMAL_EXPONENT_BIAS + (long) number.precision() - number.scale(), Short.BYTES);
+    BigInteger padding = BigInteger.TEN.pow(DECIMAL_DIGITS - number.precision());
+    byte[] digits = number.unscaledValue().abs().multiply(padding).toByteArray();
+    unsigned(0, DECIMAL_DIGIT_BYTES - digits.length).bytes(digits);
+    if (number.signum() < 0) invertFrom(start);
+  }
+
+  private KeyBuilder text(String text) {
+    byte[] utf8 = text.getBytes(UTF_8);
+    return text(utf8, 0, utf8.length);
+  }
+
+  private KeyBuilder text(byte[] utf8, int start, int count) {
+    reserve(count);
+    for (int i = 0; i < count; i++) bytes[length++] = (byte) (utf8[start + i] + 1);
+    return put(END);
+  }
+
+  private void reserve(int count) {
+    if (length + count > bytes.length) bytes = Arrays.copyOf(bytes, 2 * (length + count));
+  }
+}

@@ -1,0 +1,103 @@
+package dev.sheaf.engine.value;
+
+import dev.sheaf.engine.Refusal;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/**
+ * Reads the named fields of a request, a definition or an operator's argument, and refuses an
+ * unknown field or a wrong type by name. A field that is null counts as not given.
+ */
+public final class Members {
+  private final String owner;
+  private final BsonDocument document;
+
+  private Members(String owner, BsonDocument document) {
+    this.owner = owner;
+    this.document = document;
+  }
+
+  /** {@code owner} names the object in messages, such as "a find request" or "$unwind". */
+  public static Members of(String owner, BsonValue value, String... known) {
+    if (!value.isDocument()) {
+      throw Refusal.badRequest(
+          "wrong_type", "Expected an object for %s, but got %s.".formatted(owner, shown(value)));
+    }
+    List<String> names = List.of(known);
+    for (String name : value.asDocument().keySet()) {
+      if (!names.contains(name)) {
+        throw Refusal.badRequest(
+            "unknown_field",
+            "Unknown field '%s' in %s. It takes: %s."
+                .formatted(name, owner, String.join(", ", names)));
+      }
+    }
+    return new Members(owner, value.asDocument());
+  }
+
+  public Optional<BsonValue> value(String name) {
+    return Optional.ofNullable(document.get(name)).filter(value -> !value.isNull());
+  }
+
+  public Optional<BsonDocument> document(String name) {
+    return typed(name, BsonValue::isDocument, "an object").map(BsonValue::asDocument);
+  }
+
+  public Optional<BsonArray> array(String name) {
+    return typed(name, BsonValue::isArray, "an array").map(BsonValue::asArray);
+  }
+
+  public Optional<String> string(String name) {
+    return typed(name, BsonValue::isString, "a string").map(value -> value.asString().getValue());
+  }
+
+  public boolean flag(String name, boolean otherwise) {
+    return typed(name, BsonValue::isBoolean, "true or false")
+        .map(value -> value.asBoolean().getValue())
+        .orElse(otherwise);
+  }
+
+  /** A whole number of any numeric type, from {@code min} to {@code max} inclusive. */
+  public Optional<Long> whole(String name, long min, long max) {
+    String expected =
+        max == Long.MAX_VALUE
+            ? "a whole number of at least " + min
+            : "a whole number from %d to %d".formatted(min, max);
+    return typed(name, value -> isWhole(value, min, max), expected)
+        .map(value -> Values.exact(value).longValue());
+  }
+
+  /** The refusal for a field that must be given, to pass to {@code orElseThrow}. */
+  public Refusal missing(String name) {
+    return Refusal.badRequest(
+        "missing_field", "The field '%s' is missing from %s.".formatted(name, owner));
+  }
+
+  private Optional<BsonValue> typed(String name, Predicate<BsonValue> fits, String expected) {
+    Optional<BsonValue> value = value(name);
+    if (value.isPresent() && !fits.test(value.get())) {
+      throw Refusal.badRequest(
+          "wrong_type",
+          "'%s' in %s must be %s, but it is %s."
+              .formatted(name, owner, expected, shown(value.get())));
+    }
+    return value;
+  }
+
+  private static boolean isWhole(BsonValue value, long min, long max) {
+    if (Values.rankOf(value) != TypeRank.NUMBER || !Values.isFinite(value)) return false;
+    BigDecimal exact = Values.exact(value);
+    return exact.compareTo(BigDecimal.valueOf(min)) >= 0
+        && exact.compareTo(BigDecimal.valueOf(max)) <= 0
+        && exact.stripTrailingZeros().scale() <= 0;
+  }
+
+  private static String shown(BsonValue value) {
+    return Values.typeName(value.getBsonType()) + " " + Excerpt.of(value);
+  }
+}
