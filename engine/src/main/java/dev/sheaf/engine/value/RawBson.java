@@ -105,6 +105,17 @@ public final class RawBson {
     };
   }
 
+  /** The levels of nesting in a container, counting itself. */
+  public static int depthOf(byte[] bson, int container) {
+    int deepest = 0;
+    for (int element = first(container); !isEnd(bson, element); element = next(bson, element)) {
+      if (typeOf(bson, element).isContainer()) {
+        deepest = Math.max(deepest, depthOf(bson, valueOf(bson, element)));
+      }
+    }
+    return deepest + 1;
+  }
+
   public static int int32(byte[] bson, int value) {
     return (int) INT.get(bson, value);
   }

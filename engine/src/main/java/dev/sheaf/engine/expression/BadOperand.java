@@ -1,0 +1,29 @@
+package dev.sheaf.engine.expression;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.Values;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** An operator's complaint, which its call turns into a refusal that names the operator. */
+final class BadOperand extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  /** {@code complaint} continues a sentence that starts with the operator's name. */
+  BadOperand(String complaint) {
+    super(complaint, null, false, false);
+  }
+
+  static BadOperand expected(String what, @Nullable BsonValue got) {
+    String shown =
+        got == null
+            ? "a missing value"
+            : Values.typeName(got.getBsonType()) + " " + Excerpt.of(got);
+    return new BadOperand("needs %s, but got %s".formatted(what, shown));
+  }
+
+  Refusal refusal(String operator) {
+    return Refusal.badRequest("invalid_operand", "%s %s.".formatted(operator, getMessage()));
+  }
+}

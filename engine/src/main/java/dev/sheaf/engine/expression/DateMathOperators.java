@@ -1,0 +1,105 @@
+package dev.sheaf.engine.expression;
+
+import java.time.DayOfWeek;
+import java.time.ZoneId;
+import java.util.Locale;
+import org.bson.BsonDateTime;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Adding to, subtracting and truncating dates by calendar units. */
+final class DateMathOperators {
+  private DateMathOperators() {}
+
+  static void defineIn(Operators table) {
+    table.define("$dateAdd", arguments -> add(arguments, 1));
+    table.define("$dateSubtract", arguments -> add(arguments, -1));
+    table.define("$dateDiff", DateMathOperators::difference);
+    table.define("$dateTrunc", DateMathOperators::truncate);
+  }
+
+  private static Evaluator add(Arguments arguments, int sign) {
+    arguments.allow("startDate", "unit", "amount", "timezone");
+    Option<Long> start = arguments.option("startDate", Operands::date);
+    Option<DateUnit> unit = arguments.option("unit", DateUnit::parse);
+    Option<Long> amount = arguments.option("amount", Operands::int64);
+    Option<ZoneId> timezone = Zones.option(arguments);
+    return scope -> {
+      Long date = start.get(scope);
+      DateUnit by = unit.get(scope);
+      Long count = amount.get(scope);
+      ZoneId zone = timezone.get(scope);
+      if (date == null || by == null || count == null || zone == null) return BsonNull.VALUE;
+      return new BsonDateTime(by.add(date, Math.multiplyExact(count, sign), zone));
+    };
+  }
+
+  private static Evaluator difference(Arguments arguments) {
+    arguments.allow("startDate", "endDate", "unit", "timezone", "startOfWeek");
+    Option<Long> start = arguments.option("startDate", Operands::date);
+    Option<Long> end = arguments.option("endDate", Operands::date);
+    Option<DateUnit> unit = arguments.option("unit", DateUnit::parse);
+    Option<ZoneId> timezone = Zones.option(arguments);
+    Option<DayOfWeek> startOfWeek = startOfWeek(arguments);
+    return scope -> {
+      Long from = start.get(scope);
+      Long to = end.get(scope);
+      DateUnit by = unit.get(scope);
+      ZoneId zone = timezone.get(scope);
+      DayOfWeek day = by == DateUnit.WEEK ? startOfWeek.get(scope) : DayOfWeek.SUNDAY;
+      if (from == null || to == null || by == null || zone == null || day == null) {
+        return BsonNull.VALUE;
+      }
+      return new BsonInt64(by.between(from, to, zone, day));
+    };
+  }
+
+  private static Evaluator truncate(Arguments arguments) {
+    arguments.allow("date", "unit", "binSize", "timezone", "startOfWeek");
+    Expression date = arguments.required("date");
+    Option<DateUnit> unit = arguments.option("unit", DateUnit::parse);
+    Option<Long> binSize = arguments.option("binSize", new BsonInt32(1), DateMathOperators::bin);
+    Option<ZoneId> timezone = Zones.option(arguments);
+    Option<DayOfWeek> startOfWeek = startOfWeek(arguments);
+    Evaluator fixed =
+        truncation(
+            date, unit.constant(), binSize.constant(), timezone.constant(), startOfWeek.constant());
+    if (fixed != null) return fixed;
+    return scope -> {
+      DateUnit by = unit.get(scope);
+      DayOfWeek day = by == DateUnit.WEEK ? startOfWeek.get(scope) : DayOfWeek.SUNDAY;
+      Evaluator function = truncation(date, by, binSize.get(scope), timezone.get(scope), day);
+      return function == null ? BsonNull.VALUE : function.evaluate(scope);
+    };
+  }
+
+  private static @Nullable Evaluator truncation(
+      Expression date,
+      @Nullable DateUnit unit,
+      @Nullable Long binSize,
+      @Nullable ZoneId zone,
+      @Nullable DayOfWeek startOfWeek) {
+    if (unit == null || binSize == null || zone == null || startOfWeek == null) return null;
+    return new DateFunction(date, unit.truncation(binSize, zone, startOfWeek), true);
+  }
+
+  private static long bin(BsonValue size) {
+    return Operands.atLeast(1, size);
+  }
+
+  private static Option<DayOfWeek> startOfWeek(Arguments arguments) {
+    return arguments.option("startOfWeek", new BsonString("sunday"), DateMathOperators::dayOfWeek);
+  }
+
+  private static DayOfWeek dayOfWeek(BsonValue value) {
+    String name = Operands.string(value).toUpperCase(Locale.ROOT);
+    for (DayOfWeek day : DayOfWeek.values()) {
+      if (day.name().equals(name) || day.name().substring(0, 3).equals(name)) return day;
+    }
+    throw BadOperand.expected("a day of the week, such as monday or mon", value);
+  }
+}

@@ -1,0 +1,118 @@
+package dev.sheaf.engine.expression;
+
+import java.time.DayOfWeek;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.temporal.TemporalAdjusters;
+import java.util.Locale;
+import java.util.function.LongUnaryOperator;
+import org.bson.BsonValue;
+
+/** The units of {@code $dateAdd}, {@code $dateDiff} and {@code $dateTrunc}. */
+enum DateUnit {
+  YEAR(12, 0),
+  QUARTER(3, 0),
+  MONTH(1, 0),
+  WEEK(0, 604_800_000),
+  DAY(0, 86_400_000),
+  HOUR(0, 3_600_000),
+  MINUTE(0, 60_000),
+  SECOND(0, 1000),
+  MILLISECOND(0, 1);
+
+  /** MongoDB counts bins from the start of this day. */
+  private static final LocalDate ORIGIN = LocalDate.of(2000, 1, 1);
+
+  private final int months;
+  private final long millis;
+
+  DateUnit(int months, long millis) {
+    this.months = months;
+    this.millis = millis;
+  }
+
+  static DateUnit parse(BsonValue value) {
+    String name = Operands.string(value);
+    for (DateUnit unit : values()) {
+      if (unit.name().toLowerCase(Locale.ROOT).equals(name)) return unit;
+    }
+    throw BadOperand.expected(
+        "a unit: year, quarter, month, week, day, hour, minute, second or millisecond", value);
+  }
+
+  /** Days and longer units keep the time on the wall; a month's last days are clamped. */
+  long add(long date, long amount, ZoneId zone) {
+    if (isTimeOfDay()) return Math.addExact(date, Math.multiplyExact(amount, millis));
+    ZonedDateTime start = Zones.at(date, zone);
+    ZonedDateTime end =
+        months > 0
+            ? start.plusMonths(Math.multiplyExact(amount, months))
+            : start.plusDays(Math.multiplyExact(amount, millis / DAY.millis));
+    return end.toInstant().toEpochMilli();
+  }
+
+  /** How many of the unit's boundaries lie between two dates. */
+  long between(long from, long to, ZoneId zone, DayOfWeek startOfWeek) {
+    if (this == MILLISECOND) return Math.subtractExact(to, from);
+    ZonedDateTime start = Zones.at(from, zone);
+    ZonedDateTime end = Zones.at(to, zone);
+    if (months > 0) {
+      return Math.floorDiv(monthOf(end), months) - Math.floorDiv(monthOf(start), months);
+    }
+    long origin = wallOrigin(startOfWeek);
+    long onTheWall =
+        Math.floorDiv(wallMillis(to, zone) - origin, millis)
+            - Math.floorDiv(wallMillis(from, zone) - origin, millis);
+    if (!isTimeOfDay()) return onTheWall;
+    int clockChange = end.getOffset().getTotalSeconds() - start.getOffset().getTotalSeconds();
+    return onTheWall - clockChange * SECOND.millis / millis;
+  }
+
+  /** From a date to the start of its bin of {@code binSize} units. */
+  LongUnaryOperator truncation(long binSize, ZoneId zone, DayOfWeek startOfWeek) {
+    if (months > 0) {
+      long bin = Math.multiplyExact(binSize, months);
+      return date -> {
+        long first = floor(monthOf(Zones.at(date, zone)), 0, bin);
+        return Zones.millisOf(ORIGIN.plusMonths(first).atStartOfDay(), zone);
+      };
+    }
+    long bin = Math.multiplyExact(binSize, millis);
+    long wallOrigin = wallOrigin(startOfWeek);
+    if (isTimeOfDay() || zone instanceof ZoneOffset) {
+      long origin = fromWall(wallOrigin, zone);
+      return date -> floor(date, origin, bin);
+    }
+    return date -> fromWall(floor(wallMillis(date, zone), wallOrigin, bin), zone);
+  }
+
+  private boolean isTimeOfDay() {
+    return compareTo(DAY) > 0;
+  }
+
+  private long wallOrigin(DayOfWeek startOfWeek) {
+    LocalDate day = this == WEEK ? ORIGIN.with(TemporalAdjusters.nextOrSame(startOfWeek)) : ORIGIN;
+    return day.toEpochDay() * DAY.millis;
+  }
+
+  private static long floor(long value, long origin, long bin) {
+    return Math.subtractExact(value, Math.floorMod(Math.subtractExact(value, origin), bin));
+  }
+
+  private static long monthOf(ZonedDateTime date) {
+    return (date.getYear() - ORIGIN.getYear()) * 12L + date.getMonthValue() - 1;
+  }
+
+  /** The time on the wall, counted as if it were UTC. */
+  private static long wallMillis(long date, ZoneId zone) {
+    ZoneOffset offset = zone.getRules().getOffset(Instant.ofEpochMilli(date));
+    return Math.addExact(date, offset.getTotalSeconds() * SECOND.millis);
+  }
+
+  private static long fromWall(long wallMillis, ZoneId zone) {
+    return Zones.millisOf(Zones.at(wallMillis, ZoneOffset.UTC).toLocalDateTime(), zone);
+  }
+}

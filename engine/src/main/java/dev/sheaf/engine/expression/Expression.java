@@ -1,0 +1,145 @@
+package dev.sheaf.engine.expression;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.FieldPath;
+import java.time.DateTimeException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A parsed aggregation expression. It is immutable and safe for many threads. A missing value is
+ * Java's null, and differs from BSON's null.
+ */
+public sealed interface Expression {
+  static Expression parse(BsonValue spec) {
+    return new ExpressionParser().parse(spec);
+  }
+
+  /** Whether a value counts as true: all do but missing, null, false and zero. */
+  static boolean isTrue(@Nullable BsonValue value) {
+    if (value == null || value.isNull()) return false;
+    if (value.isBoolean()) return value.asBoolean().getValue();
+    return !Arithmetic.isNumber(value) || !Arithmetic.isZero(value);
+  }
+
+  default @Nullable BsonValue evaluate(BsonDocument root, Deadline deadline) {
+    return evaluate(new Scope(root, deadline));
+  }
+
+  /** For several expressions on one document, which then share one bound on what they build. */
+  @Nullable BsonValue evaluate(Scope scope);
+
+  /** The expressions directly inside this one. */
+  default List<Expression> arguments() {
+    return List.of();
+  }
+
+  /** The paths that it reads, or empty if it may read the whole document. */
+  default Optional<Set<FieldPath>> fieldsRead() {
+    Set<FieldPath> paths = new LinkedHashSet<>();
+    return collectFields(this, paths) ? Optional.of(paths) : Optional.empty();
+  }
+
+  private static boolean collectFields(Expression expression, Set<FieldPath> paths) {
+    if (expression instanceof Field field) paths.add(field.path());
+    return !(expression instanceof Root)
+        && expression.arguments().stream().allMatch(inner -> collectFields(inner, paths));
+  }
+
+  /** A constant. An array or object of constants is one too. */
+  record Literal(BsonValue value) implements Expression {
+    @Override
+    public BsonValue evaluate(Scope scope) {
+      return value;
+    }
+  }
+
+  /** {@code "$a.b"}. Across an array it gives the array of what each object there has. */
+  record Field(FieldPath path) implements Expression {
+    @Override
+    public @Nullable BsonValue evaluate(BsonDocument root, Deadline deadline) {
+      return PathReader.read(root, path);
+    }
+
+    @Override
+    public @Nullable BsonValue evaluate(Scope scope) {
+      return scope.field(path);
+    }
+  }
+
+  /** {@code "$$ROOT"} or {@code "$$CURRENT"}. */
+  record Root() implements Expression {
+    @Override
+    public BsonValue evaluate(Scope scope) {
+      return scope.root();
+    }
+  }
+
+  /** {@code "$$REMOVE"}, or an optional argument that was not given. */
+  record Missing() implements Expression {
+    @Override
+    public @Nullable BsonValue evaluate(Scope scope) {
+      return null;
+    }
+  }
+
+  /** {@code "$$this"} or {@code "$$this.a"}. Slots number the variables from the outermost. */
+  record Variable(int slot, @Nullable FieldPath path) implements Expression {
+    @Override
+    public @Nullable BsonValue evaluate(Scope scope) {
+      BsonValue value = scope.variable(slot);
+      if (value == null || path == null) return value;
+      long mark = scope.enter();
+      BsonValue inner = PathReader.read(value, path);
+      return inner == null ? null : scope.leave(mark, inner);
+    }
+  }
+
+  /** {@code [a, b]}, in which a missing item becomes null. */
+  record ArrayOf(List<Expression> arguments) implements Expression {
+    @Override
+    public BsonValue evaluate(Scope scope) {
+      long mark = scope.enter();
+      BsonArray array = new BsonArray(arguments.size());
+      for (Expression item : arguments) array.add(Operands.orNull(item.evaluate(scope)));
+      return scope.leave(mark, array);
+    }
+  }
+
+  /** {@code {name: argument, ...}}, which leaves a missing member out. */
+  record ObjectOf(List<String> names, List<Expression> arguments) implements Expression {
+    @Override
+    public BsonValue evaluate(Scope scope) {
+      long mark = scope.enter();
+      BsonDocument object = new BsonDocument();
+      for (int i = 0; i < names.size(); i++) {
+        BsonValue value = arguments.get(i).evaluate(scope);
+        if (value != null) object.put(names.get(i), value);
+      }
+      return scope.leave(mark, object);
+    }
+  }
+
+  /** An operator such as {@code "$add"}, with every expression that it was given. */
+  record Call(String operator, List<Expression> arguments, Evaluator evaluator)
+      implements Expression {
+    @Override
+    public @Nullable BsonValue evaluate(Scope scope) {
+      long mark = scope.enter();
+      try {
+        BsonValue result = evaluator.evaluate(scope);
+        return result == null ? null : scope.leave(mark, result);
+      } catch (BadOperand bad) {
+        throw bad.refusal(operator);
+      } catch (ArithmeticException | DateTimeException overflow) {
+        throw new BadOperand("gives a result that is out of range").refusal(operator);
+      }
+    }
+  }
+}

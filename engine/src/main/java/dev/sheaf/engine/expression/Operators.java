@@ -1,0 +1,96 @@
+package dev.sheaf.engine.expression;
+
+import dev.sheaf.engine.Refusal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BinaryOperator;
+import java.util.function.UnaryOperator;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Every operator by name. To add one, define it in its family's file. */
+final class Operators {
+  /** Parses one use of an operator. */
+  @FunctionalInterface
+  interface Operator {
+    Evaluator compile(Arguments arguments);
+  }
+
+  private static final Operators ALL = new Operators();
+
+  private final Map<String, Operator> byName = new HashMap<>();
+
+  private Operators() {
+    ArithmeticOperators.defineIn(this);
+    LogicOperators.defineIn(this);
+    DatePartOperators.defineIn(this);
+    DateMathOperators.defineIn(this);
+  }
+
+  static Operator named(String name) {
+    Operator operator = ALL.byName.get(name);
+    if (operator == null) {
+      throw Refusal.badRequest(
+          "unknown_operator",
+          "The expression operator %s is unknown or not supported. See docs/queries.md."
+              .formatted(name));
+    }
+    return operator;
+  }
+
+  void define(String name, Operator operator) {
+    if (byName.put(name, operator) != null) {
+      throw new IllegalStateException(name + " is defined twice");
+    }
+  }
+
+  /** One argument. Null or missing gives null. */
+  void unary(String name, UnaryOperator<BsonValue> function) {
+    define(
+        name,
+        arguments -> {
+          Expression operand = arguments.only();
+          return scope -> {
+            BsonValue value = Operands.value(operand, scope);
+            return value.isNull() ? value : function.apply(value);
+          };
+        });
+  }
+
+  /** Two arguments. Null or missing in either gives null. */
+  void binary(String name, BinaryOperator<BsonValue> function) {
+    define(
+        name,
+        arguments -> {
+          List<Expression> operands = arguments.list(2, 2);
+          return scope -> {
+            BsonValue left = Operands.value(operands.get(0), scope);
+            BsonValue right = Operands.value(operands.get(1), scope);
+            return left.isNull() || right.isNull() ? BsonNull.VALUE : function.apply(left, right);
+          };
+        });
+  }
+
+  /** From {@code min} to {@code max} arguments, all evaluated, with missing ones as null. */
+  void positional(String name, int min, int max, Positional function) {
+    define(
+        name,
+        arguments -> {
+          List<Expression> operands = arguments.list(min, max);
+          return scope -> {
+            List<BsonValue> values = new ArrayList<>(operands.size());
+            for (Expression operand : operands) values.add(Operands.value(operand, scope));
+            return function.apply(values, scope);
+          };
+        });
+  }
+
+  /** A function of evaluated arguments. */
+  @FunctionalInterface
+  interface Positional {
+    @Nullable BsonValue apply(List<BsonValue> values, Scope scope);
+  }
+}

@@ -1,0 +1,32 @@
+package dev.sheaf.engine.expression;
+
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a path as expressions do, where a number is a field's name and never a position. */
+final class PathReader {
+  private PathReader() {}
+
+  static @Nullable BsonValue read(BsonValue from, FieldPath path) {
+    return read(from, path, 0);
+  }
+
+  private static @Nullable BsonValue read(BsonValue from, FieldPath path, int part) {
+    if (part == path.length()) return from;
+    if (from instanceof BsonDocument object) {
+      BsonValue member = Documents.member(object, path, part);
+      return member == null ? null : read(member, path, part + 1);
+    }
+    if (!(from instanceof BsonArray array)) return null;
+    BsonArray found = new BsonArray();
+    for (BsonValue item : array) {
+      BsonValue value = item.isDocument() ? read(item, path, part) : null;
+      if (value != null) found.add(value);
+    }
+    return found;
+  }
+}

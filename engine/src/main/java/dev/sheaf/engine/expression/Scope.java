@@ -1,0 +1,158 @@
+package dev.sheaf.engine.expression;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.RawBson;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One evaluation on one document: its variables, its deadline, and the memory that it holds. Each
+ * step gives back what its arguments held and keeps only its result, so that the bound is on what
+ * is alive at once. For one thread.
+ */
+public final class Scope {
+  /** What the values of one evaluation may weigh at once: some two million numbers. */
+  static final long MAX_HELD_BYTES = 64L << 20;
+
+  /** About what a value takes on the heap, besides its text. */
+  static final int VALUE_BYTES = 32;
+
+  /** Room to wrap the deepest stored document, and still little for the stack. */
+  static final int MAX_BUILT_DEPTH = 2 * Documents.MAX_DEPTH;
+
+  private static final int STEPS_PER_DEADLINE_CHECK = 32;
+  private static final int LONG_TEXT_CHARS = 256;
+  private static final @Nullable BsonValue[] NO_VARIABLES = {};
+
+  private final BsonDocument root;
+  private final Deadline deadline;
+  private @Nullable BsonValue[] variables = NO_VARIABLES;
+  private @Nullable Map<FieldPath, BsonValue> largeFields;
+  private long heldBytes;
+  private int steps;
+
+  public Scope(BsonDocument root, Deadline deadline) {
+    this.root = root;
+    this.deadline = deadline;
+  }
+
+  /** Refuses a finished result, made of this scope's values, that is too large or too deep. */
+  public void checkResult(BsonValue result) {
+    heldBytes = 0;
+    hold(result, 0);
+  }
+
+  /** Counts a value that the caller puts in one more place of its result. */
+  public void hold(BsonValue value) {
+    step();
+    hold(value, 0);
+  }
+
+  BsonDocument root() {
+    return root;
+  }
+
+  Deadline deadline() {
+    return deadline;
+  }
+
+  /** Large values are decoded once, however often a loop reads them. */
+  @Nullable BsonValue field(FieldPath path) {
+    BsonValue known = largeFields == null ? null : largeFields.get(path);
+    if (known != null) return known;
+    BsonValue value = PathReader.read(root, path);
+    if (value != null && isLarge(value)) {
+      if (largeFields == null) largeFields = new HashMap<>();
+      largeFields.put(path, value);
+    }
+    return value;
+  }
+
+  @Nullable BsonValue variable(int slot) {
+    return variables[slot];
+  }
+
+  void bind(int slot, @Nullable BsonValue value) {
+    if (slot >= variables.length) variables = Arrays.copyOf(variables, 2 * slot + 2);
+    variables[slot] = value;
+  }
+
+  /** Counts a piece of work towards the next look at the deadline. */
+  void step() {
+    if (++steps % STEPS_PER_DEADLINE_CHECK == 0) deadline.check();
+  }
+
+  /** Starts a step, and gives the mark for {@link #leave}. */
+  long enter() {
+    step();
+    return heldBytes;
+  }
+
+  /** Ends a step, of whose values only the result lives on. */
+  BsonValue leave(long mark, BsonValue result) {
+    heldBytes = mark;
+    // A bare scalar is counted once it is in an array or an object.
+    if (result.isString() || result.isArray() || result.isDocument()) hold(result, 0);
+    return result;
+  }
+
+  /** Call before building something that may be much larger than the arguments. */
+  void reserve(long bytes) {
+    heldBytes += bytes;
+    if (heldBytes > MAX_HELD_BYTES) {
+      throw Refusal.badRequest(
+          "value_too_large",
+          ("An expression builds more than %d bytes from one document. Build smaller arrays and"
+                  + " strings.")
+              .formatted(MAX_HELD_BYTES));
+    }
+  }
+
+  /** A shared value counts wherever it appears, as it will when it is written out. */
+  private void hold(BsonValue value, int depth) {
+    reserve(VALUE_BYTES);
+    if (value instanceof BsonString text) {
+      reserve(text.getValue().length());
+    } else if (value instanceof RawBsonDocument raw) {
+      reserve(raw.getByteLength());
+      checkDepth(depth + RawBson.depthOf(raw.getBackingArray(), raw.getByteOffset()));
+    } else if (value instanceof BsonDocument object) {
+      checkDepth(depth + 1);
+      for (Map.Entry<String, BsonValue> member : object.entrySet()) {
+        reserve(member.getKey().length());
+        hold(member.getValue(), depth + 1);
+      }
+    } else if (value instanceof BsonArray array) {
+      checkDepth(depth + 1);
+      for (BsonValue item : array) hold(item, depth + 1);
+    } else if (value.isBinary()) {
+      reserve(value.asBinary().getData().length);
+    } else if (value.isRegularExpression()) {
+      reserve(value.asRegularExpression().getPattern().length());
+    }
+  }
+
+  private static void checkDepth(int depth) {
+    if (depth > MAX_BUILT_DEPTH) {
+      throw Refusal.badRequest(
+          "too_deep",
+          "An expression builds a value more than %d levels deep. Nest it less."
+              .formatted(MAX_BUILT_DEPTH));
+    }
+  }
+
+  private static boolean isLarge(BsonValue value) {
+    if (value.isString()) return value.asString().getValue().length() > LONG_TEXT_CHARS;
+    return value.isArray() || value.isBinary() || value.isRegularExpression();
+  }
+}

@@ -1,0 +1,52 @@
+package dev.sheaf.engine.expression;
+
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** Time zones, and the way between an instant and the clock on the wall there. */
+final class Zones {
+  private static final BsonString UTC = new BsonString("UTC");
+  private static final Pattern OFFSET = Pattern.compile("[+-]\\d\\d(:?\\d\\d)?");
+  private static final Map<String, String> NAMES_BY_LOWER_CASE =
+      ZoneId.getAvailableZoneIds().stream()
+          .collect(Collectors.toMap(name -> name.toLowerCase(Locale.ROOT), name -> name));
+
+  private Zones() {}
+
+  /** An operator's {@code timezone}. */
+  static Option<ZoneId> option(Arguments arguments) {
+    return arguments.option("timezone", UTC, Zones::parse);
+  }
+
+  static ZonedDateTime at(long millis, ZoneId zone) {
+    return Instant.ofEpochMilli(millis).atZone(zone);
+  }
+
+  /** A time that a change of clocks skips moves forward; one that it repeats is the earlier. */
+  static long millisOf(LocalDateTime wall, ZoneId zone) {
+    return wall.atZone(zone).toInstant().toEpochMilli();
+  }
+
+  private static ZoneId parse(BsonValue value) {
+    String text = Operands.string(value);
+    String name = NAMES_BY_LOWER_CASE.get(text.toLowerCase(Locale.ROOT));
+    if (name != null) return ZoneId.of(name).normalized();
+    BadOperand unknown = BadOperand.expected("a time zone such as Asia/Seoul or +09:00", value);
+    if (!OFFSET.matcher(text).matches()) throw unknown;
+    try {
+      return ZoneOffset.of(text);
+    } catch (DateTimeException outOfRange) {
+      throw unknown;
+    }
+  }
+}
