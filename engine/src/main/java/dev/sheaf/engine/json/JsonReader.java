@@ -1,0 +1,74 @@
+package dev.sheaf.engine.json;
+
+import com.fasterxml.jackson.core.JsonParser;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.RawBson;
+import java.io.IOException;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/**
+ * Reads one value of relaxed or canonical Extended JSON from UTF-8. An integer takes the smallest
+ * of int32, int64 and decimal that holds it, and any other number is a double. Whatever cannot be
+ * kept as it was sent is a {@link Refusal} that gives the line and the column.
+ */
+public final class JsonReader {
+  private JsonReader() {}
+
+  /** An object, as BSON of at most {@code maxBytes}. */
+  public static byte[] document(byte[] json, int maxBytes) {
+    return document(JsonText.of(json), maxBytes);
+  }
+
+  /** A request's body, as a tree. Its own braces do not count towards its members' nesting. */
+  public static BsonDocument request(byte[] json, int maxBytes) {
+    return Documents.treeOf(
+        only(
+            JsonText.of(json),
+            parser -> new Transcoder(parser, maxBytes, Documents.MAX_DEPTH + 1).document()));
+  }
+
+  /** A value of any type, no larger than a document. */
+  public static BsonValue value(byte[] json) {
+    byte[] wrapped =
+        only(
+            JsonText.of(json),
+            parser ->
+                new Transcoder(parser, Documents.MAX_BYTES, Documents.MAX_DEPTH).wrappedValue());
+    return RawBson.decode(wrapped, RawBson.first(0));
+  }
+
+  static byte[] document(JsonText text, int maxBytes) {
+    return only(text, parser -> new Transcoder(parser, maxBytes, Documents.MAX_DEPTH).document());
+  }
+
+  static void requireValue(JsonParser parser) throws IOException {
+    if (parser.nextToken() == null) {
+      throw Refusal.badRequest("bad_json", "Expected JSON, but there is no text.");
+    }
+  }
+
+  static void requireEnd(JsonText text, JsonParser parser) throws IOException {
+    if (parser.nextToken() != null) {
+      throw text.located(
+          Refusal.badRequest("bad_json", "More text follows the JSON value. Send just one."),
+          parser.currentTokenLocation());
+    }
+  }
+
+  private static byte[] only(JsonText text, JsonText.Reading<byte[]> reading) {
+    return text.read(
+        parser -> {
+          requireValue(parser);
+          byte[] bson;
+          try {
+            bson = reading.from(parser);
+          } catch (Refusal refusal) {
+            throw text.located(refusal, parser.currentTokenLocation());
+          }
+          requireEnd(text, parser);
+          return bson;
+        });
+  }
+}
