@@ -1,0 +1,160 @@
+package dev.sheaf.topology.broker;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Properties;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.metadata.storage.Formatter;
+
+/** Kafka in KRaft mode, as broker and controller at once. Its log outlives the process. */
+public final class EmbeddedBroker implements AutoCloseable {
+  private static final int NODE_ID = 1;
+  private static final String CONTROLLER = "CONTROLLER";
+
+  private final KafkaRaftServer server;
+  private final FileChannel lock;
+  private final String bootstrap;
+
+  private EmbeddedBroker(KafkaRaftServer server, FileChannel lock, String bootstrap) {
+    this.server = server;
+    this.lock = lock;
+    this.bootstrap = bootstrap;
+  }
+
+  /**
+   * Returns once the broker takes requests. Port 0 is any free one.
+   *
+   * @throws IOException with one line for the user, if the port or the directory cannot be had
+   */
+  public static EmbeddedBroker start(String bind, int port, Path dataDir) throws IOException {
+    InetAddress address = InetAddress.getByName(bind);
+    int freePort = freePort(address, port);
+    String host = address.isAnyLocalAddress() ? InetAddress.getLocalHost().getHostName() : bind;
+    String bootstrap = Utils.formatAddress(host, freePort);
+    FileChannel lock = lock(dataDir);
+    try {
+      Path log = dataDir.resolve("log").toAbsolutePath();
+      Properties settings = settings(Utils.formatAddress(bind, freePort), bootstrap, log);
+      if (!Files.exists(log.resolve("meta.properties"))) format(log);
+      KafkaRaftServer server =
+          new KafkaRaftServer(KafkaConfig.fromProps(settings, false), Time.SYSTEM);
+      startUp(server);
+      return new EmbeddedBroker(server, lock, bootstrap);
+    } catch (Exception failure) {
+      lock.close();
+      throw new IOException(
+          "The broker could not start in %s: %s".formatted(dataDir, failure.getMessage()), failure);
+    }
+  }
+
+  /** The {@code host:port} that clients connect to. */
+  public String bootstrap() {
+    return bootstrap;
+  }
+
+  @Override
+  public void close() {
+    server.shutdown();
+    server.awaitShutdown();
+    try {
+      lock.close();
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  private static void startUp(KafkaRaftServer server) {
+    try {
+      server.startup();
+    } catch (RuntimeException failure) {
+      server.shutdown();
+      throw failure;
+    }
+  }
+
+  private static Properties settings(String listener, String advertised, Path log)
+      throws IOException {
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    // A static quorum keeps no address in its log, so each start may take another port.
+    String controller = Utils.formatAddress(loopback.getHostAddress(), freePort(loopback, 0));
+    Properties settings = new Properties();
+    try (var fixed = EmbeddedBroker.class.getResourceAsStream("broker.properties")) {
+      settings.load(fixed);
+    }
+    settings.put("node.id", Integer.toString(NODE_ID));
+    settings.put("controller.listener.names", CONTROLLER);
+    settings.put("controller.quorum.voters", NODE_ID + "@" + controller);
+    settings.put("listeners", "PLAINTEXT://" + listener + "," + CONTROLLER + "://" + controller);
+    settings.put("advertised.listeners", "PLAINTEXT://" + advertised);
+    settings.put("log.dirs", log.toString());
+    return settings;
+  }
+
+  private static void format(Path log) throws Exception {
+    new Formatter()
+        .setPrintStream(
+            new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8))
+        .setNodeId(NODE_ID)
+        .setClusterId(Uuid.randomUuid().toString())
+        .setControllerListenerName(CONTROLLER)
+        .addDirectory(log.toString())
+        .setMetadataLogDirectory(log.toString())
+        .run();
+  }
+
+  /** Binds without listening, so that no client takes the trial for the broker. */
+  private static int freePort(InetAddress address, int port) throws IOException {
+    try (Socket trial = new Socket()) {
+      trial.setReuseAddress(true);
+      trial.bind(new InetSocketAddress(address, port));
+      return trial.getLocalPort();
+    } catch (IOException taken) {
+      throw new IOException(
+          "The broker cannot listen on %s: %s. Stop what uses the port, or choose another."
+              .formatted(Utils.formatAddress(address.getHostAddress(), port), taken.getMessage()),
+          taken);
+    }
+  }
+
+  /** Kafka's own lock comes too late: its controller has touched the log by then. */
+  private static FileChannel lock(Path dataDir) throws IOException {
+    FileChannel file;
+    try {
+      file = FileChannel.open(Files.createDirectories(dataDir).resolve("lock"), CREATE, WRITE);
+    } catch (IOException unusable) {
+      throw new IOException(
+          "The broker cannot write to %s. Choose another data directory.".formatted(dataDir),
+          unusable);
+    }
+    if (tryLock(file)) return file;
+    file.close();
+    throw new IOException(
+        "Another broker is using %s. Stop it, or choose another data directory."
+            .formatted(dataDir));
+  }
+
+  private static boolean tryLock(FileChannel file) throws IOException {
+    try {
+      return file.tryLock() != null;
+    } catch (OverlappingFileLockException heldByThisProcess) {
+      return false;
+    }
+  }
+}
