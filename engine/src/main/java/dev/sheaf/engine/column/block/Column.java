@@ -1,0 +1,97 @@
+package dev.sheaf.engine.column.block;
+
+import java.util.Objects;
+import java.util.function.ToIntFunction;
+import org.bson.BsonDateTime;
+import org.bson.BsonDouble;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One field of a block, exactly, whatever mix of types it holds. Each position has a code:
+ *
+ * <ul>
+ *   <li>Below {@link #FIRST_ENTRY}, it is the type of a value that lies in {@code numbers}.
+ *   <li>From there on, it names an entry of the dictionary. Strings, null, missing and the odd
+ *       number that does not fit the domain are there.
+ *   <li>From {@link #firstArrayCode} on, it says that the path met an array, and after how many of
+ *       its parts. The array's items have columns of their own: see {@link Items}.
+ * </ul>
+ *
+ * A lane of one value takes no room, so a column of one numeric type is just its numbers, and one
+ * of strings just its codes and dictionary.
+ */
+public record Column(
+    Domain domain, Lane numbers, Lane codes, Dictionary dictionary, int[] arrayDepths)
+    implements BlockPart {
+  public static final byte INT = 0;
+  public static final byte LONG = 1;
+  public static final byte DOUBLE = 2;
+  public static final byte DATE = 3;
+  public static final int FIRST_ENTRY = 4;
+
+  public boolean hasNumbers() {
+    return codes.min() < FIRST_ENTRY;
+  }
+
+  public boolean hasOnlyNumbers() {
+    return codes.max() < FIRST_ENTRY;
+  }
+
+  public boolean hasArrays() {
+    return arrayDepths.length > 0;
+  }
+
+  public int firstArrayCode() {
+    return FIRST_ENTRY + dictionary.size();
+  }
+
+  public int codeCount() {
+    return firstArrayCode() + arrayDepths.length;
+  }
+
+  public int codeAt(int position) {
+    return (int) codes.get(position);
+  }
+
+  /** How many parts of the path lead to the array that this code stands for. */
+  public int arrayDepth(int code) {
+    return arrayDepths[code - firstArrayCode()];
+  }
+
+  /** The value at a position that met no array, or null if it is missing. */
+  public @Nullable BsonValue valueAt(int position) {
+    int code = codeAt(position);
+    if (code >= FIRST_ENTRY) return dictionary.valueOf(code - FIRST_ENTRY);
+    long number = numbers.get(position);
+    if (code == DATE) return new BsonDateTime(number);
+    if (code == DOUBLE) return new BsonDouble(Domain.realOf(number));
+    long integer = domain == Domain.REALS ? (long) Domain.realOf(number) : number;
+    return code == INT ? new BsonInt32((int) integer) : new BsonInt64(integer);
+  }
+
+  /** The numbers for whose values {@code side} is zero. See {@link Range#where}. */
+  public Range numbersWhere(ToIntFunction<BsonValue> side) {
+    if (!hasNumbers()) return Range.EMPTY;
+    return new Range(numbers.min(), numbers.max())
+        .where(number -> side.applyAsInt(domain.valueOf(number)));
+  }
+
+  /** The codes of the entries for which {@code side} is zero. It sees a missing value as null. */
+  public Range codesWhere(ToIntFunction<BsonValue> side) {
+    return new Range(FIRST_ENTRY, firstArrayCode() - 1)
+        .where(
+            code -> {
+              BsonValue value = dictionary.valueOf((int) code - FIRST_ENTRY);
+              return side.applyAsInt(Objects.requireNonNullElse(value, BsonNull.VALUE));
+            });
+  }
+
+  @Override
+  public long bytes() {
+    return numbers.bytes() + codes.bytes() + dictionary.bytes();
+  }
+}

@@ -1,0 +1,228 @@
+package dev.sheaf.engine.column.block;
+
+import java.util.Arrays;
+
+/**
+ * Immutable integers, each kept as its distance from the least in as few bytes as the greatest
+ * needs. The bulk methods read the first {@code count} of {@code positions}; they are written once
+ * for each width so that each compiles to a loop without a call or a branch.
+ */
+public abstract sealed class Lane {
+  final long min;
+  private final long max;
+
+  private Lane(long min, long max) {
+    this.min = min;
+    this.max = max;
+  }
+
+  /** The lane may keep the array. */
+  public static Lane of(long[] values) {
+    long min = values.length == 0 ? 0 : values[0];
+    long max = min;
+    for (long value : values) {
+      min = Math.min(min, value);
+      max = Math.max(max, value);
+    }
+    int bits = Long.SIZE - Long.numberOfLeadingZeros(max - min);
+    if (bits == 0) return new Constant(min);
+    if (bits <= Byte.SIZE) return new Bytes(values, min, max);
+    if (bits <= Character.SIZE) return new Chars(values, min, max);
+    return bits < Integer.SIZE ? new Ints(values, min, max) : new Longs(values, min, max);
+  }
+
+  public final long min() {
+    return min;
+  }
+
+  public final long max() {
+    return max;
+  }
+
+  public abstract long get(int position);
+
+  public abstract void gather(int[] positions, int count, long[] into);
+
+  /** Sets each flag to 1 if the value at that position is in the range, else to 0. */
+  public final void flag(Range range, int[] positions, int count, byte[] flags) {
+    if (range.misses(min, max) || range.covers(min, max)) {
+      Arrays.fill(flags, 0, count, (byte) (range.covers(min, max) ? 1 : 0));
+    } else {
+      flag(Math.max(range.low(), min), Math.min(range.high(), max), positions, count, flags);
+    }
+  }
+
+  /** The bounds are in order, and within the lane's own. */
+  abstract void flag(long low, long high, int[] positions, int count, byte[] flags);
+
+  public abstract long bytes();
+
+  private static byte isBetween(int value, int low, int high) {
+    return (byte) (~((value - low) | (high - value)) >>> 31);
+  }
+
+  private static final class Constant extends Lane {
+    Constant(long value) {
+      super(value, value);
+    }
+
+    @Override
+    public long get(int position) {
+      return min;
+    }
+
+    @Override
+    public void gather(int[] positions, int count, long[] into) {
+      Arrays.fill(into, 0, count, min);
+    }
+
+    @Override
+    void flag(long low, long high, int[] positions, int count, byte[] flags) {
+      Arrays.fill(flags, 0, count, (byte) 1);
+    }
+
+    @Override
+    public long bytes() {
+      return 0;
+    }
+  }
+
+  private static final class Bytes extends Lane {
+    private final byte[] distances;
+
+    Bytes(long[] values, long min, long max) {
+      super(min, max);
+      distances = new byte[values.length];
+      for (int i = 0; i < values.length; i++) distances[i] = (byte) (values[i] - min);
+    }
+
+    @Override
+    public long get(int position) {
+      return min + (distances[position] & 0xFF);
+    }
+
+    @Override
+    public void gather(int[] positions, int count, long[] into) {
+      for (int i = 0; i < count; i++) into[i] = get(positions[i]);
+    }
+
+    @Override
+    void flag(long low, long high, int[] positions, int count, byte[] flags) {
+      int from = (int) (low - min);
+      int to = (int) (high - min);
+      for (int i = 0; i < count; i++) {
+        flags[i] = isBetween(distances[positions[i]] & 0xFF, from, to);
+      }
+    }
+
+    @Override
+    public long bytes() {
+      return distances.length;
+    }
+  }
+
+  private static final class Chars extends Lane {
+    private final char[] distances;
+
+    Chars(long[] values, long min, long max) {
+      super(min, max);
+      distances = new char[values.length];
+      for (int i = 0; i < values.length; i++) distances[i] = (char) (values[i] - min);
+    }
+
+    @Override
+    public long get(int position) {
+      return min + distances[position];
+    }
+
+    @Override
+    public void gather(int[] positions, int count, long[] into) {
+      for (int i = 0; i < count; i++) into[i] = get(positions[i]);
+    }
+
+    @Override
+    void flag(long low, long high, int[] positions, int count, byte[] flags) {
+      int from = (int) (low - min);
+      int to = (int) (high - min);
+      for (int i = 0; i < count; i++) flags[i] = isBetween(distances[positions[i]], from, to);
+    }
+
+    @Override
+    public long bytes() {
+      return (long) Character.BYTES * distances.length;
+    }
+  }
+
+  private static final class Ints extends Lane {
+    private final int[] distances;
+
+    Ints(long[] values, long min, long max) {
+      super(min, max);
+      distances = new int[values.length];
+      for (int i = 0; i < values.length; i++) distances[i] = (int) (values[i] - min);
+    }
+
+    @Override
+    public long get(int position) {
+      return min + distances[position];
+    }
+
+    @Override
+    public void gather(int[] positions, int count, long[] into) {
+      for (int i = 0; i < count; i++) into[i] = get(positions[i]);
+    }
+
+    @Override
+    void flag(long low, long high, int[] positions, int count, byte[] flags) {
+      int from = (int) (low - min);
+      int to = (int) (high - min);
+      for (int i = 0; i < count; i++) flags[i] = isBetween(distances[positions[i]], from, to);
+    }
+
+    @Override
+    public long bytes() {
+      return (long) Integer.BYTES * distances.length;
+    }
+  }
+
+  private static final class Longs extends Lane {
+    private final long[] values;
+
+    Longs(long[] values, long min, long max) {
+      super(min, max);
+      this.values = values;
+    }
+
+    @Override
+    public long get(int position) {
+      return values[position];
+    }
+
+    @Override
+    public void gather(int[] positions, int count, long[] into) {
+      for (int i = 0; i < count; i++) into[i] = values[positions[i]];
+    }
+
+    @Override
+    void flag(long low, long high, int[] positions, int count, byte[] flags) {
+      long width = high - low;
+      // Whether the distance from the low bound, unsigned, is at most the width: no borrow.
+      if (width < 0) {
+        for (int i = 0; i < count; i++) {
+          long distance = values[positions[i]] - low;
+          flags[i] = (byte) (~(distance & (width - distance)) >>> 63);
+        }
+      } else {
+        for (int i = 0; i < count; i++) {
+          long distance = values[positions[i]] - low;
+          flags[i] = (byte) (~(distance | (width - distance)) >>> 63);
+        }
+      }
+    }
+
+    @Override
+    public long bytes() {
+      return (long) Long.BYTES * values.length;
+    }
+  }
+}

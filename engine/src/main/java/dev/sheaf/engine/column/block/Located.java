@@ -1,0 +1,139 @@
+package dev.sheaf.engine.column.block;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.engine.value.RawBson;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Where the value of each position lies in a block's documents. Columns are built from these. */
+public final class Located {
+  static final byte MISSING = 0x00;
+  static final byte DOUBLE = 0x01;
+  static final byte DOCUMENT = 0x03;
+  static final byte ARRAY = 0x04;
+  static final byte DATE = 0x09;
+  static final byte NULL = 0x0A;
+  static final byte INT = 0x10;
+  static final byte LONG = 0x12;
+
+  /** No BSON type: the position belongs to a dead row, so nothing will read it. */
+  static final byte DEAD = 0x70;
+
+  final byte[][] documents;
+
+  /** BSON's type bytes. */
+  final byte[] types;
+
+  final int[] values;
+
+  private Located(byte[][] documents, byte[] types, int[] values) {
+    this.documents = documents;
+    this.types = types;
+    this.values = values;
+  }
+
+  /** The documents themselves, with an empty array for each dead row. */
+  public static Located rows(byte[][] documents) {
+    byte[] types = new byte[documents.length];
+    for (int row = 0; row < types.length; row++) {
+      types[row] = documents[row].length == 0 ? DEAD : DOCUMENT;
+    }
+    return new Located(documents, types, new int[types.length]);
+  }
+
+  public Column column(List<String> path) {
+    int[] depths = new int[types.length];
+    Located found = follow(path, depths);
+    return new ColumnBuilder(found, path.isEmpty() ? null : depths).build();
+  }
+
+  public Offsets offsets(Items items) {
+    Located arrays = arrays(items);
+    int[] starts = new int[types.length + 1];
+    for (int position = 0; position < types.length; position++) {
+      int count = arrays.putItems(position, items.kind(), null, 0);
+      starts[position + 1] = starts[position] + count;
+    }
+    return new Offsets(starts);
+  }
+
+  /** The offsets may date from when more rows were live. Those rows' items keep their places. */
+  public Located items(Items items, Offsets offsets) {
+    Located arrays = arrays(items);
+    int[] starts = offsets.starts();
+    int size = starts[types.length];
+    Located all = new Located(new byte[size][], new byte[size], new int[size]);
+    Arrays.fill(all.types, DEAD);
+    for (int position = 0; position < types.length; position++) {
+      arrays.putItems(position, items.kind(), all, starts[position]);
+    }
+    return all;
+  }
+
+  /** An array that is met before the path's end is not the field's. */
+  private Located arrays(Items items) {
+    List<String> path = items.array().path();
+    int[] depths = new int[types.length];
+    Located found = follow(path, depths);
+    for (int position = 0; position < types.length; position++) {
+      if (found.types[position] == ARRAY && depths[position] < path.size()) {
+        found.types[position] = MISSING;
+      }
+    }
+    return found;
+  }
+
+  /** Stops early at an array. {@code depths} takes the number of parts that were followed. */
+  private Located follow(List<String> path, int[] depths) {
+    byte[][] names = path.stream().map(part -> part.getBytes(UTF_8)).toArray(byte[][]::new);
+    Located found = new Located(documents, types.clone(), values.clone());
+    for (int position = 0; position < types.length; position++) {
+      byte[] bson = documents[position];
+      byte type = types[position];
+      int value = values[position];
+      int depth = 0;
+      for (; depth < names.length && type != ARRAY && type != DEAD; depth++) {
+        int element = type == DOCUMENT ? RawBson.find(bson, value, names[depth]) : RawBson.ABSENT;
+        type = element == RawBson.ABSENT ? MISSING : bson[element];
+        value = element + names[depth].length + 2;
+      }
+      found.types[position] = type;
+      found.values[position] = value;
+      depths[position] = depth;
+    }
+    return found;
+  }
+
+  /** Counts a position's items, and puts them in {@code into} from {@code start} on. */
+  private int putItems(int position, Items.Kind kind, @Nullable Located into, int start) {
+    byte[] bson = documents[position];
+    byte type = types[position];
+    int count = 0;
+    if (type == ARRAY) {
+      int element = RawBson.first(values[position]);
+      for (; !RawBson.isEnd(bson, element); element = RawBson.next(bson, element)) {
+        byte itemType = bson[element];
+        if (kind == Items.Kind.DOCUMENTS) {
+          if (itemType != DOCUMENT && itemType != ARRAY) continue;
+          itemType = DOCUMENT;
+        }
+        if (into != null) into.put(start + count, bson, itemType, RawBson.valueOf(bson, element));
+        count++;
+      }
+      if (count > 0) return count;
+      type = MISSING;
+    }
+    if (type == DEAD || kind == Items.Kind.DOCUMENTS) return 0;
+    if (kind == Items.Kind.UNWOUND && (type == MISSING || type == NULL)) return 0;
+    if (into != null) into.put(start, bson, type, values[position]);
+    return 1;
+  }
+
+  private void put(int position, byte[] document, byte type, int value) {
+    documents[position] = document;
+    types[position] = type;
+    values[position] = value;
+  }
+}

@@ -1,0 +1,88 @@
+package dev.sheaf.engine.column.table;
+
+import dev.sheaf.engine.column.block.Lane;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * A fixed list of rows in key order. A row dies when its document is next written, so any snapshot
+ * in which it is live has the same document for it, and can supply a column that the block lacks.
+ */
+final class Block {
+  /** Enough rows to repay the work that a query does once for each block and dictionary entry. */
+  static final int MAX_ROWS = 16_384;
+
+  /** A block's documents are all in memory while its columns are built. */
+  static final int MAX_DOCUMENT_BYTES = 8 << 20;
+
+  private static final int OVERHEAD_BYTES = 512;
+
+  private final RowKeys keys;
+  private final Lane documentBytes;
+  private final boolean dense;
+  private final Set<Object> cachedParts = ConcurrentHashMap.newKeySet();
+  private volatile boolean retired;
+
+  /**
+   * @param dense whether the rows are all that there are from the first key to the last
+   */
+  Block(List<Row> rows, boolean dense) {
+    this.keys = new RowKeys(rows);
+    this.documentBytes = Lane.of(rows.stream().mapToLong(Row::documentBytes).toArray());
+    this.dense = dense;
+  }
+
+  /** Deals rows that are in key order into as few blocks as hold them, of about the same size. */
+  static List<Block> split(List<Row> rows, boolean dense, int maxRows) {
+    List<Block> blocks = new ArrayList<>();
+    for (int from = 0; from < rows.size(); ) {
+      int left = rows.size() - from;
+      int blocksLeft = (left + maxRows - 1) / maxRows;
+      int last = from + (left + blocksLeft - 1) / blocksLeft;
+      int to = from;
+      for (long bytes = 0; to < last && bytes < MAX_DOCUMENT_BYTES; to++) {
+        bytes += rows.get(to).documentBytes();
+      }
+      blocks.add(new Block(rows.subList(from, to), dense));
+      from = to;
+    }
+    return blocks;
+  }
+
+  RowKeys keys() {
+    return keys;
+  }
+
+  int size() {
+    return keys.size();
+  }
+
+  Row row(int row) {
+    return new Row(keys.get(row), (int) documentBytes.get(row));
+  }
+
+  /** Whether to read its documents by one scan, and not by a get for each. */
+  boolean isDense() {
+    return dense;
+  }
+
+  /** The names of its parts that are in the cache, which keeps this set. */
+  Set<Object> cachedParts() {
+    return cachedParts;
+  }
+
+  /** Whether no later query will see it, so that nothing of it should be cached. */
+  boolean isRetired() {
+    return retired;
+  }
+
+  void retire() {
+    retired = true;
+  }
+
+  long bytes() {
+    return OVERHEAD_BYTES + keys.bytes() + documentBytes.bytes() + size() / Byte.SIZE;
+  }
+}

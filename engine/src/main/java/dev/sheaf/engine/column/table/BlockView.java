@@ -1,0 +1,115 @@
+package dev.sheaf.engine.column.table;
+
+import dev.sheaf.engine.column.block.BlockPart;
+import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.column.block.Items;
+import dev.sheaf.engine.column.block.Located;
+import dev.sheaf.engine.column.block.Offsets;
+import dev.sheaf.engine.column.table.BlockCache.Built;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One query's visit to one block. Its parts come from the cache or are built on the spot, from
+ * documents that are read at most once. What it has given out stays valid, evicted or not.
+ */
+public final class BlockView {
+  private static final AtomicLong LAST_ID = new AtomicLong();
+
+  private final LiveBlock block;
+  private final BlockCache cache;
+  private final Set<Field> wanted;
+  private final Supplier<byte[][]> documents;
+  private final Map<Object, Built> parts = new HashMap<>();
+  private final Map<Items, Located> locatedItems = new HashMap<>();
+  private @Nullable Located locatedRows;
+
+  BlockView(LiveBlock block, BlockCache cache, Set<Field> wanted, Supplier<byte[][]> documents) {
+    this.block = block;
+    this.cache = cache;
+    this.wanted = wanted;
+    this.documents = documents;
+  }
+
+  /** The stored key of each row, live or dead. They ascend. */
+  public RowKeys keys() {
+    return block.block().keys();
+  }
+
+  public int liveRows() {
+    return block.liveRows();
+  }
+
+  /** Lists the live rows in {@code [from, to)} and counts them. {@code from} divides by 64. */
+  public int listLive(int from, int to, int[] into) {
+    long[] live = block.live();
+    int count = 0;
+    for (int first = from; first < to; first += Long.SIZE) {
+      long word = live[first / Long.SIZE];
+      for (; word != 0; word &= word - 1) into[count++] = first + Long.numberOfTrailingZeros(word);
+    }
+    return count;
+  }
+
+  public Column column(Field field) {
+    return (Column) part(field, field.within(), within -> within.column(field.path())).part();
+  }
+
+  public Offsets offsets(Items items) {
+    return (Offsets) builtOffsets(items).part();
+  }
+
+  private Built builtOffsets(Items items) {
+    return part(items, items.array().within(), within -> within.offsets(items));
+  }
+
+  private Built part(Object name, @Nullable Items within, Function<Located, BlockPart> build) {
+    Built part = parts.get(name);
+    if (part != null) return part;
+    long alignment = within == null ? 0 : builtOffsets(within).id();
+    part = cached(name, alignment);
+    if (part != null) return part;
+    // Queries that lack the same part at once wait for the first, which builds it for all.
+    synchronized (block.block()) {
+      part = cached(name, alignment);
+      if (part != null) return part;
+      boolean firstRead = locatedRows == null;
+      BlockPart built = build.apply(locate(within));
+      part = new Built(built, block.liveRows(), LAST_ID.incrementAndGet(), alignment);
+      parts.put(name, part);
+      cache.put(block.block(), name, part);
+      if (firstRead) wanted.forEach(this::column);
+      return part;
+    }
+  }
+
+  private @Nullable Built cached(Object name, long alignment) {
+    Built part = parts.get(name);
+    if (part != null) return part;
+    part = cache.get(block.block(), name);
+    if (part == null || part.liveRows() < block.liveRows() || part.alignedWith() != alignment) {
+      return null;
+    }
+    parts.put(name, part);
+    return part;
+  }
+
+  private Located locate(@Nullable Items items) {
+    if (items == null) {
+      if (locatedRows == null) locatedRows = Located.rows(documents.get());
+      return locatedRows;
+    }
+    Located located = locatedItems.get(items);
+    if (located == null) {
+      located = locate(items.array().within()).items(items, offsets(items));
+      locatedItems.put(items, located);
+    }
+    return located;
+  }
+}

@@ -1,0 +1,92 @@
+package dev.sheaf.engine.column.table;
+
+import dev.sheaf.engine.column.block.Lane;
+import java.util.Arrays;
+import java.util.List;
+
+/** A block's stored keys, in order, end to end without the prefix that they share. */
+public final class RowKeys {
+  private final int size;
+  private final byte[] prefix;
+  private final byte[] suffixes;
+  private final int shortest;
+
+  /** Where each suffix starts, less the shortest length for each before it: often all zero. */
+  private final Lane slack;
+
+  RowKeys(List<Row> rows) {
+    size = rows.size();
+    byte[] first = rows.get(0).key();
+    int shared = size == 1 ? first.length : Arrays.mismatch(first, rows.get(size - 1).key());
+    prefix = Arrays.copyOf(first, shared);
+    shortest = rows.stream().mapToInt(row -> row.key().length - shared).min().orElseThrow();
+    suffixes = new byte[rows.stream().mapToInt(row -> row.key().length - shared).sum()];
+    long[] slacks = new long[size + 1];
+    int end = 0;
+    for (int row = 0; row < size; row++) {
+      byte[] key = rows.get(row).key();
+      System.arraycopy(key, shared, suffixes, end, key.length - shared);
+      end += key.length - shared;
+      slacks[row + 1] = end - (row + 1L) * shortest;
+    }
+    slack = Lane.of(slacks);
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public byte[] get(int row) {
+    int start = start(row);
+    int length = start(row + 1) - start;
+    byte[] key = Arrays.copyOf(prefix, prefix.length + length);
+    System.arraycopy(suffixes, start, key, prefix.length, length);
+    return key;
+  }
+
+  /** The key's row, or else the complement of the number of rows before it. */
+  public int search(byte[] key) {
+    int order = comparePrefix(key);
+    if (order != 0) return order < 0 ? ~size : ~0;
+    int low = 0;
+    int high = size - 1;
+    while (low <= high) {
+      int middle = (low + high) >>> 1;
+      order = compareSuffix(middle, key);
+      if (order == 0) return middle;
+      if (order < 0) low = middle + 1;
+      else high = middle - 1;
+    }
+    return ~low;
+  }
+
+  /** The number of rows whose keys are below this one. */
+  int countBelow(byte[] key) {
+    int row = search(key);
+    return row < 0 ? ~row : row;
+  }
+
+  /** The order of a row's key against another. */
+  int compare(int row, byte[] key) {
+    int order = comparePrefix(key);
+    return order != 0 ? order : compareSuffix(row, key);
+  }
+
+  long bytes() {
+    return prefix.length + suffixes.length + slack.bytes();
+  }
+
+  private int comparePrefix(byte[] key) {
+    return Arrays.compareUnsigned(
+        prefix, 0, prefix.length, key, 0, Math.min(prefix.length, key.length));
+  }
+
+  private int compareSuffix(int row, byte[] key) {
+    return Arrays.compareUnsigned(
+        suffixes, start(row), start(row + 1), key, prefix.length, key.length);
+  }
+
+  private int start(int row) {
+    return row * shortest + (int) slack.get(row);
+  }
+}

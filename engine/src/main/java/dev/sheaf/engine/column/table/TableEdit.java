@@ -1,0 +1,191 @@
+package dev.sheaf.engine.column.table;
+
+import dev.sheaf.engine.limit.Deadline;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.TreeMap;
+
+/** Makes a table's next state from its keys alone, reading nothing from the store. */
+final class TableEdit {
+  /** Every block costs each query a little, and every merge costs its rows being read again. */
+  private static final int MAX_UNMERGED_TAILS = 8;
+
+  private static final Comparator<Row> BY_KEY =
+      Comparator.comparing(Row::key, Arrays::compareUnsigned);
+
+  private final int maxRows;
+  private final List<Draft> ranges = new ArrayList<>();
+  private final List<Draft> tails = new ArrayList<>();
+  private final List<Block> added = new ArrayList<>();
+  private final List<Block> removed = new ArrayList<>();
+
+  TableEdit(TableState from, int maxRows) {
+    this.maxRows = maxRows;
+    from.ranges().forEach(range -> ranges.add(new Draft(range)));
+    from.tails().forEach(tail -> tails.add(new Draft(tail)));
+  }
+
+  /** Kills the rows that were written, and puts their successors in a new tail. */
+  void apply(List<Row> changes, Deadline deadline) {
+    TreeMap<byte[], Row> latest = new TreeMap<>(Arrays::compareUnsigned);
+    for (Row change : changes) latest.put(change.key(), change);
+    List<Row> written = new ArrayList<>();
+    int range = 0;
+    for (Row change : latest.values()) {
+      deadline.check();
+      byte[] key = change.key();
+      while (range + 1 < ranges.size() && ranges.get(range + 1).keys().compare(0, key) <= 0) {
+        range++;
+      }
+      if (!ranges.isEmpty()) kill(change, ranges.get(range));
+      if (!change.isDeleted()) written.add(change);
+    }
+    tails.addAll(draftsOf(written, false));
+  }
+
+  /**
+   * Rewrites the blocks that writes have worn. That happens to a range once it has seen about as
+   * many writes as half its rows, so the cost for each write is constant.
+   */
+  void compact() {
+    if (ranges.isEmpty()) ranges.addAll(draftsOf(takeAll(List.copyOf(tails)), true));
+    // Uniform writes wear all ranges at once. Taking one at a time spreads the cost over queries.
+    boolean rewrote = false;
+    for (int range = ranges.size() - 1; range >= 0; range--) {
+      Draft draft = ranges.get(range);
+      if (draft.churn >= draft.block.size() || (!rewrote && draft.churn > draft.block.size() / 2)) {
+        rewrite(range);
+        rewrote = true;
+      }
+    }
+    mergeTails();
+  }
+
+  TableState finish(long version) {
+    return new TableState(
+        version,
+        ranges.stream().map(Draft::finish).toList(),
+        tails.stream().map(Draft::finish).toList());
+  }
+
+  List<Block> added() {
+    return added;
+  }
+
+  List<Block> removed() {
+    return removed;
+  }
+
+  private void kill(Row change, Draft range) {
+    if (range.kill(change.key())) {
+      range.churn++;
+      return;
+    }
+    for (Draft tail : tails) {
+      if (tail.kill(change.key())) return;
+    }
+    if (!change.isDeleted()) range.churn++;
+  }
+
+  /** Gathers a key range's rows from its block and the tails. A small successor joins in. */
+  private void rewrite(int first) {
+    int end = first + 1;
+    if (end < ranges.size() && ranges.get(end).block.size() < maxRows / 4) end++;
+    List<Row> rows = new ArrayList<>();
+    for (Draft tail : tails) {
+      RowKeys keys = tail.keys();
+      int from = first == 0 ? 0 : keys.countBelow(ranges.get(first).keys().get(0));
+      int to = end == ranges.size() ? keys.size() : keys.countBelow(ranges.get(end).keys().get(0));
+      tail.take(from, to, rows);
+    }
+    List<Draft> worn = ranges.subList(first, end);
+    for (Draft range : worn) remove(range, rows);
+    worn.clear();
+    ranges.addAll(first, draftsOf(rows, true));
+  }
+
+  /** Merges the mostly dead tails and, if there are many, the newest that are of like size. */
+  private void mergeTails() {
+    List<Draft> merged = new ArrayList<>();
+    boolean growing = tails.size() > MAX_UNMERGED_TAILS;
+    int rows = 0;
+    for (int index = tails.size() - 1; index >= 0; index--) {
+      Draft tail = tails.get(index);
+      growing &= tail.liveRows < maxRows / 2 && (rows == 0 || tail.liveRows <= 2 * rows);
+      if (growing) rows += tail.liveRows;
+      if (growing || tail.isMostlyDead()) merged.add(tail);
+    }
+    if (merged.size() == 1 && !merged.get(0).isMostlyDead()) return;
+    tails.addAll(draftsOf(takeAll(merged), false));
+  }
+
+  private List<Row> takeAll(List<Draft> someTails) {
+    List<Row> rows = new ArrayList<>();
+    for (Draft tail : someTails) remove(tail, rows);
+    tails.removeAll(someTails);
+    return rows;
+  }
+
+  private void remove(Draft draft, List<Row> survivors) {
+    draft.take(0, draft.block.size(), survivors);
+    removed.add(draft.block);
+  }
+
+  private List<Draft> draftsOf(List<Row> rows, boolean dense) {
+    rows.sort(BY_KEY);
+    List<Block> blocks = Block.split(rows, dense, maxRows);
+    added.addAll(blocks);
+    return blocks.stream().map(block -> new Draft(LiveBlock.whole(block))).toList();
+  }
+
+  /** A block whose live bits are copied when the first of them changes. */
+  private static final class Draft {
+    private final Block block;
+    private long[] live;
+    private boolean copied;
+    private int liveRows;
+    private int churn;
+
+    Draft(LiveBlock from) {
+      block = from.block();
+      live = from.live();
+      liveRows = from.liveRows();
+      churn = from.churn();
+    }
+
+    RowKeys keys() {
+      return block.keys();
+    }
+
+    boolean isMostlyDead() {
+      return 2 * liveRows < block.size();
+    }
+
+    boolean kill(byte[] key) {
+      int row = keys().search(key);
+      return row >= 0 && kill(row);
+    }
+
+    /** Whether the row was live. */
+    private boolean kill(int row) {
+      if ((live[row / Long.SIZE] >>> row & 1) == 0) return false;
+      if (!copied) live = live.clone();
+      copied = true;
+      live[row / Long.SIZE] &= ~(1L << row);
+      liveRows--;
+      return true;
+    }
+
+    void take(int from, int to, List<Row> into) {
+      for (int row = from; row < to; row++) {
+        if (kill(row)) into.add(block.row(row));
+      }
+    }
+
+    LiveBlock finish() {
+      return new LiveBlock(block, live, liveRows, churn);
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package dev.sheaf.engine.column.table;
+
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.store.KeyValues;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A collection at one version of one shard, block by block.
+ *
+ * @param store the shard's snapshot at that version
+ */
+public record TableScan(ShardTables shard, long version, KeyValues store, int collection) {
+  /**
+   * Visits blocks that together hold each document once, in no set order.
+   *
+   * @param fields what the visitor is likely to read, built together if any is lacking
+   */
+  public void forEachBlock(Set<Field> fields, Deadline deadline, Consumer<BlockView> visitor) {
+    Table table = shard.open(collection);
+    Table.Route route = table.routeTo(version);
+    TableState state = route != null && route.changes().isEmpty() ? route.start() : null;
+    if (state == null && table.lockForEdit(deadline)) {
+      try {
+        if (table.canStartAt(version)) {
+          start(table, fields, deadline, visitor);
+          return;
+        }
+        state = catchUp(table, deadline);
+      } finally {
+        table.unlock();
+      }
+    }
+    if (state == null) {
+      // Too old a snapshot, or too large a table: the blocks are made, used and forgotten.
+      readStore(fields, deadline, Block::retire, visitor);
+      return;
+    }
+    // A tail's documents cost a get each, so that is done once for all the queries in use.
+    Set<Field> recentFields = table.recentFieldsWith(fields);
+    for (LiveBlock block : state.blocks()) {
+      deadline.check();
+      if (block.liveRows() == 0) continue;
+      Set<Field> wanted = block.block().isDense() ? fields : recentFields;
+      visitor.accept(new BlockView(block, shard.cache(), wanted, () -> documentsOf(block)));
+    }
+  }
+
+  /** Makes the table's first state in the same pass that answers the query. */
+  private void start(
+      Table table, Set<Field> fields, Deadline deadline, Consumer<BlockView> visitor) {
+    BlockCache cache = shard.cache();
+    List<Block> blocks = new ArrayList<>();
+    Consumer<Block> keep =
+        block -> {
+          blocks.add(block);
+          table.grow(block);
+          cache.reweigh(table);
+          if (table.isClosed()) {
+            blocks.forEach(cache::retire);
+            blocks.clear();
+          }
+        };
+    try {
+      readStore(fields, deadline, keep, visitor);
+    } catch (RuntimeException failure) {
+      blocks.forEach(cache::retire);
+      cache.discard(table);
+      throw failure;
+    }
+    List<LiveBlock> ranges = blocks.stream().map(LiveBlock::whole).toList();
+    publish(table, new TableState(version, ranges, List.of()), List.of());
+  }
+
+  private @Nullable TableState catchUp(Table table, Deadline deadline) {
+    Table.Route route = table.routeTo(version);
+    if (route == null) return null;
+    if (route.changes().isEmpty()) return route.start();
+    TableEdit edit = new TableEdit(route.start(), shard.cache().maxRows());
+    edit.apply(route.changes(), deadline);
+    if (!route.fromNewest()) {
+      edit.added().forEach(Block::retire);
+      return edit.finish(version);
+    }
+    edit.compact();
+    TableState state = edit.finish(version);
+    publish(table, state, edit.removed());
+    return state;
+  }
+
+  private void publish(Table table, TableState state, List<Block> replaced) {
+    table.publish(state, replaced).forEach(shard.cache()::retire);
+    shard.cache().reweigh(table);
+  }
+
+  private void readStore(
+      Set<Field> fields, Deadline deadline, Consumer<Block> made, Consumer<BlockView> visitor) {
+    KeySpace space = KeySpace.DOCUMENTS;
+    try (Entries entries = store.scan(space.start(collection), space.end(collection), false)) {
+      for (boolean more = entries.next(); more; ) {
+        deadline.check();
+        List<Row> rows = new ArrayList<>();
+        List<byte[]> documents = new ArrayList<>();
+        long bytes = 0;
+        while (more && rows.size() < shard.cache().maxRows() && bytes < Block.MAX_DOCUMENT_BYTES) {
+          byte[] document = entries.value();
+          rows.add(new Row(entries.key(), document.length));
+          documents.add(document);
+          bytes += document.length;
+          more = entries.next();
+        }
+        Block block = new Block(rows, true);
+        made.accept(block);
+        LiveBlock whole = LiveBlock.whole(block);
+        visitor.accept(
+            new BlockView(whole, shard.cache(), fields, () -> documents.toArray(byte[][]::new)));
+      }
+    }
+  }
+
+  private byte[][] documentsOf(LiveBlock block) {
+    return new BlockDocuments(block, store).read();
+  }
+}
