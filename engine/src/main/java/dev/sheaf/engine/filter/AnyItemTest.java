@@ -1,0 +1,91 @@
+package dev.sheaf.engine.filter;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.RawBson;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** {@code $elemMatch}: the value is an array, and one of its items passes a test. */
+final class AnyItemTest implements ValueTest {
+  private final ValueTest itemTest;
+
+  private AnyItemTest(ValueTest itemTest) {
+    this.itemTest = itemTest;
+  }
+
+  static ValueTest ofDocuments(Filter filter, Deadline deadline) {
+    return new AnyItemTest(new OfDocument(Clause.compile(filter, deadline)));
+  }
+
+  static ValueTest ofValues(Filter filter, Deadline deadline) {
+    return new AnyItemTest(ofValue(filter, deadline));
+  }
+
+  /** The position of the first item that passes, or {@link Clause#FAILS}. */
+  int firstPassing(BsonArray array) {
+    for (int i = 0; i < array.size(); i++) {
+      if (itemTest.test(array.get(i))) return i;
+    }
+    return Clause.FAILS;
+  }
+
+  @Override
+  public boolean test(@Nullable BsonValue value) {
+    return value != null && value.isArray() && firstPassing(value.asArray()) != Clause.FAILS;
+  }
+
+  @Override
+  public boolean test(byte[] bson, BsonType type, int value) {
+    return type == BsonType.ARRAY && anyItem(itemTest, bson, value);
+  }
+
+  static boolean anyItem(ValueTest test, byte[] bson, int array) {
+    int item = RawBson.first(array);
+    while (!RawBson.isEnd(bson, item)) {
+      BsonType type = RawBson.typeOf(bson, item);
+      int value = RawBson.valueOf(bson, item);
+      if (test.test(bson, type, value)) return true;
+      item = RawBson.endOf(bson, type, value);
+    }
+    return false;
+  }
+
+  private static ValueTest ofValue(Filter filter, Deadline deadline) {
+    if (filter instanceof Filter.Field field) return field.condition().test(deadline);
+    if (filter instanceof Filter.Not not) {
+      ValueTest negated = ofValue(not.clause(), deadline);
+      return value -> !negated.test(value);
+    }
+    boolean all = filter instanceof Filter.And;
+    List<Filter> clauses = filter instanceof Filter.Or or ? or.clauses() : filter.conjuncts();
+    List<ValueTest> tests = clauses.stream().map(clause -> ofValue(clause, deadline)).toList();
+    return value -> {
+      for (ValueTest test : tests) {
+        if (test.test(value) != all) return !all;
+      }
+      return all;
+    };
+  }
+
+  /** An item that is an array counts as a document whose fields are named 0, 1 and so on. */
+  private record OfDocument(Clause clause) implements ValueTest {
+    @Override
+    public boolean test(@Nullable BsonValue item) {
+      if (item instanceof BsonArray array) {
+        BsonDocument numbered = new BsonDocument();
+        array.forEach(inner -> numbered.put(String.valueOf(numbered.size()), inner));
+        return test(numbered);
+      }
+      return item instanceof BsonDocument document && clause.locate(document) != Clause.FAILS;
+    }
+
+    @Override
+    public boolean test(byte[] bson, BsonType type, int value) {
+      return type.isContainer() && clause.matches(bson, value);
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package dev.sheaf.engine.filter;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.regex.Regex;
+import java.util.List;
+import java.util.Set;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+
+/** What a filter asks of a field's value. */
+public sealed interface Condition {
+  /** Tests one value as a whole; going through an array's items is the caller's part. */
+  ValueTest test(Deadline deadline);
+
+  /** Whether an array at the end of the path is tried item by item, as well as whole. */
+  default boolean triesItems() {
+    return true;
+  }
+
+  /**
+   * Holds only within the operand's type rank, and for NaN only against NaN. Missing counts as
+   * null. MinKey and MaxKey as operands compare with every type.
+   */
+  record Compare(Comparison op, BsonValue operand) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return ComparisonTest.of(op, operand);
+    }
+  }
+
+  /** Equals one of two or more values, which are distinct and in order. Missing counts as null. */
+  record In(List<BsonValue> values) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return new MembershipTest(values);
+    }
+  }
+
+  record Exists() implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return ValueTests.ofType(Set.of(BsonType.values()));
+    }
+  }
+
+  record Type(Set<BsonType> types) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return ValueTests.ofType(types);
+    }
+  }
+
+  /** Holds for a string that the pattern is found in, and for the same pattern as a value. */
+  record Matches(Regex regex) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return ValueTests.matching(regex, deadline);
+    }
+  }
+
+  record Mod(long divisor, long remainder) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return ValueTests.remainder(divisor, remainder);
+    }
+  }
+
+  /** All the bits, or any of them, are set, or are clear. */
+  record Bits(List<Integer> positions, boolean all, boolean set) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return ValueTests.bits(this);
+    }
+  }
+
+  record Size(int items) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return value -> value != null && value.isArray() && value.asArray().size() == items;
+    }
+
+    @Override
+    public boolean triesItems() {
+      return false;
+    }
+  }
+
+  /** {@code $elemMatch} on fields: one item is a document that the filter matches. */
+  record ElemMatch(Filter filter) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return AnyItemTest.ofDocuments(filter, deadline);
+    }
+
+    @Override
+    public boolean triesItems() {
+      return false;
+    }
+  }
+
+  /**
+   * {@code $elemMatch} on values: one item, taken whole, meets the filter's conditions. The
+   * filter's fields all have the path of the array itself.
+   */
+  record ItemMatch(Filter filter) implements Condition {
+    @Override
+    public ValueTest test(Deadline deadline) {
+      return AnyItemTest.ofValues(filter, deadline);
+    }
+
+    @Override
+    public boolean triesItems() {
+      return false;
+    }
+  }
+}

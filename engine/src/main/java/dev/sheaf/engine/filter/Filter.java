@@ -1,0 +1,71 @@
+package dev.sheaf.engine.filter;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.FieldPath;
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/**
+ * A filter in normal form. No {@link And} holds an {@code And}, no {@link Or} an {@code Or}, and
+ * neither has just one clause. Every negative operator ({@code $ne}, {@code $nin}, {@code $nor},
+ * {@code $exists: false}) is a {@link Not}, and {@code $all} is an {@code And}.
+ */
+public sealed interface Filter {
+  static Filter all() {
+    return new And(List.of());
+  }
+
+  static Filter none() {
+    return new Or(List.of());
+  }
+
+  record And(List<Filter> clauses) implements Filter {}
+
+  record Or(List<Filter> clauses) implements Filter {}
+
+  record Not(Filter clause) implements Filter {}
+
+  /**
+   * Holds if any value that the path reaches meets the condition. So where the path crosses an
+   * array, two of these in an {@link And} may be met by different items.
+   */
+  record Field(FieldPath path, Condition condition) implements Filter {}
+
+  /** A field that must equal a value. */
+  record Equality(FieldPath path, BsonValue value) {}
+
+  static Filter parse(BsonDocument filter) {
+    return FilterParser.parse(filter);
+  }
+
+  static Filter allOf(List<Filter> filters) {
+    List<Filter> clauses = new ArrayList<>();
+    filters.forEach(filter -> clauses.addAll(filter.conjuncts()));
+    if (clauses.contains(none())) return none();
+    return clauses.size() == 1 ? clauses.get(0) : new And(List.copyOf(clauses));
+  }
+
+  /** The clauses that must all hold. */
+  default List<Filter> conjuncts() {
+    return this instanceof And and ? and.clauses() : List.of(this);
+  }
+
+  /** The equalities among the conjuncts, in order, from which an upsert makes its document. */
+  default List<Equality> equalities() {
+    List<Equality> equalities = new ArrayList<>();
+    for (Filter clause : conjuncts()) {
+      if (clause instanceof Field field
+          && field.condition() instanceof Condition.Compare compare
+          && compare.op() == Comparison.EQ) {
+        equalities.add(new Equality(field.path(), compare.operand()));
+      }
+    }
+    return equalities;
+  }
+
+  default FilterMatcher matcher(Deadline deadline) {
+    return new FilterMatcher(Clause.compile(this, deadline));
+  }
+}

@@ -1,0 +1,123 @@
+package dev.sheaf.engine.filter;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.RawBson;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+
+/**
+ * Tests each value that a path reaches, by MongoDB's rules.
+ *
+ * <ul>
+ *   <li>A path that stops short, at a missing field or a scalar, reaches "missing".
+ *   <li>At an array on the way, it goes on in each item that is a document. Other items reach
+ *       nothing, not even "missing".
+ *   <li>A numeric part also picks the item at that position. If the path ends there, the item is
+ *       taken whole.
+ *   <li>An array at the end is tried item by item and then whole.
+ * </ul>
+ */
+final class PathClause implements Clause {
+  private final FieldPath path;
+  private final int length;
+  private final ValueTest test;
+  private final boolean triesItems;
+  private final boolean holdsForMissing;
+
+  PathClause(Filter.Field field, Deadline deadline) {
+    this.path = field.path();
+    this.length = path.length();
+    this.test = field.condition().test(deadline);
+    this.triesItems = field.condition().triesItems();
+    this.holdsForMissing = test.test(null);
+  }
+
+  @Override
+  public boolean matches(byte[] bson, int container) {
+    return inDocument(bson, container, 0);
+  }
+
+  @Override
+  public int locate(BsonDocument document) {
+    return inDocument(document, 0);
+  }
+
+  private boolean inDocument(byte[] bson, int document, int firstPart) {
+    int value = document;
+    for (int part = firstPart; ; ) {
+      byte[] name = path.bytes(part++);
+      int element = RawBson.find(bson, value, name);
+      if (element == RawBson.ABSENT) return holdsForMissing;
+      BsonType type = RawBson.typeOf(bson, element);
+      value = element + name.length + 2;
+      if (part == length) {
+        return (type == BsonType.ARRAY && triesItems && AnyItemTest.anyItem(test, bson, value))
+            || test.test(bson, type, value);
+      }
+      if (type == BsonType.ARRAY) return inArray(bson, value, part);
+      if (type != BsonType.DOCUMENT) return holdsForMissing;
+    }
+  }
+
+  private boolean inArray(byte[] bson, int array, int part) {
+    int picked = path.arrayIndex(part);
+    int item = RawBson.first(array);
+    for (int position = 0; !RawBson.isEnd(bson, item); position++) {
+      BsonType type = RawBson.typeOf(bson, item);
+      int value = RawBson.valueOf(bson, item);
+      if (type == BsonType.DOCUMENT && inDocument(bson, value, part)) return true;
+      if (position == picked && inPicked(bson, type, value, part + 1)) return true;
+      item = RawBson.endOf(bson, type, value);
+    }
+    return false;
+  }
+
+  private boolean inPicked(byte[] bson, BsonType type, int value, int part) {
+    if (part == length) return test.test(bson, type, value);
+    if (type == BsonType.ARRAY) return inArray(bson, value, part);
+    return type == BsonType.DOCUMENT && inDocument(bson, value, part);
+  }
+
+  private int inDocument(BsonDocument document, int part) {
+    BsonValue value = Documents.member(document, path, part);
+    if (value == null) return outcome(holdsForMissing);
+    if (part + 1 == length) return atEnd(value);
+    if (value.isArray()) return inArray(value.asArray(), part + 1);
+    return value.isDocument() ? inDocument(value.asDocument(), part + 1) : outcome(holdsForMissing);
+  }
+
+  private int atEnd(BsonValue value) {
+    if (value instanceof BsonArray array) {
+      if (test instanceof AnyItemTest anyItem) return anyItem.firstPassing(array);
+      for (int i = 0; triesItems && i < array.size(); i++) {
+        if (test.test(array.get(i))) return i;
+      }
+    }
+    return outcome(test.test(value));
+  }
+
+  /** Of nested arrays, the outermost that the path does not index gives the position. */
+  private int inArray(BsonArray array, int part) {
+    for (int position = 0; position < array.size(); position++) {
+      BsonValue item = array.get(position);
+      if (item.isDocument() && inDocument(item.asDocument(), part) != FAILS) return position;
+      int found = position == path.arrayIndex(part) ? inPicked(item, part + 1) : FAILS;
+      if (found != FAILS) return part + 1 == length ? position : found;
+    }
+    return FAILS;
+  }
+
+  private int inPicked(BsonValue item, int part) {
+    if (part == length) return outcome(test.test(item));
+    if (item.isArray()) return inArray(item.asArray(), part);
+    return item.isDocument() ? inDocument(item.asDocument(), part) : FAILS;
+  }
+
+  private static int outcome(boolean holds) {
+    return holds ? HOLDS : FAILS;
+  }
+}
