@@ -21,6 +21,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <kafka.version>4.4.0</kafka.version>
     <mongodb.version>5.15.0</mongodb.version>
+    <!-- ./sheaf builds elsewhere, so that its unchecked classes never pass for checked ones. -->
+    <sheaf.target>target</sheaf.target>
   </properties>
 
   <dependencyManagement>
@@ -122,6 +124,7 @@
   </dependencies>
 
   <build>
+    <directory>${project.basedir}/${sheaf.target}</directory>
     <pluginManagement>
       <plugins>
         <plugin>

@@ -1,0 +1,22 @@
+package dev.sheaf.api.cli;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/** Ends a command with one line that names the cause and the cure, and no stack trace. */
+final class Failure extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  Failure(String line) {
+    super(line);
+  }
+
+  static Failure reading(Path file, IOException cause) {
+    String reason = cause.getMessage();
+    if (cause instanceof NoSuchFileException) reason = "there is no such file";
+    if (cause instanceof AccessDeniedException) reason = "permission denied";
+    return new Failure("Cannot read %s: %s.".formatted(file, reason));
+  }
+}

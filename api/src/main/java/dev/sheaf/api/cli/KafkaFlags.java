@@ -1,0 +1,59 @@
+package dev.sheaf.api.cli;
+
+import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
+
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** How to reach Kafka. */
+final class KafkaFlags {
+  @Option(
+      names = "--kafka",
+      paramLabel = "HOST:PORT",
+      converter = Flags.Brokers.class,
+      description = "The Kafka brokers.")
+  @Nullable String brokers;
+
+  @Option(
+      names = "--kafka-config",
+      paramLabel = "FILE",
+      description = "Properties for the Kafka clients, such as security settings.")
+  @Nullable Path file;
+
+  /** The clients' properties, or empty if neither flag names any broker. */
+  Optional<Map<String, String>> outside() {
+    Map<String, String> properties = fromFile();
+    if (brokers != null) properties.put(BOOTSTRAP_SERVERS_CONFIG, brokers);
+    return Optional.of(properties).filter(given -> given.containsKey(BOOTSTRAP_SERVERS_CONFIG));
+  }
+
+  /** The clients' properties for a broker of the command's choosing. */
+  Map<String, String> at(String broker) {
+    Map<String, String> properties = fromFile();
+    properties.put(BOOTSTRAP_SERVERS_CONFIG, broker);
+    return properties;
+  }
+
+  private Map<String, String> fromFile() {
+    Map<String, String> values = new HashMap<>();
+    if (file == null) return values;
+    Properties properties = new Properties();
+    try (Reader text = Files.newBufferedReader(file)) {
+      properties.load(text);
+    } catch (IOException unreadable) {
+      throw Failure.reading(file, unreadable);
+    } catch (IllegalArgumentException badEscape) {
+      throw new Failure("%s has a bad \\u escape. Write a backslash as \\\\.".formatted(file));
+    }
+    properties.forEach((name, value) -> values.put(name.toString(), value.toString()));
+    return values;
+  }
+}

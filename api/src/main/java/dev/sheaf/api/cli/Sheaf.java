@@ -1,0 +1,90 @@
+package dev.sheaf.api.cli;
+
+import dev.sheaf.engine.Refusal;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code sheaf} command. */
+@Command(
+    name = "sheaf",
+    description = "A scatter-gather query engine on Kafka Streams.",
+    footer = "%nEvery flag is also an environment variable: --data-dir is SHEAF_DATA_DIR.",
+    subcommands = {Broker.class, Produce.class},
+    scope = ScopeType.INHERIT,
+    showDefaultValues = true,
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    usageHelpWidth = 100)
+public final class Sheaf {
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  private Sheaf() {}
+
+  public static void main(String[] arguments) {
+    System.exit(commandLine(System.getenv()).execute(arguments));
+  }
+
+  static CommandLine commandLine(Map<String, String> environment) {
+    return new CommandLine(new Sheaf())
+        .setExpandAtFiles(false)
+        .setDefaultValueProvider(flag -> valueIn(environment, flag).orElse(null))
+        .setParameterExceptionHandler((mistake, arguments) -> misused(mistake, environment))
+        .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
+  }
+
+  private static Optional<String> valueIn(Map<String, String> environment, @Nullable ArgSpec flag) {
+    return variableOf(flag).map(environment::get).filter(value -> !value.isEmpty());
+  }
+
+  private static Optional<String> variableOf(@Nullable ArgSpec flag) {
+    if (!(flag instanceof OptionSpec option) || option.usageHelp()) return Optional.empty();
+    String name = option.longestName().substring("--".length());
+    return Optional.of("SHEAF_" + name.replace('-', '_').toUpperCase(Locale.ROOT));
+  }
+
+  private static int misused(ParameterException mistake, Map<String, String> environment) {
+    CommandLine command = mistake.getCommandLine();
+    if (command.getParent() == null && command.getParseResult().originalArgs().isEmpty()) {
+      command.usage(command.getErr());
+      return ExitCode.USAGE;
+    }
+    String cure = "See '%s --help'.".formatted(command.getCommandSpec().qualifiedName());
+    if (mistake instanceof UnmatchedArgumentException unknown
+        && !unknown.getSuggestions().isEmpty()) {
+      cure = "Did you mean %s? %s".formatted(unknown.getSuggestions().get(0), cure);
+    } else if (valueIn(environment, mistake.getArgSpec()).isPresent()) {
+      cure = "%s is set. %s".formatted(variableOf(mistake.getArgSpec()).orElseThrow(), cure);
+    }
+    say(command, mistake.getMessage() + ". " + cure);
+    return ExitCode.USAGE;
+  }
+
+  private static int failed(Exception failure, CommandLine command) throws Exception {
+    boolean foreseen =
+        failure instanceof Failure || failure instanceof Refusal || failure instanceof IOException;
+    if (!foreseen) throw failure;
+    say(command, String.valueOf(failure.getMessage()));
+    return ExitCode.SOFTWARE;
+  }
+
+  private static void say(CommandLine command, String message) {
+    command.getErr().println("sheaf: " + message.replaceAll("\\R", " "));
+  }
+}

@@ -1,0 +1,116 @@
+package dev.sheaf.api.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.api.peer.PeerEndpoint;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.HttpMethod;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every request's first stop. Only clients' requests are counted against the limit: probes and
+ * other instances' calls pass it by, or two busy instances would wait for each other.
+ */
+final class FrontDoor extends Handler.Abstract {
+  private static final Problem STARTING =
+      unavailable("starting", "This instance is still starting. Try again shortly.");
+  private static final Problem STOPPING =
+      unavailable("stopping", "This instance is shutting down. Try another one.");
+  private static final Problem NOT_READY =
+      unavailable("not_ready", "Some shard has no live copy yet. GET /v1/cluster shows which.");
+
+  /** What answers once the node has started. */
+  record Inside(Request.Handler clients, Request.Handler peers, BooleanSupplier ready) {}
+
+  private final SiteGuard guard;
+  private final int maxRequests;
+  private final Semaphore places;
+  private volatile @Nullable Inside inside;
+  private volatile boolean stopping;
+
+  FrontDoor(SiteGuard guard, int maxRequests) {
+    this.guard = guard;
+    this.maxRequests = maxRequests;
+    this.places = new Semaphore(maxRequests);
+  }
+
+  void open(Inside started) {
+    inside = started;
+  }
+
+  /** Turns new clients away, and waits a while for those inside. */
+  boolean drain(long millis) throws InterruptedException {
+    stopping = true;
+    return places.tryAcquire(maxRequests, millis, TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public boolean handle(Request request, Response response, Callback callback) throws Exception {
+    Optional<Problem> problem = guard.screen(request, response);
+    if (problem.isEmpty()) problem = dispatch(request, response, callback);
+    problem.ifPresent(refused -> refused.send(request, response, callback));
+    return true;
+  }
+
+  /** Answers the request, or gives the problem that is to answer it. */
+  private Optional<Problem> dispatch(Request request, Response response, Callback callback)
+      throws Exception {
+    String path = request.getHttpURI().getPath();
+    Inside started = inside;
+    if (SiteGuard.isPreflight(request)) return answer("allowed", response, callback);
+    if (isProbe(request, "/health/live")) return answer("live", response, callback);
+    if (started == null) return Optional.of(STARTING);
+    if (PeerEndpoint.owns(path)) {
+      started.peers().handle(request, response, callback);
+      return Optional.empty();
+    }
+    if (stopping) return Optional.of(STOPPING);
+    if (isProbe(request, "/health/ready")) {
+      return started.ready().getAsBoolean()
+          ? answer("ready", response, callback)
+          : Optional.of(NOT_READY);
+    }
+    if (!places.tryAcquire()) return Optional.of(busy());
+    try {
+      return started.clients().handle(request, response, callback)
+          ? Optional.empty()
+          : Optional.of(Router.unknownRoute(request.getMethod(), path));
+    } finally {
+      places.release();
+    }
+  }
+
+  private Problem busy() {
+    return new Problem(
+        HttpStatus.TOO_MANY_REQUESTS_429,
+        "too_many_requests",
+        "This instance has %d requests under way. Try again shortly, or raise --max-requests."
+            .formatted(maxRequests));
+  }
+
+  private static boolean isProbe(Request request, String path) {
+    return path.equals(request.getHttpURI().getPath())
+        && (HttpMethod.GET.is(request.getMethod()) || HttpMethod.HEAD.is(request.getMethod()));
+  }
+
+  private static Optional<Problem> answer(String status, Response response, Callback callback) {
+    response.getHeaders().put(HttpHeader.CONTENT_TYPE, "application/json");
+    byte[] body = ("{\"status\":\"" + status + "\"}").getBytes(UTF_8);
+    response.write(true, ByteBuffer.wrap(body), callback);
+    return Optional.empty();
+  }
+
+  private static Problem unavailable(String code, String detail) {
+    return new Problem(HttpStatus.SERVICE_UNAVAILABLE_503, code, detail);
+  }
+}

@@ -1,0 +1,78 @@
+package dev.sheaf.api.http;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonWriter;
+import java.nio.ByteBuffer;
+import java.util.Locale;
+import java.util.function.BiConsumer;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+
+/** An error as RFC 9457 writes it. */
+record Problem(int status, String code, String detail, BsonDocument members) {
+  static final Problem BUG =
+      new Problem(
+          HttpStatus.INTERNAL_SERVER_ERROR_500,
+          "internal_error",
+          "Sheaf failed on this request. The instance's log has the cause.");
+
+  Problem(int status, String code, String detail) {
+    this(status, code, detail, new BsonDocument());
+  }
+
+  static Problem of(Refusal refusal) {
+    return new Problem(
+        statusOf(refusal.kind()), refusal.code(), refusal.detail(), refusal.members());
+  }
+
+  /** For what Jetty refuses before Sheaf sees it, such as a malformed URL or a huge header. */
+  static Problem ofJetty(int status, String reason) {
+    if (status == HttpStatus.INTERNAL_SERVER_ERROR_500) return BUG;
+    String code = HttpStatus.getMessage(status).toLowerCase(Locale.ROOT).replace(' ', '_');
+    return new Problem(status, code, "The HTTP request was refused: %s.".formatted(reason));
+  }
+
+  void putHeaders(BiConsumer<String, String> header) {
+    header.accept("Content-Type", "application/problem+json");
+    if (status == HttpStatus.TOO_MANY_REQUESTS_429
+        || status == HttpStatus.SERVICE_UNAVAILABLE_503) {
+      header.accept("Retry-After", "1");
+    }
+  }
+
+  byte[] json() {
+    BsonDocument body =
+        new BsonDocument("title", new BsonString(HttpStatus.getMessage(status)))
+            .append("status", new BsonInt32(status))
+            .append("code", new BsonString(code))
+            .append("detail", new BsonString(detail));
+    members.forEach(body::putIfAbsent);
+    return JsonWriter.bytesOf(body);
+  }
+
+  void send(Request request, Response response, Callback callback) {
+    // The rest of a body that was not read would be taken for the next request.
+    if (!request.consumeAvailable()) response.getHeaders().put("Connection", "close");
+    response.setStatus(status);
+    putHeaders(response.getHeaders()::put);
+    response.write(true, ByteBuffer.wrap(json()), callback);
+  }
+
+  private static int statusOf(Refusal.Kind kind) {
+    return switch (kind) {
+      case BAD_REQUEST -> HttpStatus.BAD_REQUEST_400;
+      case NOT_FOUND -> HttpStatus.NOT_FOUND_404;
+      case CONFLICT -> HttpStatus.CONFLICT_409;
+      case GONE -> HttpStatus.GONE_410;
+      case TOO_LARGE -> HttpStatus.PAYLOAD_TOO_LARGE_413;
+      case BUSY -> HttpStatus.TOO_MANY_REQUESTS_429;
+      case UNAVAILABLE -> HttpStatus.SERVICE_UNAVAILABLE_503;
+      case DEADLINE -> HttpStatus.GATEWAY_TIMEOUT_504;
+    };
+  }
+}

@@ -1,0 +1,59 @@
+package dev.sheaf.api.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.engine.Refusal;
+import java.net.URLDecoder;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringTokenizer;
+import org.jspecify.annotations.Nullable;
+
+/** A URL's parameters. Javalin's own reading drops a malformed one without a word. */
+record QueryString(Map<String, String> values) {
+  static QueryString parse(@Nullable String query) {
+    if (query == null) return new QueryString(Map.of());
+    Map<String, String> values = new LinkedHashMap<>();
+    StringTokenizer pairs = new StringTokenizer(query, "&");
+    while (pairs.hasMoreTokens()) {
+      String[] pair = pairs.nextToken().split("=", 2);
+      String name = decoded(pair[0]);
+      if (values.put(name, pair.length == 2 ? decoded(pair[1]) : "") != null) {
+        throw bad("The parameter '%s' is given twice. Keep one.".formatted(name));
+      }
+    }
+    return new QueryString(values);
+  }
+
+  void allowOnly(List<String> known) {
+    for (String name : values.keySet()) {
+      if (!known.contains(name)) {
+        throw Refusal.badRequest(
+            "unknown_parameter",
+            "Unknown parameter '%s' in the URL. This route takes %s."
+                .formatted(name, known.isEmpty() ? "none" : String.join(", ", known)));
+      }
+    }
+  }
+
+  boolean flag(String name) {
+    String value = values.getOrDefault(name, "false");
+    if (!value.equals("true") && !value.equals("false")) {
+      throw bad("The parameter '%s' must be true or false, not '%s'.".formatted(name, value));
+    }
+    return value.equals("true");
+  }
+
+  private static String decoded(String text) {
+    try {
+      return URLDecoder.decode(text, UTF_8);
+    } catch (IllegalArgumentException malformed) {
+      throw bad("'%s' in the URL has a stray %%. Write a percent sign as %%25.".formatted(text));
+    }
+  }
+
+  private static Refusal bad(String detail) {
+    return Refusal.badRequest("bad_parameter", detail);
+  }
+}

@@ -1,0 +1,102 @@
+package dev.sheaf.api.peer;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.TimeUnit;
+import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.ClassicHttpResponse;
+import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.HttpHeaders;
+import org.apache.hc.core5.http.config.Http1Config;
+import org.apache.hc.core5.http.impl.io.DefaultBHttpClientConnection;
+import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
+import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One blocking HTTP/1.1 connection, used by one call at a time. It has no timeouts: another thread
+ * ends a wait with {@link #abort}. A small call costs one write and one read.
+ */
+final class Link {
+  private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+  private static final int CONNECT_MILLIS = 3000;
+  private static final int DEFAULT_PORT = 80;
+  private static final Http1Config CONFIG = Http1Config.custom().setBufferSize(16 << 10).build();
+
+  /** A connection used this recently is taken to be open without asking the kernel. */
+  private static final long TRUSTED_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  private final URI instance;
+  private final SocketChannel channel;
+  private final DefaultBHttpClientConnection http = new DefaultBHttpClientConnection(CONFIG);
+  private volatile long idleSinceNanos;
+
+  Link(String instance) throws IOException {
+    this.instance = URI.create(instance);
+    this.channel = SocketChannel.open();
+  }
+
+  /** Connects if need be, sends the request and waits for the reply's head. */
+  ClassicHttpResponse post(String path, byte[] body) throws IOException {
+    if (!channel.isConnected()) connect();
+    ClassicHttpRequest request = new BasicClassicHttpRequest("POST", null, null, path);
+    request.addHeader(HttpHeaders.HOST, instance.getRawAuthority());
+    request.addHeader(HttpHeaders.CONTENT_LENGTH, body.length);
+    request.setEntity(new ByteArrayEntity(body, null));
+    try {
+      http.sendRequestHeader(request);
+      http.sendRequestEntity(request);
+      http.flush();
+      ClassicHttpResponse response = http.receiveResponseHeader();
+      if (response == null) throw new IOException(instance + " closed the connection");
+      http.receiveResponseEntity(response);
+      return response;
+    } catch (HttpException notHttp) {
+      throw new IOException(instance + " did not answer in HTTP", notHttp);
+    }
+  }
+
+  void markIdle() {
+    idleSinceNanos = System.nanoTime();
+  }
+
+  long idleNanos() {
+    return System.nanoTime() - idleSinceNanos;
+  }
+
+  /** Whether the other end has kept this idle connection open. */
+  boolean isAlive() {
+    if (idleNanos() < TRUSTED_NANOS) return true;
+    try {
+      channel.configureBlocking(false);
+      int read = channel.read(ByteBuffer.allocate(1));
+      channel.configureBlocking(true);
+      return read == 0;
+    } catch (IOException reset) {
+      return false;
+    }
+  }
+
+  /** Safe from any thread. */
+  void abort() {
+    try {
+      channel.close();
+    } catch (IOException failure) {
+      LOG.debug("Could not close a connection to {}", instance, failure);
+    }
+  }
+
+  private void connect() throws IOException {
+    channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    // Closing resets the connection, so the handler's very next write fails.
+    channel.setOption(StandardSocketOptions.SO_LINGER, 0);
+    int port = instance.getPort() < 0 ? DEFAULT_PORT : instance.getPort();
+    channel.socket().connect(new InetSocketAddress(instance.getHost(), port), CONNECT_MILLIS);
+    http.bind(channel.socket());
+  }
+}

@@ -1,0 +1,53 @@
+package dev.sheaf.api.peer;
+
+import java.io.IOException;
+import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The idle connections to each instance, most recently used first. Nobody waits for one: their
+ * number is bounded by that of the calls, which is bounded by the requests that are admitted.
+ */
+final class LinkPool {
+  /** Well under the server's idle timeout, so that it never closes one that is about to be used. */
+  private static final long MAX_IDLE_NANOS = TimeUnit.SECONDS.toNanos(45);
+
+  private final Map<String, Deque<Link>> idle = new ConcurrentHashMap<>();
+
+  Link take(String instance) throws IOException {
+    Deque<Link> links = idleTo(instance);
+    for (Link link = links.pollFirst(); link != null; link = links.pollFirst()) {
+      if (link.isAlive()) return link;
+      link.abort();
+    }
+    return new Link(instance);
+  }
+
+  void giveBack(String instance, Link link) {
+    link.markIdle();
+    idleTo(instance).addFirst(link);
+  }
+
+  void closeUnused() {
+    closeIdleFor(MAX_IDLE_NANOS);
+  }
+
+  void closeAll() {
+    closeIdleFor(0);
+  }
+
+  private void closeIdleFor(long nanos) {
+    for (Deque<Link> links : idle.values()) {
+      for (Link link : links) {
+        if (link.idleNanos() >= nanos && links.removeLastOccurrence(link)) link.abort();
+      }
+    }
+  }
+
+  private Deque<Link> idleTo(String instance) {
+    return idle.computeIfAbsent(instance, unused -> new ConcurrentLinkedDeque<>());
+  }
+}

@@ -1,0 +1,21 @@
+package dev.sheaf.api.peer;
+
+/**
+ * A call is {@code POST /peer/v1/CLUSTER/ROUTE} with the request as its body. The cluster's name is
+ * there so that an address that has passed to another cluster answers nothing.
+ */
+final class Wire {
+  static final String ROOT = "/peer/";
+
+  /** The body is the handler's reply. */
+  static final int ANSWERED = 200;
+
+  /** The body is a refusal in BSON. */
+  static final int REFUSED = 422;
+
+  private Wire() {}
+
+  static String prefix(String cluster) {
+    return ROOT + "v1/" + cluster + "/";
+  }
+}
