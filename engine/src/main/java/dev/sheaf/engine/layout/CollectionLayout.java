@@ -1,0 +1,207 @@
+package dev.sheaf.engine.layout;
+
+import dev.sheaf.engine.index.IndexFormat;
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.route.ChunkMap;
+import dev.sheaf.engine.route.KeyField;
+import dev.sheaf.engine.route.KeyPattern;
+import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.route.ShardKey;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.engine.value.Members;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** A collection's shard key, chunks and indexes. Immutable. */
+public final class CollectionLayout {
+  /** The fields of a collection's definition that {@link #define} reads. */
+  public static final List<String> DEFINITION_FIELDS =
+      List.of("shardKey", "unique", "initialChunks", "splitPoints", "indexes");
+
+  /** Of the stored form, and with it of the stored keys and index entries that it describes. */
+  private static final int VERSION = 1;
+
+  private final int id;
+  private final String name;
+  private final ShardKey key;
+  private final boolean unique;
+  private final IndexList indexes;
+  private final ChunkMap chunks;
+  private final StoredKeys storedKeys;
+  private final Map<Integer, KeyRanges> ownedKeys = new ConcurrentHashMap<>();
+
+  private CollectionLayout(
+      int id, String name, ShardKey key, boolean unique, IndexList indexes, ChunkMap chunks) {
+    this.id = id;
+    this.name = name;
+    this.key = key;
+    this.unique = unique;
+    this.indexes = indexes;
+    this.chunks = chunks;
+    this.storedKeys = new StoredKeys(id, key);
+  }
+
+  /** A new collection's layout, or a refusal of its definition. */
+  public static CollectionLayout define(
+      int id, String name, Members definition, int shards, int primaryShard) {
+    LayoutDefinition asked = new LayoutDefinition(definition);
+    return new CollectionLayout(
+        id, name, asked.key(), asked.unique(), asked.indexes(), asked.chunks(shards, primaryShard));
+  }
+
+  public int id() {
+    return id;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public ShardKey key() {
+    return key;
+  }
+
+  /** Whether no two documents may share the whole shard key. */
+  public boolean unique() {
+    return unique;
+  }
+
+  /** All of them, {@code _id_} and the shard key's own included. */
+  public List<IndexSpec> indexes() {
+    return indexes.all();
+  }
+
+  public ChunkMap chunks() {
+    return chunks;
+  }
+
+  /** The fields of a stored key, in order. */
+  public KeyPattern storedKeyPattern() {
+    return storedKeys.pattern();
+  }
+
+  /** Where the document lives. Refuses an {@code _id} or a shard key that cannot be stored. */
+  public Placement place(byte[] document) {
+    byte[] storedKey = storedKeys.of(document);
+    return new Placement(chunks.shardOf(storedKey, KeySpace.PREFIX_BYTES), storedKey);
+  }
+
+  /** The stored keys that a shard answers for. It may hold others while a chunk moves. */
+  public KeyRanges ownedKeys(int shard) {
+    return ownedKeys.computeIfAbsent(
+        shard, each -> chunks.ownedBy(each).under(KeySpace.DOCUMENTS.start(id)));
+  }
+
+  /** False for an index whose order the stored keys already have. */
+  public boolean holdsEntries(IndexSpec index) {
+    if (!index.builtIn()) return true;
+    return index.id() == IndexSpec.ID.id() && !storedKeyPattern().field(0).equals(KeyField.ID);
+  }
+
+  public IndexFormat formatOf(IndexSpec index) {
+    return new IndexFormat(id, index);
+  }
+
+  /**
+   * The index that {@code {"key", "name", "unique", "hidden"}} asks for. That is one of {@link
+   * #indexes} if it exists as described, and otherwise has a new id. Refuses a conflict.
+   */
+  public IndexSpec resolveIndex(BsonValue definition) {
+    return indexes.resolve(definition, key);
+  }
+
+  /** Refuses an unknown name. */
+  public IndexSpec index(String indexName) {
+    return indexes.named(indexName);
+  }
+
+  public CollectionLayout withIndex(IndexSpec index) {
+    return with(indexes.with(index));
+  }
+
+  /** Refuses an unknown name, and an index that must stay. */
+  public CollectionLayout withoutIndex(String indexName) {
+    return with(indexes.without(indexes.optional(indexName, "dropped")));
+  }
+
+  /** Refuses an unknown name, and hiding an index that must stay. */
+  public CollectionLayout withHidden(String indexName, boolean hidden) {
+    IndexSpec index = hidden ? indexes.optional(indexName, "hidden") : index(indexName);
+    return withIndex(index.withHidden(hidden));
+  }
+
+  private CollectionLayout with(IndexList changed) {
+    return new CollectionLayout(id, name, key, unique, changed, chunks);
+  }
+
+  /** The {@link #DEFINITION_FIELDS} that apply, with defaults filled in: a valid definition. */
+  public BsonDocument describe() {
+    return describe(indexes().stream());
+  }
+
+  private BsonDocument describe(Stream<IndexSpec> listed) {
+    BsonDocument description = new BsonDocument();
+    if (key.sharded()) {
+      description.put("shardKey", key.pattern().toBson());
+      description.put("unique", BsonBoolean.valueOf(unique));
+      if (key.leadsWithHash()) description.put("initialChunks", new BsonInt32(chunks.slots()));
+      else description.put("splitPoints", new BsonArray(chunks.splitPoints()));
+    }
+    return description.append("indexes", new BsonArray(listed.map(IndexSpec::describe).toList()));
+  }
+
+  /** The definition's fields that differ from the other's; none if it exists as described. */
+  public List<String> differencesFrom(CollectionLayout other) {
+    Comparator<IndexSpec> byName = Comparator.comparing(IndexSpec::name);
+    BsonDocument mine = describe(indexes().stream().sorted(byName));
+    BsonDocument theirs = other.describe(other.indexes().stream().sorted(byName));
+    // As keys, since the order of a pattern's fields matters and the type of a number does not.
+    BsonValue absent = BsonBoolean.FALSE;
+    return DEFINITION_FIELDS.stream()
+        .filter(field -> !Key.of(mine.get(field, absent)).equals(Key.of(theirs.get(field, absent))))
+        .toList();
+  }
+
+  public BsonDocument toBson() {
+    return new BsonDocument("version", new BsonInt32(VERSION))
+        .append("id", new BsonInt32(id))
+        .append("name", new BsonString(name))
+        .append("key", key.pattern().toBson())
+        .append("unique", BsonBoolean.valueOf(unique))
+        .append("indexes", new BsonArray(indexes().stream().map(IndexSpec::toBson).toList()))
+        .append("nextIndexId", new BsonInt32(indexes.nextId()))
+        .append("chunks", chunks.toBson());
+  }
+
+  public static CollectionLayout fromBson(BsonDocument bson) {
+    int version = bson.getInt32("version").getValue();
+    if (version != VERSION) {
+      throw new IllegalStateException(
+          "A collection's layout has version %d, but this Sheaf reads %d. Upgrade it."
+              .formatted(version, VERSION));
+    }
+    BsonDocument pattern = bson.getDocument("key");
+    ShardKey key = pattern.isEmpty() ? ShardKey.NONE : ShardKey.parse(pattern);
+    List<IndexSpec> indexes =
+        bson.getArray("indexes").stream()
+            .map(each -> IndexSpec.fromBson(each.asDocument()))
+            .toList();
+    return new CollectionLayout(
+        bson.getInt32("id").getValue(),
+        bson.getString("name").getValue(),
+        key,
+        bson.getBoolean("unique").getValue(),
+        new IndexList(indexes, bson.getInt32("nextIndexId").getValue()),
+        ChunkMap.fromBson(key, bson.getDocument("chunks")));
+  }
+}

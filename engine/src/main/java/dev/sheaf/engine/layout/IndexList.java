@@ -1,0 +1,91 @@
+package dev.sheaf.engine.layout;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.route.KeyPattern;
+import dev.sheaf.engine.route.ShardKey;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.bson.BsonValue;
+
+/** A collection's indexes in the order of their ids, and the rules for changing them. */
+record IndexList(List<IndexSpec> all, int nextId) {
+  /** MongoDB's limit, which bounds the work of one write. */
+  private static final int MAX_INDEXES = 64;
+
+  static IndexList builtIn(ShardKey key, boolean unique) {
+    boolean needsOwn = key.sharded() && !key.pattern().equals(KeyPattern.ID);
+    return new IndexList(
+        needsOwn ? List.of(IndexSpec.ID, IndexSpec.of(key, unique)) : List.of(IndexSpec.ID),
+        IndexSpec.FIRST_FREE_ID);
+  }
+
+  /** The index that a definition asks for: one that is here already, or a new one. */
+  IndexSpec resolve(BsonValue definition, ShardKey shardKey) {
+    IndexSpec asked = IndexSpec.parse(nextId, definition);
+    asked.checkEnforceable(shardKey);
+    for (IndexSpec index : all) {
+      boolean sameName = index.name().equals(asked.name());
+      boolean sameRule =
+          index.key().equals(asked.key())
+              && (index.unique() == asked.unique() || index.equals(IndexSpec.ID));
+      if (sameName && sameRule && index.hidden() == asked.hidden()) return index;
+      if (sameName || sameRule) {
+        String cure =
+            sameRule
+                ? "Use that one; PATCH hides or shows it."
+                : "Give the new one another 'name'.";
+        throw Refusal.conflict(
+            "index_conflict",
+            "The collection already has the index %s. %s"
+                .formatted(index.describe().toJson(), cure));
+      }
+    }
+    if (all.size() >= MAX_INDEXES) {
+      throw Refusal.badRequest(
+          "too_many_indexes",
+          "A collection can have %d indexes at most. Drop one first.".formatted(MAX_INDEXES));
+    }
+    return asked;
+  }
+
+  IndexSpec named(String name) {
+    return all.stream()
+        .filter(index -> index.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new Refusal(
+                    Refusal.Kind.NOT_FOUND,
+                    "index_not_found",
+                    "The collection has no index '%s'. It has: %s."
+                        .formatted(name, all.stream().map(IndexSpec::name).toList())));
+  }
+
+  /** The named index, which must be one that can be {@code changed}, such as "dropped". */
+  IndexSpec optional(String name, String changed) {
+    IndexSpec index = named(name);
+    if (index.builtIn()) {
+      throw Refusal.badRequest(
+          "index_required",
+          ("The index '%s' cannot be %s, since documents are found by their _id and shard key."
+                  + " Only indexes that were added can be.")
+              .formatted(name, changed));
+    }
+    return index;
+  }
+
+  /** Adds the index, or replaces the one with its id. */
+  IndexList with(IndexSpec index) {
+    return new IndexList(
+        Stream.concat(without(index).all.stream(), Stream.of(index))
+            .sorted(Comparator.comparingInt(IndexSpec::id))
+            .toList(),
+        Math.max(nextId, index.id() + 1));
+  }
+
+  IndexList without(IndexSpec index) {
+    return new IndexList(all.stream().filter(each -> each.id() != index.id()).toList(), nextId);
+  }
+}

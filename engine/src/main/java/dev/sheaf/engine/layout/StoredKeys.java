@@ -1,0 +1,60 @@
+package dev.sheaf.engine.layout;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.route.KeyField;
+import dev.sheaf.engine.route.KeyPattern;
+import dev.sheaf.engine.route.ShardKey;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.value.RawBson;
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.BsonType;
+
+/**
+ * Makes a collection's stored keys: its prefix in {@link KeySpace#DOCUMENTS}, the chunk key, and
+ * {@code _id} unless the chunk key has it already. So a chunk is one range of the store, and a
+ * lookup by the whole key is one get.
+ */
+final class StoredKeys {
+  /** A stored key is repeated in every index entry and every cursor. */
+  private static final int MAX_BYTES = 16 << 10;
+
+  private final int collection;
+  private final ShardKey shardKey;
+  private final KeyPattern pattern;
+
+  StoredKeys(int collection, ShardKey shardKey) {
+    this.collection = collection;
+    this.shardKey = shardKey;
+    List<KeyField> fields = new ArrayList<>(shardKey.pattern().fields());
+    if (!fields.contains(KeyField.ID)) fields.add(KeyField.ID);
+    this.pattern = new KeyPattern(fields);
+  }
+
+  KeyPattern pattern() {
+    return pattern;
+  }
+
+  byte[] of(byte[] document) {
+    int id = KeyField.ID.locate(document);
+    if (id == RawBson.ABSENT) {
+      throw Refusal.badRequest("invalid_id", "The document has no _id. Give it one.");
+    }
+    if (id == KeyField.IN_ARRAY || RawBson.typeOf(document, id) == BsonType.REGULAR_EXPRESSION) {
+      throw Refusal.badRequest(
+          "invalid_id",
+          "An _id cannot be an array or a regular expression. Use a number, a string or an object.");
+    }
+    KeyBuilder key = KeySpace.DOCUMENTS.key(collection);
+    shardKey.writeChunkKey(key, document);
+    if (pattern.size() > shardKey.pattern().size()) KeyField.ID.write(key, document, id);
+    if (key.length() > MAX_BYTES) {
+      throw Refusal.badRequest(
+          "key_too_long",
+          "The _id and the shard key take %d bytes together, and at most %d fit. Use shorter ones."
+              .formatted(key.length(), MAX_BYTES));
+    }
+    return key.build();
+  }
+}

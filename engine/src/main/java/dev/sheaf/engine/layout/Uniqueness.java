@@ -1,0 +1,96 @@
+package dev.sheaf.engine.layout;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.index.DocumentEntries;
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.route.KeyField;
+import dev.sheaf.engine.route.KeyPattern;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.value.RawBson;
+import java.util.Arrays;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+
+/** Refuses a document that would share a unique value with another in its shard's store. */
+public final class Uniqueness {
+  private Uniqueness() {}
+
+  /** For an insert: refuses the document if the shard has any with its {@code _id}. */
+  public static void checkNewId(
+      CollectionLayout layout, KeyValues store, byte[] storedKey, byte[] document) {
+    boolean idFixesKey =
+        layout.key().pattern().paths().stream().allMatch(path -> path.startsWith(FieldPath.ID));
+    if (store.get(storedKey) != null
+        || (!idFixesKey && sharesValue(layout, IndexSpec.ID, store, storedKey, document))) {
+      throw duplicate(IndexSpec.ID, document);
+    }
+  }
+
+  /**
+   * Refuses the document if the index is unique and one under another stored key has the same
+   * values. The shard key's own index stands for a unique shard key.
+   */
+  public static void check(
+      CollectionLayout layout,
+      IndexSpec index,
+      KeyValues store,
+      byte[] storedKey,
+      byte[] document) {
+    if (index.unique() && sharesValue(layout, index, store, storedKey, document)) {
+      throw duplicate(index, document);
+    }
+  }
+
+  private static boolean sharesValue(
+      CollectionLayout layout,
+      IndexSpec index,
+      KeyValues store,
+      byte[] storedKey,
+      byte[] document) {
+    if (!layout.holdsEntries(index)) {
+      KeyBuilder prefix = KeySpace.DOCUMENTS.key(layout.id());
+      index.key().fields().forEach(field -> field.write(prefix, document, field.locate(document)));
+      return hasOther(store, prefix.build(), storedKey);
+    }
+    DocumentEntries entries = DocumentEntries.of(layout.formatOf(index), document);
+    return entries.prefixes().stream()
+        .anyMatch(prefix -> hasOther(store, prefix, entries.entry(prefix, storedKey)));
+  }
+
+  private static boolean hasOther(KeyValues store, byte[] prefix, byte[] own) {
+    try (Entries entries = store.scan(prefix, Key.pastPrefix(prefix), false)) {
+      while (entries.next()) {
+        if (!Arrays.equals(entries.key(), own)) return true;
+      }
+      return false;
+    }
+  }
+
+  private static Refusal duplicate(IndexSpec index, byte[] document) {
+    return Refusal.conflict(
+            "duplicate_key",
+            ("Another document already has %s, and the index '%s' allows only one. Use another"
+                    + " value, or update that document.")
+                .formatted(shown(index.key(), document), index.name()))
+        .with("indexName", new BsonString(index.name()));
+  }
+
+  private static String shown(KeyPattern key, byte[] document) {
+    BsonDocument values = new BsonDocument();
+    for (KeyField field : key.fields()) {
+      int element = field.locate(document);
+      if (element == KeyField.IN_ARRAY) return "one of this one's values for " + key;
+      values.put(
+          field.path().toString(),
+          element == RawBson.ABSENT ? BsonNull.VALUE : RawBson.decode(document, element));
+    }
+    return Excerpt.of(values);
+  }
+}

@@ -1,0 +1,87 @@
+package dev.sheaf.engine.route;
+
+import static dev.sheaf.engine.value.RawBson.ABSENT;
+
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.value.RawBson;
+import dev.sheaf.engine.value.TypeRank;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+
+/**
+ * One field of a shard key or an index, and how its value is written into a key: in {@link
+ * KeyBuilder}'s encoding, inverted if it descends, or as the number tag and eight bytes of hash.
+ */
+public record KeyField(FieldPath path, Kind kind) {
+  /** What {@link #locate} gives for a path that ends in an array or passes through one. */
+  public static final int IN_ARRAY = -2;
+
+  public static final KeyField ID = new KeyField(FieldPath.ID, Kind.ASCENDING);
+
+  /** How a field's values are ordered. */
+  public enum Kind {
+    ASCENDING,
+    DESCENDING,
+    HASHED
+  }
+
+  public boolean hashed() {
+    return kind == Kind.HASHED;
+  }
+
+  public boolean descending() {
+    return kind == Kind.DESCENDING;
+  }
+
+  /** The field's element in the document, {@link RawBson#ABSENT} or {@link #IN_ARRAY}. */
+  public int locate(byte[] document) {
+    int container = 0;
+    for (int part = 0; ; part++) {
+      int element = RawBson.find(document, container, path.bytes(part));
+      if (element == ABSENT) return ABSENT;
+      BsonType type = RawBson.typeOf(document, element);
+      if (type == BsonType.ARRAY) return IN_ARRAY;
+      if (part == path.length() - 1) return element;
+      if (type != BsonType.DOCUMENT) return ABSENT;
+      container = RawBson.valueOf(document, element);
+    }
+  }
+
+  /** Writes an element of the document. One that is {@link RawBson#ABSENT} is written as null. */
+  public void write(KeyBuilder key, byte[] document, int element) {
+    if (element == ABSENT) {
+      write(key, BsonNull.VALUE);
+    } else if (hashed()) {
+      writeHash(key, ValueHash.of(document, element));
+    } else {
+      int start = key.length();
+      key.value(document, RawBson.typeOf(document, element), RawBson.valueOf(document, element));
+      if (descending()) key.invertFrom(start);
+    }
+  }
+
+  public void write(KeyBuilder key, BsonValue value) {
+    if (hashed()) {
+      write(key, Documents.bytesOf(new BsonDocument("", value)), RawBson.first(0));
+    } else {
+      int start = key.length();
+      key.value(value);
+      if (descending()) key.invertFrom(start);
+    }
+  }
+
+  static KeyBuilder writeHash(KeyBuilder key, long hash) {
+    return key.put(TypeRank.NUMBER.tag()).signed(hash);
+  }
+
+  /** The kind as a key pattern spells it. */
+  BsonValue kindToBson() {
+    return hashed() ? new BsonString("hashed") : new BsonInt32(descending() ? -1 : 1);
+  }
+}

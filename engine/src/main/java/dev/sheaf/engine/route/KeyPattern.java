@@ -1,0 +1,89 @@
+package dev.sheaf.engine.route;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.route.KeyField.Kind;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Values;
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** The fields of a shard key or an index, such as {@code {"status": 1, "created_at": -1}}. */
+public record KeyPattern(List<KeyField> fields) {
+  /** MongoDB's limit. */
+  public static final int MAX_FIELDS = 32;
+
+  public static final KeyPattern ID = new KeyPattern(List.of(KeyField.ID));
+
+  public KeyPattern {
+    fields = List.copyOf(fields);
+  }
+
+  /** {@code owner} names the pattern in messages, such as "shardKey". */
+  public static KeyPattern parse(String owner, BsonDocument pattern) {
+    if (pattern.isEmpty() || pattern.size() > MAX_FIELDS) {
+      throw invalid(
+          "%s has %d fields. Give it from 1 to %d.".formatted(owner, pattern.size(), MAX_FIELDS));
+    }
+    List<KeyField> fields = new ArrayList<>();
+    pattern.forEach(
+        (name, kind) -> fields.add(new KeyField(FieldPath.parse(name), kindOf(owner, name, kind))));
+    if (fields.stream().filter(KeyField::hashed).count() > 1) {
+      throw invalid(owner + " has more than one hashed field. Hash one, and give the others as 1.");
+    }
+    return new KeyPattern(fields);
+  }
+
+  private static Kind kindOf(String owner, String name, BsonValue kind) {
+    if (Values.equal(kind, new BsonInt32(1))) return Kind.ASCENDING;
+    if (Values.equal(kind, new BsonInt32(-1))) return Kind.DESCENDING;
+    if (kind.equals(new BsonString("hashed"))) return Kind.HASHED;
+    throw invalid(
+        "'%s' in %s is %s, which is not supported. Use 1, -1 or \"hashed\"."
+            .formatted(name, owner, Excerpt.of(kind)));
+  }
+
+  static Refusal invalid(String detail) {
+    return Refusal.badRequest("invalid_key_pattern", detail);
+  }
+
+  public int size() {
+    return fields.size();
+  }
+
+  public KeyField field(int position) {
+    return fields.get(position);
+  }
+
+  public List<FieldPath> paths() {
+    return fields.stream().map(KeyField::path).toList();
+  }
+
+  public boolean hashed() {
+    return fields.stream().anyMatch(KeyField::hashed);
+  }
+
+  /** MongoDB's name for an index on these fields, such as {@code status_1_created_at_-1}. */
+  public String defaultName() {
+    return fields.stream()
+        .map(each -> each.path() + (each.hashed() ? "_hashed" : each.descending() ? "_-1" : "_1"))
+        .collect(joining("_"));
+  }
+
+  public BsonDocument toBson() {
+    BsonDocument pattern = new BsonDocument();
+    fields.forEach(field -> pattern.put(field.path().toString(), field.kindToBson()));
+    return pattern;
+  }
+
+  @Override
+  public String toString() {
+    return toBson().toJson();
+  }
+}

@@ -1,0 +1,32 @@
+package dev.sheaf.engine.route;
+
+import dev.sheaf.engine.value.Key;
+import java.util.Arrays;
+
+/** The keys in {@code [from, to)}, in unsigned byte order. The arrays must not be changed. */
+public record KeyRange(byte[] from, byte[] to) {
+  public static KeyRange startingWith(byte[] prefix) {
+    return new KeyRange(prefix, Key.pastPrefix(prefix));
+  }
+
+  public boolean isEmpty() {
+    return Arrays.compareUnsigned(from, to) >= 0;
+  }
+
+  /** The same range among the keys that start with the prefix. */
+  public KeyRange under(byte[] prefix) {
+    return new KeyRange(joined(prefix, from), joined(prefix, to));
+  }
+
+  KeyRange intersect(KeyRange other) {
+    return new KeyRange(
+        Arrays.compareUnsigned(from, other.from) >= 0 ? from : other.from,
+        Arrays.compareUnsigned(to, other.to) <= 0 ? to : other.to);
+  }
+
+  static byte[] joined(byte[] prefix, byte[] rest) {
+    byte[] whole = Arrays.copyOf(prefix, prefix.length + rest.length);
+    System.arraycopy(rest, 0, whole, prefix.length, rest.length);
+    return whole;
+  }
+}

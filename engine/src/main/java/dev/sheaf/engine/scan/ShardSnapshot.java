@@ -1,0 +1,21 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.column.ColumnVersion;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.store.KeyValues;
+import org.jspecify.annotations.Nullable;
+
+/** One shard as of one commit. Many threads may read it, and whoever opened it closes it. */
+public interface ShardSnapshot extends AutoCloseable {
+  int shard();
+
+  KeyValues store();
+
+  /** The collection with only the indexes that are complete here, or null if it is not known. */
+  @Nullable CollectionLayout layout(int collection);
+
+  ColumnVersion columns();
+
+  @Override
+  void close();
+}

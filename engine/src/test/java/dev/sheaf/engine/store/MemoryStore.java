@@ -1,0 +1,109 @@
+package dev.sheaf.engine.store;
+
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** A shard's store in memory, which counts how it is used. Do not write while a scan is open. */
+public final class MemoryStore implements KeyValues, KeyWriter {
+  private final NavigableMap<byte[], byte[]> entries;
+  private final Usage usage;
+
+  /** What a store and all its snapshots have been asked. */
+  public static final class Usage {
+    public final AtomicInteger gets = new AtomicInteger();
+    public final AtomicInteger scans = new AtomicInteger();
+    public final AtomicInteger openScans = new AtomicInteger();
+    public final AtomicInteger steps = new AtomicInteger();
+    public final AtomicInteger writes = new AtomicInteger();
+  }
+
+  public MemoryStore() {
+    this(new TreeMap<>(Arrays::compareUnsigned), new Usage());
+  }
+
+  private MemoryStore(NavigableMap<byte[], byte[]> entries, Usage usage) {
+    this.entries = entries;
+    this.usage = usage;
+  }
+
+  /** A copy that later writes do not change. */
+  public MemoryStore snapshot() {
+    return new MemoryStore(new TreeMap<>(entries), usage);
+  }
+
+  public Usage usage() {
+    return usage;
+  }
+
+  @Override
+  public void put(byte[] key, byte[] value) {
+    usage.writes.incrementAndGet();
+    entries.put(key, value);
+  }
+
+  @Override
+  public void delete(byte[] key) {
+    usage.writes.incrementAndGet();
+    entries.remove(key);
+  }
+
+  @Override
+  public byte @Nullable [] get(byte[] key) {
+    usage.gets.incrementAndGet();
+    return entries.get(key);
+  }
+
+  @Override
+  public Entries scan(byte[] from, byte[] to, boolean descending) {
+    NavigableMap<byte[], byte[]> range = entries.subMap(from, true, to, false);
+    usage.scans.incrementAndGet();
+    usage.openScans.incrementAndGet();
+    return new Walk((descending ? range.descendingMap() : range).entrySet().iterator());
+  }
+
+  private final class Walk implements Entries {
+    private final Iterator<Map.Entry<byte[], byte[]>> rest;
+    private Map.@Nullable Entry<byte[], byte[]> current;
+    private boolean ended;
+    private boolean closed;
+
+    Walk(Iterator<Map.Entry<byte[], byte[]>> rest) {
+      this.rest = rest;
+    }
+
+    @Override
+    public boolean next() {
+      if (ended || closed) throw new IllegalStateException("next() after the end or close()");
+      ended = !rest.hasNext();
+      current = ended ? null : rest.next();
+      if (!ended) usage.steps.incrementAndGet();
+      return !ended;
+    }
+
+    @Override
+    public byte[] key() {
+      return current().getKey();
+    }
+
+    @Override
+    public byte[] value() {
+      return current().getValue();
+    }
+
+    private Map.Entry<byte[], byte[]> current() {
+      if (current == null || closed) throw new IllegalStateException("not at an entry");
+      return current;
+    }
+
+    @Override
+    public void close() {
+      if (!closed) usage.openScans.decrementAndGet();
+      closed = true;
+    }
+  }
+}
