@@ -69,7 +69,7 @@ public final class Arithmetic {
     return Values.isFinite(number) && Values.exact(number).signum() == 0;
   }
 
-  static double doubleOf(BsonValue number) {
+  public static double doubleOf(BsonValue number) {
     if (!number.isDecimal128()) return number.asNumber().doubleValue();
     Decimal128 decimal = number.asDecimal128().getValue();
     if (!decimal.isFinite()) return decimal.doubleValue();

@@ -26,8 +26,7 @@ final class LogicOperators {
     comparison(table, "$cmp", order -> new BsonInt32(Integer.signum(order)));
     table.define("$and", arguments -> decidedBy(false, arguments));
     table.define("$or", arguments -> decidedBy(true, arguments));
-    table.positional(
-        "$not", 1, 1, (values, scope) -> BsonBoolean.valueOf(!Expression.isTrue(values.get(0))));
+    table.single("$not", value -> BsonBoolean.valueOf(!Expression.isTrue(value)));
     table.define("$cond", LogicOperators::cond);
     table.define("$ifNull", LogicOperators::ifNull);
     table.define("$switch", LogicOperators::branches);

@@ -25,7 +25,17 @@ final class Operators {
 
   private Operators() {
     ArithmeticOperators.defineIn(this);
+    MathOperators.defineIn(this);
     LogicOperators.defineIn(this);
+    StringOperators.defineIn(this);
+    RegexOperators.defineIn(this);
+    ArrayOperators.defineIn(this);
+    LoopOperators.defineIn(this);
+    SummaryOperators.defineIn(this);
+    SetOperators.defineIn(this);
+    ObjectOperators.defineIn(this);
+    TypeOperators.defineIn(this);
+    DateTextOperators.defineIn(this);
     DatePartOperators.defineIn(this);
     DateMathOperators.defineIn(this);
   }
@@ -49,14 +59,16 @@ final class Operators {
 
   /** One argument. Null or missing gives null. */
   void unary(String name, UnaryOperator<BsonValue> function) {
+    single(name, value -> value.isNull() ? value : function.apply(value));
+  }
+
+  /** One argument, with a missing one as null. */
+  void single(String name, UnaryOperator<BsonValue> function) {
     define(
         name,
         arguments -> {
           Expression operand = arguments.only();
-          return scope -> {
-            BsonValue value = Operands.value(operand, scope);
-            return value.isNull() ? value : function.apply(value);
-          };
+          return scope -> function.apply(Operands.value(operand, scope));
         });
   }
 

@@ -52,10 +52,13 @@ public final class Scope {
     hold(result, 0);
   }
 
-  /** Counts a value that the caller puts in one more place of its result. */
-  public void hold(BsonValue value) {
-    step();
-    hold(value, 0);
+  /** Evaluates for one place in the caller's result, where the value then counts as held. */
+  public @Nullable BsonValue keep(Expression expression) {
+    long mark = enter();
+    BsonValue value = expression.evaluate(this);
+    heldBytes = mark;
+    hold(Operands.orNull(value), 0);
+    return value;
   }
 
   BsonDocument root() {
@@ -107,7 +110,7 @@ public final class Scope {
   }
 
   /** Call before building something that may be much larger than the arguments. */
-  void reserve(long bytes) {
+  public void reserve(long bytes) {
     heldBytes += bytes;
     if (heldBytes > MAX_HELD_BYTES) {
       throw Refusal.badRequest(
@@ -116,6 +119,10 @@ public final class Scope {
                   + " strings.")
               .formatted(MAX_HELD_BYTES));
     }
+  }
+
+  void reserveItems(long count) {
+    reserve(count * VALUE_BYTES);
   }
 
   /** A shared value counts wherever it appears, as it will when it is written out. */

@@ -1,0 +1,126 @@
+package dev.sheaf.engine.expression;
+
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.DateTimeParseException;
+import java.time.format.ResolverStyle;
+import java.time.format.SignStyle;
+import java.time.temporal.ChronoField;
+import java.time.temporal.IsoFields;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalField;
+import java.time.temporal.TemporalQueries;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a date from a string, in a given format or in one of the common ones. */
+final class DateReader {
+  /** ISO 8601, or a date as English writes it, with an optional time and offset. */
+  static final DateReader COMMON =
+      new DateReader(
+          Stream.of(
+                  "uuuu-M-d",
+                  "uuuu/M/d",
+                  "M/d/uuuu",
+                  "uuuuMMdd",
+                  "MMMM d[,] uuuu",
+                  "MMM d[,] uuuu",
+                  "d MMMM uuuu",
+                  "d MMM uuuu")
+              .map(DateReader::withAnyTime)
+              .toList());
+
+  private final List<DateTimeFormatter> formats;
+
+  private DateReader(List<DateTimeFormatter> formats) {
+    this.formats = formats;
+  }
+
+  /** From a format such as {@code "%d.%m.%Y"}. */
+  static DateReader parse(BsonValue spec) {
+    DateTimeFormatterBuilder format = new DateTimeFormatterBuilder().parseCaseInsensitive();
+    DateFormat.scan(spec, format::appendLiteral, specifier -> append(format, specifier));
+    String text = Operands.string(spec);
+    if (text.contains("%G")) {
+      format.parseDefaulting(IsoFields.WEEK_OF_WEEK_BASED_YEAR, 1);
+      format.parseDefaulting(ChronoField.DAY_OF_WEEK, 1);
+    }
+    return new DateReader(List.of(finish(format)));
+  }
+
+  /** The zone is for a string that has no offset of its own; UTC if it is null. */
+  long read(BsonValue value, @Nullable ZoneId zone) {
+    String text = Operands.string(value).strip();
+    TemporalAccessor parsed =
+        formats.stream()
+            .flatMap(format -> attempt(format, text).stream())
+            .filter(result -> result.isSupported(ChronoField.EPOCH_DAY))
+            .findFirst()
+            .orElseThrow(
+                () -> BadOperand.expected("a whole date in ISO 8601 or the given 'format'", value));
+    ZoneId own = parsed.query(TemporalQueries.offset());
+    if (own != null && zone != null) {
+      throw BadOperand.expected("a date without an offset, since 'timezone' is given", value);
+    }
+    ZoneId given = Objects.requireNonNullElse(zone, ZoneOffset.UTC);
+    return Zones.millisOf(LocalDateTime.from(parsed), Objects.requireNonNullElse(own, given));
+  }
+
+  private static Optional<TemporalAccessor> attempt(DateTimeFormatter format, String text) {
+    try {
+      return Optional.of(format.parse(text));
+    } catch (DateTimeParseException otherFormat) {
+      return Optional.empty();
+    }
+  }
+
+  private static DateTimeFormatter withAnyTime(String date) {
+    return finish(
+        new DateTimeFormatterBuilder()
+            .parseCaseInsensitive()
+            .appendPattern(date + "[['T'][ ]H:mm[:ss")
+            .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
+            .appendPattern("]][[ ]['UTC']['GMT'][XXX][X]]"));
+  }
+
+  private static DateTimeFormatter finish(DateTimeFormatterBuilder format) {
+    return format
+        .parseDefaulting(ChronoField.HOUR_OF_DAY, 0)
+        .toFormatter(Locale.ENGLISH)
+        .withResolverStyle(ResolverStyle.STRICT);
+  }
+
+  private static void append(DateTimeFormatterBuilder format, char specifier) {
+    switch (specifier) {
+      case 'Y' -> format.appendValue(ChronoField.YEAR, 4);
+      case 'm' -> digits(format, ChronoField.MONTH_OF_YEAR, 2);
+      case 'd' -> digits(format, ChronoField.DAY_OF_MONTH, 2);
+      case 'H' -> digits(format, ChronoField.HOUR_OF_DAY, 2);
+      case 'M' -> digits(format, ChronoField.MINUTE_OF_HOUR, 2);
+      case 'S' -> digits(format, ChronoField.SECOND_OF_MINUTE, 2);
+      case 'L' -> format.appendFraction(ChronoField.NANO_OF_SECOND, 1, 3, false);
+      case 'G' -> format.appendValue(IsoFields.WEEK_BASED_YEAR, 4);
+      case 'V' -> digits(format, IsoFields.WEEK_OF_WEEK_BASED_YEAR, 2);
+      case 'u' -> digits(format, ChronoField.DAY_OF_WEEK, 1);
+      case 'b', 'B' -> format.appendPattern("[MMMM][MMM]");
+      case 'z' -> format.appendPattern("[XXX][X]");
+      default -> throw DateFormat.unknown(specifier);
+    }
+  }
+
+  /** As many digits as there are, up to the field's width, even with another field right after. */
+  private static void digits(DateTimeFormatterBuilder format, TemporalField field, int width) {
+    format.append(
+        new DateTimeFormatterBuilder()
+            .appendValue(field, 1, width, SignStyle.NOT_NEGATIVE)
+            .toFormatter(Locale.ROOT));
+  }
+}

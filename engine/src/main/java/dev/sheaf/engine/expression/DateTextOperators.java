@@ -1,0 +1,62 @@
+package dev.sheaf.engine.expression;
+
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import org.bson.BsonDateTime;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** {@code $dateToString} and {@code $dateFromString}. */
+final class DateTextOperators {
+  private DateTextOperators() {}
+
+  static void defineIn(Operators table) {
+    table.define("$dateToString", DateTextOperators::write);
+    table.define("$dateFromString", DateTextOperators::read);
+  }
+
+  private static Evaluator write(Arguments arguments) {
+    arguments.allow("date", "format", "timezone", "onNull");
+    Expression date = arguments.required("date");
+    Option<DateFormat> given =
+        arguments.has("format") ? arguments.option("format", DateFormat::parse) : null;
+    Option<ZoneId> timezone = Zones.option(arguments);
+    Fallbacks fallbacks = Fallbacks.of(arguments);
+    return scope -> {
+      BsonValue value = Operands.value(date, scope);
+      ZoneId zone = timezone.get(scope);
+      DateFormat iso = ZoneOffset.UTC.equals(zone) ? DateFormat.ISO_UTC : DateFormat.ISO_LOCAL;
+      DateFormat format = given == null ? iso : given.get(scope);
+      return fallbacks.attempt(
+          value,
+          scope,
+          () ->
+              zone == null || format == null
+                  ? BsonNull.VALUE
+                  : new BsonString(format.format(Zones.at(Operands.date(value), zone))));
+    };
+  }
+
+  private static Evaluator read(Arguments arguments) {
+    arguments.allow("dateString", "format", "timezone", "onError", "onNull");
+    Expression text = arguments.required("dateString");
+    Option<DateReader> given =
+        arguments.has("format") ? arguments.option("format", DateReader::parse) : null;
+    Option<ZoneId> timezone = Zones.option(arguments);
+    boolean zoned = arguments.has("timezone");
+    Fallbacks fallbacks = Fallbacks.of(arguments);
+    return scope -> {
+      BsonValue value = Operands.value(text, scope);
+      ZoneId zone = timezone.get(scope);
+      DateReader reader = given == null ? DateReader.COMMON : given.get(scope);
+      return fallbacks.attempt(
+          value,
+          scope,
+          () ->
+              zone == null || reader == null
+                  ? BsonNull.VALUE
+                  : new BsonDateTime(reader.read(value, zoned ? zone : null)));
+    };
+  }
+}

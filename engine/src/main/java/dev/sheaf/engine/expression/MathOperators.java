@@ -1,0 +1,197 @@
+package dev.sheaf.engine.expression;
+
+import ch.obermuhlner.math.big.BigDecimalMath;
+import dev.sheaf.engine.value.Values;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.MathContext;
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.bson.BsonDouble;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+
+/** Powers, logarithms and trigonometry: on doubles, or to 34 digits on decimals. */
+final class MathOperators {
+  /** Beyond this power of e, a decimal is infinite or zero. */
+  private static final double MAX_DECIMAL_EXPONENT = 14_300;
+
+  /** Past this a decimal has no digits left for the fraction of a turn. */
+  private static final BigDecimal MAX_DECIMAL_ANGLE = new BigDecimal("1e34");
+
+  /** Spare digits, so that the result is rounded only once. */
+  private static final MathContext WORKING = new MathContext(50);
+
+  private static final BigDecimal HALF_TURN_DEGREES = BigDecimal.valueOf(180);
+  private static final BsonValue ZERO = new BsonInt32(0);
+  private static final BsonValue ONE = new BsonInt32(1);
+
+  /** The numbers that a function takes, besides NaN. */
+  private record Domain(String description, Predicate<BsonValue> contains) {
+    static final Domain ALL = new Domain("a number", x -> true);
+    static final Domain FINITE = new Domain("a finite number", Values::isFinite);
+    static final Domain POSITIVE =
+        new Domain("a positive number", x -> Values.compare(x, ZERO) > 0);
+    static final Domain NOT_NEGATIVE =
+        new Domain("a number that is not negative", x -> Values.compare(x, ZERO) >= 0);
+    static final Domain UNIT =
+        new Domain(
+            "a number from -1 to 1",
+            x -> Values.isFinite(x) && Values.exact(x).abs().compareTo(BigDecimal.ONE) <= 0);
+
+    BsonValue check(BsonValue value) {
+      if (Values.isNaN(Operands.number(value)) || contains.test(value)) return value;
+      throw BadOperand.expected(description, value);
+    }
+  }
+
+  private MathOperators() {}
+
+  static void defineIn(Operators table) {
+    function(table, "$sqrt", Domain.NOT_NEGATIVE, Math::sqrt, x -> x.sqrt(Decimals.PRECISION));
+    function(table, "$exp", Domain.ALL, Math::exp, MathOperators::exp);
+    function(table, "$ln", Domain.POSITIVE, Math::log, MathOperators::ln);
+    function(table, "$log10", Domain.POSITIVE, Math::log10, x -> BigDecimalMath.log10(x, WORKING));
+    function(table, "$sin", Domain.FINITE, Math::sin, x -> BigDecimalMath.sin(angle(x), WORKING));
+    function(table, "$cos", Domain.FINITE, Math::cos, x -> BigDecimalMath.cos(angle(x), WORKING));
+    function(table, "$tan", Domain.FINITE, Math::tan, x -> BigDecimalMath.tan(angle(x), WORKING));
+    function(table, "$asin", Domain.UNIT, Math::asin, x -> BigDecimalMath.asin(x, WORKING));
+    function(table, "$acos", Domain.UNIT, Math::acos, x -> BigDecimalMath.acos(x, WORKING));
+    function(table, "$atan", Domain.ALL, Math::atan, x -> BigDecimalMath.atan(x, WORKING));
+    onDoubles(table, "$sinh", Domain.ALL, Math::sinh);
+    onDoubles(table, "$cosh", Domain.ALL, Math::cosh);
+    onDoubles(table, "$tanh", Domain.ALL, Math::tanh);
+    onDoubles(table, "$asinh", Domain.ALL, MathOperators::asinh);
+    onDoubles(
+        table,
+        "$acosh",
+        new Domain("a number of at least 1", x -> Values.compare(x, ONE) >= 0),
+        x -> asinh(Math.sqrt(x - 1) * Math.sqrt(x + 1)));
+    onDoubles(table, "$atanh", Domain.UNIT, x -> (Math.log1p(x) - Math.log1p(-x)) / 2);
+    function(
+        table,
+        "$degreesToRadians",
+        Domain.ALL,
+        Math::toRadians,
+        x -> x.multiply(BigDecimalMath.pi(WORKING)).divide(HALF_TURN_DEGREES, WORKING));
+    function(
+        table,
+        "$radiansToDegrees",
+        Domain.ALL,
+        Math::toDegrees,
+        x -> x.multiply(HALF_TURN_DEGREES).divide(BigDecimalMath.pi(WORKING), WORKING));
+    table.binary("$atan2", (y, x) -> new BsonDouble(Math.atan2(notDecimal(y), notDecimal(x))));
+    table.binary("$log", MathOperators::log);
+    table.binary("$pow", (a, b) -> pow(Operands.number(a), Operands.number(b)));
+  }
+
+  private static void function(
+      Operators table,
+      String name,
+      Domain domain,
+      DoubleUnaryOperator onDouble,
+      UnaryOperator<BigDecimal> onDecimal) {
+    table.unary(
+        name,
+        value -> {
+          double rough = onDouble.applyAsDouble(Arithmetic.doubleOf(domain.check(value)));
+          if (!value.isDecimal128()) return new BsonDouble(rough);
+          if (Values.isFinite(value)) return Decimals.nearest(onDecimal.apply(Values.exact(value)));
+          if (!Double.isFinite(rough) || rough == 0) return Decimals.special(rough);
+          // The function has a limit at infinity, which any huge number reaches in 34 digits.
+          BigDecimal huge = BigDecimal.valueOf(Decimals.isNegative(value) ? -1 : 1, -100);
+          return Decimals.nearest(onDecimal.apply(huge));
+        });
+  }
+
+  private static void onDoubles(
+      Operators table, String name, Domain domain, DoubleUnaryOperator function) {
+    table.unary(name, x -> new BsonDouble(function.applyAsDouble(notDecimal(domain.check(x)))));
+  }
+
+  private static double notDecimal(BsonValue value) {
+    if (value.isDecimal128()) {
+      throw new BadOperand("does not take a decimal. Apply $toDouble first");
+    }
+    return Arithmetic.doubleOf(Operands.number(value));
+  }
+
+  private static double asinh(double x) {
+    double size = Math.abs(x);
+    // Squaring a large number would overflow, and the 1 beside it no longer counts.
+    double result =
+        size > 1e9
+            ? Math.log(size) + Math.log(2)
+            : Math.log1p(size + size * size / (1 + Math.hypot(1, size)));
+    return Math.copySign(result, x);
+  }
+
+  private static BigDecimal angle(BigDecimal radians) {
+    if (radians.abs().compareTo(MAX_DECIMAL_ANGLE) > 0) {
+      throw new BadOperand("takes a decimal angle of at most 1e34");
+    }
+    return radians;
+  }
+
+  private static BigDecimal ln(BigDecimal x) {
+    return BigDecimalMath.log(x, WORKING);
+  }
+
+  private static BigDecimal exp(BigDecimal x) {
+    BigDecimal limit = BigDecimal.valueOf(MAX_DECIMAL_EXPONENT);
+    return BigDecimalMath.exp(x.min(limit).max(limit.negate()), WORKING);
+  }
+
+  private static BsonValue log(BsonValue number, BsonValue base) {
+    Domain.POSITIVE.check(number);
+    if (Values.equal(Domain.POSITIVE.check(base), ONE)) {
+      throw BadOperand.expected("a base other than 1", base);
+    }
+    double rough = Math.log(Arithmetic.doubleOf(number)) / Math.log(Arithmetic.doubleOf(base));
+    if (!Arithmetic.eitherDecimal(number, base)) return new BsonDouble(rough);
+    if (!Decimals.bothFinite(number, base)) return Decimals.special(rough);
+    return Decimals.nearest(ln(Decimals.of(number)).divide(ln(Decimals.of(base)), WORKING));
+  }
+
+  private static BsonValue pow(BsonValue base, BsonValue exponent) {
+    if (Arithmetic.isZero(base) && Arithmetic.doubleOf(exponent) < 0) {
+      throw new BadOperand("cannot raise zero to a negative power");
+    }
+    // C's pow, unlike Java's, gives 1 for a base of 1 whatever the exponent.
+    double rough =
+        Values.equal(base, ONE)
+            ? 1
+            : Math.pow(Arithmetic.doubleOf(base), Arithmetic.doubleOf(exponent));
+    if (Arithmetic.eitherDecimal(base, exponent)) {
+      if (Decimals.bothFinite(base, exponent) && !Arithmetic.isZero(base)) {
+        return decimalPow(Decimals.of(base), Decimals.of(exponent));
+      }
+      return rough == 1 ? Decimals.nearest(BigDecimal.ONE) : Decimals.special(rough);
+    }
+    if (!Arithmetic.bothIntegral(base, exponent)) return new BsonDouble(rough);
+    BigInteger whole = BigInteger.valueOf(base.asNumber().longValue());
+    long power = exponent.asNumber().longValue();
+    if (whole.abs().compareTo(BigInteger.ONE) <= 0) {
+      // 0, 1 and -1 repeat with every second power.
+      power = power == 0 ? 0 : 2 - (power & 1);
+    }
+    if (power < 0 || power >= Long.SIZE) return new BsonDouble(rough);
+    BigInteger exact = whole.pow((int) power);
+    return exact.bitLength() < Long.SIZE
+        ? Arithmetic.integer(exact.longValue(), base, exponent)
+        : new BsonDouble(rough);
+  }
+
+  private static BsonValue decimalPow(BigDecimal base, BigDecimal exponent) {
+    BigDecimal power = exponent.stripTrailingZeros();
+    boolean whole = power.scale() <= 0;
+    if (whole && power.abs().compareTo(BigDecimal.valueOf(Short.MAX_VALUE)) <= 0) {
+      return Decimals.nearest(base.pow(power.intValue(), WORKING));
+    }
+    if (base.signum() < 0 && !whole) return Decimals.special(Double.NaN);
+    boolean negative = base.signum() < 0 && power.scale() == 0 && power.unscaledValue().testBit(0);
+    return Decimals.withSign(
+        Decimals.nearest(exp(ln(base.abs()).multiply(power, WORKING))), negative);
+  }
+}

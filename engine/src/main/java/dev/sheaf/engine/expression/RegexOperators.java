@@ -1,0 +1,120 @@
+package dev.sheaf.engine.expression;
+
+import dev.sheaf.engine.regex.Regex;
+import java.util.regex.MatchResult;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonNull;
+import org.bson.BsonRegularExpression;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** {@code $regexMatch}, {@code $regexFind} and {@code $regexFindAll}. */
+final class RegexOperators {
+  /** What an operator does once it has a text and a pattern. */
+  @FunctionalInterface
+  private interface Search {
+    BsonValue run(String text, Regex regex, Scope scope);
+  }
+
+  private RegexOperators() {}
+
+  static void defineIn(Operators table) {
+    define(
+        table,
+        "$regexMatch",
+        BsonBoolean.FALSE,
+        (text, regex, scope) -> BsonBoolean.valueOf(regex.matches(text, scope.deadline())));
+    define(
+        table,
+        "$regexFind",
+        BsonNull.VALUE,
+        (text, regex, scope) ->
+            find(text, regex, false, scope).stream().findFirst().orElse(BsonNull.VALUE));
+    define(
+        table,
+        "$regexFindAll",
+        new BsonArray(),
+        (text, regex, scope) -> find(text, regex, true, scope));
+  }
+
+  private static void define(Operators table, String name, BsonValue ifNull, Search search) {
+    table.define(
+        name,
+        arguments -> {
+          arguments.allow("input", "regex", "options");
+          Option<String> input = arguments.option("input", Operands::string);
+          Expression pattern = arguments.required("regex");
+          Expression options = arguments.optional("options");
+          Regex fixed = compileIfConstant(pattern, options);
+          return scope -> {
+            String text = input.get(scope);
+            Regex regex =
+                fixed != null
+                    ? fixed
+                    : compile(Operands.value(pattern, scope), Operands.value(options, scope));
+            return text == null || regex == null ? ifNull : search.run(text, regex, scope);
+          };
+        });
+  }
+
+  private static @Nullable Regex compileIfConstant(Expression pattern, Expression options) {
+    if (!(pattern instanceof Expression.Literal source)) return null;
+    if (options instanceof Expression.Literal flags) return compile(source.value(), flags.value());
+    return options instanceof Expression.Missing ? compile(source.value(), BsonNull.VALUE) : null;
+  }
+
+  private static @Nullable Regex compile(BsonValue pattern, BsonValue options) {
+    String flags = options.isNull() ? "" : Operands.string(options);
+    if (pattern.isNull()) return null;
+    if (!(pattern instanceof BsonRegularExpression regex)) {
+      return Regex.compile(Operands.string(pattern), flags);
+    }
+    if (!options.isNull() && !regex.getOptions().isEmpty()) {
+      throw new BadOperand("takes options in 'regex' or in 'options', but not in both");
+    }
+    return Regex.compile(regex.getPattern(), regex.getOptions() + flags);
+  }
+
+  private static BsonArray find(String text, Regex regex, boolean all, Scope scope) {
+    Matches matches = new Matches(text, scope);
+    regex.forEachMatch(text, scope.deadline(), match -> matches.add(match) && all);
+    return matches.found;
+  }
+
+  /** The matches so far. Code points are counted on from the last, to read the text only once. */
+  private static final class Matches {
+    private final BsonArray found = new BsonArray();
+    private final String text;
+    private final Scope scope;
+    private int lastStart;
+    private int lastIndex;
+
+    Matches(String text, Scope scope) {
+      this.text = text;
+      this.scope = scope;
+    }
+
+    /** Tells whether there is text left in which MongoDB would look for another. */
+    boolean add(MatchResult match) {
+      lastIndex += text.codePointCount(lastStart, match.start());
+      lastStart = match.start();
+      BsonArray captures = new BsonArray();
+      for (int group = 1; group <= match.groupCount(); group++) captures.add(group(match, group));
+      scope.reserveItems(3);
+      found.add(
+          new BsonDocument("match", group(match, 0))
+              .append("idx", new BsonInt32(lastIndex))
+              .append("captures", captures));
+      return Math.max(match.end(), match.start() + 1) < text.length();
+    }
+
+    private BsonValue group(MatchResult match, int group) {
+      scope.reserve((long) Scope.VALUE_BYTES + match.end(group) - match.start(group));
+      return match.start(group) < 0 ? BsonNull.VALUE : new BsonString(match.group(group));
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.sheaf.engine.expression;
+
+import dev.sheaf.engine.value.Values;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonValue;
+
+/** Operators that take arrays as sets. */
+final class SetOperators {
+  private SetOperators() {}
+
+  static void defineIn(Operators table) {
+    combining(table, "$setUnion", Set::addAll);
+    combining(table, "$setIntersection", Set::retainAll);
+    table.binary("$setDifference", SetOperators::difference);
+    table.positional("$setEquals", 2, Arguments.ANY_NUMBER, SetOperators::allEqual);
+    table.positional(
+        "$setIsSubset",
+        2,
+        2,
+        (values, scope) ->
+            BsonBoolean.valueOf(setOf(values.get(1)).containsAll(Operands.array(values.get(0)))));
+    table.single(
+        "$anyElementTrue",
+        value -> BsonBoolean.valueOf(Operands.array(value).stream().anyMatch(Expression::isTrue)));
+    table.single(
+        "$allElementsTrue",
+        value -> BsonBoolean.valueOf(Operands.array(value).stream().allMatch(Expression::isTrue)));
+  }
+
+  /** The items in the order of values, keeping the first of any that are equal. */
+  static Set<BsonValue> setOf(BsonValue array) {
+    Set<BsonValue> set = new TreeSet<>(Values::compare);
+    set.addAll(Operands.array(array));
+    return set;
+  }
+
+  private static void combining(
+      Operators table, String name, BiConsumer<Set<BsonValue>, Set<BsonValue>> combine) {
+    table.positional(
+        name,
+        0,
+        Arguments.ANY_NUMBER,
+        (values, scope) -> {
+          Set<BsonValue> result = null;
+          for (BsonValue value : values) {
+            if (value.isNull()) return value;
+            scope.step();
+            if (result == null) {
+              result = setOf(value);
+            } else {
+              combine.accept(result, setOf(value));
+            }
+          }
+          return new BsonArray(result == null ? List.of() : List.copyOf(result));
+        });
+  }
+
+  private static BsonValue difference(BsonValue left, BsonValue right) {
+    Set<BsonValue> seen = setOf(right);
+    return new BsonArray(Operands.array(left).stream().filter(seen::add).toList());
+  }
+
+  private static BsonValue allEqual(List<BsonValue> values, Scope scope) {
+    Set<BsonValue> first = setOf(values.get(0));
+    for (BsonValue other : values.subList(1, values.size())) {
+      scope.step();
+      if (!first.equals(setOf(other))) return BsonBoolean.FALSE;
+    }
+    return BsonBoolean.TRUE;
+  }
+}

@@ -1,0 +1,186 @@
+package dev.sheaf.engine.expression;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.engine.value.Values;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.bson.BsonArray;
+import org.bson.BsonInt32;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** Operators on strings. As in MongoDB, only ASCII letters have a case. */
+final class StringOperators {
+  private static final BsonString WHITESPACE =
+      new BsonString(
+          "\0 \t\n\u000B\f\r\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008"
+              + "\u2009\u200A");
+
+  private StringOperators() {}
+
+  static void defineIn(Operators table) {
+    table.positional("$concat", 0, Arguments.ANY_NUMBER, StringOperators::concat);
+    table.single("$toUpper", value -> new BsonString(recase(value, 'a', 'A')));
+    table.single("$toLower", value -> new BsonString(recase(value, 'A', 'a')));
+    table.positional("$strcasecmp", 2, 2, (values, scope) -> compareIgnoringCase(values));
+    table.single("$strLenCP", value -> new BsonInt32(codePoints(Operands.string(value))));
+    table.single(
+        "$strLenBytes", value -> new BsonInt32(Operands.string(value).getBytes(UTF_8).length));
+    table.positional("$substrCP", 3, 3, (values, scope) -> substringOfCodePoints(values));
+    table.positional("$substrBytes", 3, 3, (values, scope) -> substringOfBytes(values));
+    table.positional("$substr", 3, 3, (values, scope) -> substringOfBytes(values));
+    table.positional("$indexOfCP", 2, 4, (values, scope) -> index(values, text -> text, scope));
+    table.positional("$indexOfBytes", 2, 4, (values, scope) -> index(values, Text::asBytes, scope));
+    table.positional("$split", 2, 2, StringOperators::split);
+    table.define("$trim", arguments -> trim(arguments, true, true));
+    table.define("$ltrim", arguments -> trim(arguments, true, false));
+    table.define("$rtrim", arguments -> trim(arguments, false, true));
+    table.define("$replaceOne", arguments -> replace(arguments, 1));
+    table.define("$replaceAll", arguments -> replace(arguments, Integer.MAX_VALUE));
+  }
+
+  private static BsonValue concat(List<BsonValue> values, Scope scope) {
+    StringBuilder joined = new StringBuilder();
+    for (BsonValue value : values) {
+      if (value.isNull()) return value;
+      String text = Operands.string(value);
+      scope.reserve(text.length());
+      joined.append(text);
+    }
+    return new BsonString(joined.toString());
+  }
+
+  private static String recase(BsonValue value, char fromA, char toA) {
+    char[] chars = Text.coerce(value).toCharArray();
+    for (int i = 0; i < chars.length; i++) {
+      int letter = chars[i] - fromA;
+      if (letter >= 0 && letter <= 'z' - 'a') chars[i] = (char) (toA + letter);
+    }
+    return new String(chars);
+  }
+
+  private static BsonValue compareIgnoringCase(List<BsonValue> values) {
+    int order =
+        Values.compareStrings(recase(values.get(0), 'a', 'A'), recase(values.get(1), 'a', 'A'));
+    return new BsonInt32(Integer.signum(order));
+  }
+
+  private static int codePoints(String text) {
+    return text.codePointCount(0, text.length());
+  }
+
+  /** The part from one code point up to another, either of which may lie past the end. */
+  private static String between(String text, long from, long to) {
+    int length = codePoints(text);
+    return text.substring(
+        text.offsetByCodePoints(0, (int) Math.min(from, length)),
+        text.offsetByCodePoints(0, (int) Math.min(to, length)));
+  }
+
+  private static BsonValue substringOfCodePoints(List<BsonValue> values) {
+    long from = Operands.atLeast(0, values.get(1));
+    return new BsonString(
+        between(Text.coerce(values.get(0)), from, from + Operands.atLeast(0, values.get(2))));
+  }
+
+  private static BsonValue substringOfBytes(List<BsonValue> values) {
+    byte[] bytes = Text.coerce(values.get(0)).getBytes(UTF_8);
+    int start = (int) Arithmetic.doubleOf(Operands.number(values.get(1)));
+    int count = (int) Arithmetic.doubleOf(Operands.number(values.get(2)));
+    if (start < 0) throw BadOperand.expected("a start that is not negative", values.get(1));
+    int from = Math.min(start, bytes.length);
+    int to = count < 0 ? bytes.length : from + Math.min(count, bytes.length - from);
+    if (isInsideCharacter(bytes, from) || isInsideCharacter(bytes, to)) {
+      throw new BadOperand("would cut a character in two. Use $substrCP");
+    }
+    return new BsonString(new String(bytes, from, to - from, UTF_8));
+  }
+
+  private static boolean isInsideCharacter(byte[] utf8, int position) {
+    return position < utf8.length && (utf8[position] & 0xC0) == 0x80;
+  }
+
+  /** {@code units} rewrites a string so that each of its code points is one unit to count. */
+  private static BsonValue index(List<BsonValue> values, UnaryOperator<String> units, Scope scope) {
+    if (values.get(0).isNull()) return BsonNull.VALUE;
+    String text = units.apply(Operands.string(values.get(0)));
+    String sought = units.apply(Operands.string(values.get(1)));
+    int from = values.size() > 2 ? Operands.atLeast(0, values.get(2)) : 0;
+    int to = values.size() > 3 ? Operands.atLeast(0, values.get(3)) : Integer.MAX_VALUE;
+    if (from > to || from > codePoints(text)) return new BsonInt32(-1);
+    String window = between(text, from, to);
+    int found = Text.indexOf(window, sought, 0, scope);
+    return new BsonInt32(found < 0 ? -1 : from + window.codePointCount(0, found));
+  }
+
+  private static BsonValue split(List<BsonValue> values, Scope scope) {
+    if (values.get(0).isNull() || values.get(1).isNull()) return BsonNull.VALUE;
+    String text = Operands.string(values.get(0));
+    String separator = Operands.string(values.get(1));
+    if (separator.isEmpty()) throw new BadOperand("needs a separator that is not empty");
+    BsonArray pieces = new BsonArray();
+    int from = 0;
+    while (from <= text.length()) {
+      int found = Text.indexOf(text, separator, from, scope);
+      int to = found < 0 ? text.length() : found;
+      scope.reserveItems(1);
+      pieces.add(new BsonString(text.substring(from, to)));
+      from = to + separator.length();
+    }
+    return pieces;
+  }
+
+  private static Evaluator trim(Arguments arguments, boolean left, boolean right) {
+    arguments.allow("input", "chars");
+    Option<String> input = arguments.option("input", Operands::string);
+    Option<Set<Integer>> chars =
+        arguments.option(
+            "chars",
+            WHITESPACE,
+            value -> Operands.string(value).codePoints().boxed().collect(Collectors.toSet()));
+    return scope -> {
+      String text = input.get(scope);
+      Set<Integer> unwanted = text == null ? null : chars.get(scope);
+      if (text == null || unwanted == null) return BsonNull.VALUE;
+      int from = 0;
+      int to = text.length();
+      while (left && from < to && unwanted.contains(text.codePointAt(from))) {
+        from = text.offsetByCodePoints(from, 1);
+      }
+      while (right && from < to && unwanted.contains(text.codePointBefore(to))) {
+        to = text.offsetByCodePoints(to, -1);
+      }
+      return new BsonString(text.substring(from, to));
+    };
+  }
+
+  private static Evaluator replace(Arguments arguments, int most) {
+    arguments.allow("input", "find", "replacement");
+    Option<String> input = arguments.option("input", Operands::string);
+    Option<String> find = arguments.option("find", Operands::string);
+    Option<String> replacement = arguments.option("replacement", Operands::string);
+    return scope -> {
+      String text = input.get(scope);
+      String sought = find.get(scope);
+      String substitute = replacement.get(scope);
+      if (text == null || sought == null || substitute == null) return BsonNull.VALUE;
+      StringBuilder result = new StringBuilder();
+      int copied = 0;
+      int found = Text.indexOf(text, sought, 0, scope);
+      for (int count = 0; found >= 0 && count < most; count++) {
+        scope.reserve(substitute.length());
+        result.append(text, copied, found).append(substitute);
+        copied = found + sought.length();
+        if (found == text.length()) break;
+        // An empty string is found between every two characters.
+        int next = sought.isEmpty() ? text.offsetByCodePoints(found, 1) : copied;
+        found = Text.indexOf(text, sought, next, scope);
+      }
+      return new BsonString(result.append(text, copied, text.length()).toString());
+    };
+  }
+}

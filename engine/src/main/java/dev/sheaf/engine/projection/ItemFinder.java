@@ -1,0 +1,29 @@
+package dev.sheaf.engine.projection;
+
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.limit.Deadline;
+import java.util.OptionalInt;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the array item that a filter matches, compiling the filter once for each query. */
+final class ItemFinder {
+  private record Compiled(Deadline deadline, FilterMatcher matcher) {}
+
+  private final Filter filter;
+  private volatile @Nullable Compiled latest;
+
+  ItemFinder(Filter filter) {
+    this.filter = filter;
+  }
+
+  OptionalInt position(BsonDocument document, Deadline deadline) {
+    Compiled compiled = latest;
+    if (compiled == null || !compiled.deadline().equals(deadline)) {
+      compiled = new Compiled(deadline, filter.matcher(deadline));
+      latest = compiled;
+    }
+    return compiled.matcher().position(document);
+  }
+}

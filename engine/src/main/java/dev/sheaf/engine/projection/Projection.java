@@ -1,0 +1,92 @@
+package dev.sheaf.engine.projection;
+
+import dev.sheaf.engine.expression.Scope;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.FieldPath;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** A parsed projection. It is immutable and safe for many threads. */
+public final class Projection {
+  private final Rule.Branch root;
+  private final boolean keepsOthers;
+  private final @Nullable Positional positional;
+  private final boolean onlySelects;
+  private final boolean computes;
+
+  Projection(Rule.Branch root, boolean keepsOthers, @Nullable Positional positional) {
+    this.root = root;
+    this.keepsOthers = keepsOthers;
+    this.positional = positional;
+    this.onlySelects = root.leaves().allMatch(Rule.Select.class::isInstance);
+    this.computes = root.computes();
+  }
+
+  /** The filter gives the position for {@code "a.$"}. An empty projection changes nothing. */
+  public static Projection forFind(BsonDocument spec, Filter filter) {
+    return ProjectionParser.find(spec, filter);
+  }
+
+  public static Projection forProjectStage(BsonDocument spec) {
+    return ProjectionParser.project(spec);
+  }
+
+  /** For {@code $addFields} and {@code $set}. */
+  public static Projection forAddFields(BsonDocument spec) {
+    return ProjectionParser.addFields(spec);
+  }
+
+  /** {@code spec} is a path or an array of them. */
+  public static Projection forUnset(BsonValue spec) {
+    return ProjectionParser.unset(spec);
+  }
+
+  /** The result may share parts with the document, and must not be changed. */
+  public BsonDocument apply(BsonDocument document, Deadline deadline) {
+    BsonDocument projected = reshape(document, deadline);
+    return positional == null ? projected : positional.narrow(projected, document, deadline);
+  }
+
+  /** The paths that it reads, or empty if the result may depend on the whole document. */
+  public Optional<Set<FieldPath>> fieldsRead() {
+    if (keepsOthers || positional != null) return Optional.empty();
+    Set<FieldPath> paths = new LinkedHashSet<>();
+    for (Rule.Leaf leaf : root.leaves().toList()) {
+      if (leaf instanceof Rule.Compute compute) {
+        Optional<Set<FieldPath>> read = compute.expression().fieldsRead();
+        if (read.isEmpty()) return read;
+        paths.addAll(read.get());
+        // A nested result follows the shape of any arrays above it.
+        if (leaf.path().length() > 1) paths.add(FieldPath.parse(leaf.path().part(0)));
+      } else {
+        paths.add(leaf.path());
+      }
+    }
+    return Optional.of(paths);
+  }
+
+  /** Whether a filter or a sort on the path sees the same before and after. */
+  public boolean preserves(FieldPath path) {
+    Rule rule = root.child(path.part(0));
+    if (rule == null) return keepsOthers;
+    // A rule below the top may change the arrays on its way, so only whole fields are vouched for.
+    return rule instanceof Rule.Select && !keepsOthers && positional == null;
+  }
+
+  private BsonDocument reshape(BsonDocument document, Deadline deadline) {
+    if (keepsOthers && root.isEmpty()) return document;
+    if (onlySelects && document instanceof RawBsonDocument raw) {
+      return RawSelector.select(raw, root, keepsOthers);
+    }
+    Scope scope = new Scope(document, deadline);
+    BsonDocument result = new Reshaper(keepsOthers, scope, deadline).document(root, document);
+    if (computes) scope.checkResult(result);
+    return result;
+  }
+}

@@ -1,0 +1,182 @@
+package dev.sheaf.engine.projection;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.Arithmetic;
+import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.FieldPath;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a projection into rules, and settles whether it includes or excludes. */
+final class ProjectionParser {
+  private static final String POSITIONAL = ".$";
+
+  private final Rule.Branch root = new Rule.Branch();
+
+  /** Null in a stage, which has no $elemMatch, no positional "$" and no short $slice. */
+  private final @Nullable Filter findFilter;
+
+  private @Nullable FieldPath included;
+  private @Nullable FieldPath excluded;
+  private @Nullable Boolean idIncluded;
+  private @Nullable Positional positional;
+
+  private ProjectionParser(@Nullable Filter findFilter) {
+    this.findFilter = findFilter;
+  }
+
+  static Projection find(BsonDocument spec, Filter filter) {
+    return new ProjectionParser(filter).selection(spec);
+  }
+
+  static Projection project(BsonDocument spec) {
+    if (spec.isEmpty()) throw invalid("$project needs at least one field.");
+    return new ProjectionParser(null).selection(spec);
+  }
+
+  static Projection addFields(BsonDocument spec) {
+    Rule.Branch root = new Rule.Branch();
+    forEachLeaf(
+        "",
+        spec,
+        (name, value) ->
+            root.add(new Rule.Compute(FieldPath.parse(name), Expression.parse(value))));
+    return new Projection(root, true, null);
+  }
+
+  static Projection unset(BsonValue spec) {
+    List<BsonValue> paths = spec.isArray() ? spec.asArray() : List.of(spec);
+    if (paths.isEmpty() || !paths.stream().allMatch(BsonValue::isString)) {
+      throw invalid(
+          "$unset needs a field path or an array of them, but got %s.".formatted(Excerpt.of(spec)));
+    }
+    Rule.Branch root = new Rule.Branch();
+    paths.forEach(path -> root.add(new Rule.Select(FieldPath.parse(path.asString().getValue()))));
+    return new Projection(root, true, null);
+  }
+
+  /** Flattens {@code {a: {b: 1}}} to {@code "a.b"}, stopping at an operator's object. */
+  private static void forEachLeaf(
+      String prefix, BsonDocument spec, BiConsumer<String, BsonValue> action) {
+    Documents.forEach(
+        spec,
+        (name, value) -> {
+          if (value instanceof BsonDocument inner
+              && !inner.isEmpty()
+              && !inner.getFirstKey().startsWith("$")) {
+            forEachLeaf(FieldPath.parse(prefix + name) + ".", inner, action);
+          } else {
+            action.accept(prefix + name, value);
+          }
+        });
+  }
+
+  private Projection selection(BsonDocument spec) {
+    forEachLeaf("", spec, this::field);
+    if (included != null && excluded != null) {
+      throw invalid(
+          ("A projection cannot both include '%s' and exclude '%s'. List only the fields to keep,"
+                  + " or only those to drop; _id alone may differ.")
+              .formatted(included, excluded));
+    }
+    boolean matches = root.leaves().anyMatch(Rule.FirstMatch.class::isInstance);
+    if (matches && positional != null) {
+      throw invalid("A projection cannot have both $elemMatch and a positional '$'. Keep one.");
+    }
+    boolean includes =
+        included != null || (excluded == null && (matches || Boolean.TRUE.equals(idIncluded)));
+    // Added whatever the mode if it was named, so that a second rule for it is a collision.
+    boolean idHasRule = root.child("_id") != null;
+    boolean keepsId = idIncluded == null || idIncluded;
+    if (idHasRule ? idIncluded != null : keepsId == includes) {
+      root.add(new Rule.Select(FieldPath.ID));
+    }
+    return new Projection(root, !includes, positional);
+  }
+
+  private void field(String name, BsonValue value) {
+    boolean isFlag = value.isBoolean() || Arithmetic.isNumber(value);
+    if (findFilter != null && name.endsWith(POSITIONAL)) {
+      if (positional != null || !isFlag || !Expression.isTrue(value)) {
+        throw invalid("'%s' must be set to 1, and be the only positional '$'.".formatted(name));
+      }
+      included = FieldPath.parse(name.substring(0, name.length() - POSITIONAL.length()));
+      positional = new Positional(included, new ItemFinder(findFilter));
+      root.add(new Rule.Select(included));
+    } else if (isFlag) {
+      select(FieldPath.parse(name), Expression.isTrue(value));
+    } else {
+      FieldPath path = FieldPath.parse(name);
+      Rule.Leaf special = findFilter == null ? null : findOperator(path, value);
+      root.add(special != null ? special : compute(path, value));
+    }
+  }
+
+  private void select(FieldPath path, boolean include) {
+    if (path.equals(FieldPath.ID)) {
+      idIncluded = include;
+      return;
+    }
+    if (include) {
+      included = path;
+    } else {
+      excluded = path;
+    }
+    root.add(new Rule.Select(path));
+  }
+
+  private Rule.Leaf compute(FieldPath path, BsonValue value) {
+    if (value instanceof BsonDocument object && object.isEmpty()) {
+      throw invalid(
+          "'%s' is projected as an empty object. For that value, write {\"$literal\": {}}."
+              .formatted(path));
+    }
+    included = path;
+    return new Rule.Compute(path, Expression.parse(value));
+  }
+
+  private static Rule.@Nullable Leaf findOperator(FieldPath path, BsonValue value) {
+    if (!(value instanceof BsonDocument object) || object.size() != 1) return null;
+    if (object.containsKey("$elemMatch")) {
+      if (path.length() > 1) {
+        throw invalid("$elemMatch projects only a top-level field, not '%s'.".formatted(path));
+      }
+      return new Rule.FirstMatch(
+          path, new ItemFinder(Filter.parse(new BsonDocument(path.toString(), object))));
+    }
+    BsonValue slice = object.get("$slice");
+    return slice == null ? null : slice(path, slice);
+  }
+
+  /** Null unless it is a count or [skip, limit]: anything else is the expression $slice. */
+  private static Rule.@Nullable Leaf slice(FieldPath path, BsonValue spec) {
+    if (Arithmetic.isNumber(spec)) {
+      long count = clamped(spec);
+      return new Rule.Slice(path, Math.min(count, 0), Math.abs(count));
+    }
+    if (!(spec instanceof BsonArray pair)
+        || pair.size() != 2
+        || !pair.stream().allMatch(Arithmetic::isNumber)) {
+      return null;
+    }
+    if (clamped(pair.get(1)) <= 0) {
+      throw invalid("The limit in the $slice of '%s' must be positive.".formatted(path));
+    }
+    return new Rule.Slice(path, clamped(pair.get(0)), clamped(pair.get(1)));
+  }
+
+  private static int clamped(BsonValue number) {
+    return (int) Arithmetic.doubleOf(number);
+  }
+
+  private static Refusal invalid(String detail) {
+    return Refusal.badRequest("invalid_projection", detail);
+  }
+}

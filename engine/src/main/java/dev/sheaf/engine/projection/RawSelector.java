@@ -1,0 +1,60 @@
+package dev.sheaf.engine.projection;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.engine.value.RawBson;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.bson.BsonType;
+import org.bson.RawBsonDocument;
+
+/** Includes or excludes fields by copying bytes, for projections that do nothing else. */
+final class RawSelector {
+  private final byte[] bson;
+  private final boolean keepsOthers;
+
+  /** Never longer than the input: elements only go, and an array's indexes only fall. */
+  private final ByteBuffer out;
+
+  private RawSelector(RawBsonDocument document, boolean keepsOthers) {
+    this.bson = document.getBackingArray();
+    this.keepsOthers = keepsOthers;
+    this.out = ByteBuffer.allocate(document.getByteLength()).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  static RawBsonDocument select(RawBsonDocument document, Rule.Branch rules, boolean keepsOthers) {
+    RawSelector selector = new RawSelector(document, keepsOthers);
+    selector.container(rules, document.getByteOffset(), false);
+    return new RawBsonDocument(Arrays.copyOf(selector.out.array(), selector.out.position()));
+  }
+
+  private void container(Rule.Branch rules, int container, boolean isArray) {
+    int start = out.position();
+    out.putInt(0);
+    int kept = 0;
+    int element = RawBson.first(container);
+    while (!RawBson.isEnd(bson, element)) {
+      BsonType type = RawBson.typeOf(bson, element);
+      int value = RawBson.valueOf(bson, element);
+      int end = RawBson.endOf(bson, type, value);
+      Rule rule = isArray ? rules : rules.child(bson, element);
+      Rule.Branch inner = rule instanceof Rule.Branch branch && type.isContainer() ? branch : null;
+      if (inner != null || keepsOthers != (rule instanceof Rule.Select)) {
+        if (isArray) {
+          out.put(bson[element]).put(Integer.toString(kept++).getBytes(UTF_8)).put((byte) 0);
+        } else {
+          out.put(bson, element, value - element);
+        }
+        if (inner == null) {
+          out.put(bson, value, end - value);
+        } else {
+          container(inner, value, type == BsonType.ARRAY);
+        }
+      }
+      element = end;
+    }
+    out.put((byte) 0);
+    out.putInt(start, out.position() - start);
+  }
+}

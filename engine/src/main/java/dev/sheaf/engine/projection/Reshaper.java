@@ -1,0 +1,103 @@
+package dev.sheaf.engine.projection;
+
+import dev.sheaf.engine.expression.Scope;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.RawBson;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies any rules to one document. The fields that stay keep their order, and computed ones
+ * follow in the projection's order, unless they replace a field that would have stayed.
+ */
+final class Reshaper {
+  /** About what an empty object takes on the heap. */
+  private static final int OBJECT_BYTES = 64;
+
+  private static final BsonDocument EMPTY = new BsonDocument();
+
+  private final boolean keepsOthers;
+  private final Scope scope;
+  private final Deadline deadline;
+
+  Reshaper(boolean keepsOthers, Scope scope, Deadline deadline) {
+    this.keepsOthers = keepsOthers;
+    this.scope = scope;
+    this.deadline = deadline;
+  }
+
+  BsonDocument document(Rule.Branch rules, BsonDocument source) {
+    BsonDocument result = new BsonDocument();
+    if (!keepsOthers && source instanceof RawBsonDocument raw) {
+      copyNamed(rules, raw, result);
+    } else {
+      Documents.forEach(source, (name, value) -> copy(rules.child(name), name, value, result));
+    }
+    if (rules.computes()) {
+      scope.reserve(OBJECT_BYTES);
+      rules.children().forEach((name, rule) -> compute(rule, name, result));
+    }
+    for (Rule rule : rules.children().values()) {
+      if (rule instanceof Rule.FirstMatch match) {
+        set(result, match.path().part(0), match.of(source, deadline));
+      }
+    }
+    return result;
+  }
+
+  /** Decodes only the fields that have a rule. */
+  private void copyNamed(Rule.Branch rules, RawBsonDocument source, BsonDocument result) {
+    byte[] bson = source.getBackingArray();
+    int element = RawBson.first(source.getByteOffset());
+    for (; !RawBson.isEnd(bson, element); element = RawBson.next(bson, element)) {
+      Rule rule = rules.child(bson, element);
+      if (rule != null && !(rule instanceof Rule.Compute)) {
+        copy(rule, RawBson.nameOf(bson, element), RawBson.decode(bson, element), result);
+      }
+    }
+  }
+
+  private void copy(@Nullable Rule rule, String name, BsonValue value, BsonDocument result) {
+    if (rule instanceof Rule.Branch branch) {
+      set(result, name, nested(branch, value));
+    } else if (rule instanceof Rule.Slice slice) {
+      result.put(name, slice.of(value));
+    } else if (keepsOthers != (rule instanceof Rule.Select)) {
+      result.put(name, value);
+    }
+  }
+
+  private void compute(Rule rule, String name, BsonDocument result) {
+    if (rule instanceof Rule.Compute compute) {
+      set(result, name, scope.keep(compute.expression()));
+    } else if (rule instanceof Rule.Branch branch && rule.computes() && !result.containsKey(name)) {
+      result.put(name, document(branch, EMPTY));
+    }
+  }
+
+  private @Nullable BsonValue nested(Rule.Branch rules, BsonValue value) {
+    if (value instanceof BsonDocument object) return document(rules, object);
+    if (value instanceof BsonArray array) {
+      BsonArray items = new BsonArray(array.size());
+      for (BsonValue item : array) {
+        BsonValue projected = nested(rules, item);
+        if (projected != null) items.add(projected);
+      }
+      return items;
+    }
+    if (rules.computes()) return document(rules, EMPTY);
+    return keepsOthers ? value : null;
+  }
+
+  private static void set(BsonDocument result, String name, @Nullable BsonValue value) {
+    if (value == null) {
+      result.remove(name);
+    } else {
+      result.put(name, value);
+    }
+  }
+}

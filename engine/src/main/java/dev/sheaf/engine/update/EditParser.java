@@ -1,0 +1,134 @@
+package dev.sheaf.engine.update;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/** Reads an object of update operators, and refuses paths that overlap. */
+final class EditParser {
+  private final List<Edit> edits = new ArrayList<>();
+  private final List<Rename> renames = new ArrayList<>();
+  private final List<FieldPath> paths = new ArrayList<>();
+  private final Set<String> filterNames = new TreeSet<>();
+
+  private EditParser() {}
+
+  static Edits parse(BsonDocument spec, Filter filter, List<BsonValue> arrayFilters) {
+    EditParser parser = new EditParser();
+    Documents.forEach(
+        spec,
+        (operator, fields) -> {
+          if (!Update.isOperator(operator)) throw Refusals.mixed(spec.getFirstKey(), operator);
+          parser.read(operator, fields);
+        });
+    checkApart(parser.paths);
+    boolean positional =
+        parser.paths.stream().anyMatch(path -> path.parts().stream().anyMatch(PathPart::isMatched));
+    return new Edits(
+        parser.edits,
+        parser.renames,
+        ArrayFilters.parse(arrayFilters, parser.filterNames),
+        (positional ? filter : Filter.all()).matcher(Deadline.never()));
+  }
+
+  private void read(String operator, BsonValue fields) {
+    Consumer<Clause> reader = readerOf(operator);
+    Refusals.object(operator, fields)
+        .forEach((path, operand) -> reader.accept(new Clause(operator, path(path), operand)));
+  }
+
+  private Consumer<Clause> readerOf(String operator) {
+    return switch (operator) {
+      case "$set", "$setOnInsert" -> adding(clause -> (current, now) -> clause.operand());
+      case "$unset" -> clause -> edits.add(Edit.unset(clause.path()));
+      case "$rename" -> this::rename;
+      case "$inc" -> adding(FieldModifiers::increment);
+      case "$mul" -> adding(FieldModifiers::multiply);
+      case "$min" -> adding(clause -> FieldModifiers.extreme(clause, -1));
+      case "$max" -> adding(clause -> FieldModifiers.extreme(clause, 1));
+      case "$currentDate" -> adding(FieldModifiers::currentDate);
+      case "$bit" -> adding(FieldModifiers::bit);
+      case "$push" -> adding(ArrayModifiers::push);
+      case "$addToSet" -> adding(ArrayModifiers::addToSet);
+      case "$pop" -> removing(ArrayModifiers::pop);
+      case "$pull" -> removing(ArrayModifiers::pull);
+      case "$pullAll" -> removing(ArrayModifiers::pullAll);
+      default ->
+          throw Refusal.badRequest(
+              "unknown_operator",
+              "The update operator %s is unknown. See docs/queries.md.".formatted(operator));
+    };
+  }
+
+  private Consumer<Clause> adding(Function<Clause, Modifier> modifier) {
+    return clause -> add(clause, modifier.apply(clause), Edit.sizeOf(clause.operand()));
+  }
+
+  private Consumer<Clause> removing(Function<Clause, Modifier> modifier) {
+    return clause -> add(clause, modifier.apply(clause), 0);
+  }
+
+  private void add(Clause clause, Modifier modifier, int operandBytes) {
+    edits.add(new Edit(clause.operator(), clause.path(), modifier, operandBytes));
+  }
+
+  private void rename(Clause clause) {
+    Rename rename = Rename.parse(clause);
+    renames.add(rename);
+    paths.add(rename.to());
+  }
+
+  private FieldPath path(String text) {
+    FieldPath path = FieldPath.parseLenient(text);
+    if (text.startsWith("$")) throw invalidPath(path, "it must start with a field's name");
+    if (path.parts().stream().filter(PathPart::isMatched).count() > 1) {
+      throw invalidPath(path, "it has more than one '$'. Use $[name] and arrayFilters");
+    }
+    for (String part : path.parts()) {
+      if (part.isEmpty()) throw invalidPath(path, "it has an empty field name");
+      if (PathPart.isWildcard(part)) {
+        if (!PathPart.filterName(part).isEmpty()) filterNames.add(PathPart.filterName(part));
+      } else if (part.startsWith("$") && !PathPart.isMatched(part)) {
+        throw invalidPath(path, "a field name in it starts with '$'");
+      }
+    }
+    paths.add(path);
+    return path;
+  }
+
+  /** Sorted by their parts, any paths that overlap include two neighbours that do. */
+  private static void checkApart(List<FieldPath> paths) {
+    record Split(FieldPath path, String[] parts) {}
+    List<Split> sorted =
+        paths.stream()
+            .map(path -> new Split(path, path.parts().toArray(String[]::new)))
+            .sorted((left, right) -> Arrays.compare(left.parts(), right.parts()))
+            .toList();
+    for (int i = 1; i < sorted.size(); i++) {
+      String[] one = sorted.get(i - 1).parts();
+      String[] other = sorted.get(i).parts();
+      int fork = Arrays.mismatch(one, other);
+      if (fork < 0
+          || fork == one.length
+          || PathPart.isWildcard(one[fork]) != PathPart.isWildcard(other[fork])) {
+        throw Refusals.collision(sorted.get(i - 1).path(), sorted.get(i).path());
+      }
+    }
+  }
+
+  private static Refusal invalidPath(FieldPath path, String reason) {
+    return Refusal.badRequest(
+        "invalid_path", "'%s' is not a path to update: %s.".formatted(path, reason));
+  }
+}

@@ -1,0 +1,42 @@
+package dev.sheaf.engine.update;
+
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.value.Documents;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import org.bson.BsonDocument;
+
+/** An update by operators. {@code positions} finds the item for {@code $}. */
+record Edits(
+    List<Edit> edits, List<Rename> renames, ArrayFilters arrayFilters, FilterMatcher positions)
+    implements Change {
+
+  /** The document that has just these fields. */
+  static BsonDocument documentOf(List<Filter.Equality> fields) {
+    List<Edit> edits =
+        fields.stream().map(field -> Edit.set("An upsert", field.path(), field.value())).toList();
+    BsonDocument document = new BsonDocument();
+    new Editor(ArrayFilters.NONE, OptionalInt.empty(), 0).edit(document, edits);
+    return document;
+  }
+
+  @Override
+  public BsonDocument apply(byte[] document, long now, boolean inserting) {
+    BsonDocument tree = Documents.treeOf(document);
+    List<Edit> due = new ArrayList<>();
+    for (Edit edit : edits) {
+      if (inserting || !edit.onlyOnInsert()) due.add(edit);
+    }
+    for (Rename rename : renames) due.addAll(rename.edits(tree));
+    OptionalInt matched = inserting ? OptionalInt.empty() : positions.position(tree);
+    new Editor(arrayFilters, matched, now).edit(tree, due);
+    return tree;
+  }
+
+  @Override
+  public boolean impliesId() {
+    return false;
+  }
+}
