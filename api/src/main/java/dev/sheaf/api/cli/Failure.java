@@ -1,6 +1,7 @@
 package dev.sheaf.api.cli;
 
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ final class Failure extends RuntimeException {
     String reason = cause.getMessage();
     if (cause instanceof NoSuchFileException) reason = "there is no such file";
     if (cause instanceof AccessDeniedException) reason = "permission denied";
+    if (cause instanceof CharacterCodingException) reason = "it is not UTF-8";
     return new Failure("Cannot read %s: %s.".formatted(file, reason));
   }
 }

@@ -3,7 +3,7 @@ package dev.sheaf.api.cli;
 import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
 
 import java.io.IOException;
-import java.io.Reader;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -46,14 +46,15 @@ final class KafkaFlags {
     Map<String, String> values = new HashMap<>();
     if (file == null) return values;
     Properties properties = new Properties();
-    try (Reader text = Files.newBufferedReader(file)) {
-      properties.load(text);
+    try {
+      // A byte order mark would become part of the first name, which Kafka would then ignore.
+      properties.load(new StringReader(Files.readString(file).replaceFirst("^\uFEFF", "")));
     } catch (IOException unreadable) {
       throw Failure.reading(file, unreadable);
     } catch (IllegalArgumentException badEscape) {
       throw new Failure("%s has a bad \\u escape. Write a backslash as \\\\.".formatted(file));
     }
-    properties.forEach((name, value) -> values.put(name.toString(), value.toString()));
+    properties.forEach((name, value) -> values.put(name.toString(), value.toString().strip()));
     return values;
   }
 }

@@ -68,6 +68,7 @@ final class Produce implements Callable<Integer> {
     try (InputStream in = file.toString().equals("-") ? System.in : Files.newInputStream(file)) {
       Lines lines = new Lines(in, TopicWriter.MAX_RECORD_BYTES);
       byte[] first = lines.next(); // A file that cannot be read should make no topic.
+      if (first != null) requireText(first);
       try (TopicWriter writer = TopicWriter.open(clients, topic, partitions)) {
         send(first, lines, format, writer);
       }
@@ -106,6 +107,15 @@ final class Produce implements Callable<Integer> {
     spec.commandLine()
         .getOut()
         .printf("Sent %d %s to %s%n", sent, sent == 1 ? "record" : "records", topic);
+  }
+
+  /** UTF-16 and compressed files have zero bytes, and would be cut into records at random. */
+  private void requireText(byte[] line) {
+    for (byte each : line) {
+      if (each == 0) {
+        throw new Failure("%s is not UTF-8 text. Unpack it, or save it as UTF-8.".formatted(file));
+      }
+    }
   }
 
   private static boolean isBraced(byte[] value) {

@@ -1,12 +1,14 @@
 package dev.sheaf.api.http;
 
 import dev.sheaf.engine.Refusal;
-import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.server.Request;
 
 /** Reads requests' bodies, each within the limit and all the large ones within one budget. */
 final class Bodies {
@@ -35,12 +37,14 @@ final class Bodies {
     this.budget = new Semaphore(Math.max(maxBytes, (int) share), true);
   }
 
-  Body read(HttpServletRequest request) {
-    long declared = request.getContentLengthLong();
+  Body read(Request request) {
+    long declared = request.getLength();
     if (declared > maxBytes) throw tooLarge();
+    if (declared < 0 && !request.getHeaders().contains(HttpHeader.TRANSFER_ENCODING)) {
+      return small(new byte[0]);
+    }
     try {
-      if (declared < 0 && request.getHeader("Transfer-Encoding") == null) return small(new byte[0]);
-      InputStream in = request.getInputStream();
+      InputStream in = Content.Source.asInputStream(request);
       if (declared > SMALL_BYTES) return large(new byte[0], in, (int) declared);
       byte[] start = in.readNBytes(declared < 0 ? SMALL_BYTES + 1 : (int) declared);
       if (start.length > maxBytes) throw tooLarge();

@@ -6,65 +6,79 @@ import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.json.Parsed;
 import dev.sheaf.engine.limit.Deadline;
-import io.javalin.http.Context;
-import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.net.StandardSocketOptions;
-import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
-import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.http.HttpField;
+import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
-import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.http.PreEncodedHttpField;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 import org.jspecify.annotations.Nullable;
 
-/** One request as a route sees it, and the ways to answer it. */
+/**
+ * One request as a route sees it, and the ways to answer it. Writing blocks, so a slow reader keeps
+ * its place among the requests that are admitted and cannot pile up answers in memory.
+ */
 final class Exchange implements AutoCloseable {
   private static final String NDJSON = "application/x-ndjson";
+  private static final HttpField JSON =
+      new PreEncodedHttpField(HttpHeader.CONTENT_TYPE, "application/json");
   private static final int STREAM_CHUNK_BYTES = 32 << 10;
   private static final int MAX_IDEMPOTENCY_KEY_CHARS = 255;
 
-  private final Context context;
-  private final HttpSettings settings;
-  private final HangUps hangUps;
+  /** What all of an instance's exchanges use. */
+  record Shared(HttpSettings settings, Bodies bodies, HangUps hangUps) {}
+
+  private final Request request;
+  private final Response response;
+  private final Route route;
+  private final List<String> path;
+  private final Shared shared;
   private final Bodies.Body body;
   private final List<Deadline> watched = new ArrayList<>(1);
 
-  Exchange(Context context, Bodies.Body body, HttpSettings settings, HangUps hangUps) {
-    this.context = context;
-    this.body = body;
-    this.settings = settings;
-    this.hangUps = hangUps;
+  Exchange(Request request, Response response, Route route, List<String> path, Shared shared) {
+    this.request = request;
+    this.response = response;
+    this.route = route;
+    this.path = path;
+    this.shared = shared;
+    // Work may go on in silence for as long as its deadline allows.
+    request.addIdleTimeoutListener(timeout -> false);
+    this.body = shared.bodies().read(request);
   }
 
   String collection() {
-    return path("collection");
+    return path("{collection}");
   }
 
-  String path(String name) {
-    return context.pathParam(name);
+  /** The segment that stands where the route has this placeholder. */
+  String path(String placeholder) {
+    return UrlText.decode(path.get(route.segments().indexOf(placeholder)));
   }
 
   QueryString query() {
-    return QueryString.parse(context.req().getQueryString());
+    return QueryString.parse(request.getHttpURI().getQuery());
   }
 
   /** The body, whatever {@code Content-Type} says. None is the same as an empty object. */
   BsonDocument body() {
     return body.bytes().length == 0
         ? new BsonDocument()
-        : JsonReader.request(body.bytes(), settings.maxRequestBytes());
+        : JsonReader.request(body.bytes(), shared.settings().maxRequestBytes());
   }
 
   List<Parsed> documents() {
-    return JsonBatch.read(body.bytes(), settings.maxDocumentBytes());
+    return JsonBatch.read(body.bytes(), shared.settings().maxDocumentBytes());
   }
 
   @Nullable String idempotencyKey() {
-    String key = context.header("Idempotency-Key");
+    String key = request.getHeaders().get("Idempotency-Key");
     if (key != null && (key.isEmpty() || key.length() > MAX_IDEMPOTENCY_KEY_CHARS)) {
       throw Refusal.badRequest(
           "bad_idempotency_key",
@@ -75,13 +89,17 @@ final class Exchange implements AutoCloseable {
   }
 
   boolean wantsStream() {
-    String accept = context.header("Accept");
+    String accept = request.getHeaders().get(HttpHeader.ACCEPT);
     return accept != null && accept.contains(NDJSON);
   }
 
   void cancelOnHangUp(Deadline work) {
     watched.add(work);
-    hangUps.watch(work, (SocketChannel) endPoint(context).getTransport());
+    shared.hangUps().watch(work, request);
+  }
+
+  void header(HttpHeader name, String value) {
+    response.getHeaders().put(name, value);
   }
 
   void answer(BsonDocument answer) throws IOException {
@@ -89,68 +107,29 @@ final class Exchange implements AutoCloseable {
   }
 
   void answer(int status, BsonDocument answer) throws IOException {
-    context.res().setContentType("application/json");
-    send(context.res(), status, JsonWriter.bytesOf(answer));
-  }
-
-  void header(String name, String value) {
-    context.res().setHeader(name, value);
+    response.setStatus(status);
+    response.getHeaders().put(JSON);
+    Content.Sink.write(response, true, new JsonWriter().add(answer).take());
   }
 
   /** Sends one document a line, until the supplier gives null. */
   void stream(Supplier<@Nullable BsonDocument> documents) throws IOException {
     JsonWriter lines = new JsonWriter();
-    context.res().setContentType(NDJSON);
-    OutputStream out = context.res().getOutputStream();
+    header(HttpHeader.CONTENT_TYPE, NDJSON);
     for (BsonDocument next = documents.get(); next != null; next = documents.get()) {
       lines.line(next);
       if (lines.size() >= STREAM_CHUNK_BYTES) {
         // Even under "Connection: close", where the end would otherwise go unmarked.
-        if (!context.res().isCommitted()) header("Transfer-Encoding", "chunked");
-        lines.drainTo(out);
-        out.flush();
+        if (!response.isCommitted()) header(HttpHeader.TRANSFER_ENCODING, "chunked");
+        Content.Sink.write(response, false, lines.take());
       }
     }
-    lines.drainTo(out);
-  }
-
-  /** Answers with the problem or, if an answer has begun, resets the connection. */
-  static void fail(Context context, Problem problem) throws IOException {
-    HttpServletResponse response = context.res();
-    if (response.isCommitted()) {
-      EndPoint client = endPoint(context);
-      if (client.isOpen()) {
-        ((SocketChannel) client.getTransport()).setOption(StandardSocketOptions.SO_LINGER, 0);
-        client.close(new IOException(problem.detail()));
-      }
-      return;
-    }
-    // The rest of a body that was not read would be taken for the next request.
-    if (!ServletContextRequest.getServletContextRequest(context.req()).consumeAvailable()) {
-      response.setHeader("Connection", "close");
-    }
-    problem.putHeaders(response::setHeader);
-    send(response, problem.status(), problem.json());
+    Content.Sink.write(response, true, lines.take());
   }
 
   @Override
   public void close() {
-    watched.forEach(hangUps::forget);
+    watched.forEach(shared.hangUps()::forget);
     body.close();
-  }
-
-  private static EndPoint endPoint(Context context) {
-    return ServletContextRequest.getServletContextRequest(context.req())
-        .getConnectionMetaData()
-        .getConnection()
-        .getEndPoint();
-  }
-
-  /** Past Javalin's result, which would copy the bytes through a buffer of its own. */
-  private static void send(HttpServletResponse response, int status, byte[] json)
-      throws IOException {
-    response.setStatus(status);
-    response.setContentLength(json.length);
-    response.getOutputStream().write(json);
   }
 }

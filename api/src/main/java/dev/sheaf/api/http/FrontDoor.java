@@ -82,9 +82,8 @@ final class FrontDoor extends Handler.Abstract {
     }
     if (!places.tryAcquire()) return Optional.of(busy());
     try {
-      return started.clients().handle(request, response, callback)
-          ? Optional.empty()
-          : Optional.of(Router.unknownRoute(request.getMethod(), path));
+      started.clients().handle(request, response, callback);
+      return Optional.empty();
     } finally {
       places.release();
     }

@@ -4,25 +4,39 @@ import dev.sheaf.api.peer.Sweeper;
 import dev.sheaf.engine.limit.Deadline;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.StandardSocketOptions;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.eclipse.jetty.server.Request;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Cancels the work of clients that have gone. Jetty does not read a connection while its request is
  * being served, so it would notice only when the answer is written.
  */
 final class HangUps implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(HangUps.class);
   private static final long SWEEP_MILLIS = 200;
 
   private final Map<Deadline, SocketChannel> watched = new ConcurrentHashMap<>();
   private final Sweeper sweeper = new Sweeper("sheaf-hang-ups", SWEEP_MILLIS, this::sweep);
 
-  void watch(Deadline work, SocketChannel client) {
-    watched.put(work, client);
+  /** For when Sheaf hangs up. An orderly close is how a whole answer ends in HTTP/1.0. */
+  static void resetOnClose(Request request) {
+    try {
+      socketOf(request).setOption(StandardSocketOptions.SO_LINGER, 0);
+    } catch (IOException closed) {
+      LOG.debug("The client hung up first", closed);
+    }
+  }
+
+  void watch(Deadline work, Request request) {
+    watched.put(work, socketOf(request));
   }
 
   void forget(Deadline work) {
@@ -33,6 +47,11 @@ final class HangUps implements AutoCloseable {
   public void close() {
     sweeper.close();
     watched.keySet().forEach(Deadline::cancel);
+  }
+
+  private static SocketChannel socketOf(Request request) {
+    return (SocketChannel)
+        request.getConnectionMetaData().getConnection().getEndPoint().getTransport();
   }
 
   private void sweep() {

@@ -8,8 +8,6 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
-import org.eclipse.jetty.ee10.servlet.ServletHolder;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
@@ -95,11 +93,7 @@ public final class HttpServer implements AutoCloseable {
 
   void serve(
       String cluster, List<Route> routes, Map<String, PeerHandler> peers, BooleanSupplier ready) {
-    ServletContextHandler clients = new ServletContextHandler();
-    clients.getServletHandler().setDecodeAmbiguousURIs(true);
-    clients.addServlet(new ServletHolder(new Router(settings, hangUps).servletOf(routes)), "/*");
-    clients.setServer(jetty);
-    jetty.addManaged(clients);
+    Router clients = new Router(routes, settings, hangUps);
     long peerBytes = settings.maxRequestBytes() + PEER_EXTRA_BYTES;
     door.open(new FrontDoor.Inside(clients, new PeerEndpoint(cluster, peers, peerBytes), ready));
   }

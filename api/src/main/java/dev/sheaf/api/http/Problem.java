@@ -2,12 +2,14 @@ package dev.sheaf.api.http;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.JsonWriter;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Locale;
-import java.util.function.BiConsumer;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
+import org.eclipse.jetty.http.HttpFields;
+import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -37,15 +39,7 @@ record Problem(int status, String code, String detail, BsonDocument members) {
     return new Problem(status, code, "The HTTP request was refused: %s.".formatted(reason));
   }
 
-  void putHeaders(BiConsumer<String, String> header) {
-    header.accept("Content-Type", "application/problem+json");
-    if (status == HttpStatus.TOO_MANY_REQUESTS_429
-        || status == HttpStatus.SERVICE_UNAVAILABLE_503) {
-      header.accept("Retry-After", "1");
-    }
-  }
-
-  byte[] json() {
+  private byte[] json() {
     BsonDocument body =
         new BsonDocument("title", new BsonString(HttpStatus.getMessage(status)))
             .append("status", new BsonInt32(status))
@@ -55,12 +49,21 @@ record Problem(int status, String code, String detail, BsonDocument members) {
     return JsonWriter.bytesOf(body);
   }
 
+  /** Answers with the problem or, if an answer has begun, resets the connection. */
   void send(Request request, Response response, Callback callback) {
-    // The rest of a body that was not read would be taken for the next request.
-    if (!request.consumeAvailable()) response.getHeaders().put("Connection", "close");
+    if (response.isCommitted()) {
+      HangUps.resetOnClose(request);
+      callback.failed(new IOException(detail));
+      return;
+    }
+    HttpFields.Mutable headers = response.getHeaders();
+    headers.put(HttpHeader.CONTENT_TYPE, "application/problem+json");
+    if (status == HttpStatus.TOO_MANY_REQUESTS_429
+        || status == HttpStatus.SERVICE_UNAVAILABLE_503) {
+      headers.put(HttpHeader.RETRY_AFTER, "1");
+    }
     response.setStatus(status);
-    putHeaders(response.getHeaders()::put);
-    response.write(true, ByteBuffer.wrap(json()), callback);
+    response.write(true, ByteBuffer.wrap(json()), UnreadBody.discardBefore(request, callback));
   }
 
   private static int statusOf(Refusal.Kind kind) {

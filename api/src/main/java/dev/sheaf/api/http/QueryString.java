@@ -1,16 +1,13 @@
 package dev.sheaf.api.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sheaf.engine.Refusal;
-import java.net.URLDecoder;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringTokenizer;
 import org.jspecify.annotations.Nullable;
 
-/** A URL's parameters. Javalin's own reading drops a malformed one without a word. */
+/** A URL's parameters. */
 record QueryString(Map<String, String> values) {
   static QueryString parse(@Nullable String query) {
     if (query == null) return new QueryString(Map.of());
@@ -46,11 +43,7 @@ record QueryString(Map<String, String> values) {
   }
 
   private static String decoded(String text) {
-    try {
-      return URLDecoder.decode(text, UTF_8);
-    } catch (IllegalArgumentException malformed) {
-      throw bad("'%s' in the URL has a stray %%. Write a percent sign as %%25.".formatted(text));
-    }
+    return UrlText.decode(text.replace('+', ' '));
   }
 
   private static Refusal bad(String detail) {

@@ -29,7 +29,7 @@ final class Link {
   private static final Http1Config CONFIG = Http1Config.custom().setBufferSize(16 << 10).build();
 
   /** A connection used this recently is taken to be open without asking the kernel. */
-  private static final long TRUSTED_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  static final long TRUSTED_MILLIS = 100;
 
   private final URI instance;
   private final SocketChannel channel;
@@ -71,7 +71,7 @@ final class Link {
 
   /** Whether the other end has kept this idle connection open. */
   boolean isAlive() {
-    if (idleNanos() < TRUSTED_NANOS) return true;
+    if (idleNanos() < TimeUnit.MILLISECONDS.toNanos(TRUSTED_MILLIS)) return true;
     try {
       channel.configureBlocking(false);
       int read = channel.read(ByteBuffer.allocate(1));

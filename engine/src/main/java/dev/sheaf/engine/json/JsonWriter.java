@@ -4,8 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.sheaf.engine.value.RawBson;
-import java.io.IOException;
-import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.Base64;
@@ -38,6 +37,11 @@ public final class JsonWriter {
     return Arrays.copyOf(writer.bytes, writer.size);
   }
 
+  public JsonWriter add(BsonValue value) {
+    value(value);
+    return this;
+  }
+
   /** Adds the value and a line feed. */
   public void line(BsonValue value) {
     value(value);
@@ -49,10 +53,11 @@ public final class JsonWriter {
     return size;
   }
 
-  /** Empties the buffer into the stream. */
-  public void drainTo(OutputStream out) throws IOException {
-    out.write(bytes, 0, size);
+  /** Empties the buffer. What it held stays valid until more is added. */
+  public ByteBuffer take() {
+    ByteBuffer held = ByteBuffer.wrap(bytes, 0, size);
     size = 0;
+    return held;
   }
 
   private void value(BsonValue value) {

@@ -1,0 +1,298 @@
+package dev.sheaf.api.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.eclipse.jetty.http.HttpMethod.GET;
+import static org.eclipse.jetty.http.HttpMethod.POST;
+
+import dev.sheaf.api.Client;
+import dev.sheaf.api.Client.Reply;
+import dev.sheaf.api.RawConnection;
+import dev.sheaf.engine.Refusal;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest.BodyPublisher;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What every route has in common: bodies, URLs, problems and the guard against other sites. */
+class HttpServerTest {
+  private static final int MAX_REQUEST_BYTES = 200_000;
+  private static final String FRIEND = "https://friend.example";
+
+  private static HttpServer server;
+  private static Client client;
+
+  @BeforeAll
+  static void start() throws IOException {
+    server = HttpServer.listen(settings(0));
+    server.serve("test", routes(), Map.of(), () -> true);
+    client = new Client(server.url());
+  }
+
+  @AfterAll
+  static void stop() {
+    server.close();
+  }
+
+  private static HttpSettings settings(int port) {
+    return new HttpSettings("127.0.0.1", port, null, Set.of(FRIEND), 8, MAX_REQUEST_BYTES, 1000);
+  }
+
+  private static List<Route> routes() {
+    return List.of(
+        Route.json(POST, "/echo", Exchange::body),
+        Route.json(GET, "/things/{id}", in -> text(in.path("{id}"))),
+        Route.json(POST, "/key", in -> text(String.valueOf(in.idempotencyKey()))),
+        Route.of(GET, "/flag", in -> in.answer(text("" + in.query().flag("wait"))), "wait"),
+        Route.json(
+            GET,
+            "/refuse/{kind}",
+            in -> {
+              throw new Refusal(Refusal.Kind.valueOf(in.path("{kind}")), "no", "Not today.")
+                  .with("why", new BsonString("testing"));
+            }),
+        Route.json(
+            GET,
+            "/bug",
+            in -> {
+              throw new IllegalStateException("A failure that this test makes on purpose");
+            }));
+  }
+
+  private static BsonDocument text(String value) {
+    return new BsonDocument("text", new BsonString(value));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "application/x-www-form-urlencoded",
+        "multipart/form-data",
+        "text/plain; charset=ISO-8859-1"
+      })
+  void aBodyIsJsonWhateverItsContentType(String type) {
+    Reply reply = client.post("/echo", "{'a': 'é&b=%'}", "Content-Type", type);
+
+    assertThat(reply.text()).isEqualTo("{\"a\":\"é&b=%\"}");
+    assertThat(reply.header("Content-Type")).isEqualTo("application/json");
+  }
+
+  @Test
+  void noBodyIsAnEmptyObject() {
+    assertThat(client.post("/echo", "").ok()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {10, 65_536, 65_537, 65_538, MAX_REQUEST_BYTES})
+  void aBodyUpToTheLimitArrivesWhole(int size) {
+    String body = "{" + " ".repeat(size - 7) + "\"a\":1}";
+
+    assertThat(client.post("/echo", body).text()).isEqualTo("{\"a\":1}");
+    assertThat(client.send("POST", "/echo", chunked(body)).text()).isEqualTo("{\"a\":1}");
+  }
+
+  @Test
+  void aBodyDeclaredTooLargeIsRefusedUnread() throws IOException {
+    try (RawConnection raw = client.connect()) {
+      raw.write("POST /echo HTTP/1.1\nHost: localhost\nContent-Length: 99999999999\n\n");
+      raw.endOutput();
+
+      assertThat(raw.readToEnd()).startsWith("HTTP/1.1 413").contains("--max-request-bytes");
+    }
+  }
+
+  @Test
+  void aClientThatSendsAllOfALargeBodyBeforeReadingGetsItsProblem() throws IOException {
+    try (RawConnection raw = client.connect()) {
+      raw.post("/echo", " ".repeat(100 * MAX_REQUEST_BYTES), "*/*");
+
+      assertThat(raw.read(12)).isEqualTo("HTTP/1.1 413");
+    }
+  }
+
+  @Test
+  void aClientThatAsksFirstIsToldNotToSend() throws IOException {
+    assertThat(
+            exchange(
+                "POST /echo HTTP/1.1\nHost: localhost\nContent-Length: 999999\nExpect: 100-continue"))
+        .startsWith("HTTP/1.1 413");
+  }
+
+  @Test
+  void aConnectionOutlivesARefusedBody() throws IOException {
+    try (RawConnection raw = client.connect()) {
+      raw.post("/nothing", " ".repeat(MAX_REQUEST_BYTES), "*/*");
+      raw.write("GET /things/next HTTP/1.1\nHost: localhost\nConnection: close\n\n");
+
+      assertThat(raw.readToEnd()).containsSubsequence("404", "200 OK", "next");
+    }
+  }
+
+  @Test
+  void aChunkedBodyIsHeldToTheLimitToo() {
+    BodyPublisher body = chunked(" ".repeat(MAX_REQUEST_BYTES) + "{}");
+
+    assertThat(client.send("POST", "/echo", body).code(413)).isEqualTo("request_too_large");
+  }
+
+  @Test
+  void aBodyThatIsCutOffIsNotServed() throws IOException {
+    try (RawConnection raw = client.connect()) {
+      raw.write("POST /echo HTTP/1.1\nHost: localhost\nContent-Length: 10\n\n{}");
+      raw.endOutput();
+
+      assertThat(raw.readToEnd()).startsWith("HTTP/1.1 400");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          a%2Fb | a/b
+          100%25 | 100%
+          %2541 | %41
+          a+b | a+b
+          a%2Bb%20c | a+b c
+          a;b | a;b
+          a%3Fb%23c | a?b#c
+          a%5Cb | a\\b
+          %2E%2E | ..
+          %ED%95%9C | 한
+          %7B%22a%22:1%7D | {"a":1}
+          """)
+  void anIdMayBeAnyText(String written, String id) {
+    assertThat(client.get("/things/" + written).ok()).isEqualTo(text(id));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/flag?wiat=true, unknown_parameter",
+    "/flag?wait=yes, bad_parameter",
+    "/flag?wait=true&wait=false, bad_parameter",
+    "/things/1?wait=true, unknown_parameter"
+  })
+  void aMistakenParameterIsRefused(String path, String code) {
+    assertThat(client.get(path).code(400)).isEqualTo(code);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "BAD_REQUEST, 400, ''",
+    "NOT_FOUND, 404, ''",
+    "CONFLICT, 409, ''",
+    "GONE, 410, ''",
+    "TOO_LARGE, 413, ''",
+    "BUSY, 429, 1",
+    "UNAVAILABLE, 503, 1",
+    "DEADLINE, 504, ''"
+  })
+  void aRefusalBecomesAProblem(String kind, int status, String retryAfter) {
+    Reply reply = client.get("/refuse/" + kind);
+
+    assertThat(reply.problem(status)).containsEntry("why", new BsonString("testing"));
+    assertThat(reply.header("Retry-After")).isEqualTo(retryAfter);
+  }
+
+  @Test
+  void aBugIsAProblemThatGivesNothingAway() {
+    assertThat(client.get("/bug").detail(500)).doesNotContain("on purpose");
+  }
+
+  @Test
+  void aWrongRouteOrMethodIsNamed() {
+    Reply wrongMethod = client.get("/echo");
+
+    assertThat(client.get("/nothing").detail(404)).contains("GET /nothing");
+    assertThat(wrongMethod.code(405)).isEqualTo("method_not_allowed");
+    assertThat(wrongMethod.header("Allow")).isEqualTo("POST");
+  }
+
+  @Test
+  void headAnswersAsGetDoes() {
+    assertThat(client.send("HEAD", "/things/1", "").status()).isEqualTo(200);
+    assertThat(client.send("HEAD", "/refuse/NOT_FOUND", "").status()).isEqualTo(404);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "GET /things/%zz HTTP/1.1",
+        "GET /flag?wait=%zz HTTP/1.1",
+        "GET /things/%FF HTTP/1.1",
+        "GET /flag?%FF HTTP/1.1",
+        "nonsense"
+      })
+  void aMalformedRequestIsAProblem(String line) throws IOException {
+    assertThat(exchange(line + "\nHost: localhost"))
+        .startsWith("HTTP/1.1 400")
+        .contains("application/problem+json", "\"code\"");
+  }
+
+  @Test
+  void anIdempotencyKeyHasALimit() {
+    assertThat(client.post("/key", "", "Idempotency-Key", "k").ok()).isEqualTo(text("k"));
+    assertThat(client.post("/key", "", "Idempotency-Key", "k".repeat(256)).code(400))
+        .isEqualTo("bad_idempotency_key");
+  }
+
+  @Test
+  void onlyItsOwnPagesAndListedSitesMayCallIt() {
+    Reply preflight =
+        client.send(
+            "OPTIONS", "/echo", "", "Origin", FRIEND, "Access-Control-Request-Method", "POST");
+
+    assertThat(client.post("/echo", "", "Origin", server.url()).status()).isEqualTo(200);
+    assertThat(client.post("/echo", "", "Origin", FRIEND).status()).isEqualTo(200);
+    assertThat(preflight.status()).isEqualTo(200);
+    assertThat(preflight.header("Access-Control-Allow-Origin")).isEqualTo(FRIEND);
+    for (String origin : List.of("https://stranger.example", "null", "http://127.0.0.1:1")) {
+      assertThat(client.post("/echo", "", "Origin", origin).code(403)).isEqualTo("foreign_origin");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "localhost:8080, 200",
+    "[::1], 200",
+    "stranger.example, 403",
+    "127.0.0.1.stranger.example, 403"
+  })
+  void onLoopbackTheHostMustBeItsOwn(String host, String status) throws IOException {
+    assertThat(exchange("GET /things/1 HTTP/1.1\nHost: " + host)).startsWith("HTTP/1.1 " + status);
+  }
+
+  @Test
+  void aPortInUseIsOneLine() {
+    int port = URI.create(server.url()).getPort();
+
+    assertThatThrownBy(() -> HttpServer.listen(settings(port)))
+        .isInstanceOf(IOException.class)
+        .hasMessageContainingAll("127.0.0.1:" + port, "--port");
+  }
+
+  private static BodyPublisher chunked(String body) {
+    return BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(body.getBytes(UTF_8)));
+  }
+
+  private static String exchange(String head) throws IOException {
+    try (RawConnection raw = client.connect()) {
+      raw.write(head + "\nConnection: close\n\n");
+      return raw.readToEnd();
+    }
+  }
+}

@@ -1,0 +1,206 @@
+package dev.sheaf.api.http;
+
+import static dev.sheaf.api.Eventually.await;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.eclipse.jetty.http.HttpMethod.POST;
+
+import dev.sheaf.api.Client;
+import dev.sheaf.api.Client.Reply;
+import dev.sheaf.api.RawConnection;
+import dev.sheaf.api.peer.HttpPeers;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.SocketException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/**
+ * A server that takes one request at a time: admission, streams, hang-ups, starting and stopping.
+ */
+class RequestLifeTest {
+  private final AtomicInteger working = new AtomicInteger();
+  private volatile boolean released;
+  private volatile boolean ready = true;
+  private HttpServer server;
+  private Client client;
+
+  @BeforeEach
+  void listen() throws IOException {
+    server = HttpServer.listen(new HttpSettings("127.0.0.1", 0, null, Set.of(), 1, 1000, 1000));
+    client = new Client(server.url());
+  }
+
+  @AfterEach
+  void stop() {
+    released = true;
+    server.close();
+  }
+
+  private void serve() {
+    server.serve(
+        "test",
+        List.of(
+            Route.json(POST, "/echo", Exchange::body),
+            Route.json(POST, "/work", this::workUntilReleased),
+            Route.of(POST, "/stream", this::stream)),
+        Map.of("echo", (request, reply) -> reply.write(request)),
+        () -> ready);
+  }
+
+  private BsonDocument workUntilReleased(Exchange in) {
+    Deadline deadline = Deadline.never();
+    in.cancelOnHangUp(deadline);
+    working.incrementAndGet();
+    await().until(() -> released || deadline.passed());
+    working.decrementAndGet();
+    deadline.check();
+    return new BsonDocument();
+  }
+
+  /** Sends {@code count} documents, and then fails if the body says {@code fail}. */
+  private void stream(Exchange in) throws IOException {
+    BsonDocument wanted = in.body();
+    AtomicInteger sent = new AtomicInteger();
+    working.incrementAndGet();
+    try {
+      in.stream(
+          () -> {
+            if (sent.get() < wanted.getInt32("count").getValue()) {
+              return new BsonDocument("n", new BsonInt32(sent.getAndIncrement()));
+            }
+            if (wanted.containsKey("fail")) throw Refusal.unavailable(List.of(3));
+            return null;
+          });
+    } finally {
+      working.decrementAndGet();
+    }
+  }
+
+  @Test
+  void itIsLiveAtOnceAndReadyOnlyWithItsShards() {
+    assertThat(client.get("/health/live").status()).isEqualTo(200);
+    assertThat(client.get("/health/ready").code(503)).isEqualTo("starting");
+    assertThat(client.post("/echo", "").code(503)).isEqualTo("starting");
+
+    ready = false;
+    serve();
+    assertThat(client.get("/health/ready").code(503)).isEqualTo("not_ready");
+    assertThat(client.post("/echo", "").status()).isEqualTo(200);
+
+    ready = true;
+    assertThat(client.get("/health/ready").status()).isEqualTo(200);
+  }
+
+  @Test
+  void aFullInstanceTurnsAwayClientsButNotProbesOrPeers() throws IOException {
+    serve();
+    CompletableFuture<Reply> first = startWork();
+
+    Reply second = client.post("/echo", "");
+    assertThat(second.code(429)).isEqualTo("too_many_requests");
+    assertThat(second.header("Retry-After")).isEqualTo("1");
+    assertThat(client.get("/health/ready").status()).isEqualTo(200);
+    assertPeersAreServed();
+
+    released = true;
+    assertThat(first.join().status()).isEqualTo(200);
+    await().until(() -> client.post("/echo", "").status() == 200);
+  }
+
+  @Test
+  void aDrainFinishesWhatIsUnderWayAndStillServesPeers() throws IOException {
+    serve();
+    CompletableFuture<Reply> underWay = startWork();
+    new Thread(server::drain).start();
+
+    await().until(() -> client.get("/health/ready").status() == 503);
+    assertThat(client.post("/echo", "").code(503)).isEqualTo("stopping");
+    assertPeersAreServed();
+    released = true;
+    assertThat(underWay.join().status()).isEqualTo(200);
+  }
+
+  @Test
+  void aHangUpCancelsWorkThatHasWrittenNothing() throws IOException {
+    serve();
+    try (RawConnection raw = client.connect()) {
+      raw.post("/work", "{}", "*/*");
+      await().until(() -> working.get() == 1);
+    }
+
+    await().until(() -> working.get() == 0);
+    await().until(() -> client.post("/echo", "").status() == 200);
+  }
+
+  @Test
+  void aStreamHasOneDocumentALine() {
+    serve();
+    Reply reply = client.post("/stream", "{'count': 20000}");
+
+    assertThat(reply.header("Content-Type")).isEqualTo("application/x-ndjson");
+    assertThat(reply.text()).hasLineCount(20_000).startsWith("{\"n\":0}\n").endsWith("19999}\n");
+  }
+
+  @Test
+  void aStreamThatFailsBeforeItsFirstByteIsAProblem() {
+    serve();
+
+    assertThat(client.post("/stream", "{'count': 5, 'fail': true}").code(503))
+        .isEqualTo("shard_unavailable");
+  }
+
+  @Test
+  void aStreamThatFailsMidwayNeverLooksComplete() {
+    serve();
+
+    assertThatThrownBy(() -> client.post("/stream", "{'count': 20000, 'fail': true}"))
+        .isInstanceOf(UncheckedIOException.class);
+  }
+
+  @Test
+  void aFailedStreamIsResetForAClientThatKnowsNoChunks() throws IOException {
+    serve();
+    String body = "{\"count\": 20000, \"fail\": true}";
+    try (RawConnection raw = client.connect()) {
+      raw.write("POST /stream HTTP/1.0\nContent-Length: " + body.length() + "\n\n" + body);
+
+      assertThatThrownBy(raw::readToEnd).isInstanceOf(SocketException.class);
+    }
+  }
+
+  @Test
+  void aHangUpEndsAStream() throws IOException {
+    serve();
+    try (RawConnection raw = client.connect()) {
+      raw.post("/stream", "{'count': 2000000000}", "*/*");
+      assertThat(raw.read(100)).startsWith("HTTP/1.1 200");
+    }
+
+    await().until(() -> working.get() == 0);
+  }
+
+  private CompletableFuture<Reply> startWork() {
+    CompletableFuture<Reply> reply = CompletableFuture.supplyAsync(() -> client.post("/work", ""));
+    await().until(() -> working.get() == 1);
+    return reply;
+  }
+
+  private void assertPeersAreServed() throws IOException {
+    try (HttpPeers peers = new HttpPeers("test");
+        InputStream reply = peers.call(server.url(), "echo", new byte[] {7}, Deadline.never())) {
+      assertThat(reply.readAllBytes()).containsExactly(7);
+    }
+  }
+}
