@@ -1,11 +1,13 @@
 package dev.sheaf.engine.layout;
 
+import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.route.ChunkMap;
 import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.route.KeyPattern;
 import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.route.Route;
 import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.value.Key;
@@ -94,6 +96,11 @@ public final class CollectionLayout {
   public Placement place(byte[] document) {
     byte[] storedKey = storedKeys.of(document);
     return new Placement(chunks.shardOf(storedKey, KeySpace.PREFIX_BYTES), storedKey);
+  }
+
+  /** The shards that can hold the filter's matches. */
+  public Route route(Filter filter) {
+    return Route.of(filter, key, chunks);
   }
 
   /** The stored keys that a shard answers for. It may hold others while a chunk moves. */

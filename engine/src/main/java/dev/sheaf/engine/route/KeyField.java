@@ -22,6 +22,9 @@ public record KeyField(FieldPath path, Kind kind) {
   /** What {@link #locate} gives for a path that ends in an array or passes through one. */
   public static final int IN_ARRAY = -2;
 
+  /** The length of a hashed field in a key. */
+  public static final int HASH_BYTES = 1 + Long.BYTES;
+
   public static final KeyField ID = new KeyField(FieldPath.ID, Kind.ASCENDING);
 
   /** How a field's values are ordered. */

@@ -1,5 +1,9 @@
 package dev.sheaf.engine.route;
 
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.value.TypeRank;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 
 /**
@@ -8,4 +12,44 @@ import java.util.List;
  * @param targeted whether the filter narrowed the shard key, or there is none to narrow
  * @param reason why these shards, as a sentence for {@code explain} and refusals
  */
-public record Route(boolean targeted, List<Integer> shards, String reason) {}
+public record Route(boolean targeted, List<Integer> shards, String reason) {
+  private static final byte[] NO_PREFIX = {};
+  private static final byte[] LOWEST = {TypeRank.MIN_KEY.tag()};
+  private static final byte[] HIGHEST = {TypeRank.MAX_KEY.tag()};
+
+  /** Every shard that can hold a match, and as few others as the filter's form allows. */
+  public static Route of(Filter filter, ShardKey key, ChunkMap chunks) {
+    if (!key.sharded()) {
+      return new Route(true, chunks.shards(), "The collection is unsharded, so one shard has it.");
+    }
+    KeyRanges keys = chunkKeys(key.pattern(), filter);
+    KeyField leading = key.pattern().field(0);
+    if (keys.list().isEmpty()) {
+      String reason = "No shard key can match the filter, so one shard answers for all.";
+      return new Route(true, chunks.shards().subList(0, 1), reason);
+    }
+    // A negation such as $ne leaves both ends open, and rules out next to nothing.
+    if (keys.contains(LOWEST) && keys.contains(HIGHEST)) {
+      String needed =
+          leading.hashed() ? "single values, as a hashed one needs" : "values or ranges";
+      String reason = "The filter does not narrow the shard key field '" + leading.path() + "' to ";
+      return new Route(false, chunks.shards(), reason + needed + ".");
+    }
+    String reason = "The filter narrows the shard key field '" + leading.path() + "'";
+    return new Route(true, chunks.shardsOf(keys), reason + " to chunks that these shards own.");
+  }
+
+  private static KeyRanges chunkKeys(KeyPattern pattern, Filter filter) {
+    KeyRanges keys = new KeyBounds(pattern, new BitSet(), filter).ranges(NO_PREFIX);
+    if (pattern.size() == 1) return keys;
+    // Field by field, an $or of pairs would also take in each pair's cross with the others.
+    for (Filter clause : filter.conjuncts()) {
+      if (clause instanceof Filter.Or or) {
+        List<KeyRange> any = new ArrayList<>();
+        or.clauses().forEach(branch -> any.addAll(chunkKeys(pattern, branch).list()));
+        keys = keys.intersect(KeyRanges.union(any));
+      }
+    }
+    return keys;
+  }
+}

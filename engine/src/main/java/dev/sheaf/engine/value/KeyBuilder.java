@@ -25,12 +25,12 @@ import org.bson.BsonValue;
  * </ul>
  */
 public final class KeyBuilder {
-  private static final int END = 0;
-  private static final int EXACT = 0;
+  static final int END = 0;
+  static final int EXACT = 0;
   private static final int MORE = 1;
   private static final int MAX_WHOLE_DIFFERENCE = 0xFFFF;
   private static final int DECIMAL_DIGITS = 34;
-  private static final int DECIMAL_DIGIT_BYTES = 15;
+  static final int DECIMAL_DIGIT_BYTES = 15;
   private static final int DECIMAL_EXPONENT_BIAS = 0x4000;
 
   private byte[] bytes = new byte[64];

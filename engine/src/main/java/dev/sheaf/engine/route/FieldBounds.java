@@ -1,0 +1,200 @@
+package dev.sheaf.engine.route;
+
+import dev.sheaf.engine.filter.Comparison;
+import dev.sheaf.engine.filter.Condition;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.regex.Regex;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.engine.value.KeyScanner;
+import dev.sheaf.engine.value.TypeRank;
+import dev.sheaf.engine.value.Values;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.bson.BsonArray;
+import org.bson.BsonNull;
+import org.bson.BsonType;
+import org.bson.BsonUndefined;
+import org.bson.BsonValue;
+
+/**
+ * Works out what a filter says of one field of a key. A bound may cover too much, never too little.
+ *
+ * <p>In a <i>multikey</i> field a document has one key for each item of an array. Two conditions
+ * may then be met by different items, so their ranges cannot be intersected, and one item outside a
+ * range does not show that none is inside, so they cannot be complemented.
+ */
+final class FieldBounds {
+  private static final Set<BsonType> STORED_TYPES =
+      EnumSet.complementOf(
+          EnumSet.of(
+              BsonType.END_OF_DOCUMENT,
+              BsonType.UNDEFINED,
+              BsonType.DB_POINTER,
+              BsonType.JAVASCRIPT,
+              BsonType.JAVASCRIPT_WITH_SCOPE,
+              BsonType.SYMBOL));
+
+  private final KeyField field;
+  private final boolean multikey;
+  private final FieldRanges keys;
+
+  FieldBounds(KeyField field, boolean multikey) {
+    this.field = field;
+    this.multikey = multikey;
+    this.keys = new FieldRanges(field);
+  }
+
+  Bound of(Filter filter) {
+    if (filter instanceof Filter.Field clause) return ofField(clause);
+    if (filter instanceof Filter.Not not) return ofNegation(not.clause());
+    if (filter instanceof Filter.Or or) return ofAny(or.clauses());
+    if (filter instanceof Filter.And and) {
+      return ofAll(and.clauses().stream().map(this::of).toList());
+    }
+    return Bound.UNKNOWN;
+  }
+
+  Bound ofAll(List<Bound> bounds) {
+    Bound all = new Bound(FieldRanges.ALL, true);
+    for (Bound next : bounds) {
+      if (!next.narrows()) {
+        all = all.inexact();
+      } else if (!all.narrows()) {
+        all = new Bound(next.ranges(), all.exact() && next.exact());
+      } else if (multikey) {
+        all = (isPoints(next.ranges()) && !isPoints(all.ranges()) ? next : all).inexact();
+      } else {
+        all = new Bound(all.ranges().intersect(next.ranges()), all.exact() && next.exact());
+      }
+    }
+    return all;
+  }
+
+  /** Whether each range holds just one value. */
+  boolean isPoints(KeyRanges ranges) {
+    for (KeyRange range : ranges.list()) {
+      byte[] from = range.from();
+      int end =
+          field.hashed() ? KeyField.HASH_BYTES : KeyScanner.endOf(from, 0, field.descending());
+      if (end != from.length || !Arrays.equals(range.to(), Key.pastPrefix(from))) return false;
+    }
+    return true;
+  }
+
+  private Bound ofAny(List<Filter> clauses) {
+    List<KeyRange> any = new ArrayList<>();
+    boolean exact = true;
+    for (Filter clause : clauses) {
+      Bound bound = of(clause);
+      if (!bound.narrows()) return Bound.UNKNOWN;
+      any.addAll(bound.ranges().list());
+      exact &= bound.exact();
+    }
+    return new Bound(KeyRanges.union(any), exact);
+  }
+
+  private Bound ofNegation(Filter negated) {
+    if (negated instanceof Filter.Field clause && clause.condition() instanceof Condition.Exists) {
+      return clause.path().equals(field.path())
+          ? checked(equalTo(List.of(BsonNull.VALUE))).inexact()
+          : Bound.UNKNOWN;
+    }
+    Bound bound = multikey ? Bound.UNKNOWN : of(negated);
+    return bound.exact()
+        ? new Bound(FieldRanges.complementOf(bound.ranges()), true)
+        : Bound.UNKNOWN;
+  }
+
+  private Bound ofField(Filter.Field clause) {
+    if (clause.path().equals(field.path())) return checked(ofCondition(clause.condition()));
+    if (clause.condition() instanceof Condition.ElemMatch match
+        && field.path().startsWith(clause.path())
+        && !isPositional()) {
+      List<String> parts = field.path().parts();
+      String rest = String.join(".", parts.subList(clause.path().length(), parts.size()));
+      KeyField inItem = new KeyField(FieldPath.parse(rest), field.kind());
+      return new FieldBounds(inItem, true).of(match.filter()).inexact();
+    }
+    return Bound.UNKNOWN;
+  }
+
+  /** A filter and an index disagree on which items of an array lack a field. */
+  private Bound checked(Bound bound) {
+    if (!multikey) return bound;
+    if (!bound.ranges().contains(keys.keyOf(BsonNull.VALUE))) {
+      return isPositional() ? bound.inexact() : bound;
+    }
+    return isPositional() ? Bound.UNKNOWN : bound.inexact();
+  }
+
+  private boolean isPositional() {
+    return IntStream.range(1, field.path().length()).anyMatch(i -> field.path().arrayIndex(i) >= 0);
+  }
+
+  private Bound ofCondition(Condition condition) {
+    if (condition instanceof Condition.In in) return equalTo(in.values());
+    if (condition instanceof Condition.Compare compare && compare.op() == Comparison.EQ) {
+      return equalTo(List.of(compare.operand()));
+    }
+    if (field.hashed()) return Bound.UNKNOWN;
+    if (condition instanceof Condition.Compare compare) return comparing(compare);
+    if (condition instanceof Condition.Matches matches) return matching(matches.regex());
+    if (condition instanceof Condition.Type type) return ofTypes(type.types());
+    if (condition instanceof Condition.ItemMatch match) return ofItem(match.filter());
+    return Bound.UNKNOWN;
+  }
+
+  /** An array is found by its first item, or as an item of another array. */
+  private Bound equalTo(List<BsonValue> values) {
+    List<BsonValue> sought = new ArrayList<>(values);
+    for (BsonValue value : values) {
+      if (multikey && !field.hashed() && value instanceof BsonArray array) {
+        sought.add(array.isEmpty() ? new BsonUndefined() : array.get(0));
+      }
+    }
+    return new Bound(keys.equalTo(sought), !field.hashed() && sought.size() == values.size());
+  }
+
+  private Bound comparing(Condition.Compare compare) {
+    TypeRank rank = Values.rankOf(compare.operand());
+    boolean takesWholeArrays =
+        rank == TypeRank.ARRAY || rank == TypeRank.MIN_KEY || rank == TypeRank.MAX_KEY;
+    if (multikey && takesWholeArrays) return Bound.UNKNOWN;
+    return new Bound(keys.comparing(compare.op(), compare.operand()), true);
+  }
+
+  private Bound matching(Regex regex) {
+    String prefix = regex.prefix();
+    if (prefix.isEmpty()) return Bound.UNKNOWN;
+    List<KeyRange> any = new ArrayList<>(keys.startingWith(prefix).list());
+    any.addAll(keys.equalTo(List.of(regex.source())).list());
+    return new Bound(KeyRanges.union(any), regex.isPrefixOnly());
+  }
+
+  private Bound ofTypes(Set<BsonType> types) {
+    if (multikey && types.contains(BsonType.ARRAY)) return Bound.UNKNOWN;
+    List<KeyRange> any = new ArrayList<>();
+    for (BsonType type : types) {
+      if (STORED_TYPES.contains(type)) any.addAll(keys.ofRank(TypeRank.of(type)).list());
+    }
+    return new Bound(KeyRanges.union(any), false);
+  }
+
+  /** One item meets all the conditions, so here ranges do intersect. */
+  private Bound ofItem(Filter filter) {
+    FieldBounds item = new FieldBounds(field, false);
+    List<Bound> bounds = new ArrayList<>();
+    for (Filter clause : filter.conjuncts()) {
+      // A nested $elemMatch looks inside the item, which is one key as a whole.
+      if (clause instanceof Filter.Field each && each.condition().triesItems()) {
+        bounds.add(item.of(clause));
+      }
+    }
+    return item.ofAll(bounds).inexact();
+  }
+}
