@@ -3,6 +3,7 @@ package dev.sheaf.engine.limit;
 import dev.sheaf.engine.Refusal;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * When one request's work must stop: at its timeout, or sooner if it is cancelled. Every loop that
@@ -18,12 +19,21 @@ public final class Deadline {
   private final LongSupplier nanoClock;
   private final long timeoutMillis;
   private final long endNanos;
+  private final @Nullable Deadline trunk;
   private volatile boolean cancelled;
 
   private Deadline(LongSupplier nanoClock, long timeoutMillis) {
     this.nanoClock = nanoClock;
     this.timeoutMillis = timeoutMillis;
     this.endNanos = nanoClock.getAsLong() + TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
+    this.trunk = null;
+  }
+
+  private Deadline(Deadline trunk) {
+    this.nanoClock = trunk.nanoClock;
+    this.timeoutMillis = trunk.timeoutMillis;
+    this.endNanos = trunk.endNanos;
+    this.trunk = trunk;
   }
 
   /** Starts now, on a monotonic clock such as {@code System::nanoTime}. */
@@ -36,13 +46,18 @@ public final class Deadline {
     return new Deadline(() -> 0, MAX_MILLIS);
   }
 
+  /** One that passes with this one, and can be cancelled without it. */
+  public Deadline branch() {
+    return new Deadline(this);
+  }
+
   public void cancel() {
     cancelled = true;
   }
 
   /** The time left, rounded up, so that it is zero only once the deadline has passed. */
   public long remainingMillis() {
-    long nanos = cancelled ? 0 : endNanos - nanoClock.getAsLong();
+    long nanos = isCancelled() ? 0 : endNanos - nanoClock.getAsLong();
     return nanos <= 0 ? 0 : TimeUnit.NANOSECONDS.toMillis(nanos - 1) + 1;
   }
 
@@ -61,5 +76,9 @@ public final class Deadline {
         "deadline_exceeded",
         "The request did not finish within %d ms. Ask for less, or raise timeoutMs."
             .formatted(timeoutMillis));
+  }
+
+  private boolean isCancelled() {
+    return cancelled || (trunk != null && trunk.isCancelled());
   }
 }
