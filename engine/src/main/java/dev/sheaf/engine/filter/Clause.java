@@ -1,8 +1,11 @@
 package dev.sheaf.engine.filter;
 
+import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.RawBson;
 import java.util.List;
 import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
 
 /** A compiled part of a filter, with one form for BSON bytes and one for any document. */
 interface Clause {
@@ -20,6 +23,7 @@ interface Clause {
 
   static Clause compile(Filter filter, Deadline deadline) {
     if (filter instanceof Filter.Field field) return new PathClause(field, deadline);
+    if (filter instanceof Filter.Expr expr) return new Computed(expr.expression(), deadline);
     if (filter instanceof Filter.Not not) return new Negation(compile(not.clause(), deadline));
     if (filter instanceof Filter.Or or) return new AnyOf(compile(or.clauses(), deadline));
     return new AllOf(compile(((Filter.And) filter).clauses(), deadline));
@@ -66,6 +70,18 @@ interface Clause {
         if (clause.locate(document) != FAILS) return HOLDS;
       }
       return FAILS;
+    }
+  }
+
+  record Computed(Expression expression, Deadline deadline) implements Clause {
+    @Override
+    public boolean matches(byte[] bson, int container) {
+      return locate(new RawBsonDocument(bson, container, RawBson.int32(bson, container))) == HOLDS;
+    }
+
+    @Override
+    public int locate(BsonDocument document) {
+      return Expression.isTrue(expression.evaluate(document, deadline)) ? HOLDS : FAILS;
     }
   }
 

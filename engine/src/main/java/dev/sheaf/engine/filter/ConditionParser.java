@@ -221,7 +221,12 @@ final class ConditionParser {
     if (!first.isEmpty() && !FilterParser.isLogical(first)) {
       return field(new Condition.ItemMatch(operators(argument.asDocument())));
     }
-    return field(new Condition.ElemMatch(FilterParser.parse(argument.asDocument())));
+    Filter filter = FilterParser.parse(argument.asDocument());
+    if (filter.hasExpr()) {
+      throw invalid(
+          "$elemMatch", "a filter without $expr, which sees only whole documents", argument);
+    }
+    return field(new Condition.ElemMatch(filter));
   }
 
   private static List<Integer> bits(String name, BsonValue mask) {

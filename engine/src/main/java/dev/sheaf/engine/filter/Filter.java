@@ -1,9 +1,13 @@
 package dev.sheaf.engine.filter;
 
+import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
@@ -32,6 +36,9 @@ public sealed interface Filter {
    * array, two of these in an {@link And} may be met by different items.
    */
   record Field(FieldPath path, Condition condition) implements Filter {}
+
+  /** {@code $expr}: holds if the expression is true of the whole document. */
+  record Expr(Expression expression) implements Filter {}
 
   /** A field that must equal a value. */
   record Equality(FieldPath path, BsonValue value) {}
@@ -63,6 +70,28 @@ public sealed interface Filter {
       }
     }
     return equalities;
+  }
+
+  /** Whether it holds an {@link Expr}, the only kind of clause that can refuse a document. */
+  default boolean hasExpr() {
+    if (this instanceof Not not) return not.clause().hasExpr();
+    if (this instanceof Or or) return or.clauses().stream().anyMatch(Filter::hasExpr);
+    if (this instanceof And and) return and.clauses().stream().anyMatch(Filter::hasExpr);
+    return this instanceof Expr;
+  }
+
+  /** The paths that it reads, or empty if it may read the whole document. */
+  default Optional<Set<FieldPath>> fieldsRead() {
+    if (this instanceof Field field) return Optional.of(Set.of(field.path()));
+    if (this instanceof Expr expr) return expr.expression().fieldsRead();
+    if (this instanceof Not not) return not.clause().fieldsRead();
+    Set<FieldPath> paths = new LinkedHashSet<>();
+    for (Filter clause : this instanceof Or or ? or.clauses() : conjuncts()) {
+      Optional<Set<FieldPath>> read = clause.fieldsRead();
+      if (read.isEmpty()) return read;
+      paths.addAll(read.get());
+    }
+    return Optional.of(paths);
   }
 
   default FilterMatcher matcher(Deadline deadline) {

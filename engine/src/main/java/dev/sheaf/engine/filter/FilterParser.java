@@ -1,6 +1,7 @@
 package dev.sheaf.engine.filter;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -36,6 +37,7 @@ final class FilterParser {
       case "$and" -> Filter.allOf(clauses(name, argument));
       case "$or" -> anyOf(clauses(name, argument));
       case "$nor" -> not(anyOf(clauses(name, argument)));
+      case "$expr" -> new Filter.Expr(Expression.parse(argument));
       case "$comment" -> Filter.all();
       case "$alwaysTrue", "$alwaysFalse" -> {
         if (WholeNumbers.exact(argument).orElse(0) != 1) throw invalid(name, "1", argument);

@@ -26,6 +26,21 @@ public final class MemoryBudget {
     }
   }
 
+  /** For work that can spill. It leaves a quarter of the budget to work that cannot. */
+  boolean tryReserve(long bytes) {
+    long most = limitBytes - limitBytes / 4;
+    long before = usedBytes.getAndUpdate(used -> used + bytes <= most ? used + bytes : used);
+    return before + bytes <= most;
+  }
+
+  public long limitBytes() {
+    return limitBytes;
+  }
+
+  public long usedBytes() {
+    return usedBytes.get();
+  }
+
   public void release(long bytes) {
     usedBytes.addAndGet(-bytes);
   }

@@ -1,25 +1,22 @@
 package dev.sheaf.engine.limit;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-
-/** Temporary storage for what a query cannot hold in memory. Any thread may create a run. */
+/**
+ * Temporary storage for what a query cannot hold in memory. Any thread may create a file. A failure
+ * of the disk is an {@link java.io.UncheckedIOException}.
+ */
 public interface Spill {
-  /** A new, empty run, which the caller closes. */
-  Run create() throws IOException;
+  /** A new, empty file, which the caller closes. */
+  File create();
 
-  /**
-   * Bytes that are written once and then read once. The caller buffers and closes both streams, and
-   * closes the first before it opens the second.
-   */
-  interface Run extends AutoCloseable {
-    OutputStream write() throws IOException;
+  /** Bytes that only grow. The caller buffers. Once it is written, many threads may read it. */
+  interface File extends AutoCloseable {
+    void append(byte[] bytes, int from, int length);
 
-    InputStream read() throws IOException;
+    /** Reads exactly {@code length} bytes, all of which were appended before. */
+    void read(long offset, byte[] into, int from, int length);
 
     /** Frees the storage. */
     @Override
-    void close() throws IOException;
+    void close();
   }
 }

@@ -1,0 +1,144 @@
+package dev.sheaf.engine.sort;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.limit.Pace;
+import dev.sheaf.engine.limit.Spill;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs of items, each in key order, end to end in one temporary file. One thread at a time. */
+public final class SortedRuns implements AutoCloseable {
+  private static final int BUFFER_BYTES = 16 << 10;
+  private static final int MAX_RUNS_PER_MERGE = 128;
+
+  /** A merge holds a buffer and an item of each run, and many shards may be merging at once. */
+  private static final int MERGES_PER_BUDGET = 64;
+
+  private record Run(long start, long end, long items) {}
+
+  private final Limits limits;
+  private final Pace pace;
+  private final List<Run> runs = new ArrayList<>();
+  private Spill.@Nullable File file;
+  private long fileBytes;
+  private long largestItemBytes;
+
+  public SortedRuns(Limits limits) {
+    this.limits = limits;
+    this.pace = new Pace(limits.deadline());
+  }
+
+  public boolean isEmpty() {
+    return runs.isEmpty();
+  }
+
+  public void add(Source<Keyed> sorted) {
+    long start = fileBytes;
+    long items = 0;
+    try (DataOutputStream out =
+        new DataOutputStream(new BufferedOutputStream(new Appender(), BUFFER_BYTES))) {
+      for (Keyed item = sorted.next(); item != null; item = sorted.next()) {
+        pace.step();
+        item.write(out);
+        largestItemBytes = Math.max(largestItemBytes, item.heldBytes());
+        items++;
+      }
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+    runs.add(new Run(start, fileBytes, items));
+  }
+
+  /** All items in key order. It may be called again, to read them again. */
+  public Source<Keyed> merged() {
+    long fitting =
+        limits.memory().limitBytes() / MERGES_PER_BUDGET / (BUFFER_BYTES + largestItemBytes);
+    int width = (int) Math.max(2, Math.min(MAX_RUNS_PER_MERGE, fitting));
+    while (runs.size() > width) {
+      List<Run> oldest = runs.subList(0, Math.min(width, runs.size() - width + 1));
+      Source<Keyed> longer = merge(oldest);
+      oldest.clear();
+      add(longer);
+    }
+    return merge(runs);
+  }
+
+  @Override
+  public void close() {
+    if (file != null) file.close();
+    file = null;
+    fileBytes = 0;
+    runs.clear();
+  }
+
+  private Source<Keyed> merge(List<Run> some) {
+    return new KeyMerge(some.stream().map(this::read).toList());
+  }
+
+  private Source<Keyed> read(Run run) {
+    DataInputStream in = new DataInputStream(new BufferedInputStream(new Span(run), BUFFER_BYTES));
+    Source<Keyed> items =
+        () -> {
+          pace.step();
+          try {
+            return Keyed.read(in);
+          } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+          }
+        };
+    return items.limit(run.items());
+  }
+
+  private Spill.File file() {
+    if (file == null) file = limits.spill().create();
+    return file;
+  }
+
+  private final class Appender extends OutputStream {
+    @Override
+    public void write(int oneByte) {
+      write(new byte[] {(byte) oneByte}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int from, int length) {
+      file().append(bytes, from, length);
+      fileBytes += length;
+    }
+  }
+
+  private final class Span extends InputStream {
+    private final long end;
+    private long offset;
+
+    Span(Run run) {
+      offset = run.start();
+      end = run.end();
+    }
+
+    @Override
+    public int read() {
+      byte[] one = new byte[1];
+      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+    }
+
+    @Override
+    public int read(byte[] into, int from, int length) {
+      if (offset == end) return -1;
+      int count = (int) Math.min(length, end - offset);
+      file().read(offset, into, from, count);
+      offset += count;
+      return count;
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package dev.sheaf.engine.sort;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.limit.Allowance;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.limit.Pace;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the items with the least keys, and gives them in order. It holds at most twice as many as
+ * are wanted, and spills what the query's memory cannot hold. For one thread at a time.
+ */
+public final class Sorter implements AutoCloseable {
+  private final long limit;
+  private final Pace pace;
+  private final Allowance allowance;
+  private final SortedRuns runs;
+  private List<Keyed> held = new ArrayList<>();
+  private long heldBytes;
+
+  /** As many items as are wanted have keys at or below this one. */
+  private byte @Nullable [] cutoff;
+
+  /** {@code limit} is positive, and {@code Long.MAX_VALUE} to keep all. */
+  public Sorter(long limit, Limits limits) {
+    this.limit = limit;
+    this.pace = new Pace(limits.deadline());
+    this.allowance = new Allowance(limits.memory());
+    this.runs = new SortedRuns(limits);
+  }
+
+  /** Whether an item with this key may be kept, so that its value is worth making. */
+  public boolean wants(byte[] key) {
+    pace.step();
+    return cutoff == null || Arrays.compareUnsigned(key, cutoff) < 0;
+  }
+
+  public void add(Keyed item) {
+    if (!wants(item.key())) return;
+    held.add(item);
+    heldBytes += item.heldBytes();
+    if (held.size() / 2 >= limit) trim();
+    if (!allowance.covers(heldBytes)) spill();
+  }
+
+  /** The kept items, valid until it is closed. Add no more, but call this again to reread them. */
+  public Source<Keyed> sorted() {
+    if (runs.isEmpty()) {
+      trim();
+      return Source.of(held);
+    }
+    if (!held.isEmpty()) spill();
+    return runs.merged().limit(limit);
+  }
+
+  @Override
+  public void close() {
+    forget();
+    runs.close();
+  }
+
+  private void trim() {
+    held.sort(
+        (left, right) -> {
+          pace.step();
+          return Keyed.BY_KEY.compare(left, right);
+        });
+    while (held.size() > limit) heldBytes -= held.remove(held.size() - 1).heldBytes();
+    if (held.size() == limit) cutoff = held.get(held.size() - 1).key();
+  }
+
+  private void spill() {
+    trim();
+    runs.add(Source.of(held));
+    forget();
+  }
+
+  private void forget() {
+    held = new ArrayList<>();
+    heldBytes = 0;
+    allowance.close();
+  }
+}
