@@ -18,9 +18,9 @@ final class ArrayOperators {
   private ArrayOperators() {}
 
   static void defineIn(Operators table) {
-    table.single("$size", value -> new BsonInt32(Operands.array(value).size()));
+    table.define("$size", ArrayOperators::size);
     table.single("$isArray", value -> BsonBoolean.valueOf(value.isArray()));
-    table.positional("$arrayElemAt", 2, 2, (values, scope) -> item(values.get(0), values.get(1)));
+    table.define("$arrayElemAt", ArrayOperators::itemAt);
     table.positional("$first", 1, 1, (values, scope) -> item(values.get(0), new BsonInt32(0)));
     table.positional("$last", 1, 1, (values, scope) -> item(values.get(0), new BsonInt32(-1)));
     table.positional("$slice", 2, 3, (values, scope) -> slice(values));
@@ -31,6 +31,21 @@ final class ArrayOperators {
     table.define("$indexOfArray", ArrayOperators::indexOf);
     table.define("$sortArray", ArrayOperators::sort);
     table.define("$zip", ArrayOperators::zip);
+  }
+
+  private static Evaluator size(Arguments arguments) {
+    Expression array = arguments.only();
+    return scope -> new BsonInt32(Operands.array(unread(array, scope)).size());
+  }
+
+  private static Evaluator itemAt(Arguments arguments) {
+    List<Expression> operands = arguments.list(2, 2);
+    return scope -> item(unread(operands.get(0), scope), Operands.value(operands.get(1), scope));
+  }
+
+  /** Its items do not count as work, so that a loop may index a long array. */
+  private static BsonValue unread(Expression array, Scope scope) {
+    return Operands.orNull(array.evaluate(scope));
   }
 
   private static @Nullable BsonValue item(BsonValue input, BsonValue position) {

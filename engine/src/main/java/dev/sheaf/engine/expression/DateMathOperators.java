@@ -24,37 +24,38 @@ final class DateMathOperators {
 
   private static Evaluator add(Arguments arguments, int sign) {
     arguments.allow("startDate", "unit", "amount", "timezone");
-    Option<Long> start = arguments.option("startDate", Operands::date);
+    Expression start = arguments.required("startDate");
     Option<DateUnit> unit = arguments.option("unit", DateUnit::parse);
-    Option<Long> amount = arguments.option("amount", Operands::int64);
+    Expression amount = arguments.required("amount");
     Option<ZoneId> timezone = Zones.option(arguments);
     return scope -> {
-      Long date = start.get(scope);
+      BsonValue date = Operands.value(start, scope);
+      BsonValue count = Operands.value(amount, scope);
+      if (date.isNull() || count.isNull()) return BsonNull.VALUE;
       DateUnit by = unit.get(scope);
-      Long count = amount.get(scope);
       ZoneId zone = timezone.get(scope);
-      if (date == null || by == null || count == null || zone == null) return BsonNull.VALUE;
-      return new BsonDateTime(by.add(date, Math.multiplyExact(count, sign), zone));
+      if (by == null || zone == null) return BsonNull.VALUE;
+      long signed = Math.multiplyExact(Operands.int64(count), sign);
+      return new BsonDateTime(by.add(Operands.date(date), signed, zone));
     };
   }
 
   private static Evaluator difference(Arguments arguments) {
     arguments.allow("startDate", "endDate", "unit", "timezone", "startOfWeek");
-    Option<Long> start = arguments.option("startDate", Operands::date);
-    Option<Long> end = arguments.option("endDate", Operands::date);
+    Expression start = arguments.required("startDate");
+    Expression end = arguments.required("endDate");
     Option<DateUnit> unit = arguments.option("unit", DateUnit::parse);
     Option<ZoneId> timezone = Zones.option(arguments);
     Option<DayOfWeek> startOfWeek = startOfWeek(arguments);
     return scope -> {
-      Long from = start.get(scope);
-      Long to = end.get(scope);
+      BsonValue from = Operands.value(start, scope);
+      BsonValue to = Operands.value(end, scope);
+      if (from.isNull() || to.isNull()) return BsonNull.VALUE;
       DateUnit by = unit.get(scope);
       ZoneId zone = timezone.get(scope);
       DayOfWeek day = by == DateUnit.WEEK ? startOfWeek.get(scope) : DayOfWeek.SUNDAY;
-      if (from == null || to == null || by == null || zone == null || day == null) {
-        return BsonNull.VALUE;
-      }
-      return new BsonInt64(by.between(from, to, zone, day));
+      if (by == null || zone == null || day == null) return BsonNull.VALUE;
+      return new BsonInt64(by.between(Operands.date(from), Operands.date(to), zone, day));
     };
   }
 

@@ -14,7 +14,9 @@ import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonInt64;
 import org.bson.BsonNull;
+import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 
 /** Taking dates apart and putting them together. */
@@ -35,6 +37,17 @@ final class DatePartOperators {
     }
     table.define("$dateToParts", DatePartOperators::toParts);
     table.define("$dateFromParts", DatePartOperators::fromParts);
+    table.unary("$tsSecond", value -> unsigned(timestamp(value).getTime()));
+    table.unary("$tsIncrement", value -> unsigned(timestamp(value).getInc()));
+  }
+
+  private static BsonTimestamp timestamp(BsonValue value) {
+    if (!value.isTimestamp()) throw BadOperand.expected("a timestamp", value);
+    return value.asTimestamp();
+  }
+
+  private static BsonValue unsigned(int bits) {
+    return new BsonInt64(Integer.toUnsignedLong(bits));
   }
 
   private static Evaluator part(DatePart part, Arguments arguments) {

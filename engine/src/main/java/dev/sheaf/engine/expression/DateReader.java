@@ -13,30 +13,40 @@ import java.time.temporal.IsoFields;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalField;
 import java.time.temporal.TemporalQueries;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a date from a string, in a given format or in one of the common ones. */
 final class DateReader {
+  private static final List<String> COMMON_DATES =
+      List.of(
+          "uuuu-M-d",
+          "uuuu/M/d",
+          "M/d/uuuu",
+          "d.M.uuuu",
+          "d-M-uuuu",
+          "uuuuMMdd",
+          "d-MMM-uuuu",
+          "[EEEE, ][EEE, ][MMMM][MMM] d['st']['nd']['rd']['th'][,] uuuu",
+          "[EEEE, ][EEE, ]d['st']['nd']['rd']['th'] [MMMM][MMM] uuuu");
+
+  /** The abbreviations that RFC 822 defines, by their offset in hours. Others are ambiguous. */
+  private static final Map<String, Integer> ZONE_HOURS =
+      Map.of(
+          "EDT", -4, "EST", -5, "CDT", -5, "CST", -6, "MDT", -6, "MST", -7, "PDT", -7, "PST", -8,
+          "UTC", 0, "GMT", 0);
+
+  private static final Pattern ZONE_NAME = Pattern.compile("[A-Z]{3}$");
+
   /** ISO 8601, or a date as English writes it, with an optional time and offset. */
-  static final DateReader COMMON =
-      new DateReader(
-          Stream.of(
-                  "uuuu-M-d",
-                  "uuuu/M/d",
-                  "M/d/uuuu",
-                  "uuuuMMdd",
-                  "MMMM d[,] uuuu",
-                  "MMM d[,] uuuu",
-                  "d MMMM uuuu",
-                  "d MMM uuuu")
-              .map(DateReader::withAnyTime)
-              .toList());
+  static final DateReader COMMON = new DateReader(commonFormats());
 
   private final List<DateTimeFormatter> formats;
 
@@ -58,7 +68,8 @@ final class DateReader {
 
   /** The zone is for a string that has no offset of its own; UTC if it is null. */
   long read(BsonValue value, @Nullable ZoneId zone) {
-    String text = Operands.string(value).strip();
+    String given = Operands.string(value).strip();
+    String text = equals(COMMON) ? withOffsetForName(given) : given;
     TemporalAccessor parsed =
         formats.stream()
             .flatMap(format -> attempt(format, text).stream())
@@ -70,8 +81,8 @@ final class DateReader {
     if (own != null && zone != null) {
       throw BadOperand.expected("a date without an offset, since 'timezone' is given", value);
     }
-    ZoneId given = Objects.requireNonNullElse(zone, ZoneOffset.UTC);
-    return Zones.millisOf(LocalDateTime.from(parsed), Objects.requireNonNullElse(own, given));
+    ZoneId assumed = Objects.requireNonNullElse(zone, ZoneOffset.UTC);
+    return Zones.millisOf(LocalDateTime.from(parsed), Objects.requireNonNullElse(own, assumed));
   }
 
   private static Optional<TemporalAccessor> attempt(DateTimeFormatter format, String text) {
@@ -82,13 +93,51 @@ final class DateReader {
     }
   }
 
-  private static DateTimeFormatter withAnyTime(String date) {
-    return finish(
-        new DateTimeFormatterBuilder()
-            .parseCaseInsensitive()
-            .appendPattern(date + "[['T'][ ]H:mm[:ss")
-            .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
-            .appendPattern("]][[ ]['UTC']['GMT'][XXX][X]]"));
+  private static String withOffsetForName(String text) {
+    return ZONE_NAME
+        .matcher(text)
+        .replaceFirst(
+            name -> {
+              Integer hours = ZONE_HOURS.get(name.group());
+              return hours == null ? name.group() : ZoneOffset.ofHours(hours).getId();
+            });
+  }
+
+  private static List<DateTimeFormatter> commonFormats() {
+    List<DateTimeFormatter> formats = new ArrayList<>();
+    for (String date : COMMON_DATES) {
+      formats.add(
+          finish(
+              withOffset(
+                  startingWith(date + "[['T'][ ]H[:mm[:ss")
+                      .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
+                      .appendPattern("]]]"))));
+    }
+    for (String date : COMMON_DATES) {
+      formats.add(
+          withOffset(startingWith(date + "[,] h[:mm[:ss]][ ]a"))
+              .toFormatter(Locale.ENGLISH)
+              .withResolverStyle(ResolverStyle.STRICT));
+    }
+    formats.add(finish(withOffset(startingWith("uuuuMMdd'T'HHmm[ss]"))));
+    formats.add(finish(new DateTimeFormatterBuilder().append(DateTimeFormatter.ISO_WEEK_DATE)));
+    for (String month : List.of("uuuu-MM", "[MMMM][MMM] uuuu")) {
+      formats.add(finish(startingWith(month).parseDefaulting(ChronoField.DAY_OF_MONTH, 1)));
+    }
+    return List.copyOf(formats);
+  }
+
+  private static DateTimeFormatterBuilder startingWith(String pattern) {
+    return new DateTimeFormatterBuilder().parseCaseInsensitive().appendPattern(pattern);
+  }
+
+  private static DateTimeFormatterBuilder withOffset(DateTimeFormatterBuilder format) {
+    return format
+        .appendPattern("[[ ]['UTC']['GMT'][XXX][X]")
+        .optionalStart()
+        .appendOffset("+H", "Z")
+        .optionalEnd()
+        .optionalEnd();
   }
 
   private static DateTimeFormatter finish(DateTimeFormatterBuilder format) {

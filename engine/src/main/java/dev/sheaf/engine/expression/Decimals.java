@@ -102,7 +102,7 @@ final class Decimals {
   }
 
   /** A double that acts on NaN and infinity as the number does, however large or small it is. */
-  private static double standIn(BsonValue number) {
+  static double standIn(BsonValue number) {
     return Values.isFinite(number) && !Arithmetic.isZero(number)
         ? Values.exact(number).signum()
         : Arithmetic.doubleOf(number);

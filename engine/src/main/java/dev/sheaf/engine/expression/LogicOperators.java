@@ -41,7 +41,8 @@ final class LogicOperators {
           Expression left = sides.get(0);
           Expression right = sides.get(1);
           return scope ->
-              verdict.apply(Operands.compare(left.evaluate(scope), right.evaluate(scope)));
+              verdict.apply(
+                  Operands.compare(Operands.read(left, scope), Operands.read(right, scope)));
         });
   }
 

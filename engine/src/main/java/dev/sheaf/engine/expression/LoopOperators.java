@@ -26,6 +26,7 @@ final class LoopOperators {
       if (array == null) return BsonNull.VALUE;
       BsonArray results = new BsonArray(array.size());
       for (BsonValue item : array) {
+        scope.step();
         scope.bind(slot, item);
         results.add(Operands.value(body, scope));
       }
@@ -46,6 +47,7 @@ final class LoopOperators {
       int most = Objects.requireNonNullElse(limit.get(scope), array.size());
       BsonArray kept = new BsonArray();
       for (int i = 0; i < array.size() && kept.size() < most; i++) {
+        scope.step();
         scope.bind(slot, array.get(i));
         if (Expression.isTrue(condition.evaluate(scope))) kept.add(array.get(i));
       }

@@ -21,7 +21,12 @@ final class MathOperators {
   private static final BigDecimal MAX_DECIMAL_ANGLE = new BigDecimal("1e34");
 
   /** Spare digits, so that the result is rounded only once. */
-  private static final MathContext WORKING = new MathContext(50);
+  private static final MathContext WORKING = new MathContext(70);
+
+  /** Below this, a number's square is lost beside 1 in a decimal. */
+  private static final BigDecimal NEGLIGIBLE = new BigDecimal("1e-18");
+
+  private static final BigDecimal HALF = new BigDecimal("0.5");
 
   private static final BigDecimal HALF_TURN_DEGREES = BigDecimal.valueOf(180);
   private static final BsonValue ZERO = new BsonInt32(0);
@@ -58,17 +63,28 @@ final class MathOperators {
     function(table, "$tan", Domain.FINITE, Math::tan, x -> BigDecimalMath.tan(angle(x), WORKING));
     function(table, "$asin", Domain.UNIT, Math::asin, x -> BigDecimalMath.asin(x, WORKING));
     function(table, "$acos", Domain.UNIT, Math::acos, x -> BigDecimalMath.acos(x, WORKING));
-    function(table, "$atan", Domain.ALL, Math::atan, x -> BigDecimalMath.atan(x, WORKING));
-    onDoubles(table, "$sinh", Domain.ALL, Math::sinh);
-    onDoubles(table, "$cosh", Domain.ALL, Math::cosh);
-    onDoubles(table, "$tanh", Domain.ALL, Math::tanh);
-    onDoubles(table, "$asinh", Domain.ALL, MathOperators::asinh);
-    onDoubles(
+    function(table, "$atan", Domain.ALL, Math::atan, MathOperators::atan);
+    function(table, "$sinh", Domain.ALL, Math::sinh, nearIdentity(MathOperators::sinh));
+    function(table, "$cosh", Domain.ALL, Math::cosh, MathOperators::cosh);
+    function(
+        table,
+        "$tanh",
+        Domain.ALL,
+        Math::tanh,
+        nearIdentity(x -> sinh(x).divide(cosh(x), WORKING)));
+    function(
+        table,
+        "$asinh",
+        Domain.ALL,
+        MathOperators::asinh,
+        nearIdentity(MathOperators::decimalAsinh));
+    function(
         table,
         "$acosh",
         new Domain("a number of at least 1", x -> Values.compare(x, ONE) >= 0),
-        x -> asinh(Math.sqrt(x - 1) * Math.sqrt(x + 1)));
-    onDoubles(table, "$atanh", Domain.UNIT, x -> (Math.log1p(x) - Math.log1p(-x)) / 2);
+        x -> asinh(Math.sqrt(x - 1) * Math.sqrt(x + 1)),
+        x -> decimalAsinh(x.multiply(x).subtract(BigDecimal.ONE, WORKING).sqrt(WORKING)));
+    table.unary("$atanh", MathOperators::atanh);
     function(
         table,
         "$degreesToRadians",
@@ -81,7 +97,7 @@ final class MathOperators {
         Domain.ALL,
         Math::toDegrees,
         x -> x.multiply(HALF_TURN_DEGREES).divide(BigDecimalMath.pi(WORKING), WORKING));
-    table.binary("$atan2", (y, x) -> new BsonDouble(Math.atan2(notDecimal(y), notDecimal(x))));
+    table.binary("$atan2", (y, x) -> atan2(Operands.number(y), Operands.number(x)));
     table.binary("$log", MathOperators::log);
     table.binary("$pow", (a, b) -> pow(Operands.number(a), Operands.number(b)));
   }
@@ -105,16 +121,61 @@ final class MathOperators {
         });
   }
 
-  private static void onDoubles(
-      Operators table, String name, Domain domain, DoubleUnaryOperator function) {
-    table.unary(name, x -> new BsonDouble(function.applyAsDouble(notDecimal(domain.check(x)))));
+  /** For a function that is x itself near zero, where its formula would cancel to nothing. */
+  private static UnaryOperator<BigDecimal> nearIdentity(UnaryOperator<BigDecimal> function) {
+    return x -> x.abs().compareTo(NEGLIGIBLE) < 0 ? x : function.apply(x);
   }
 
-  private static double notDecimal(BsonValue value) {
-    if (value.isDecimal128()) {
-      throw new BadOperand("does not take a decimal. Apply $toDouble first");
+  private static BigDecimal sinh(BigDecimal x) {
+    return exp(x).subtract(exp(x.negate()), WORKING).multiply(HALF);
+  }
+
+  private static BigDecimal cosh(BigDecimal x) {
+    return exp(x).add(exp(x.negate()), WORKING).multiply(HALF);
+  }
+
+  private static BigDecimal decimalAsinh(BigDecimal x) {
+    BigDecimal root = x.multiply(x).add(BigDecimal.ONE, WORKING).sqrt(WORKING);
+    return ln(x.abs().add(root, WORKING)).multiply(BigDecimal.valueOf(x.signum()));
+  }
+
+  private static BsonValue atanh(BsonValue value) {
+    double x = Arithmetic.doubleOf(Domain.UNIT.check(value));
+    double rough = (Math.log1p(x) - Math.log1p(-x)) / 2;
+    if (!value.isDecimal128()) return new BsonDouble(rough);
+    if (Values.isNaN(value) || Values.exact(value).abs().compareTo(BigDecimal.ONE) == 0) {
+      return Decimals.special(rough);
     }
-    return Arithmetic.doubleOf(Operands.number(value));
+    return Decimals.nearest(
+        nearIdentity(exact -> BigDecimalMath.atanh(exact, WORKING)).apply(Values.exact(value)));
+  }
+
+  private static BigDecimal atan(BigDecimal x) {
+    if (x.abs().compareTo(BigDecimal.ONE) <= 0) {
+      return nearIdentity(small -> BigDecimalMath.atan(small, WORKING)).apply(x);
+    }
+    // Through the reciprocal, since the library loses digits on a large number.
+    BigDecimal quarterTurn =
+        BigDecimalMath.pi(WORKING).multiply(x.signum() < 0 ? HALF.negate() : HALF);
+    return quarterTurn.subtract(atan(BigDecimal.ONE.divide(x, WORKING)), WORKING);
+  }
+
+  private static BsonValue atan2(BsonValue y, BsonValue x) {
+    if (!Arithmetic.eitherDecimal(y, x)) {
+      return new BsonDouble(Math.atan2(Arithmetic.doubleOf(y), Arithmetic.doubleOf(x)));
+    }
+    if (!Decimals.bothFinite(y, x) || Arithmetic.isZero(y) || Arithmetic.isZero(x)) {
+      // On an axis or at infinity, the angle is a whole number of eighths of a turn.
+      double eighths = Math.atan2(Decimals.standIn(y), Decimals.standIn(x)) / (Math.PI / 4);
+      if (Double.isNaN(eighths) || eighths == 0) return Decimals.special(eighths);
+      return Decimals.nearest(
+          BigDecimalMath.pi(WORKING).multiply(BigDecimal.valueOf(Math.rint(eighths) / 4)));
+    }
+    BigDecimal angle = atan(Decimals.of(y).divide(Decimals.of(x), WORKING));
+    if (!Decimals.isNegative(x)) return Decimals.nearest(angle);
+    BigDecimal halfTurn = BigDecimalMath.pi(WORKING);
+    return Decimals.nearest(
+        angle.add(Decimals.isNegative(y) ? halfTurn.negate() : halfTurn, WORKING));
   }
 
   private static double asinh(double x) {
@@ -158,9 +219,12 @@ final class MathOperators {
     if (Arithmetic.isZero(base) && Arithmetic.doubleOf(exponent) < 0) {
       throw new BadOperand("cannot raise zero to a negative power");
     }
-    // C's pow, unlike Java's, gives 1 for a base of 1 whatever the exponent.
+    // C's pow, unlike Java's, gives 1 for 1 to any power, and for -1 to an infinite one.
     double rough =
         Values.equal(base, ONE)
+                || (Values.equal(base, new BsonInt32(-1))
+                    && !Values.isFinite(exponent)
+                    && !Values.isNaN(exponent))
             ? 1
             : Math.pow(Arithmetic.doubleOf(base), Arithmetic.doubleOf(exponent));
     if (Arithmetic.eitherDecimal(base, exponent)) {

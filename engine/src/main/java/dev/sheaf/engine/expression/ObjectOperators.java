@@ -78,8 +78,8 @@ final class ObjectOperators {
         named ? arguments.required("input") : arguments.parse(new BsonString("$$CURRENT"));
     return scope -> {
       String name = Operands.string(Operands.value(field, scope));
-      BsonValue from = Operands.value(input, scope);
-      if (from.isNull()) return from;
+      BsonValue from = input.evaluate(scope);
+      if (from == null || from.isNull()) return from;
       return from instanceof BsonDocument object ? object.get(name) : null;
     };
   }

@@ -21,7 +21,14 @@ final class Operands {
 
   /** Evaluates for an operator to which missing and null are the same. */
   static BsonValue value(Expression expression, Scope scope) {
-    return orNull(expression.evaluate(scope));
+    return orNull(read(expression, scope));
+  }
+
+  /** Evaluates for an operator that may go through the whole value. */
+  static @Nullable BsonValue read(Expression expression, Scope scope) {
+    BsonValue value = expression.evaluate(scope);
+    scope.stepThrough(value);
+    return value;
   }
 
   /** The order of values, in which missing comes just before null. */

@@ -23,7 +23,7 @@ final class Option<T> {
 
   /** Its value, or null if the expression gives null or nothing. */
   @Nullable T get(Scope scope) {
-    return constant != null ? constant : read(expression.evaluate(scope));
+    return constant != null ? constant : read(Operands.read(expression, scope));
   }
 
   private @Nullable T read(@Nullable BsonValue value) {

@@ -100,6 +100,10 @@ final class RegexOperators {
 
     /** Tells whether there is text left in which MongoDB would look for another. */
     boolean add(MatchResult match) {
+      // After an empty match Java moves on by one char, which may be half a character.
+      if (match.start() < text.length() && Character.isLowSurrogate(text.charAt(match.start()))) {
+        return match.start() + 1 < text.length();
+      }
       lastIndex += text.codePointCount(lastStart, match.start());
       lastStart = match.start();
       BsonArray captures = new BsonArray();

@@ -30,7 +30,11 @@ public final class Scope {
   /** Room to wrap the deepest stored document, and still little for the stack. */
   static final int MAX_BUILT_DEPTH = 2 * Documents.MAX_DEPTH;
 
-  private static final int STEPS_PER_DEADLINE_CHECK = 32;
+  /** Some seconds of work. A write is applied under no deadline, and must still end. */
+  static final long MAX_STEPS = 500_000_000;
+
+  private static final int STEPS_PER_CHECK = 256;
+  private static final int CHARS_PER_STEP = 8;
   private static final int LONG_TEXT_CHARS = 256;
   private static final @Nullable BsonValue[] NO_VARIABLES = {};
 
@@ -39,7 +43,8 @@ public final class Scope {
   private @Nullable BsonValue[] variables = NO_VARIABLES;
   private @Nullable Map<FieldPath, BsonValue> largeFields;
   private long heldBytes;
-  private int steps;
+  private long steps;
+  private long nextCheck = STEPS_PER_CHECK;
 
   public Scope(BsonDocument root, Deadline deadline) {
     this.root = root;
@@ -92,7 +97,14 @@ public final class Scope {
 
   /** Counts a piece of work towards the next look at the deadline. */
   void step() {
-    if (++steps % STEPS_PER_DEADLINE_CHECK == 0) deadline.check();
+    spend(1);
+  }
+
+  /** Counts the work of going through an operand once. */
+  void stepThrough(@Nullable BsonValue operand) {
+    if (operand instanceof BsonArray array) spend(array.size());
+    if (operand instanceof BsonString text) spend(text.getValue().length() / CHARS_PER_STEP);
+    if (operand instanceof RawBsonDocument raw) spend(raw.getByteLength() / CHARS_PER_STEP);
   }
 
   /** Starts a step, and gives the mark for {@link #leave}. */
@@ -127,10 +139,12 @@ public final class Scope {
 
   /** A shared value counts wherever it appears, as it will when it is written out. */
   private void hold(BsonValue value, int depth) {
+    step();
     reserve(VALUE_BYTES);
     if (value instanceof BsonString text) {
       reserve(text.getValue().length());
     } else if (value instanceof RawBsonDocument raw) {
+      stepThrough(raw);
       reserve(raw.getByteLength());
       checkDepth(depth + RawBson.depthOf(raw.getBackingArray(), raw.getByteOffset()));
     } else if (value instanceof BsonDocument object) {
@@ -146,6 +160,19 @@ public final class Scope {
       reserve(value.asBinary().getData().length);
     } else if (value.isRegularExpression()) {
       reserve(value.asRegularExpression().getPattern().length());
+    }
+  }
+
+  private void spend(int count) {
+    steps += count;
+    if (steps < nextCheck) return;
+    nextCheck = steps + STEPS_PER_CHECK;
+    deadline.check();
+    if (steps > MAX_STEPS) {
+      throw Refusal.badRequest(
+          "too_costly",
+          "An expression takes more than %d steps on one document. Avoid loops within loops."
+              .formatted(MAX_STEPS));
     }
   }
 

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sheaf.engine.value.Values;
 import java.util.List;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import org.bson.BsonArray;
 import org.bson.BsonInt32;
@@ -30,11 +30,12 @@ final class StringOperators {
     table.single("$strLenCP", value -> new BsonInt32(codePoints(Operands.string(value))));
     table.single(
         "$strLenBytes", value -> new BsonInt32(Operands.string(value).getBytes(UTF_8).length));
+    table.unary("$binarySize", StringOperators::binarySize);
     table.positional("$substrCP", 3, 3, (values, scope) -> substringOfCodePoints(values));
     table.positional("$substrBytes", 3, 3, (values, scope) -> substringOfBytes(values));
     table.positional("$substr", 3, 3, (values, scope) -> substringOfBytes(values));
-    table.positional("$indexOfCP", 2, 4, (values, scope) -> index(values, text -> text, scope));
-    table.positional("$indexOfBytes", 2, 4, (values, scope) -> index(values, Text::asBytes, scope));
+    table.positional("$indexOfCP", 2, 4, indexOf(StringOperators::codePointIndex));
+    table.positional("$indexOfBytes", 2, 4, indexOf(StringOperators::byteIndex));
     table.positional("$split", 2, 2, StringOperators::split);
     table.define("$trim", arguments -> trim(arguments, true, true));
     table.define("$ltrim", arguments -> trim(arguments, true, false));
@@ -52,6 +53,12 @@ final class StringOperators {
       joined.append(text);
     }
     return new BsonString(joined.toString());
+  }
+
+  private static BsonValue binarySize(BsonValue value) {
+    byte[] bytes =
+        value.isBinary() ? value.asBinary().getData() : Operands.string(value).getBytes(UTF_8);
+    return new BsonInt32(bytes.length);
   }
 
   private static String recase(BsonValue value, char fromA, char toA) {
@@ -104,17 +111,37 @@ final class StringOperators {
     return position < utf8.length && (utf8[position] & 0xC0) == 0x80;
   }
 
-  /** {@code units} rewrites a string so that each of its code points is one unit to count. */
-  private static BsonValue index(List<BsonValue> values, UnaryOperator<String> units, Scope scope) {
-    if (values.get(0).isNull()) return BsonNull.VALUE;
-    String text = units.apply(Operands.string(values.get(0)));
-    String sought = units.apply(Operands.string(values.get(1)));
-    int from = values.size() > 2 ? Operands.atLeast(0, values.get(2)) : 0;
-    int to = values.size() > 3 ? Operands.atLeast(0, values.get(3)) : Integer.MAX_VALUE;
-    if (from > to || from > codePoints(text)) return new BsonInt32(-1);
-    String window = between(text, from, to);
-    int found = Text.indexOf(window, sought, 0, scope);
-    return new BsonInt32(found < 0 ? -1 : from + window.codePointCount(0, found));
+  private record Search(String text, String sought, int from, int to, Scope scope) {}
+
+  private static Operators.Positional indexOf(ToIntFunction<Search> index) {
+    return (values, scope) -> {
+      if (values.get(0).isNull()) return BsonNull.VALUE;
+      String text = Operands.string(values.get(0));
+      String sought = Operands.string(values.get(1));
+      int from = values.size() > 2 ? Operands.atLeast(0, values.get(2)) : 0;
+      int to = values.size() > 3 ? Operands.atLeast(0, values.get(3)) : Integer.MAX_VALUE;
+      return new BsonInt32(index.applyAsInt(new Search(text, sought, from, to, scope)));
+    };
+  }
+
+  /** As in MongoDB, a match need only start before the end of the range. */
+  private static int codePointIndex(Search search) {
+    String text = search.text();
+    if (text.isEmpty()) return search.sought().isEmpty() && search.from() == 0 ? 0 : -1;
+    if (search.from() >= codePoints(text)) return -1;
+    int start = text.offsetByCodePoints(0, search.from());
+    int found = Text.indexOf(text, search.sought(), start, search.scope());
+    int index = found < 0 ? -1 : text.codePointCount(0, found);
+    return index < search.to() ? index : -1;
+  }
+
+  /** Here the whole match must lie in the range. */
+  private static int byteIndex(Search search) {
+    String bytes = Text.asBytes(search.text());
+    int to = Math.min(search.to(), bytes.length());
+    if (search.from() > to) return -1;
+    return Text.indexOf(
+        bytes.substring(0, to), Text.asBytes(search.sought()), search.from(), search.scope());
   }
 
   private static BsonValue split(List<BsonValue> values, Scope scope) {

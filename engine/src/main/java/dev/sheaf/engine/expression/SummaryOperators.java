@@ -1,9 +1,11 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.Values;
 import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -25,6 +27,8 @@ final class SummaryOperators {
     summary(table, "$max", items -> present(items).max(Values::compare).orElse(BsonNull.VALUE));
     summary(table, "$stdDevPop", items -> deviation(numbers(items), 0));
     summary(table, "$stdDevSamp", items -> deviation(numbers(items), 1));
+    table.define("$median", SummaryOperators::median);
+    table.define("$percentile", SummaryOperators::percentile);
     Comparator<BsonValue> order = Values::compare;
     some(table, "$firstN", (array, n) -> Slices.of(array, 0, n));
     some(table, "$lastN", (array, n) -> Slices.of(array, -n, n));
@@ -57,6 +61,54 @@ final class SummaryOperators {
             return choose.apply(Operands.array(Operands.value(input, scope)), Operands.int64(n));
           };
         });
+  }
+
+  private static Evaluator median(Arguments arguments) {
+    checkMethod(arguments.allow("input", "method"));
+    Expression input = arguments.required("input");
+    return scope -> atRank(sorted(Operands.value(input, scope)), 0.5);
+  }
+
+  private static Evaluator percentile(Arguments arguments) {
+    checkMethod(arguments.allow("input", "p", "method"));
+    Expression input = arguments.required("input");
+    List<Double> ranks =
+        arguments
+            .option("p", p -> Operands.array(p).stream().map(SummaryOperators::rank).toList())
+            .constant();
+    if (ranks == null || ranks.isEmpty()) {
+      throw new BadOperand("needs an array of constants as 'p'");
+    }
+    return scope -> {
+      double[] sorted = sorted(Operands.value(input, scope));
+      return new BsonArray(ranks.stream().map(rank -> atRank(sorted, rank)).toList());
+    };
+  }
+
+  private static void checkMethod(Members members) {
+    if (!members.string("method").equals(Optional.of("approximate"))) {
+      throw new BadOperand("needs \"approximate\" as 'method'");
+    }
+  }
+
+  private static double rank(BsonValue value) {
+    double rank = Arithmetic.doubleOf(Operands.number(value));
+    if (rank >= 0 && rank <= 1) return rank;
+    throw BadOperand.expected("numbers from 0 to 1 in 'p'", value);
+  }
+
+  private static double[] sorted(BsonValue input) {
+    return numbers(itemsOf(List.of(input))).stream()
+        .mapToDouble(Arithmetic::doubleOf)
+        .filter(number -> !Double.isNaN(number))
+        .sorted()
+        .toArray();
+  }
+
+  /** The least number that this share of them does not exceed. */
+  private static BsonValue atRank(double[] sorted, double rank) {
+    if (sorted.length == 0) return BsonNull.VALUE;
+    return new BsonDouble(sorted[Math.max(0, (int) Math.ceil(rank * sorted.length) - 1)]);
   }
 
   private static BsonValue least(BsonArray array, long count, Comparator<BsonValue> order) {

@@ -8,7 +8,10 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import java.time.ZoneOffset;
+import java.util.Base64;
 import java.util.Locale;
+import org.bson.BsonBinary;
+import org.bson.BsonBinarySubType;
 import org.bson.BsonValue;
 
 /** How values are written as strings, and how strings are searched. */
@@ -16,6 +19,7 @@ final class Text {
   /** A plain search for this much of a string is quick, however often it nearly matches. */
   private static final int PROBE_CHARS = 32;
 
+  private static final int UUID_BYTES = 16;
   private static final int SHORT_DIGITS = 6;
   private static final int ROUND_TRIP_DIGITS = 16;
   private static final int LEAST_PLAIN_EXPONENT = -4;
@@ -40,6 +44,7 @@ final class Text {
       case DOUBLE -> exact(value.asDouble().getValue());
       case DECIMAL128 -> value.asDecimal128().getValue().toString();
       case BOOLEAN -> Boolean.toString(value.asBoolean().getValue());
+      case BINARY -> binary(value.asBinary());
       case OBJECT_ID -> value.asObjectId().getValue().toHexString();
       case DATE_TIME -> DateFormat.ISO_UTC.format(Zones.at(Operands.date(value), ZoneOffset.UTC));
       default -> throw BadOperand.expected("a value that can be written as a string", value);
@@ -59,6 +64,15 @@ final class Text {
   /** The UTF-8 bytes as one char each, so that positions count bytes. */
   static String asBytes(String text) {
     return new String(text.getBytes(UTF_8), ISO_8859_1);
+  }
+
+  private static String binary(BsonBinary binary) {
+    boolean isUuid =
+        binary.getType() == BsonBinarySubType.UUID_STANDARD.getValue()
+            && binary.getData().length == UUID_BYTES;
+    return isUuid
+        ? binary.asUuid().toString()
+        : Base64.getEncoder().encodeToString(binary.getData());
   }
 
   private static String exact(double number) {

@@ -3,6 +3,7 @@ package dev.sheaf.engine.expression;
 import dev.sheaf.engine.value.Values;
 import java.util.stream.Collectors;
 import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonNull;
 import org.bson.BsonString;
@@ -46,8 +47,9 @@ final class TypeOperators {
     };
   }
 
-  /** By its name or its BSON number. */
-  private static BsonType target(BsonValue spec) {
+  /** By its name or its BSON number, alone or as an object's {@code type}. */
+  private static BsonType target(BsonValue given) {
+    BsonValue spec = given instanceof BsonDocument object ? object.get("type", given) : given;
     for (BsonType type : Conversions.TARGETS) {
       if (Values.equal(spec, new BsonString(Values.typeName(type)))
           || Values.equal(spec, new BsonInt32(type.getValue()))) {

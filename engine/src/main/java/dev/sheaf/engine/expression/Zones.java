@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
@@ -18,8 +19,10 @@ final class Zones {
   private static final BsonString UTC = new BsonString("UTC");
   private static final Pattern OFFSET = Pattern.compile("[+-]\\d\\d(:?\\d\\d)?");
   private static final Map<String, String> NAMES_BY_LOWER_CASE =
-      ZoneId.getAvailableZoneIds().stream()
-          .collect(Collectors.toMap(name -> name.toLowerCase(Locale.ROOT), name -> name));
+      Stream.concat(ZoneId.getAvailableZoneIds().stream(), Stream.of("EST", "MST", "HST"))
+          .collect(
+              Collectors.toMap(
+                  name -> name.toLowerCase(Locale.ROOT), name -> name, (one, same) -> one));
 
   private Zones() {}
 
@@ -32,15 +35,16 @@ final class Zones {
     return Instant.ofEpochMilli(millis).atZone(zone);
   }
 
-  /** A time that a change of clocks skips moves forward; one that it repeats is the earlier. */
+  /** A time that a change of clocks skips moves forward; one that it repeats is the later. */
   static long millisOf(LocalDateTime wall, ZoneId zone) {
-    return wall.atZone(zone).toInstant().toEpochMilli();
+    return wall.atZone(zone).withLaterOffsetAtOverlap().toInstant().toEpochMilli();
   }
 
   private static ZoneId parse(BsonValue value) {
     String text = Operands.string(value);
     String name = NAMES_BY_LOWER_CASE.get(text.toLowerCase(Locale.ROOT));
-    if (name != null) return ZoneId.of(name).normalized();
+    if (UTC.getValue().equals(name)) return ZoneOffset.UTC;
+    if (name != null) return ZoneId.of(name, ZoneId.SHORT_IDS);
     BadOperand unknown = BadOperand.expected("a time zone such as Asia/Seoul or +09:00", value);
     if (!OFFSET.matcher(text).matches()) throw unknown;
     try {

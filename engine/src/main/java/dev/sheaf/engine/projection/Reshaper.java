@@ -37,15 +37,8 @@ final class Reshaper {
     } else {
       Documents.forEach(source, (name, value) -> copy(rules.child(name), name, value, result));
     }
-    if (rules.computes()) {
-      scope.reserve(OBJECT_BYTES);
-      rules.children().forEach((name, rule) -> compute(rule, name, result));
-    }
-    for (Rule rule : rules.children().values()) {
-      if (rule instanceof Rule.FirstMatch match) {
-        set(result, match.path().part(0), match.of(source, deadline));
-      }
-    }
+    if (rules.computes()) scope.reserve(OBJECT_BYTES);
+    rules.children().forEach((name, rule) -> compute(rule, name, source, result));
     return result;
   }
 
@@ -71,9 +64,11 @@ final class Reshaper {
     }
   }
 
-  private void compute(Rule rule, String name, BsonDocument result) {
+  private void compute(Rule rule, String name, BsonDocument source, BsonDocument result) {
     if (rule instanceof Rule.Compute compute) {
       set(result, name, scope.keep(compute.expression()));
+    } else if (rule instanceof Rule.FirstMatch match) {
+      set(result, name, match.of(source, deadline));
     } else if (rule instanceof Rule.Branch branch && rule.computes() && !result.containsKey(name)) {
       result.put(name, document(branch, EMPTY));
     }

@@ -11,32 +11,63 @@ import dev.sheaf.engine.value.Members;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
+import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
 /** An update written as a pipeline, whose expressions can read the document. */
-record Stages(List<UnaryOperator<BsonDocument>> stages) implements Change {
+record Stages(List<Stage> stages) implements Change {
+  private static final BsonValue NOW = new BsonString("$$NOW");
+
   /** Each stage has its own bound on work, and a shard serves no other write meanwhile. */
   private static final int MAX_STAGES = 50;
+
+  @FunctionalInterface
+  interface Stage {
+    BsonDocument apply(BsonDocument document, long now);
+  }
 
   static Stages parse(BsonArray specs) {
     if (specs.size() > MAX_STAGES) {
       throw Refusals.invalid("An update has more than %d stages. Use fewer.".formatted(MAX_STAGES));
     }
-    return new Stages(specs.stream().map(Stages::stage).toList());
+    return new Stages(specs.stream().map(Stages::timed).toList());
   }
 
   @Override
   public BsonDocument apply(byte[] document, long now, boolean inserting) {
     BsonDocument result = new RawBsonDocument(document);
-    for (UnaryOperator<BsonDocument> stage : stages) result = stage.apply(result);
+    for (Stage stage : stages) result = stage.apply(result, now);
     return result;
   }
 
   @Override
   public boolean impliesId() {
     return true;
+  }
+
+  /** Expressions have no clock, so a stage that names the time is parsed with it written in. */
+  private static Stage timed(BsonValue spec) {
+    BsonValue atEpoch = withTime(spec, 0);
+    UnaryOperator<BsonDocument> checked = stage(atEpoch);
+    if (atEpoch.equals(spec)) return (document, now) -> checked.apply(document);
+    return (document, now) -> stage(withTime(spec, now)).apply(document);
+  }
+
+  private static BsonValue withTime(BsonValue spec, long now) {
+    if (spec instanceof BsonArray items) {
+      return new BsonArray(items.stream().map(item -> withTime(item, now)).toList());
+    }
+    if (!(spec instanceof BsonDocument object)) {
+      return NOW.equals(spec) ? new BsonDateTime(now) : spec;
+    }
+    BsonDocument copy = new BsonDocument();
+    Documents.forEach(
+        object,
+        (name, value) -> copy.put(name, name.equals("$literal") ? value : withTime(value, now)));
+    return copy;
   }
 
   private static UnaryOperator<BsonDocument> stage(BsonValue spec) {
