@@ -82,7 +82,7 @@ public final class SortedRuns implements AutoCloseable {
   }
 
   private Source<Keyed> merge(List<Run> some) {
-    return new KeyMerge(some.stream().map(this::read).toList());
+    return KeyMerge.of(some.stream().map(this::read).toList(), Keyed::key);
   }
 
   private Source<Keyed> read(Run run) {

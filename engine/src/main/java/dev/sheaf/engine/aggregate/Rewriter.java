@@ -1,0 +1,113 @@
+package dev.sheaf.engine.aggregate;
+
+import dev.sheaf.engine.aggregate.group.Leaders;
+import dev.sheaf.engine.aggregate.stage.Stage;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.value.FieldPath;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Rearranges stages so that less is read, sorted and sent, without changing the result. */
+final class Rewriter {
+  private final List<Stage> stages = new ArrayList<>();
+
+  private Rewriter() {}
+
+  static List<Stage> rewrite(List<Stage> given) {
+    Rewriter rewriter = new Rewriter();
+    given.forEach(rewriter::add);
+    rewriter.markLeaders();
+    return List.copyOf(rewriter.stages);
+  }
+
+  private void add(Stage stage) {
+    if (stage instanceof Stage.Match match) {
+      addMatch(match.filter());
+    } else if (stage instanceof Stage.Limit limit) {
+      addLimit(limit.count());
+    } else {
+      if (stage instanceof Stage.Group group && !group.aggregation().dependsOnOrder()) {
+        dropTrailingSorts();
+      }
+      stages.add(stage);
+    }
+  }
+
+  /** Each clause goes as early as it can, where it may route the query and use an index. */
+  private void addMatch(Filter filter) {
+    TreeMap<Integer, List<Filter>> byPlace = new TreeMap<>();
+    for (Filter clause : filter.conjuncts()) {
+      byPlace.computeIfAbsent(placeFor(clause), place -> new ArrayList<>()).add(clause);
+    }
+    byPlace
+        .descendingMap()
+        .forEach(
+            (place, clauses) -> {
+              if (place < stages.size() && stages.get(place) instanceof Stage.Match earlier) {
+                stages.set(
+                    place,
+                    new Stage.Match(
+                        Filter.allOf(List.of(earlier.filter(), Filter.allOf(clauses)))));
+              } else {
+                stages.add(place, new Stage.Match(Filter.allOf(clauses)));
+              }
+            });
+  }
+
+  /** The index of the stage that the clause joins, if that is a match, or else goes before. */
+  private int placeFor(Filter clause) {
+    // An expression may refuse a document, so it stays behind whatever may be its guard.
+    boolean mayRefuse = clause.hasExpr();
+    Set<FieldPath> paths = clause.fieldsRead().orElse(Set.of());
+    int place = stages.size();
+    for (; place > 0; place--) {
+      Stage before = stages.get(place - 1);
+      if (mayRefuse && before instanceof Stage.Match) return place - 1;
+      boolean passes =
+          mayRefuse
+              ? before instanceof Stage.Sort
+              : before.isPerDocument() && paths.stream().allMatch(before::preserves);
+      if (!passes) break;
+    }
+    return place;
+  }
+
+  /** A limit goes ahead of skips and of stages that make one row of each, to meet its sort. */
+  private void addLimit(long count) {
+    long wanted = count;
+    int place = stages.size();
+    for (; place > 0; place--) {
+      Stage before = stages.get(place - 1);
+      if (before instanceof Stage.Limit earlier) {
+        stages.set(place - 1, new Stage.Limit(Math.min(wanted, earlier.count())));
+        return;
+      }
+      if (before instanceof Stage.Skip skip) {
+        wanted = Math.min(wanted, Long.MAX_VALUE - skip.count()) + skip.count();
+      } else if (!(before instanceof Stage.Reshape || before instanceof Stage.ReplaceRoot)) {
+        break;
+      }
+    }
+    stages.add(place, new Stage.Limit(wanted));
+  }
+
+  private void dropTrailingSorts() {
+    for (int i = stages.size() - 1; i >= 0 && stages.get(i).isPerDocument(); i--) {
+      if (stages.get(i) instanceof Stage.Sort) stages.remove(i);
+    }
+  }
+
+  private void markLeaders() {
+    for (int i = 0; i + 2 < stages.size(); i++) {
+      if (stages.get(i) instanceof Stage.Group group
+          && stages.get(i + 1) instanceof Stage.Sort sort
+          && stages.get(i + 2) instanceof Stage.Limit limit
+          && limit.count() > 0) {
+        Leaders leaders = Leaders.of(group.aggregation(), sort.order(), limit.count()).orElse(null);
+        stages.set(i, new Stage.Group(group.aggregation(), leaders));
+      }
+    }
+  }
+}

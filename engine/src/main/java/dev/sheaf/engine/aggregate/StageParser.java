@@ -1,0 +1,160 @@
+package dev.sheaf.engine.aggregate;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.aggregate.stage.Facet;
+import dev.sheaf.engine.aggregate.stage.Stage;
+import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.projection.Projection;
+import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Members;
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/**
+ * Reads the stages of one pipeline. Shorthands such as {@code $count} become what they stand for.
+ */
+final class StageParser {
+  /** MongoDB's limit, which also keeps a chain of stages within the stack. Facets count too. */
+  private static final int MAX_STAGES = 1000;
+
+  private int stagesRead;
+  private boolean insideFacet;
+
+  List<Stage> parse(BsonArray pipeline) {
+    List<Stage> stages = new ArrayList<>();
+    for (BsonValue spec : pipeline) {
+      if (++stagesRead > MAX_STAGES) {
+        throw invalid("A pipeline takes at most %d stages.".formatted(MAX_STAGES));
+      }
+      if (!spec.isDocument() || spec.asDocument().size() != 1) {
+        throw invalid(
+            "Each stage must be an object of one field, such as {\"$limit\": 5}, but one is %s."
+                .formatted(Excerpt.of(spec)));
+      }
+      Documents.forEach(
+          spec.asDocument(), (name, argument) -> stages.addAll(stage(name, argument)));
+    }
+    return Rewriter.rewrite(stages);
+  }
+
+  private List<Stage> stage(String name, BsonValue argument) {
+    return switch (name) {
+      case "$match" -> List.of(new Stage.Match(Filter.parse(object(name, argument))));
+      case "$project" -> reshape(Projection.forProjectStage(object(name, argument)));
+      case "$addFields", "$set" -> reshape(Projection.forAddFields(object(name, argument)));
+      case "$unset" -> reshape(Projection.forUnset(argument));
+      case "$replaceWith" -> List.of(new Stage.ReplaceRoot(name, Expression.parse(argument)));
+      case "$replaceRoot" -> List.of(replaceRoot(argument));
+      case "$unwind" -> List.of(unwind(argument));
+      case "$sort" -> List.of(sort(object(name, argument)));
+      case "$limit" -> List.of(new Stage.Limit(whole(name, argument, 1)));
+      case "$skip" -> List.of(new Stage.Skip(whole(name, argument, 0)));
+      case "$sample" -> sample(argument);
+      case "$group" -> List.of(GroupParser.group(object(name, argument)));
+      case "$bucket" -> List.of(GroupParser.bucket(argument));
+      case "$count" ->
+          List.of(
+              GroupParser.count(argument),
+              new Stage.Reshape(Projection.forUnset(new BsonString("_id"))));
+      case "$sortByCount" ->
+          List.of(
+              GroupParser.countBy(argument), sort(new BsonDocument("count", new BsonInt32(-1))));
+      case "$facet" -> List.of(facet(object(name, argument)));
+      default ->
+          throw Refusal.badRequest(
+              "unknown_stage",
+              "%s is not a supported stage. The query reference lists them.".formatted(name));
+    };
+  }
+
+  private static List<Stage> reshape(Projection projection) {
+    return List.of(new Stage.Reshape(projection));
+  }
+
+  private static Stage replaceRoot(BsonValue argument) {
+    Members members = Members.of("$replaceRoot", argument, "newRoot");
+    BsonValue root = members.value("newRoot").orElseThrow(() -> members.missing("newRoot"));
+    return new Stage.ReplaceRoot("$replaceRoot", Expression.parse(root));
+  }
+
+  private static Stage unwind(BsonValue argument) {
+    Members members =
+        Members.of(
+            "$unwind",
+            argument.isString() ? new BsonDocument("path", argument) : argument,
+            "path",
+            "preserveNullAndEmptyArrays",
+            "includeArrayIndex");
+    String path = members.string("path").orElseThrow(() -> members.missing("path"));
+    if (!path.startsWith("$")) {
+      throw invalid("The path of $unwind must start with '$', as in \"$%s\".".formatted(path));
+    }
+    return new Stage.Unwind(
+        FieldPath.parse(path.substring(1)),
+        members.flag("preserveNullAndEmptyArrays", false),
+        members.string("includeArrayIndex").map(FieldPath::parse).orElse(null));
+  }
+
+  private static Stage sort(BsonDocument fields) {
+    if (fields.isEmpty()) throw invalid("$sort needs at least one field, such as {\"_id\": 1}.");
+    return new Stage.Sort(SortOrder.parse(fields), false);
+  }
+
+  private static List<Stage> sample(BsonValue argument) {
+    Members members = Members.of("$sample", argument, "size");
+    long size = members.whole("size", 0, Long.MAX_VALUE).orElseThrow(() -> members.missing("size"));
+    return List.of(new Stage.Shuffle(), new Stage.Limit(size));
+  }
+
+  private Stage facet(BsonDocument pipelines) {
+    if (insideFacet) throw invalid("$facet cannot be used inside $facet.");
+    if (pipelines.isEmpty()) throw invalid("$facet needs at least one named pipeline.");
+    insideFacet = true;
+    List<Facet.Branch> branches = new ArrayList<>();
+    Documents.forEach(
+        pipelines,
+        (name, pipeline) -> {
+          if (!pipeline.isArray()) {
+            throw invalid(
+                "'%s' in $facet must be an array of stages, but it is %s."
+                    .formatted(name, Excerpt.of(pipeline)));
+          }
+          branches.add(new Facet.Branch(fieldName("$facet", name), parse(pipeline.asArray())));
+        });
+    insideFacet = false;
+    return new Facet(List.copyOf(branches));
+  }
+
+  private static long whole(String stage, BsonValue argument, long min) {
+    return Members.of("the pipeline", new BsonDocument(stage, argument), stage)
+        .whole(stage, min, Long.MAX_VALUE)
+        .orElseThrow(() -> invalid("%s takes a whole number, but got null.".formatted(stage)));
+  }
+
+  private static BsonDocument object(String stage, BsonValue argument) {
+    if (argument.isDocument()) return argument.asDocument();
+    throw invalid("%s takes an object, but got %s.".formatted(stage, Excerpt.of(argument)));
+  }
+
+  static String fieldName(String stage, String name) {
+    if (name.isEmpty() || name.startsWith("$") || name.contains(".") || name.contains("\0")) {
+      throw invalid(
+          "'%s' cannot name a field of %s. Use a name without '.' or a leading '$'."
+              .formatted(name, stage));
+    }
+    return name;
+  }
+
+  static Refusal invalid(String detail) {
+    return Refusal.badRequest("invalid_stage", detail);
+  }
+}

@@ -1,0 +1,59 @@
+package dev.sheaf.engine.aggregate.group;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to group by, and what to compute for each group.
+ *
+ * @param stage the stage that asked for it, as refusals name it
+ */
+public record Aggregation(String stage, Expression key, List<Output> outputs) {
+  /** {@code outputs} maps each field's name to its accumulator. */
+  public static Aggregation parse(String stage, Expression key, BsonDocument outputs) {
+    List<Output> parsed = new ArrayList<>();
+    Documents.forEach(outputs, (name, spec) -> parsed.add(OutputParser.parse(name, spec)));
+    if (outputs.containsKey("_id")) {
+      throw Refusal.badRequest(
+          "invalid_stage",
+          "%s cannot compute a field named _id. Choose another name.".formatted(stage));
+    }
+    return new Aggregation(stage, key, List.copyOf(parsed));
+  }
+
+  /** Whether any result depends on the order of the rows. */
+  public boolean dependsOnOrder() {
+    return outputs.stream().anyMatch(Output::dependsOnOrder);
+  }
+
+  /** Whether all rows of a group have the same value at this path. */
+  public boolean fixes(FieldPath path) {
+    return fixes(key, path);
+  }
+
+  /** The group's {@code _id}, given what the key evaluates to. */
+  BsonValue idOf(@Nullable BsonValue evaluated) {
+    if (evaluated == null) return BsonNull.VALUE;
+    // MongoDB groups by an object of one field as by that field alone, where missing is null.
+    if (key instanceof Expression.ObjectOf object
+        && object.names().size() == 1
+        && evaluated.asDocument().isEmpty()) {
+      return new BsonDocument(object.names().get(0), BsonNull.VALUE);
+    }
+    return evaluated;
+  }
+
+  private static boolean fixes(Expression key, FieldPath path) {
+    if (key instanceof Expression.Field field) return path.startsWith(field.path());
+    return (key instanceof Expression.ObjectOf || key instanceof Expression.ArrayOf)
+        && key.arguments().stream().anyMatch(part -> fixes(part, path));
+  }
+}

@@ -1,0 +1,238 @@
+package dev.sheaf.engine.aggregate.group;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.limit.Allowance;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.limit.Pace;
+import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.sort.SortedRuns;
+import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.value.RawBson;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Predicate;
+import org.bson.BsonDocument;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of an {@link Aggregation}. It takes documents, columns and partial results in any mix and
+ * order, and then gives either partial results or finished groups. For one thread at a time.
+ *
+ * <p>When the table outgrows the query's memory, its groups go to disk in key order and it starts
+ * afresh. Reading merges those runs, so that only one group at a time has to fit.
+ */
+public final class Groups implements AutoCloseable {
+  /** A batch of partial results ends once it is this large. */
+  private static final int BATCH_BYTES = 32 << 10;
+
+  /** Keeps a table's arrays within the length that Java allows, whatever the budget. */
+  private static final long MAX_TABLE_BYTES = 1L << 30;
+
+  private final Aggregation aggregation;
+  private final Deadline deadline;
+  private final Pace pace;
+  private final Allowance allowance;
+  private final SortedRuns runs;
+  private final ByteSink scratch = new ByteSink();
+  private final KeyBuilder sortKeys = new KeyBuilder();
+  private GroupTable table;
+
+  public Groups(Aggregation aggregation, Limits limits) {
+    this.aggregation = aggregation;
+    this.deadline = limits.deadline();
+    this.pace = new Pace(deadline);
+    this.allowance = new Allowance(limits.memory());
+    this.runs = new SortedRuns(limits);
+    this.table = new GroupTable(aggregation, deadline);
+  }
+
+  /** Finds or makes a group, given what the key evaluates to. Ids count up from 0. */
+  public int idOf(@Nullable BsonValue key) {
+    return table.groupOf(scratch.clear().value(aggregation.idOf(key)).array(), 0);
+  }
+
+  /** The same, for a key whose type is {@code INT32}, {@code INT64} or {@code DATE_TIME}. */
+  public int idOf(BsonType type, long key) {
+    return table.groupOf(scratch.clear().value(type, key).array(), 0);
+  }
+
+  /** The same, for a key that lies in BSON bytes. It is not for a key that builds an object. */
+  public int idOf(byte[] bson, BsonType type, int value) {
+    scratch.clear().put(type.getValue()).put(bson, value, RawBson.endOf(bson, type, value));
+    return table.groupOf(scratch.array(), 0);
+  }
+
+  public Accumulator accumulator(int output) {
+    return table.accumulator(output);
+  }
+
+  /**
+   * Call between batches of columns, to account for their memory. If it answers true the groups
+   * have spilled, and the ids and accumulators given out so far are void.
+   */
+  public boolean settle() {
+    long bytes = table.bytes();
+    if (bytes <= MAX_TABLE_BYTES && allowance.covers(bytes)) return false;
+    spill();
+    return true;
+  }
+
+  /** Adds a document, which comes at this position in the order of all. It settles. */
+  public void add(BsonDocument document, byte[] position) {
+    pace.step();
+    int group = idOf(aggregation.key().evaluate(document, deadline));
+    for (int i = 0; i < aggregation.outputs().size(); i++) {
+      Output output = aggregation.outputs().get(i);
+      BsonValue value = output.argument().evaluate(document, deadline);
+      table.accumulator(i).add(group, value, output.rankOf(document, position));
+    }
+    settle();
+  }
+
+  /** Takes in a batch from {@link #partials}. It settles. */
+  public void merge(byte[] batch) {
+    for (ByteReader in = new ByteReader(batch); in.hasMore(); ) {
+      pace.step();
+      table.merge(in);
+      settle();
+    }
+  }
+
+  /** Batches of partial results, in which a group may appear several times. Add no more. */
+  public Source<byte[]> partials() {
+    if (runs.isEmpty()) return batches(table).atEnd(this::close);
+    spill();
+    return new Batcher(runs.merged()).atEnd(this::close);
+  }
+
+  /** Each group's document under the sort key of its {@code _id}, in no order. Add no more. */
+  public Source<Keyed> results(@Nullable Leaders leaders) {
+    Predicate<BsonValue> shortlist = leaders == null ? value -> true : leaders.shortlist();
+    if (runs.isEmpty()) return results(table, leaders, shortlist).atEnd(this::close);
+    spill();
+    return new Reunion(runs.merged())
+        .flatMap(part -> results(part, leaders, shortlist))
+        .atEnd(this::close);
+  }
+
+  @Override
+  public void close() {
+    forget();
+    runs.close();
+  }
+
+  private Source<byte[]> batches(GroupTable groups) {
+    return new Source<>() {
+      private int group;
+
+      @Override
+      public byte @Nullable [] next() {
+        scratch.clear();
+        while (group < groups.keys().size() && scratch.length() < BATCH_BYTES) {
+          pace.step();
+          groups.write(group++, scratch);
+        }
+        return scratch.length() == 0 ? null : scratch.toArray();
+      }
+    };
+  }
+
+  private Source<Keyed> results(
+      GroupTable groups, @Nullable Leaders leaders, Predicate<BsonValue> shortlist) {
+    return new Source<>() {
+      private int following;
+
+      @Override
+      public @Nullable Keyed next() {
+        while (following < groups.keys().size()) {
+          pace.step();
+          int group = following++;
+          if (leaders == null || shortlist.test(leaders.valueIn(groups, group))) {
+            return new Keyed(
+                groups.keys().sortKeyOf(group, sortKeys), groups.finish(group, scratch));
+          }
+        }
+        return null;
+      }
+    };
+  }
+
+  private void spill() {
+    record Ranked(byte[] key, int group) {}
+    List<Ranked> order = new ArrayList<>();
+    for (int group = 0; group < table.keys().size(); group++) {
+      order.add(new Ranked(table.keys().sortKeyOf(group, sortKeys), group));
+    }
+    order.sort(
+        (left, right) -> {
+          pace.step();
+          return Arrays.compareUnsigned(left.key(), right.key());
+        });
+    runs.add(
+        Source.of(order)
+            .map(
+                ranked -> {
+                  table.write(ranked.group(), scratch.clear());
+                  return new Keyed(ranked.key(), scratch.toArray());
+                }));
+    forget();
+  }
+
+  private void forget() {
+    table = new GroupTable(aggregation, deadline);
+    allowance.close();
+  }
+
+  /** Spilled groups, joined into batches. */
+  private final class Batcher implements Source<byte[]> {
+    private final Source<Keyed> spilled;
+    private @Nullable Keyed ahead;
+
+    Batcher(Source<Keyed> spilled) {
+      this.spilled = spilled;
+      this.ahead = spilled.next();
+    }
+
+    @Override
+    public byte @Nullable [] next() {
+      scratch.clear();
+      for (; ahead != null && scratch.length() < BATCH_BYTES; ahead = spilled.next()) {
+        scratch.put(ahead.value(), 0, ahead.value().length);
+      }
+      return scratch.length() == 0 ? null : scratch.toArray();
+    }
+  }
+
+  /** Spilled groups, merged into small tables that each hold only whole groups. */
+  private final class Reunion implements Source<GroupTable> {
+    private final Source<Keyed> spilled;
+    private @Nullable Keyed ahead;
+
+    Reunion(Source<Keyed> spilled) {
+      this.spilled = spilled;
+      this.ahead = spilled.next();
+    }
+
+    @Override
+    public @Nullable GroupTable next() {
+      forget();
+      Keyed part = ahead;
+      if (part == null) return null;
+      byte[] key = part.key();
+      // Well under the floor, so that only a large group asks anything of the budget.
+      long fullBytes = allowance.floorBytes() / 4;
+      while (part != null && (table.bytes() < fullBytes || Arrays.equals(part.key(), key))) {
+        key = part.key();
+        table.merge(new ByteReader(part.value()));
+        allowance.require(table.bytes(), aggregation.stage());
+        part = spilled.next();
+      }
+      ahead = part;
+      return table;
+    }
+  }
+}

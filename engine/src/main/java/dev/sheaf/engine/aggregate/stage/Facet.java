@@ -1,0 +1,62 @@
+package dev.sheaf.engine.aggregate.stage;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.limit.Allowance;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.sort.Sorter;
+import dev.sheaf.engine.value.FieldPath;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+
+/** {@code $facet}: one document, with the results of several pipelines over the same rows. */
+public record Facet(List<Branch> branches) implements Stage {
+  public record Branch(String name, List<Stage> stages) {}
+
+  @Override
+  public Source<Row> apply(Source<Row> rows, Workspace work) {
+    Sorter input = work.sorter(Long.MAX_VALUE);
+    Allowance held = new Allowance(work.limits().memory());
+    work.onClose(held::close);
+    return Source.lazy(
+        () -> {
+          Chain.addAll(rows, input);
+          BsonDocument result = results(input, held, work.limits());
+          input.close();
+          return Source.of(List.of(new Row(new byte[0], result)));
+        });
+  }
+
+  @Override
+  public boolean isPerDocument() {
+    return false;
+  }
+
+  @Override
+  public boolean preserves(FieldPath path) {
+    return false;
+  }
+
+  private BsonDocument results(Sorter input, Allowance held, Limits limits) {
+    BsonDocument results = new BsonDocument();
+    long bytes = 0;
+    for (Branch branch : branches) {
+      BsonArray documents = new BsonArray();
+      try (Workspace work = new Workspace(limits)) {
+        Source<Row> rows =
+            Chain.ordered(input.sorted().map(Row::of), work).through(branch.stages()).inOrder();
+        for (Row row = rows.next(); row != null; row = rows.next()) {
+          Keyed encoded = row.encoded();
+          // Once as it is held here, and once more when the whole result is written out.
+          bytes += 2 * encoded.heldBytes();
+          held.require(bytes, "$facet");
+          documents.add(new RawBsonDocument(encoded.value()));
+        }
+      }
+      results.put(branch.name(), documents);
+    }
+    return results;
+  }
+}

@@ -1,0 +1,238 @@
+package dev.sheaf.engine.aggregate.stage;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.aggregate.group.Aggregation;
+import dev.sheaf.engine.aggregate.group.Groups;
+import dev.sheaf.engine.aggregate.group.Leaders;
+import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.limit.Pace;
+import dev.sheaf.engine.projection.Projection;
+import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.KeyBuilder;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A step from rows to rows. A stage that changes the order only gives its rows new positions;
+ * {@link Chain} sorts them if and when something needs them in order.
+ */
+public sealed interface Stage
+    permits Stage.Match,
+        Stage.Reshape,
+        Stage.ReplaceRoot,
+        Stage.Sort,
+        Stage.Shuffle,
+        Stage.Limit,
+        Stage.Skip,
+        Stage.Group,
+        Stage.Unwind,
+        Facet {
+  /** Reads nothing until the result is pulled. */
+  Source<Row> apply(Source<Row> rows, Workspace work);
+
+  /** Whether what it makes of a row depends on no other row, so that any shard can run it. */
+  default boolean isPerDocument() {
+    return true;
+  }
+
+  /** Whether rows that come in order of position leave in order of position. */
+  default boolean keepsOrder() {
+    return true;
+  }
+
+  /** Whether each row that leaves has, at this path, what the row that it came from had. */
+  default boolean preserves(FieldPath path) {
+    return true;
+  }
+
+  record Match(Filter filter) implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      FilterMatcher matcher = filter.matcher(work.deadline());
+      Pace pace = new Pace(work.deadline());
+      return () -> {
+        for (Row row = rows.next(); row != null; row = rows.next()) {
+          pace.step();
+          if (matcher.matches(row.document())) return row;
+        }
+        return null;
+      };
+    }
+  }
+
+  /** {@code $project}, {@code $addFields}, {@code $set} or {@code $unset}. */
+  record Reshape(Projection projection) implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      return rows.map(row -> row.with(projection.apply(row.document(), work.deadline())));
+    }
+
+    @Override
+    public boolean preserves(FieldPath path) {
+      return projection.preserves(path);
+    }
+  }
+
+  /** {@code $replaceRoot} or {@code $replaceWith}. */
+  record ReplaceRoot(String name, Expression expression) implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      return rows.map(
+          row -> row.with(object(expression.evaluate(row.document(), work.deadline()))));
+    }
+
+    @Override
+    public boolean preserves(FieldPath path) {
+      return false;
+    }
+
+    private BsonDocument object(@Nullable BsonValue root) {
+      if (root instanceof BsonDocument object) return object;
+      throw Refusal.badRequest(
+          "wrong_type",
+          "%s needs an object, but for one document it got %s. Match such documents out, or use $ifNull."
+              .formatted(name, root == null ? "a missing value" : Excerpt.of(root)));
+    }
+  }
+
+  /**
+   * @param preservesEmpty whether a row passes when the path is missing, null or an empty array
+   */
+  record Unwind(FieldPath path, boolean preservesEmpty, @Nullable FieldPath indexPath)
+      implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      return rows.flatMap(new Unwinder(this, work.deadline())::unwind);
+    }
+
+    @Override
+    public boolean preserves(FieldPath other) {
+      String field = other.part(0);
+      return !field.equals(path.part(0)) && (indexPath == null || !field.equals(indexPath.part(0)));
+    }
+  }
+
+  /**
+   * @param reversesTies whether rows that tie come in the reverse of their earlier order
+   */
+  record Sort(SortOrder order, boolean reversesTies) implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      KeyBuilder key = new KeyBuilder();
+      return rows.map(
+          row -> {
+            int tieBreaker = order.appendKey(key.truncate(0), row.document()).length();
+            key.bytes(row.position());
+            if (reversesTies) key.invertFrom(tieBreaker);
+            return new Row(key.build(), row.document());
+          });
+    }
+
+    @Override
+    public boolean keepsOrder() {
+      return false;
+    }
+  }
+
+  /** Puts rows in a random order, of which {@code $sample} takes the start. */
+  record Shuffle() implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      KeyBuilder key = new KeyBuilder();
+      return rows.map(
+          row -> {
+            key.truncate(0).signed(ThreadLocalRandom.current().nextLong()).bytes(row.position());
+            return new Row(key.build(), row.document());
+          });
+    }
+
+    @Override
+    public boolean keepsOrder() {
+      return false;
+    }
+  }
+
+  record Limit(long count) implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      return rows.limit(count);
+    }
+
+    @Override
+    public boolean isPerDocument() {
+      return false;
+    }
+  }
+
+  record Skip(long count) implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      Pace pace = new Pace(work.deadline());
+      return Source.lazy(
+          () -> {
+            for (long skipped = 0; skipped < count; skipped++) {
+              pace.step();
+              if (rows.next() == null) return Source.of(List.<Row>of());
+            }
+            return rows;
+          });
+    }
+
+    @Override
+    public boolean isPerDocument() {
+      return false;
+    }
+  }
+
+  /**
+   * A group's position is its {@code _id}.
+   *
+   * @param leaders which groups the stages after it can use, if not all
+   */
+  record Group(Aggregation aggregation, @Nullable Leaders leaders) implements Stage {
+    @Override
+    public Source<Row> apply(Source<Row> rows, Workspace work) {
+      return finish(groups -> addAll(rows, groups), work);
+    }
+
+    /** The finished groups of whatever {@code feed} adds, which it does at the first pull. */
+    public Source<Row> finish(Consumer<Groups> feed, Workspace work) {
+      Groups groups = work.groups(aggregation);
+      return Source.lazy(
+          () -> {
+            feed.accept(groups);
+            return groups.results(leaders).map(Row::of);
+          });
+    }
+
+    public static void addAll(Source<Row> rows, Groups groups) {
+      for (Row row = rows.next(); row != null; row = rows.next()) {
+        groups.add(row.document(), row.position());
+      }
+    }
+
+    @Override
+    public boolean isPerDocument() {
+      return false;
+    }
+
+    @Override
+    public boolean keepsOrder() {
+      return false;
+    }
+
+    @Override
+    public boolean preserves(FieldPath path) {
+      return false;
+    }
+  }
+}
