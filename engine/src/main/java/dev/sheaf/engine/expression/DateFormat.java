@@ -23,6 +23,8 @@ final class DateFormat {
 
   private final List<Function<ZonedDateTime, String>> pieces = new ArrayList<>();
 
+  private long grainMillis = DateUnit.DAY.millis();
+
   private DateFormat() {}
 
   static DateFormat parse(BsonValue spec) {
@@ -30,7 +32,7 @@ final class DateFormat {
     scan(
         spec,
         literal -> format.pieces.add(date -> String.valueOf(literal)),
-        specifier -> format.pieces.add(writer(specifier)));
+        specifier -> format.pieces.add(format.writer(specifier)));
     return format;
   }
 
@@ -63,7 +65,12 @@ final class DateFormat {
     return text.toString();
   }
 
-  private static Function<ZonedDateTime, String> writer(char specifier) {
+  /** That of the finest part that it writes. */
+  long grainMillis() {
+    return grainMillis;
+  }
+
+  private Function<ZonedDateTime, String> writer(char specifier) {
     return switch (specifier) {
       case 'Y' -> padded(DatePart.YEAR, 4);
       case 'm' -> padded(DatePart.MONTH, 2);
@@ -86,7 +93,8 @@ final class DateFormat {
     };
   }
 
-  private static Function<ZonedDateTime, String> padded(DatePart part, int width) {
+  private Function<ZonedDateTime, String> padded(DatePart part, int width) {
+    grainMillis = Math.min(grainMillis, part.grainMillis());
     return date -> {
       int number = part.of(date);
       if (number < 0 || number > MAX_YEAR) throw new BadOperand("writes only the years 0 to 9999");

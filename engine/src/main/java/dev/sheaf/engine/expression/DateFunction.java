@@ -1,19 +1,22 @@
 package dev.sheaf.engine.expression;
 
+import java.time.ZoneId;
 import java.util.Optional;
-import java.util.function.LongUnaryOperator;
-import org.bson.BsonDateTime;
-import org.bson.BsonInt32;
+import java.util.function.LongFunction;
 import org.bson.BsonValue;
 
 /**
  * An operator that reads one date and whose other arguments are constants, such as {@code $year} or
- * {@code $dateTrunc}, so that a column of epoch milliseconds can be mapped without objects.
+ * {@code $dateTrunc}, so that a column of dates can share one result among many rows. Its results
+ * have one type, except that a null date gives null.
  *
- * @param ofMillis throws ArithmeticException or DateTimeException if the result is out of range
- * @param givesDate whether the result is a date's milliseconds, rather than an int
+ * @param ofMillis may throw if the result is out of range; {@link Expression#evaluate} then gives
+ *     the refusal
+ * @param grainMillis the result stays the same while the zone's offset does, and the time on its
+ *     wall clock stays within one multiple of this
  */
-public record DateFunction(Expression date, LongUnaryOperator ofMillis, boolean givesDate)
+public record DateFunction(
+    Expression date, LongFunction<BsonValue> ofMillis, ZoneId zone, long grainMillis)
     implements Evaluator {
   public static Optional<DateFunction> of(Expression expression) {
     return expression instanceof Expression.Call call
@@ -25,8 +28,6 @@ public record DateFunction(Expression date, LongUnaryOperator ofMillis, boolean 
   @Override
   public BsonValue evaluate(Scope scope) {
     BsonValue value = Operands.value(date, scope);
-    if (value.isNull()) return value;
-    long result = ofMillis.applyAsLong(Operands.date(value));
-    return givesDate ? new BsonDateTime(result) : new BsonInt32((int) result);
+    return value.isNull() ? value : ofMillis.apply(Operands.date(value));
   }
 }

@@ -3,6 +3,7 @@ package dev.sheaf.engine.expression;
 import java.time.DayOfWeek;
 import java.time.ZoneId;
 import java.util.Locale;
+import java.util.function.LongUnaryOperator;
 import org.bson.BsonDateTime;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
@@ -85,7 +86,9 @@ final class DateMathOperators {
       @Nullable ZoneId zone,
       @Nullable DayOfWeek startOfWeek) {
     if (unit == null || binSize == null || zone == null || startOfWeek == null) return null;
-    return new DateFunction(date, unit.truncation(binSize, zone, startOfWeek), true);
+    LongUnaryOperator toBin = unit.truncation(binSize, zone, startOfWeek);
+    return new DateFunction(
+        date, millis -> new BsonDateTime(toBin.applyAsLong(millis)), zone, unit.grainMillis(zone));
   }
 
   private static long bin(BsonValue size) {

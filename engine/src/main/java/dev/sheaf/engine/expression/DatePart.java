@@ -3,6 +3,9 @@ package dev.sheaf.engine.expression;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoField;
 import java.time.temporal.IsoFields;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonValue;
 
 /** The numbers that can be read off a date, each with its operator. */
 enum DatePart {
@@ -33,6 +36,24 @@ enum DatePart {
   /** Its name in {@code $dateToParts} and {@code $dateFromParts}. */
   String fieldName() {
     return this == DAY_OF_MONTH ? "day" : operator.substring(1);
+  }
+
+  /** The stretch of wall-clock time within which it cannot change. */
+  long grainMillis() {
+    DateUnit unit =
+        switch (this) {
+          case HOUR -> DateUnit.HOUR;
+          case MINUTE -> DateUnit.MINUTE;
+          case SECOND -> DateUnit.SECOND;
+          case MILLISECOND -> DateUnit.MILLISECOND;
+          default -> DateUnit.DAY;
+        };
+    return unit.millis();
+  }
+
+  /** MongoDB's operator gives a long for the ISO year alone. */
+  BsonValue result(ZonedDateTime date) {
+    return this == ISO_WEEK_YEAR ? new BsonInt64(of(date)) : new BsonInt32(of(date));
   }
 
   int of(ZonedDateTime date) {

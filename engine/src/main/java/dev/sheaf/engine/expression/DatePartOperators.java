@@ -54,7 +54,9 @@ final class DatePartOperators {
     if (arguments.areNamed()) arguments.allow("date", "timezone");
     Expression date = arguments.areNamed() ? arguments.required("date") : arguments.only();
     Function<ZoneId, Evaluator> inZone =
-        zone -> new DateFunction(date, millis -> part.of(Zones.at(millis, zone)), false);
+        zone ->
+            new DateFunction(
+                date, millis -> part.result(Zones.at(millis, zone)), zone, part.grainMillis());
     Option<ZoneId> timezone = Zones.option(arguments);
     ZoneId fixed = timezone.constant();
     if (fixed != null) return inZone.apply(fixed);

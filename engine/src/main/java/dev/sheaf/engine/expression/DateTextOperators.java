@@ -22,6 +22,15 @@ final class DateTextOperators {
     Option<DateFormat> given =
         arguments.has("format") ? arguments.option("format", DateFormat::parse) : null;
     Option<ZoneId> timezone = Zones.option(arguments);
+    DateFormat fixedFormat = given == null ? null : given.constant();
+    ZoneId fixedZone = timezone.constant();
+    if (fixedFormat != null && fixedZone != null && !arguments.has("onNull")) {
+      return new DateFunction(
+          date,
+          millis -> new BsonString(fixedFormat.format(Zones.at(millis, fixedZone))),
+          fixedZone,
+          fixedFormat.grainMillis());
+    }
     Fallbacks fallbacks = Fallbacks.of(arguments);
     return scope -> {
       BsonValue value = Operands.value(date, scope);

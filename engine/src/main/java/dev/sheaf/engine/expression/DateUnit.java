@@ -89,6 +89,19 @@ enum DateUnit {
     return date -> fromWall(floor(wallMillis(date, zone), wallOrigin, bin), zone);
   }
 
+  /** The stretch of wall-clock time within which a truncation cannot change. */
+  long grainMillis(ZoneId zone) {
+    if (!isTimeOfDay()) return DAY.millis;
+    // These bins are counted in elapsed time, which a changed offset puts out of step with the
+    // wall.
+    return zone.getRules().isFixedOffset() ? millis : Math.min(millis, SECOND.millis);
+  }
+
+  /** Zero for the units that are counted in months. */
+  long millis() {
+    return millis;
+  }
+
   private boolean isTimeOfDay() {
     return compareTo(DAY) > 0;
   }

@@ -26,6 +26,7 @@ final class MathOperators {
   /** Below this, a number's square is lost beside 1 in a decimal. */
   private static final BigDecimal NEGLIGIBLE = new BigDecimal("1e-18");
 
+  private static final BigDecimal LN_10 = BigDecimalMath.log(BigDecimal.TEN, WORKING);
   private static final BigDecimal HALF = new BigDecimal("0.5");
 
   private static final BigDecimal HALF_TURN_DEGREES = BigDecimal.valueOf(180);
@@ -57,7 +58,7 @@ final class MathOperators {
     function(table, "$sqrt", Domain.NOT_NEGATIVE, Math::sqrt, x -> x.sqrt(Decimals.PRECISION));
     function(table, "$exp", Domain.ALL, Math::exp, MathOperators::exp);
     function(table, "$ln", Domain.POSITIVE, Math::log, MathOperators::ln);
-    function(table, "$log10", Domain.POSITIVE, Math::log10, x -> BigDecimalMath.log10(x, WORKING));
+    function(table, "$log10", Domain.POSITIVE, Math::log10, MathOperators::log10);
     function(table, "$sin", Domain.FINITE, Math::sin, x -> BigDecimalMath.sin(angle(x), WORKING));
     function(table, "$cos", Domain.FINITE, Math::cos, x -> BigDecimalMath.cos(angle(x), WORKING));
     function(table, "$tan", Domain.FINITE, Math::tan, x -> BigDecimalMath.tan(angle(x), WORKING));
@@ -195,8 +196,14 @@ final class MathOperators {
     return radians;
   }
 
+  /** By mantissa and exponent, since the library takes many seconds over a tiny number. */
+  private static BigDecimal log10(BigDecimal x) {
+    return BigDecimalMath.log10(BigDecimalMath.mantissa(x), WORKING)
+        .add(BigDecimal.valueOf(BigDecimalMath.exponent(x)));
+  }
+
   private static BigDecimal ln(BigDecimal x) {
-    return BigDecimalMath.log(x, WORKING);
+    return log10(x).multiply(LN_10, WORKING);
   }
 
   private static BigDecimal exp(BigDecimal x) {
@@ -216,7 +223,7 @@ final class MathOperators {
   }
 
   private static BsonValue pow(BsonValue base, BsonValue exponent) {
-    if (Arithmetic.isZero(base) && Arithmetic.doubleOf(exponent) < 0) {
+    if (Arithmetic.isZero(base) && !Values.isNaN(exponent) && Values.compare(exponent, ZERO) < 0) {
       throw new BadOperand("cannot raise zero to a negative power");
     }
     // C's pow, unlike Java's, gives 1 for 1 to any power, and for -1 to an infinite one.
@@ -230,6 +237,9 @@ final class MathOperators {
     if (Arithmetic.eitherDecimal(base, exponent)) {
       if (Decimals.bothFinite(base, exponent) && !Arithmetic.isZero(base)) {
         return decimalPow(Decimals.of(base), Decimals.of(exponent));
+      }
+      if (Arithmetic.isZero(base) && Values.compare(exponent, ZERO) > 0) {
+        return Decimals.special(0);
       }
       return rough == 1 ? Decimals.nearest(BigDecimal.ONE) : Decimals.special(rough);
     }

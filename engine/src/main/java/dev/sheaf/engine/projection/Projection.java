@@ -1,5 +1,6 @@
 package dev.sheaf.engine.projection;
 
+import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.expression.Scope;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
@@ -77,6 +78,13 @@ public final class Projection {
     if (rule == null) return keepsOthers;
     // A rule below the top may change the arrays on its way, so only whole fields are vouched for.
     return rule instanceof Rule.Select && !keepsOthers && positional == null;
+  }
+
+  /** The expression that gives a whole top-level field its value, if one does. */
+  public Optional<Expression> computed(String name) {
+    return root.child(name) instanceof Rule.Compute compute
+        ? Optional.of(compute.expression())
+        : Optional.empty();
   }
 
   private BsonDocument reshape(BsonDocument document, Deadline deadline) {

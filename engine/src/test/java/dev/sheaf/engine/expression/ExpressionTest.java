@@ -7,7 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.FieldPath;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -74,6 +78,29 @@ class ExpressionTest {
         "{$let: {vars: {xs: {$range: [0, 50000]}}, in: {$sum: {$map: {input: '$$xs',"
             + " in: {$subtract: [{$size: '$$xs'}, {$arrayElemAt: ['$$xs', '$$this']}]}}}}}}";
     assertThat(evaluate(spec, Deadline.never())).isEqualTo(new BsonInt32(25_000 * 50_001));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{$hour: {date: '$d', timezone: '%s'}}",
+        "{$isoWeek: {date: '$d', timezone: '%s'}}",
+        "{$dateTrunc: {date: '$d', unit: 'hour', binSize: 5, timezone: '%s'}}",
+        "{$dateTrunc: {date: '$d', unit: 'day', timezone: '%s'}}",
+        "{$dateToString: {date: '$d', format: '%%d %%H %%z', timezone: '%s'}}"
+      })
+  void aDateFunctionIsConstantWithinItsGrain(String spec) {
+    long start = Instant.parse("2024-10-04T00:00:00Z").toEpochMilli();
+    for (String zone : List.of("Australia/Lord_Howe", "+05:45")) {
+      DateFunction function = DateFunction.of(parse(spec.formatted(zone))).orElseThrow();
+      Map<List<Long>, BsonValue> byGrain = new HashMap<>();
+      for (long date = start; date < start + Duration.ofDays(4).toMillis(); date += 600_000) {
+        long offset = Zones.at(date, function.zone()).getOffset().getTotalSeconds() * 1000L;
+        BsonValue result = function.ofMillis().apply(date);
+        List<Long> grain = List.of(offset, Math.floorDiv(date + offset, function.grainMillis()));
+        assertThat(byGrain.computeIfAbsent(grain, first -> result)).isEqualTo(result);
+      }
+    }
   }
 
   @Test

@@ -4,6 +4,7 @@ import static dev.sheaf.engine.expression.Example.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sheaf.engine.expression.Example;
+import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.FieldPath;
@@ -53,6 +54,13 @@ class ProjectionTest {
     assertThat(parse(BsonDocument.parse("{$project: {_id: 0, a: 1, 'b.c': '$d'}}")).fieldsRead())
         .contains(Set.of(FieldPath.parse("a"), FieldPath.parse("b"), FieldPath.parse("d")));
     assertThat(parse(BsonDocument.parse("{$unset: 'a'}")).fieldsRead()).isEmpty();
+  }
+
+  @Test
+  void givesTheExpressionOnlyOfAWholeField() {
+    Projection stage = parse(BsonDocument.parse("{$addFields: {a: '$x', 'b.c': '$x'}}"));
+    assertThat(stage.computed("a")).contains(new Expression.Field(FieldPath.parse("x")));
+    assertThat(stage.computed("b")).isEmpty();
   }
 
   private static Projection parse(BsonDocument request) {
