@@ -4,6 +4,8 @@ import dev.sheaf.engine.value.RawBson;
 import dev.sheaf.engine.value.TypeRank;
 import dev.sheaf.engine.value.Values;
 import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import org.bson.BsonType;
@@ -11,7 +13,11 @@ import org.bson.BsonValue;
 
 /**
  * MongoDB's hash of a value: the first eight bytes of the MD5 of a zero seed, the value's canonical
- * type and its payload. Numbers are truncated to 64-bit integers, so equal values hash alike.
+ * type and its payload, which for a number is a 64-bit integer.
+ *
+ * <p>MongoDB truncates a double but rounds a decimal, so it hashes the equal values 7.5 and decimal
+ * 7.5 apart. Equal values must share a shard, so here a double that some decimal equals exactly is
+ * rounded as that decimal is.
  */
 final class ValueHash {
   private static final int SEED = 0;
@@ -45,7 +51,7 @@ final class ValueHash {
     addLittleEndian(rank.canonical(), Integer.BYTES);
     if (withName) digest.update(bson, element + 1, value - element - 1);
     switch (rank) {
-      case NUMBER -> addLittleEndian(truncated(RawBson.decode(bson, type, value)), Long.BYTES);
+      case NUMBER -> addLittleEndian(whole(RawBson.decode(bson, type, value)), Long.BYTES);
       case DOCUMENT, ARRAY -> {
         int member = RawBson.first(value);
         for (; !RawBson.isEnd(bson, member); member = RawBson.next(bson, member)) add(member, true);
@@ -55,13 +61,14 @@ final class ValueHash {
     }
   }
 
-  private static long truncated(BsonValue number) {
-    if (!number.isDecimal128()) return number.asNumber().longValue();
+  private static long whole(BsonValue number) {
+    if (Values.isIntegral(number)) return number.asNumber().longValue();
     if (!Values.isFinite(number)) return (long) number.asNumber().doubleValue();
     BigDecimal exact = Values.exact(number);
-    return exact.abs().compareTo(BigDecimal.ONE) < 0
-        ? 0
-        : exact.max(LOWEST).min(HIGHEST).longValue();
+    if (exact.precision() > MathContext.DECIMAL128.getPrecision()) {
+      return number.asNumber().longValue();
+    }
+    return exact.max(LOWEST).min(HIGHEST).setScale(0, RoundingMode.HALF_EVEN).longValue();
   }
 
   private void addLittleEndian(long number, int bytes) {
