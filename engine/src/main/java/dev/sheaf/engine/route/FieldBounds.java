@@ -59,20 +59,18 @@ final class FieldBounds {
     return Bound.UNKNOWN;
   }
 
+  /** By halves, so that thousands of conditions do not each pass over all the ranges so far. */
   Bound ofAll(List<Bound> bounds) {
-    Bound all = new Bound(FieldRanges.ALL, true);
-    for (Bound next : bounds) {
-      if (!next.narrows()) {
-        all = all.inexact();
-      } else if (!all.narrows()) {
-        all = new Bound(next.ranges(), all.exact() && next.exact());
-      } else if (multikey) {
-        all = (isPoints(next.ranges()) && !isPoints(all.ranges()) ? next : all).inexact();
-      } else {
-        all = new Bound(all.ranges().intersect(next.ranges()), all.exact() && next.exact());
-      }
+    if (bounds.isEmpty()) return new Bound(FieldRanges.ALL, true);
+    if (bounds.size() == 1) return bounds.get(0);
+    Bound left = ofAll(bounds.subList(0, bounds.size() / 2));
+    Bound right = ofAll(bounds.subList(bounds.size() / 2, bounds.size()));
+    if (!left.narrows()) return right.inexact();
+    if (!right.narrows()) return left.inexact();
+    if (multikey) {
+      return (isPoints(right.ranges()) && !isPoints(left.ranges()) ? right : left).inexact();
     }
-    return all;
+    return new Bound(left.ranges().intersect(right.ranges()), left.exact() && right.exact());
   }
 
   /** Whether each range holds just one value. */

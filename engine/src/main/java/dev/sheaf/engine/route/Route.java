@@ -13,6 +13,9 @@ import java.util.List;
  * @param reason why these shards, as a sentence for {@code explain} and refusals
  */
 public record Route(boolean targeted, List<Integer> shards, String reason) {
+  /** How many {@code $or}s are followed branch by branch. Each takes a pass over the ranges. */
+  private static final int MAX_CHOICES = 16;
+
   private static final byte[] NO_PREFIX = {};
   private static final byte[] LOWEST = {TypeRank.MIN_KEY.tag()};
   private static final byte[] HIGHEST = {TypeRank.MAX_KEY.tag()};
@@ -43,12 +46,12 @@ public record Route(boolean targeted, List<Integer> shards, String reason) {
     KeyRanges keys = new KeyBounds(pattern, new BitSet(), filter).ranges(NO_PREFIX);
     if (pattern.size() == 1) return keys;
     // Field by field, an $or of pairs would also take in each pair's cross with the others.
-    for (Filter clause : filter.conjuncts()) {
-      if (clause instanceof Filter.Or or) {
-        List<KeyRange> any = new ArrayList<>();
-        or.clauses().forEach(branch -> any.addAll(chunkKeys(pattern, branch).list()));
-        keys = keys.intersect(KeyRanges.union(any));
-      }
+    List<Filter> choices =
+        filter.conjuncts().stream().filter(Filter.Or.class::isInstance).limit(MAX_CHOICES).toList();
+    for (Filter choice : choices) {
+      List<KeyRange> any = new ArrayList<>();
+      ((Filter.Or) choice).clauses().forEach(each -> any.addAll(chunkKeys(pattern, each).list()));
+      keys = keys.intersect(KeyRanges.union(any));
     }
     return keys;
   }
