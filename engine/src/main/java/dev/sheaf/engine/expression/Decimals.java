@@ -10,7 +10,7 @@ import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 
 /** IEEE 754 decimal128 arithmetic, on BigDecimal for finite numbers and on doubles for the rest. */
-public final class Decimals {
+final class Decimals {
   static final MathContext PRECISION = MathContext.DECIMAL128;
 
   /** The digits that a double is trusted for when it becomes a decimal. */
@@ -32,7 +32,7 @@ public final class Decimals {
   }
 
   /** The nearest decimal, which is zero or infinite beyond the type's range. */
-  public static BsonDecimal128 nearest(BigDecimal value) {
+  static BsonDecimal128 nearest(BigDecimal value) {
     if (value.signum() == 0) {
       int scale = Math.max(MIN_SCALE, Math.min(MAX_SCALE, value.scale()));
       return new BsonDecimal128(new Decimal128(BigDecimal.valueOf(0, scale)));
@@ -47,7 +47,7 @@ public final class Decimals {
   }
 
   /** The decimal that stands for a double's NaN, infinity or zero. */
-  public static BsonDecimal128 special(double value) {
+  static BsonDecimal128 special(double value) {
     if (Double.isNaN(value)) return new BsonDecimal128(Decimal128.NaN);
     Decimal128 magnitude = value == 0 ? Decimal128.POSITIVE_ZERO : Decimal128.POSITIVE_INFINITY;
     return withSign(new BsonDecimal128(magnitude), Math.copySign(1, value) < 0);
