@@ -9,12 +9,13 @@
   </parent>
 
   <artifactId>sheaf-bench</artifactId>
-  <description>The benchmark and its peers' drivers</description>
+  <description>The benchmark and the differential test, which see Sheaf only from outside</description>
 
   <dependencies>
     <dependency>
-      <groupId>dev.sheaf</groupId>
-      <artifactId>sheaf-engine</artifactId>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <version>2.0.0.1</version>
     </dependency>
     <dependency>
       <groupId>org.mongodb</groupId>
@@ -32,6 +33,12 @@
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>2.0.17</version>
+      <scope>runtime</scope>
     </dependency>
   </dependencies>
 </project>

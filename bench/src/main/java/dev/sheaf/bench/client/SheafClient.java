@@ -1,0 +1,198 @@
+package dev.sheaf.bench.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.sheaf.bench.Failure;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.hc.client5.http.config.ConnectionConfig;
+import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
+import org.apache.hc.client5.http.impl.classic.HttpClients;
+import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
+import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.ContentType;
+import org.apache.hc.core5.http.HttpHost;
+import org.apache.hc.core5.http.Method;
+import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
+import org.apache.hc.core5.http.io.entity.EntityUtils;
+import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
+import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.core5.util.Timeout;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonValue;
+import org.bson.json.JsonMode;
+import org.bson.json.JsonWriterSettings;
+
+/** Sheaf over HTTP. Each request goes to the next instance, as it would behind a load balancer. */
+public final class SheafClient implements Database {
+  private static final String COLLECTIONS = "/v1/collections/";
+  private static final int CONNECTIONS_PER_INSTANCE = 256;
+
+  /** Long enough to ingest ten million orders on a slow machine. */
+  private static final Duration LONGEST_WAIT = Duration.ofHours(1);
+
+  /** More than any result that is read here has, so that a cursor that never ends is noticed. */
+  private static final int MAX_PAGES = 20_000;
+
+  private final List<HttpHost> instances;
+  private final JsonWriterSettings json;
+  private final CloseableHttpClient http;
+  private final AtomicInteger turn = new AtomicInteger();
+
+  private record Reply(int status, byte[] body) {
+    String text() {
+      return new String(body, UTF_8);
+    }
+
+    BsonDocument document() {
+      return BsonDocument.parse(text());
+    }
+  }
+
+  /** Requests are written in the given mode: only the extended one keeps each number's type. */
+  public SheafClient(List<URI> urls, JsonMode mode) {
+    instances = urls.stream().map(HttpHost::create).toList();
+    json = JsonWriterSettings.builder().outputMode(mode).build();
+    http =
+        HttpClients.createMinimal(
+            PoolingHttpClientConnectionManagerBuilder.create()
+                .setMaxConnPerRoute(CONNECTIONS_PER_INSTANCE)
+                .setMaxConnTotal(CONNECTIONS_PER_INSTANCE * urls.size())
+                .setDefaultConnectionConfig(
+                    ConnectionConfig.custom().setSocketTimeout(Timeout.of(LONGEST_WAIT)).build())
+                .build());
+  }
+
+  @Override
+  public void create(String collection, BsonDocument definition) {
+    call(Method.PUT, COLLECTIONS + collection, definition.toJson(json));
+  }
+
+  @Override
+  public void drop(String collection) {
+    call(Method.DELETE, COLLECTIONS + collection, "");
+  }
+
+  public boolean has(String collection) {
+    return exchange(nextInstance(), Method.GET, COLLECTIONS + collection, "").status() == 200;
+  }
+
+  /** Waits until all that is in the collection's source can be queried. */
+  public void sync(String collection) {
+    BsonDocument request = new BsonDocument("timeoutMs", new BsonInt64(LONGEST_WAIT.toMillis()));
+    call(Method.POST, COLLECTIONS + collection + "/sync", request.toJson(json));
+  }
+
+  /** Whether every instance is ready and they hold equal shares of the shards. */
+  public boolean isBalanced() {
+    try {
+      for (HttpHost instance : instances) {
+        if (exchange(instance, Method.GET, "/health/ready", "").status() != 200) return false;
+      }
+      List<BsonValue> owners =
+          call(Method.GET, "/v1/cluster", "").document().getArray("shards").stream()
+              .<BsonValue>map(shard -> shard.asDocument().get("active"))
+              .toList();
+      int fairShare = (owners.size() + instances.size() - 1) / instances.size();
+      return owners.stream()
+          .allMatch(
+              owner ->
+                  owner.isString() && owners.stream().filter(owner::equals).count() <= fairShare);
+    } catch (Failure notListeningYet) {
+      return false;
+    }
+  }
+
+  /** The result must fit in one page. */
+  @Override
+  public Answer send(String collection, Route route, BsonDocument request) {
+    Reply reply = post(collection, route, request);
+    return () -> valuesOf(route, reply.document());
+  }
+
+  /** The whole result of a find or an aggregate, read page by page. */
+  public List<BsonValue> readPages(String collection, Route route, BsonDocument request) {
+    List<BsonValue> documents = new ArrayList<>();
+    BsonDocument next = request.clone();
+    for (int pages = 0; pages < MAX_PAGES; pages++) {
+      BsonDocument page = post(collection, route, next).document();
+      documents.addAll(page.getArray("documents"));
+      if (page.isNull("cursor")) return documents;
+      next.put("cursor", page.getString("cursor"));
+    }
+    throw new Failure("The cursor has not ended after " + MAX_PAGES + " pages");
+  }
+
+  @Override
+  public void close() {
+    http.close(CloseMode.IMMEDIATE);
+  }
+
+  private static List<BsonValue> valuesOf(Route route, BsonDocument answer) {
+    return switch (route) {
+      case FIND, AGGREGATE -> {
+        if (!answer.isNull("cursor")) throw new Failure("The result did not fit in one page");
+        yield answer.getArray("documents");
+      }
+      case COUNT -> List.of(answer.getNumber("count"));
+      case DISTINCT -> answer.getArray("values");
+      case INSERT -> List.of(answer.getNumber("inserted"));
+      case DELETE -> List.of(answer.getNumber("deleted"));
+      case UPDATE -> {
+        answer.keySet().retainAll(List.of("matched", "modified", "upsertedId"));
+        yield List.of(answer);
+      }
+    };
+  }
+
+  private Reply post(String collection, Route route, BsonDocument request) {
+    String body =
+        route == Route.INSERT
+            ? request.getArray("documents").stream()
+                .map(document -> document.asDocument().toJson(json))
+                .collect(joining(",", "[", "]"))
+            : request.toJson(json);
+    return call(Method.POST, COLLECTIONS + collection + "/" + route.path(), body);
+  }
+
+  private Reply call(Method method, String path, String body) {
+    Reply reply = exchange(nextInstance(), method, path, body);
+    if (reply.status() == 400 || reply.status() == 409) {
+      throw new Refused(reply.text(), reply.status() == 409);
+    }
+    if (reply.status() >= 300) {
+      throw new Failure("%s %s got %d %s".formatted(method, path, reply.status(), reply.text()));
+    }
+    return reply;
+  }
+
+  private HttpHost nextInstance() {
+    return instances.get(Math.floorMod(turn.getAndIncrement(), instances.size()));
+  }
+
+  private Reply exchange(HttpHost instance, Method method, String path, String body) {
+    ClassicHttpRequest request = new BasicClassicHttpRequest(method, instance, path);
+    if (!body.isEmpty()) {
+      request.setEntity(new ByteArrayEntity(body.getBytes(UTF_8), ContentType.APPLICATION_JSON));
+    }
+    try {
+      return http.execute(
+          instance,
+          request,
+          response ->
+              new Reply(
+                  response.getCode(),
+                  response.getEntity() == null
+                      ? new byte[0]
+                      : EntityUtils.toByteArray(response.getEntity())));
+    } catch (IOException e) {
+      throw new Failure("No answer from " + instance, e);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package dev.sheaf.bench.differential;
+
+import dev.sheaf.bench.client.Likeness;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.bson.BsonValue;
+
+/**
+ * All the right answers to a read: runs of values, in order, whose members may come in any order.
+ * Where a skip or a limit cuts through a run, any of its members will do.
+ */
+record Expected(List<List<BsonValue>> runs, int skip, int limit) {
+  static Expected inOrder(List<BsonValue> values) {
+    return new Expected(values.stream().map(List::of).toList(), 0, Integer.MAX_VALUE);
+  }
+
+  static Expected inAnyOrder(List<BsonValue> values) {
+    return new Expected(List.of(values), 0, Integer.MAX_VALUE);
+  }
+
+  /**
+   * Splits sorted values into runs of ties, without knowing how they were sorted. A run ends
+   * wherever the ids so far are the same with ties broken upwards as with ties broken downwards.
+   *
+   * @param values in the order of {@code idsUp}
+   */
+  static List<List<BsonValue>> runsOfTies(
+      List<BsonValue> values, List<BsonValue> idsUp, List<BsonValue> idsDown) {
+    List<List<BsonValue>> runs = new ArrayList<>();
+    Set<BsonValue> seenInOneOnly = new HashSet<>();
+    int start = 0;
+    for (int i = 0; i < values.size(); i++) {
+      for (BsonValue id : List.of(idsUp.get(i), idsDown.get(i))) {
+        if (!seenInOneOnly.remove(id)) seenInOneOnly.add(id);
+      }
+      if (seenInOneOnly.isEmpty()) {
+        runs.add(values.subList(start, i + 1));
+        start = i + 1;
+      }
+    }
+    return runs;
+  }
+
+  /** What is wrong with an answer, if anything. */
+  Optional<String> faultOf(List<BsonValue> answer, Likeness likeness) {
+    int total = runs.stream().mapToInt(List::size).sum();
+    int size = Math.min(limit, Math.max(0, total - skip));
+    if (answer.size() != size) {
+      return Optional.of("%d results, not %d".formatted(answer.size(), size));
+    }
+    Iterator<BsonValue> values = answer.iterator();
+    int position = 0;
+    for (List<BsonValue> run : runs) {
+      List<BsonValue> unused = new ArrayList<>(run);
+      for (int end = position + run.size(); position < end; position++) {
+        if (position < skip || !values.hasNext()) continue;
+        BsonValue value = values.next();
+        Optional<BsonValue> match = closest(value, unused, likeness);
+        if (match.isEmpty()) {
+          return Optional.of("result %d is %s".formatted(position - skip, Case.show(value)));
+        }
+        unused.remove(match.get());
+      }
+    }
+    return Optional.empty();
+  }
+
+  List<BsonValue> oneRightAnswer() {
+    return runs.stream().flatMap(List::stream).skip(skip).limit(limit).toList();
+  }
+
+  /** An exact match first, lest a value use up the near twin that a later one needs. */
+  private static Optional<BsonValue> closest(
+      BsonValue value, List<BsonValue> candidates, Likeness likeness) {
+    List<BsonValue> alike = candidates.stream().filter(each -> likeness.same(each, value)).toList();
+    return alike.stream()
+        .filter(each -> Likeness.STRICT.same(each, value))
+        .findFirst()
+        .or(() -> alike.stream().findFirst());
+  }
+}

@@ -1,0 +1,72 @@
+package dev.sheaf.bench.differential;
+
+import dev.sheaf.bench.client.Database;
+import dev.sheaf.bench.client.Route;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+
+/** Asks MongoDB what Sheaf may answer. */
+final class Oracle {
+  private static final BsonDocument ONLY_ID = new BsonDocument("_id", new BsonInt32(1));
+
+  private final Database mongoDb;
+  private final String collection;
+
+  Oracle(Database mongoDb, String collection) {
+    this.mongoDb = mongoDb;
+    this.collection = collection;
+  }
+
+  /** Of a layout, only what is unique may change an answer, so MongoDB gets nothing else. */
+  void recreate(BsonDocument layout) {
+    BsonArray unique = new BsonArray();
+    layout.getArray("indexes", new BsonArray()).stream()
+        .filter(index -> index.asDocument().containsKey("unique"))
+        .forEach(unique::add);
+    if (layout.containsKey("unique")) {
+      unique.add(
+          new BsonDocument("key", layout.get("shardKey")).append("unique", layout.get("unique")));
+    }
+    mongoDb.drop(collection);
+    mongoDb.create(collection, new BsonDocument("indexes", unique));
+  }
+
+  /** Carries out a write. */
+  Expected expect(Kind kind, BsonDocument request) {
+    if (kind == Kind.FIND) return expectOfFind(request);
+    List<BsonValue> values = ask(kind.route, request);
+    return kind.isSorted() ? Expected.inOrder(values) : Expected.inAnyOrder(values);
+  }
+
+  List<BsonDocument> documents() {
+    return ask(Route.FIND, new BsonDocument()).stream().map(BsonValue::asDocument).toList();
+  }
+
+  private Expected expectOfFind(BsonDocument request) {
+    BsonDocument projection = request.getDocument("projection", new BsonDocument());
+    return new Expected(
+        Expected.runsOfTies(
+            findAll(request, 1, projection),
+            findAll(request, 1, ONLY_ID),
+            findAll(request, -1, ONLY_ID)),
+        request.getInt32("skip", new BsonInt32(0)).getValue(),
+        request.getInt32("limit", new BsonInt32(Integer.MAX_VALUE)).getValue());
+  }
+
+  private List<BsonValue> findAll(BsonDocument request, int tieDirection, BsonDocument projection) {
+    BsonDocument sort = request.getDocument("sort", new BsonDocument()).clone();
+    sort.putIfAbsent("_id", new BsonInt32(tieDirection));
+    return ask(
+        Route.FIND,
+        new BsonDocument("filter", request.getDocument("filter"))
+            .append("sort", sort)
+            .append("projection", projection));
+  }
+
+  private List<BsonValue> ask(Route route, BsonDocument request) {
+    return mongoDb.send(collection, route, request).decode();
+  }
+}

@@ -1,0 +1,23 @@
+package dev.sheaf.bench.differential;
+
+import dev.sheaf.bench.client.Refused;
+import java.util.function.Supplier;
+
+/** What came of a request. */
+sealed interface Outcome<T> {
+  record Answered<T>(T value) implements Outcome<T> {}
+
+  record TurnedDown<T>(Refused refusal) implements Outcome<T> {}
+
+  static <T> Outcome<T> of(Supplier<T> request) {
+    try {
+      return new Answered<>(request.get());
+    } catch (Refused refusal) {
+      return new TurnedDown<>(refusal);
+    }
+  }
+
+  default boolean isDuplicateKey() {
+    return this instanceof TurnedDown<T> down && down.refusal().isDuplicateKey();
+  }
+}

@@ -1,0 +1,162 @@
+package dev.sheaf.bench.differential;
+
+import dev.sheaf.bench.Failure;
+import dev.sheaf.bench.client.Database;
+import dev.sheaf.bench.client.Route;
+import dev.sheaf.bench.client.SheafClient;
+import dev.sheaf.bench.differential.Difference.Symptom;
+import dev.sheaf.bench.differential.Outcome.Answered;
+import dev.sheaf.bench.differential.Outcome.TurnedDown;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** One collection in Sheaf and one in MongoDB, which are sent the same requests. */
+final class Twins implements AutoCloseable {
+  private static final int CHARACTERS_SHOWN = 600;
+
+  /** All that is stored, with the widths of integers, which Sheaf's JSON does not show. */
+  private static final BsonDocument CONTENTS =
+      BsonDocument.parse(
+          """
+          {pipeline: [{$addFields: {types: [{$type: '$n'}, {$type: '$x'}, {$type: '$a'}]}}],
+           pageSize: 10000}
+          """);
+
+  private record Contents(Phrase layout, List<BsonDocument> documents) {}
+
+  private final String collection = "twin_" + UUID.randomUUID().toString().substring(0, 8);
+  private final SheafClient sheaf;
+  private final Oracle oracle;
+
+  /** Null when the two may have parted. */
+  private @Nullable Contents loaded;
+
+  private int sharedRefusals;
+
+  Twins(SheafClient sheaf, Database mongoDb) {
+    this.sheaf = sheaf;
+    this.oracle = new Oracle(mongoDb, collection);
+  }
+
+  /** Loads the case's documents unless they are there already, and sends its request. */
+  Optional<Difference> run(Case given) {
+    try {
+      Contents wanted = new Contents(given.layout(), given.documents());
+      if (!wanted.equals(loaded)) {
+        loaded = null;
+        Optional<Difference> difference = load(wanted);
+        if (difference.isPresent()) return difference;
+        loaded = wanted;
+      }
+      BsonDocument request = given.request().document();
+      return given.kind().route.writes() ? sendWrite(given, request) : send(given.kind(), request);
+    } catch (Failure failure) {
+      return differ(Symptom.FAILED, String.valueOf(failure.getMessage()));
+    }
+  }
+
+  /** How many requests both sides have refused, which proves less than an answer does. */
+  int sharedRefusals() {
+    return sharedRefusals;
+  }
+
+  /** What the next case should start from, if it is to follow on from the last. */
+  List<BsonDocument> documents() {
+    return loaded == null ? oracle.documents() : loaded.documents();
+  }
+
+  @Override
+  public void close() {
+    if (sheaf.has(collection)) sheaf.drop(collection);
+  }
+
+  private Optional<Difference> load(Contents contents) {
+    close();
+    sheaf.create(collection, contents.layout().document());
+    oracle.recreate(contents.layout().document());
+    if (contents.documents().isEmpty()) return Optional.empty();
+    BsonDocument insert = new BsonDocument("documents", new BsonArray(contents.documents()));
+    return send(Kind.INSERT, insert).or(this::compareContents);
+  }
+
+  private Optional<Difference> send(Kind kind, BsonDocument request) {
+    return compare(kind, expect(kind, request), ask(kind, request));
+  }
+
+  private Optional<Difference> sendWrite(Case given, BsonDocument request) {
+    loaded = null;
+    Outcome<Expected> expected = expect(given.kind(), request);
+    Outcome<List<BsonValue>> actual = ask(given.kind(), request);
+    // How far a multi write gets before it fails depends on the order of the documents, and so
+    // does whether it passes through a duplicate key on the way.
+    boolean multi = request.getBoolean("multi", BsonBoolean.FALSE).getValue();
+    if (multi && (expected.isDuplicateKey() || actual.isDuplicateKey())) return Optional.empty();
+    Optional<Difference> difference = compare(given.kind(), expected, actual);
+    if (multi && expected instanceof TurnedDown) return difference;
+    difference = difference.or(this::compareContents);
+    if (difference.isEmpty()) loaded = new Contents(given.layout(), oracle.documents());
+    return difference;
+  }
+
+  private Optional<Difference> compareContents() {
+    return send(Kind.PIPELINE, CONTENTS)
+        .map(found -> new Difference(Symptom.STORED, found.detail()));
+  }
+
+  private Outcome<Expected> expect(Kind kind, BsonDocument request) {
+    return Outcome.of(() -> oracle.expect(kind, request));
+  }
+
+  private Outcome<List<BsonValue>> ask(Kind kind, BsonDocument request) {
+    return Outcome.of(
+        () ->
+            kind.route == Route.FIND || kind.route == Route.AGGREGATE
+                ? sheaf.readPages(collection, kind.route, request)
+                : sheaf.send(collection, kind.route, request).decode());
+  }
+
+  private Optional<Difference> compare(
+      Kind kind, Outcome<Expected> expected, Outcome<List<BsonValue>> actual) {
+    if (expected instanceof Answered<Expected> right) {
+      String mongoDb = "\n  MongoDB: " + show(right.value().oneRightAnswer());
+      if (actual instanceof Answered<List<BsonValue>> answer) {
+        return right
+            .value()
+            .faultOf(answer.value(), kind.likeness)
+            .flatMap(
+                fault ->
+                    differ(Symptom.ANSWER, fault + mongoDb + "\n  Sheaf: " + show(answer.value())));
+      }
+      return differ(Symptom.REFUSED, reasonOf(actual) + mongoDb);
+    }
+    if (actual instanceof Answered<List<BsonValue>> answer) {
+      // MongoDB evaluates constants ahead, even in a branch that no document takes.
+      if (reasonOf(expected).contains("Failed to optimize")) return Optional.empty();
+      return differ(Symptom.ACCEPTED, reasonOf(expected) + "\n  Sheaf: " + show(answer.value()));
+    }
+    sharedRefusals++;
+    return Optional.empty();
+  }
+
+  private static String reasonOf(Outcome<?> outcome) {
+    return cut(String.valueOf(((TurnedDown<?>) outcome).refusal().getMessage()));
+  }
+
+  private static String show(List<BsonValue> values) {
+    return cut(Case.show(new BsonArray(values)));
+  }
+
+  private static String cut(String text) {
+    return text.length() > CHARACTERS_SHOWN ? text.substring(0, CHARACTERS_SHOWN) + "..." : text;
+  }
+
+  private static Optional<Difference> differ(Symptom symptom, String detail) {
+    return Optional.of(new Difference(symptom, detail));
+  }
+}

@@ -1,0 +1,21 @@
+package dev.sheaf.bench.race;
+
+/** The parts of the benchmark. */
+public enum Part {
+  /** The load, which every other part includes. */
+  LOAD,
+  /** The latency of the three indexed queries. */
+  INDEXED,
+  /** Their throughput. */
+  THROUGHPUT,
+  /** The six scans, cold and warm. */
+  SCANS,
+  /** Sheaf's scans while updates arrive through the topic; includes {@link #SCANS}. */
+  UPDATES,
+  /** The p99 of Sheaf's lookups, at rest and while scans run. */
+  TAIL,
+  /** Durable inserts, alone and from many clients. */
+  WRITES,
+  /** Memory and disk. */
+  FOOTPRINT
+}

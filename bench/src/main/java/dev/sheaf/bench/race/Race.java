@@ -1,0 +1,150 @@
+package dev.sheaf.bench.race;
+
+import static dev.sheaf.bench.workload.Orders.COLLECTION;
+
+import dev.sheaf.bench.client.MongoDbClient;
+import dev.sheaf.bench.client.SheafClient;
+import dev.sheaf.bench.result.Engine;
+import dev.sheaf.bench.result.Figure;
+import dev.sheaf.bench.result.Results;
+import dev.sheaf.bench.server.MongoCluster;
+import dev.sheaf.bench.server.Scratch;
+import dev.sheaf.bench.server.Server;
+import dev.sheaf.bench.server.SheafCluster;
+import dev.sheaf.bench.workload.Orders;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.bson.json.JsonMode;
+
+/**
+ * One run of the benchmark. Engines take turns: each is started, loaded, timed and stopped before
+ * the next, so that none takes a core or memory from another.
+ */
+public final class Race {
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
+
+  private final Plan plan;
+  private final Results results = new Results();
+  private final Agreement agreement = new Agreement();
+  private final Set<String> versions = new LinkedHashSet<>();
+
+  /** For native code, where only caches and the client in this process have to warm up. */
+  private final Duration shortWarmUp;
+
+  public Race(Plan plan) {
+    this.plan = plan;
+    shortWarmUp = plan.warmUp().dividedBy(2);
+    versions.add("Java " + System.getProperty("java.version"));
+  }
+
+  public Results results() {
+    return results;
+  }
+
+  /** What was run, on what, and how many answers were compared. */
+  public String describe() {
+    return String.format(
+        Locale.ROOT,
+        "%,d orders (seed %d) on %d cores; %s. %,d answers were compared with another engine's, and"
+            + " all agreed.",
+        plan.orders().count(),
+        plan.orders().seed(),
+        CORES,
+        String.join(", ", versions),
+        agreement.compared());
+  }
+
+  /** Times a cluster that was started for this run, and weighs it. */
+  public void runSheaf(SheafCluster cluster, Scratch scratch) {
+    runSheaf(
+        cluster.urls(),
+        cluster.kafka(),
+        scratch::settle,
+        turn -> {
+          List<Server> broker = List.of(cluster.broker());
+          turn.weigh(Figure.RESIDENT, cluster.instances(), Server::residentBytes);
+          turn.weigh(Figure.DISK, cluster.instances(), Server::diskBytes);
+          turn.weigh(Figure.HEAP, cluster.instances(), Server::liveHeapBytes);
+          turn.weigh(Figure.BROKER_RESIDENT, broker, Server::residentBytes);
+          turn.weigh(Figure.BROKER_DISK, broker, Server::diskBytes);
+        });
+  }
+
+  /** Times a cluster whose processes are not this run's. */
+  public void runSheaf(List<URI> urls, String kafka) {
+    runSheaf(urls, kafka, () -> {}, turn -> {});
+  }
+
+  private void runSheaf(List<URI> urls, String kafka, Runnable settle, Consumer<Turn> weigh) {
+    try (SheafClient client = new SheafClient(urls, JsonMode.RELAXED);
+        OrderTopic topic = new OrderTopic(kafka)) {
+      Turn turn = new Turn(Engine.SHEAF, plan, results, agreement, Turn.Reader.of(client));
+      SheafTurn sheaf = new SheafTurn(plan, turn, client, topic);
+      sheaf.load();
+      settle.run();
+      turn.timeIndexed(plan.warmUp());
+      turn.timeScans(plan.warmUp());
+      sheaf.timeTail();
+      sheaf.timeScansUnderUpdates();
+      // After the queries, since a full collection shrinks the heap that they have grown into.
+      weigh.accept(turn);
+      turn.timeWrites(client, plan.warmUp().dividedBy(2));
+    }
+  }
+
+  /** Times {@link Engine#SHARDED} or {@link Engine#MONGOD}. */
+  public void runMongoDb(Engine engine) throws IOException {
+    try (Scratch scratch = new Scratch()) {
+      MongoCluster cluster = new MongoCluster(scratch);
+      try (MongoDbClient client =
+          engine == Engine.SHARDED ? cluster.startSharded() : cluster.startSingle()) {
+        versions.add("MongoDB " + client.version());
+        Turn turn = new Turn(engine, plan, results, agreement, Turn.Reader.of(client));
+        bulkLoad(turn, client, scratch.path("orders.bson"));
+        scratch.settle();
+        turn.timeIndexed(shortWarmUp);
+        // The cold run is all the warm-up that a scan of seconds needs.
+        turn.timeScans(Duration.ZERO);
+        turn.weigh(Figure.RESIDENT, cluster.servers(), Server::residentBytes);
+        turn.weigh(Figure.DISK, cluster.servers(), Server::diskBytes);
+        turn.timeWrites(client, shortWarmUp.dividedBy(2));
+      }
+    }
+  }
+
+  public void runDuckDb() throws IOException, SQLException {
+    if (!plan.has(Part.SCANS)) return;
+    try (Scratch scratch = new Scratch();
+        DuckDb duckDb = new DuckDb(plan.orders(), scratch.path("orders.jsonl"))) {
+      versions.add("DuckDB " + duckDb.version());
+      new Turn(Engine.DUCKDB, plan, results, agreement, duckDb).timeScans(shortWarmUp);
+    }
+  }
+
+  private void bulkLoad(Turn turn, MongoDbClient client, Path file) throws IOException {
+    try (BsonFile orders = new BsonFile(file, plan.orders())) {
+      Runnable loader =
+          () ->
+              Stream.generate(orders::nextBatch)
+                  .takeWhile(batch -> !batch.isEmpty())
+                  .forEach(batch -> client.bulkLoad(COLLECTION, batch));
+      turn.timeLoad(
+          () -> {
+            client.create(COLLECTION, Orders.definition());
+            Clients.inParallel(CORES, loader);
+          });
+    }
+    Files.delete(file);
+    turn.checkCount(client, COLLECTION, plan.orders().count());
+  }
+}

@@ -1,0 +1,126 @@
+package dev.sheaf.bench.server;
+
+import dev.sheaf.bench.Failure;
+import dev.sheaf.bench.Pause;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+/**
+ * A temporary directory and the processes that work in it. Both go when it is closed or when this
+ * program ends, by Ctrl-C too.
+ */
+public final class Scratch implements AutoCloseable {
+  /** Generous, since the launcher may have to build Sheaf first. */
+  private static final Duration LONGEST_START = Duration.ofMinutes(10);
+
+  private static final Duration LONGEST_SETTLING = Duration.ofSeconds(20);
+  private static final Duration SAMPLE = Duration.ofSeconds(1);
+  private static final Duration QUIET_CPU_PER_SAMPLE = Duration.ofMillis(200);
+  private static final int LOG_LINES_SHOWN = 10;
+
+  private final Path directory;
+  private final Map<String, Process> processes = new ConcurrentHashMap<>();
+  private boolean closed;
+
+  public Scratch() {
+    try {
+      directory = Files.createTempDirectory("sheaf-bench-");
+    } catch (IOException e) {
+      throw new Failure("Cannot make a temporary directory", e);
+    }
+    Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+  }
+
+  public Path path(String name) {
+    return directory.resolve(name);
+  }
+
+  static int freePort() {
+    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return probe.getLocalPort();
+    } catch (IOException e) {
+      throw new Failure("Cannot find a free port", e);
+    }
+  }
+
+  /** Starts a process, with a directory at {@code path(name)} for its data. */
+  synchronized Server start(String name, ProcessBuilder command) {
+    if (closed) throw new Failure("The run is ending");
+    try {
+      Files.createDirectory(path(name));
+      Process process =
+          command.redirectErrorStream(true).redirectOutput(log(name).toFile()).start();
+      processes.put(name, process);
+      return new Server(process.pid(), path(name));
+    } catch (IOException e) {
+      throw new Failure("Cannot start " + name, e);
+    }
+  }
+
+  /** Polls until the condition holds, and gives up at once if a process has ended. */
+  void await(String what, BooleanSupplier condition) {
+    long start = System.nanoTime();
+    while (!condition.getAsBoolean()) {
+      processes.forEach(this::checkAlive);
+      if (System.nanoTime() - start > LONGEST_START.toNanos()) {
+        throw new Failure("Gave up waiting for " + what);
+      }
+      Pause.of(Duration.ofMillis(200));
+    }
+  }
+
+  /** Gives the processes some time to finish background work, such as compaction. */
+  public void settle() {
+    for (long i = 0; i < LONGEST_SETTLING.dividedBy(SAMPLE); i++) {
+      Duration before = cpuTime();
+      Pause.of(SAMPLE);
+      if (cpuTime().minus(before).compareTo(QUIET_CPU_PER_SAMPLE) < 0) return;
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    if (closed) return;
+    closed = true;
+    for (Process process : processes.values()) {
+      process.descendants().forEach(ProcessHandle::destroyForcibly);
+      process.destroyForcibly().onExit().join();
+    }
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) Files.delete(file);
+    } catch (IOException e) {
+      throw new Failure("Cannot remove " + directory, e);
+    }
+  }
+
+  private Duration cpuTime() {
+    return processes.values().stream()
+        .flatMap(process -> process.info().totalCpuDuration().stream())
+        .reduce(Duration.ZERO, Duration::plus);
+  }
+
+  private void checkAlive(String name, Process process) {
+    if (process.isAlive()) return;
+    try {
+      List<String> lines = Files.readAllLines(log(name));
+      List<String> last = lines.subList(Math.max(0, lines.size() - LOG_LINES_SHOWN), lines.size());
+      throw new Failure(name + " has stopped. Its log ends:\n" + String.join("\n", last));
+    } catch (IOException e) {
+      throw new Failure(name + " has stopped, and its log cannot be read", e);
+    }
+  }
+
+  private Path log(String name) {
+    return path(name + ".log");
+  }
+}

@@ -1,0 +1,159 @@
+package dev.sheaf.bench.workload;
+
+import dev.sheaf.bench.client.Route;
+import java.util.List;
+import java.util.Objects;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+
+/**
+ * The nine queries. In a template, {@code "?field"} stands for that field of the request's
+ * parameters. They come from an order drawn at random or, for a scan, from a range of totals.
+ */
+public enum Query {
+  POINT_LOOKUP("point lookup", "{filter: {user_id: '?user_id', _id: '?_id'}, limit: 1}"),
+  USER_ORDERS(
+      "one user's latest orders",
+      "{filter: {user_id: '?user_id'}, sort: {created_at: -1}, limit: 20}"),
+  LATEST_PENDING(
+      "latest pending, indexed",
+      """
+      {filter: {status: 'pending', created_at: {$lt: '?created_at'}},
+       sort: {created_at: -1}, limit: 20}
+      """),
+  TOP_20(
+      "top 20, no index",
+      Route.FIND,
+      100_000,
+      200_000,
+      """
+      {filter: {'ship_to.country': 'KR', total: {$lt: '?total'}},
+       sort: {total: -1, _id: 1}, limit: 20}
+      """),
+  COUNT(
+      "count, no index",
+      Route.COUNT,
+      40_000,
+      60_000,
+      "{filter: {total: {$gte: '?total'}, weight_kg: {$lt: 2}}}"),
+  BY_COUNTRY(
+      "revenue by country and status",
+      Route.AGGREGATE,
+      100,
+      1_000,
+      report(
+          """
+          {$group: {_id: {country: '$ship_to.country', status: '$status'},
+                    orders: {$sum: 1}, revenue: {$sum: '$total'}, weight: {$avg: '$weight_kg'}}},
+          {$sort: {_id: 1}}
+          """)),
+  BY_DAY(
+      "revenue by day",
+      Route.AGGREGATE,
+      100,
+      1_000,
+      report(
+          """
+          {$group: {_id: {$dateTrunc: {date: '$created_at', unit: 'day'}},
+                    revenue: {$sum: '$total'}}},
+          {$sort: {_id: 1}}
+          """)),
+  BEST_CUSTOMERS(
+      "ten best customers",
+      Route.AGGREGATE,
+      100,
+      1_000,
+      report(
+          """
+          {$group: {_id: '$user_id', spent: {$sum: '$total'}}},
+          {$sort: {spent: -1, _id: 1}}, {$limit: 10}
+          """)),
+  BEST_PRODUCTS(
+      "ten best products",
+      Route.AGGREGATE,
+      100,
+      1_000,
+      report(
+          """
+          {$unwind: '$items'},
+          {$group: {_id: '$items.sku',
+                    revenue: {$sum: {$multiply: ['$items.qty', '$items.price']}}}},
+          {$sort: {revenue: -1, _id: 1}}, {$limit: 10}
+          """));
+
+  private final String title;
+  private final Route route;
+  private final int lowestTotal;
+  private final int highestTotal;
+
+  @SuppressWarnings("ImmutableEnumChecker") // Only ever copied.
+  private final BsonDocument template;
+
+  Query(String title, String template) {
+    this(title, Route.FIND, 0, 0, template);
+  }
+
+  Query(String title, Route route, int lowestTotal, int highestTotal, String template) {
+    this.title = title;
+    this.route = route;
+    this.lowestTotal = lowestTotal;
+    this.highestTotal = highestTotal;
+    this.template = BsonDocument.parse(template);
+  }
+
+  public static List<Query> indexed() {
+    return Stream.of(values()).filter(query -> !query.isScan()).toList();
+  }
+
+  public static List<Query> scans() {
+    return Stream.of(values()).filter(Query::isScan).toList();
+  }
+
+  public String title() {
+    return title;
+  }
+
+  public Route route() {
+    return route;
+  }
+
+  public boolean isScan() {
+    return highestTotal > 0;
+  }
+
+  /** The parameters of this query's request with that number: the same for every engine. */
+  public BsonDocument parameters(Orders orders, long number) {
+    // Orders take the purposes from zero up.
+    RandomGenerator random = Draws.of(orders.seed(), -1L - ordinal(), number);
+    return isScan()
+        ? new BsonDocument("total", new BsonInt32(random.nextInt(lowestTotal, highestTotal + 1)))
+        : orders.get(random.nextInt(orders.count()));
+  }
+
+  public BsonDocument request(BsonDocument parameters) {
+    return fill(template, parameters).asDocument();
+  }
+
+  /** A pipeline over nearly all orders, whose result fits in one page. */
+  private static String report(String stages) {
+    return "{pipeline: [{$match: {total: {$gte: '?total'}}}, " + stages + "], pageSize: 1000}";
+  }
+
+  private static BsonValue fill(BsonValue template, BsonDocument parameters) {
+    if (template.isString() && template.asString().getValue().startsWith("?")) {
+      return Objects.requireNonNull(parameters.get(template.asString().getValue().substring(1)));
+    }
+    if (template.isArray()) {
+      return new BsonArray(
+          template.asArray().stream().map(element -> fill(element, parameters)).toList());
+    }
+    if (!template.isDocument()) return template;
+    BsonDocument filled = new BsonDocument();
+    template.asDocument().forEach((name, value) -> filled.put(name, fill(value, parameters)));
+    return filled;
+  }
+}

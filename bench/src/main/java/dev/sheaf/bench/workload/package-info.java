@@ -1,0 +1,5 @@
+/** The benchmark's orders and queries, each a function of a seed. */
+@NullMarked
+package dev.sheaf.bench.workload;
+
+import org.jspecify.annotations.NullMarked;
