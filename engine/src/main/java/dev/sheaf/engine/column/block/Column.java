@@ -7,6 +7,7 @@ import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonNull;
+import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -25,13 +26,33 @@ import org.jspecify.annotations.Nullable;
  * of strings just its codes and dictionary.
  */
 public record Column(
-    Domain domain, Lane numbers, Lane codes, Dictionary dictionary, int[] arrayDepths)
+    int size, Domain domain, Lane numbers, Lane codes, Dictionary dictionary, int[] arrayDepths)
     implements BlockPart {
   public static final byte INT = 0;
   public static final byte LONG = 1;
   public static final byte DOUBLE = 2;
   public static final byte DATE = 3;
   public static final int FIRST_ENTRY = 4;
+
+  public static final Range NUMBER_CODES = new Range(0, FIRST_ENTRY - 1);
+
+  /** One of a column's two lanes. */
+  public enum Half {
+    NUMBERS,
+    CODES
+  }
+
+  public Lane lane(Half half) {
+    return half == Half.NUMBERS ? numbers : codes;
+  }
+
+  public Range entryCodes() {
+    return new Range(FIRST_ENTRY, firstArrayCode() - 1);
+  }
+
+  public Range arrayCodes() {
+    return new Range(firstArrayCode(), codeCount() - 1);
+  }
 
   public boolean hasNumbers() {
     return codes.min() < FIRST_ENTRY;
@@ -66,11 +87,38 @@ public record Column(
   public @Nullable BsonValue valueAt(int position) {
     int code = codeAt(position);
     if (code >= FIRST_ENTRY) return dictionary.valueOf(code - FIRST_ENTRY);
-    long number = numbers.get(position);
-    if (code == DATE) return new BsonDateTime(number);
-    if (code == DOUBLE) return new BsonDouble(Domain.realOf(number));
-    long integer = domain == Domain.REALS ? (long) Domain.realOf(number) : number;
-    return code == INT ? new BsonInt32((int) integer) : new BsonInt64(integer);
+    return numberOf(code, numbers.get(position));
+  }
+
+  /** The value that a number stands for, given its code. */
+  public BsonValue numberOf(int code, long number) {
+    return valueOf(code, payloadOf(code, number));
+  }
+
+  /** The value of a code's type that has this payload. */
+  public static BsonValue valueOf(int code, long payload) {
+    return switch (code) {
+      case INT -> new BsonInt32((int) payload);
+      case LONG -> new BsonInt64(payload);
+      case DOUBLE -> new BsonDouble(Double.longBitsToDouble(payload));
+      default -> new BsonDateTime(payload);
+    };
+  }
+
+  /** The same as BSON has it: an integer, a double's bits or a date's milliseconds. */
+  public long payloadOf(int code, long number) {
+    if (domain != Domain.REALS) return number;
+    return code == DOUBLE ? Domain.reorder(number) : (long) Domain.realOf(number);
+  }
+
+  /** The type that a code below {@link #FIRST_ENTRY} stands for. */
+  public static BsonType typeOf(int code) {
+    return switch (code) {
+      case INT -> BsonType.INT32;
+      case LONG -> BsonType.INT64;
+      case DOUBLE -> BsonType.DOUBLE;
+      default -> BsonType.DATE_TIME;
+    };
   }
 
   /** The numbers for whose values {@code side} is zero. See {@link Range#where}. */
@@ -82,7 +130,7 @@ public record Column(
 
   /** The codes of the entries for which {@code side} is zero. It sees a missing value as null. */
   public Range codesWhere(ToIntFunction<BsonValue> side) {
-    return new Range(FIRST_ENTRY, firstArrayCode() - 1)
+    return entryCodes()
         .where(
             code -> {
               BsonValue value = dictionary.valueOf((int) code - FIRST_ENTRY);

@@ -59,7 +59,8 @@ final class ColumnBuilder {
     }
     fillUnused();
     int[] depthOfCode = arrayDepths.stream().mapToInt(Integer::intValue).toArray();
-    return new Column(domain, Lane.of(numbers), Lane.of(codes), dictionary, depthOfCode);
+    return new Column(
+        codes.length, domain, Lane.of(numbers), Lane.of(codes), dictionary, depthOfCode);
   }
 
   private static Domain domainOf(byte[] types) {

@@ -5,18 +5,29 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Names a column: a path that is followed through documents only, from each row or from each of
- * some arrays' items. The empty path is the item itself, and holds even an array whole.
+ * some arrays' items. The empty path is the item itself.
  *
  * @param within null for the rows
+ * @param whole whether the column holds an array at the path's end as a value like any other. It
+ *     then has a missing value where the path meets one sooner.
  */
-public record Field(@Nullable Items within, List<String> path) {
-  /** The field that the first parts of the path lead to. */
-  public Field prefix(int parts) {
-    return new Field(within, path.subList(0, parts));
+public record Field(@Nullable Items within, List<String> path, boolean whole) {
+  public Field(@Nullable Items within, List<String> path) {
+    this(within, path, false);
   }
 
-  /** What is left of the path after its first parts, from each item of the array there. */
-  public Field beyond(int parts, Items.Kind kind) {
-    return new Field(new Items(prefix(parts), kind), path.subList(parts, path.size()));
+  /** The arrays that the first parts of the path lead to, each as one value. */
+  public Field arraysAt(int parts) {
+    return new Field(within, path.subList(0, parts), true);
+  }
+
+  /** The items of the arrays that the first parts of the path lead to. */
+  public Items itemsAt(int parts, Items.Kind kind) {
+    return new Items(new Field(within, path.subList(0, parts)), kind);
+  }
+
+  /** What is left of the path after its first parts. */
+  public List<String> pathAfter(int parts) {
+    return path.subList(parts, path.size());
   }
 }

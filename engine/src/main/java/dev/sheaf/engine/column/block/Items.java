@@ -8,7 +8,9 @@ public record Items(Field array, Kind kind) {
     UNWOUND,
     /** The same, with one null or missing item where there would be none. */
     PRESERVED,
-    /** Those of a real array that have members. An array among them counts as a document. */
-    DOCUMENTS
+    /** The documents in a real array, through which a path goes on. */
+    DOCUMENTS,
+    /** The same, with each array among them as a document whose fields are named 0, 1 and so on. */
+    CONTAINERS
   }
 }

@@ -4,8 +4,8 @@ import java.util.Arrays;
 
 /**
  * Immutable integers, each kept as its distance from the least in as few bytes as the greatest
- * needs. The bulk methods read the first {@code count} of {@code positions}; they are written once
- * for each width so that each compiles to a loop without a call or a branch.
+ * needs. {@link #gather} reads the first {@code count} of {@code positions}; it is written once for
+ * each width so that each compiles to a loop without a call or a branch.
  */
 public abstract sealed class Lane {
   final long min;
@@ -43,23 +43,13 @@ public abstract sealed class Lane {
 
   public abstract void gather(int[] positions, int count, long[] into);
 
-  /** Sets each flag to 1 if the value at that position is in the range, else to 0. */
-  public final void flag(Range range, int[] positions, int count, byte[] flags) {
-    if (range.misses(min, max) || range.covers(min, max)) {
-      Arrays.fill(flags, 0, count, (byte) (range.covers(min, max) ? 1 : 0));
-    } else {
-      flag(Math.max(range.low(), min), Math.min(range.high(), max), positions, count, flags);
-    }
+  public final long[] valuesAt(int[] positions) {
+    long[] values = new long[positions.length];
+    gather(positions, positions.length, values);
+    return values;
   }
-
-  /** The bounds are in order, and within the lane's own. */
-  abstract void flag(long low, long high, int[] positions, int count, byte[] flags);
 
   public abstract long bytes();
-
-  private static byte isBetween(int value, int low, int high) {
-    return (byte) (~((value - low) | (high - value)) >>> 31);
-  }
 
   private static final class Constant extends Lane {
     Constant(long value) {
@@ -74,11 +64,6 @@ public abstract sealed class Lane {
     @Override
     public void gather(int[] positions, int count, long[] into) {
       Arrays.fill(into, 0, count, min);
-    }
-
-    @Override
-    void flag(long low, long high, int[] positions, int count, byte[] flags) {
-      Arrays.fill(flags, 0, count, (byte) 1);
     }
 
     @Override
@@ -107,15 +92,6 @@ public abstract sealed class Lane {
     }
 
     @Override
-    void flag(long low, long high, int[] positions, int count, byte[] flags) {
-      int from = (int) (low - min);
-      int to = (int) (high - min);
-      for (int i = 0; i < count; i++) {
-        flags[i] = isBetween(distances[positions[i]] & 0xFF, from, to);
-      }
-    }
-
-    @Override
     public long bytes() {
       return distances.length;
     }
@@ -138,13 +114,6 @@ public abstract sealed class Lane {
     @Override
     public void gather(int[] positions, int count, long[] into) {
       for (int i = 0; i < count; i++) into[i] = get(positions[i]);
-    }
-
-    @Override
-    void flag(long low, long high, int[] positions, int count, byte[] flags) {
-      int from = (int) (low - min);
-      int to = (int) (high - min);
-      for (int i = 0; i < count; i++) flags[i] = isBetween(distances[positions[i]], from, to);
     }
 
     @Override
@@ -173,13 +142,6 @@ public abstract sealed class Lane {
     }
 
     @Override
-    void flag(long low, long high, int[] positions, int count, byte[] flags) {
-      int from = (int) (low - min);
-      int to = (int) (high - min);
-      for (int i = 0; i < count; i++) flags[i] = isBetween(distances[positions[i]], from, to);
-    }
-
-    @Override
     public long bytes() {
       return (long) Integer.BYTES * distances.length;
     }
@@ -201,23 +163,6 @@ public abstract sealed class Lane {
     @Override
     public void gather(int[] positions, int count, long[] into) {
       for (int i = 0; i < count; i++) into[i] = values[positions[i]];
-    }
-
-    @Override
-    void flag(long low, long high, int[] positions, int count, byte[] flags) {
-      long width = high - low;
-      // Whether the distance from the low bound, unsigned, is at most the width: no borrow.
-      if (width < 0) {
-        for (int i = 0; i < count; i++) {
-          long distance = values[positions[i]] - low;
-          flags[i] = (byte) (~(distance & (width - distance)) >>> 63);
-        }
-      } else {
-        for (int i = 0; i < count; i++) {
-          long distance = values[positions[i]] - low;
-          flags[i] = (byte) (~(distance | (width - distance)) >>> 63);
-        }
-      }
     }
 
     @Override

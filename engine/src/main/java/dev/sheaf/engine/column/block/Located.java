@@ -43,38 +43,41 @@ public final class Located {
     return new Located(documents, types, new int[types.length]);
   }
 
-  public Column column(List<String> path) {
+  /** The document that a position lies in. */
+  public byte[] document(int position) {
+    return documents[position];
+  }
+
+  public Column column(Field field) {
+    if (field.whole()) return new ColumnBuilder(reach(field.path()), null).build();
     int[] depths = new int[types.length];
-    Located found = follow(path, depths);
-    return new ColumnBuilder(found, path.isEmpty() ? null : depths).build();
+    return new ColumnBuilder(follow(field.path(), depths), depths).build();
   }
 
   public Offsets offsets(Items items) {
-    Located arrays = arrays(items);
-    int[] starts = new int[types.length + 1];
+    Located arrays = reach(items.array().path());
+    long[] starts = new long[types.length + 1];
     for (int position = 0; position < types.length; position++) {
       int count = arrays.putItems(position, items.kind(), null, 0);
       starts[position + 1] = starts[position] + count;
     }
-    return new Offsets(starts);
+    return Offsets.of(starts);
   }
 
   /** The offsets may date from when more rows were live. Those rows' items keep their places. */
   public Located items(Items items, Offsets offsets) {
-    Located arrays = arrays(items);
-    int[] starts = offsets.starts();
-    int size = starts[types.length];
+    Located arrays = reach(items.array().path());
+    int size = offsets.itemCount();
     Located all = new Located(new byte[size][], new byte[size], new int[size]);
     Arrays.fill(all.types, DEAD);
     for (int position = 0; position < types.length; position++) {
-      arrays.putItems(position, items.kind(), all, starts[position]);
+      arrays.putItems(position, items.kind(), all, offsets.startOf(position));
     }
     return all;
   }
 
   /** An array that is met before the path's end is not the field's. */
-  private Located arrays(Items items) {
-    List<String> path = items.array().path();
+  private Located reach(List<String> path) {
     int[] depths = new int[types.length];
     Located found = follow(path, depths);
     for (int position = 0; position < types.length; position++) {
@@ -110,22 +113,21 @@ public final class Located {
   private int putItems(int position, Items.Kind kind, @Nullable Located into, int start) {
     byte[] bson = documents[position];
     byte type = types[position];
+    boolean onlyDocuments = kind == Items.Kind.DOCUMENTS || kind == Items.Kind.CONTAINERS;
     int count = 0;
     if (type == ARRAY) {
       int element = RawBson.first(values[position]);
       for (; !RawBson.isEnd(bson, element); element = RawBson.next(bson, element)) {
         byte itemType = bson[element];
-        if (kind == Items.Kind.DOCUMENTS) {
-          if (itemType != DOCUMENT && itemType != ARRAY) continue;
-          itemType = DOCUMENT;
-        }
+        if (kind == Items.Kind.CONTAINERS && itemType == ARRAY) itemType = DOCUMENT;
+        if (onlyDocuments && itemType != DOCUMENT) continue;
         if (into != null) into.put(start + count, bson, itemType, RawBson.valueOf(bson, element));
         count++;
       }
       if (count > 0) return count;
       type = MISSING;
     }
-    if (type == DEAD || kind == Items.Kind.DOCUMENTS) return 0;
+    if (type == DEAD || onlyDocuments) return 0;
     if (kind == Items.Kind.UNWOUND && (type == MISSING || type == NULL)) return 0;
     if (into != null) into.put(start, bson, type, values[position]);
     return 1;

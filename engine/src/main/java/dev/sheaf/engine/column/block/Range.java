@@ -12,13 +12,21 @@ public record Range(long low, long high) {
    * positive after it.
    */
   public Range where(LongToIntFunction side) {
-    if (low > high) return EMPTY;
+    if (isEmpty()) return EMPTY;
     int atLow = side.applyAsInt(low);
     int atHigh = side.applyAsInt(high);
     if (atLow > 0 || atHigh < 0) return EMPTY;
     long from = atLow == 0 ? low : first(value -> side.applyAsInt(value) >= 0);
     long to = atHigh == 0 ? high : first(value -> side.applyAsInt(value) > 0) - 1;
     return new Range(from, to);
+  }
+
+  public boolean isEmpty() {
+    return low > high;
+  }
+
+  public boolean contains(long value) {
+    return low <= value && value <= high;
   }
 
   public boolean misses(long min, long max) {

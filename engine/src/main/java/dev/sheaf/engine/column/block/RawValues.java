@@ -2,32 +2,24 @@ package dev.sheaf.engine.column.block;
 
 import dev.sheaf.engine.value.RawBson;
 import java.util.Arrays;
-import org.bson.BsonType;
-import org.bson.BsonValue;
-import org.jspecify.annotations.Nullable;
 
 /** Numbers distinct values from 0 in the order they come. Values are the same if their BSON is. */
-public final class RawValues {
+public final class RawValues extends EncodedValues {
   private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
-
-  /** Each value's type byte and then its payload. */
-  private byte[] bytes = new byte[256];
-
-  private int[] starts = new int[17];
-  private int[] hashes = new int[16];
 
   /** Open addressing: a value's id plus one, or 0 where there is none. */
   private int[] slots = new int[32];
 
-  private int size;
-
-  public int size() {
-    return size;
+  public RawValues() {
+    super(256, 16);
   }
 
   /** The id of the value whose payload is {@code source[from, to)}. */
   public int idOf(byte type, byte[] source, int from, int to) {
-    int hash = hash(type, source, from, to);
+    return idOf(hash(type, source, from, to), type, source, from, to);
+  }
+
+  int idOf(int hash, byte type, byte[] source, int from, int to) {
     int mask = slots.length - 1;
     int slot = hash & mask;
     for (; slots[slot] != 0; slot = (slot + 1) & mask) {
@@ -50,30 +42,9 @@ public final class RawValues {
     return size - 1;
   }
 
-  public BsonType typeOf(int id) {
-    return BsonType.findByValue(bytes[starts[id]]);
-  }
-
-  public @Nullable BsonValue valueOf(int id) {
-    return decode(bytes, starts[id]);
-  }
-
+  @Override
   public long bytes() {
-    return bytes.length + (long) Integer.BYTES * (starts.length + hashes.length + slots.length);
-  }
-
-  byte[] array() {
-    return bytes;
-  }
-
-  int start(int id) {
-    return starts[id];
-  }
-
-  /** The value that starts with its type byte here, or null for a missing one. */
-  static @Nullable BsonValue decode(byte[] bytes, int start) {
-    if (bytes[start] == Located.MISSING) return null;
-    return RawBson.decode(bytes, BsonType.findByValue(bytes[start]), start + 1);
+    return super.bytes() + (long) Integer.BYTES * slots.length;
   }
 
   private void grow() {

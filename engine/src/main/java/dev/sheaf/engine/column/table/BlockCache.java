@@ -116,7 +116,7 @@ public final class BlockCache {
    * @param liveRows how many rows were live when it was built. Rows only die, so it has the values
    *     for every version with as many or fewer.
    * @param id tells this from any other building of the same part
-   * @param alignedWith the id of the offsets that its positions are laid out by, or 0 for the rows
+   * @param alignedWith the id of the offsets or the column that it rests on, or 0 for none
    */
   record Built(BlockPart part, int liveRows, long id, long alignedWith) implements Weighed {
     @Override

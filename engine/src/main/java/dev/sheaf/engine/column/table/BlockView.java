@@ -6,6 +6,7 @@ import dev.sheaf.engine.column.block.Field;
 import dev.sheaf.engine.column.block.Items;
 import dev.sheaf.engine.column.block.Located;
 import dev.sheaf.engine.column.block.Offsets;
+import dev.sheaf.engine.column.block.Sketch;
 import dev.sheaf.engine.column.table.BlockCache.Built;
 import java.util.HashMap;
 import java.util.Map;
@@ -42,27 +43,40 @@ public final class BlockView {
     return block.block().keys();
   }
 
-  public int liveRows() {
-    return block.liveRows();
+  /** The set of live rows. */
+  public long[] live() {
+    return block.live();
   }
 
-  /** Lists the live rows in {@code [from, to)} and counts them. {@code from} divides by 64. */
-  public int listLive(int from, int to, int[] into) {
-    long[] live = block.live();
-    int count = 0;
-    for (int first = from; first < to; first += Long.SIZE) {
-      long word = live[first / Long.SIZE];
-      for (; word != 0; word &= word - 1) into[count++] = first + Long.numberOfTrailingZeros(word);
-    }
-    return count;
+  /** A live row's whole document. The first call reads the block's from the store. */
+  public byte[] document(int row) {
+    return locate(null).document(row);
   }
 
   public Column column(Field field) {
-    return (Column) part(field, field.within(), within -> within.column(field.path())).part();
+    return (Column) builtColumn(field).part();
+  }
+
+  /** It is made from the column, and serves only that building of it. */
+  public Sketch sketch(Field field, Column.Half half) {
+    Built source = builtColumn(field);
+    SketchName name = new SketchName(field, half);
+    Built part = cached(name, source.id());
+    if (part == null) {
+      Column column = (Column) source.part();
+      Sketch sketch = Sketch.of(column.lane(half), column.size());
+      part =
+          keep(name, new Built(sketch, source.liveRows(), LAST_ID.incrementAndGet(), source.id()));
+    }
+    return (Sketch) part.part();
   }
 
   public Offsets offsets(Items items) {
     return (Offsets) builtOffsets(items).part();
+  }
+
+  private Built builtColumn(Field field) {
+    return part(field, field.within(), within -> within.column(field));
   }
 
   private Built builtOffsets(Items items) {
@@ -81,12 +95,16 @@ public final class BlockView {
       if (part != null) return part;
       boolean firstRead = locatedRows == null;
       BlockPart built = build.apply(locate(within));
-      part = new Built(built, block.liveRows(), LAST_ID.incrementAndGet(), alignment);
-      parts.put(name, part);
-      cache.put(block.block(), name, part);
+      part = keep(name, new Built(built, block.liveRows(), LAST_ID.incrementAndGet(), alignment));
       if (firstRead) wanted.forEach(this::column);
       return part;
     }
+  }
+
+  private Built keep(Object name, Built part) {
+    parts.put(name, part);
+    cache.put(block.block(), name, part);
+    return part;
   }
 
   private @Nullable Built cached(Object name, long alignment) {
@@ -112,4 +130,6 @@ public final class BlockView {
     }
     return located;
   }
+
+  private record SketchName(Field field, Column.Half half) {}
 }

@@ -1,6 +1,6 @@
 package dev.sheaf.engine.column.table;
 
-import java.util.Arrays;
+import dev.sheaf.engine.column.block.Bits;
 
 /**
  * A block at one version.
@@ -10,13 +10,10 @@ import java.util.Arrays;
  */
 record LiveBlock(Block block, long[] live, int liveRows, int churn) {
   static LiveBlock whole(Block block) {
-    long[] live = new long[(block.size() + Long.SIZE - 1) / Long.SIZE];
-    Arrays.fill(live, -1L);
-    live[live.length - 1] = -1L >>> -block.size();
-    return new LiveBlock(block, live, block.size(), 0);
+    return new LiveBlock(block, Bits.range(block.size(), 0, block.size()), block.size(), 0);
   }
 
   boolean isLive(int row) {
-    return (live[row / Long.SIZE] >>> row & 1) != 0;
+    return Bits.has(live, row);
   }
 }

@@ -61,7 +61,7 @@ public final class RowKeys {
   }
 
   /** The number of rows whose keys are below this one. */
-  int countBelow(byte[] key) {
+  public int countBelow(byte[] key) {
     int row = search(key);
     return row < 0 ? ~row : row;
   }

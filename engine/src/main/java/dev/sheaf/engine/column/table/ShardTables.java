@@ -7,8 +7,17 @@ import java.util.function.IntFunction;
 
 /** One shard's tables, and the count of its commits that they are versioned by. */
 public final class ShardTables {
+  /** A table that did not fit may do so later, when it has shrunk or others have gone cold. */
+  private static final int ASKS_BEFORE_RETRY = 32;
+
   private final BlockCache cache;
   private final Map<Integer, Table> tables = new HashMap<>();
+
+  /**
+   * For each collection whose table was evicted as it was made, the asks until it is tried again.
+   */
+  private final Map<Integer, Integer> oversized = new HashMap<>();
+
   private long version;
   private boolean closed;
 
@@ -34,6 +43,7 @@ public final class ShardTables {
   }
 
   public synchronized void drop(int collection) {
+    oversized.remove(collection);
     Table table = tables.remove(collection);
     if (table != null) cache.discard(table);
   }
@@ -42,6 +52,20 @@ public final class ShardTables {
     closed = true;
     tables.values().forEach(cache::discard);
     tables.clear();
+  }
+
+  synchronized boolean isWarm(int collection) {
+    Table table = tables.get(collection);
+    return table != null && table.hasState();
+  }
+
+  synchronized boolean fits(int collection) {
+    return oversized.computeIfPresent(collection, (id, asks) -> asks > 0 ? asks - 1 : null) == null;
+  }
+
+  synchronized void noteFit(int collection, boolean fitted) {
+    if (fitted) oversized.remove(collection);
+    else oversized.put(collection, ASKS_BEFORE_RETRY);
   }
 
   BlockCache cache() {

@@ -78,6 +78,10 @@ final class Table implements BlockCache.Weighed {
     return unreadRows <= Math.max(MIN_UNREAD_ROWS, rows);
   }
 
+  synchronized boolean hasState() {
+    return !states.isEmpty();
+  }
+
   /** Whether it has no state yet, and could follow the writes after this version. */
   synchronized boolean canStartAt(long version) {
     return !closed && states.isEmpty() && version >= loggedSince;

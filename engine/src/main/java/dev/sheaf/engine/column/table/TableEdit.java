@@ -1,5 +1,6 @@
 package dev.sheaf.engine.column.table;
 
+import dev.sheaf.engine.column.block.Bits;
 import dev.sheaf.engine.limit.Deadline;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -170,7 +171,7 @@ final class TableEdit {
 
     /** Whether the row was live. */
     private boolean kill(int row) {
-      if ((live[row / Long.SIZE] >>> row & 1) == 0) return false;
+      if (!Bits.has(live, row)) return false;
       if (!copied) live = live.clone();
       copied = true;
       live[row / Long.SIZE] &= ~(1L << row);

@@ -17,6 +17,18 @@ import org.jspecify.annotations.Nullable;
  * @param store the shard's snapshot at that version
  */
 public record TableScan(ShardTables shard, long version, KeyValues store, int collection) {
+  /** Whether the collection's blocks are in the cache, though maybe not all their columns. */
+  public boolean isWarm() {
+    return shard.isWarm(collection);
+  }
+
+  /**
+   * False for a while after the blocks proved too large for the cache: each scan reads the store.
+   */
+  public boolean fits() {
+    return shard.fits(collection);
+  }
+
   /**
    * Visits blocks that together hold each document once, in no set order.
    *
@@ -76,6 +88,7 @@ public record TableScan(ShardTables shard, long version, KeyValues store, int co
     }
     List<LiveBlock> ranges = blocks.stream().map(LiveBlock::whole).toList();
     publish(table, new TableState(version, ranges, List.of()), List.of());
+    shard.noteFit(collection, !table.isClosed());
   }
 
   private @Nullable TableState catchUp(Table table, Deadline deadline) {

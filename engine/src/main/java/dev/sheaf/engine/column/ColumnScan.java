@@ -1,0 +1,125 @@
+package dev.sheaf.engine.column;
+
+import dev.sheaf.engine.column.block.Bits;
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.column.select.BlockFilter;
+import dev.sheaf.engine.column.select.DistinctValues;
+import dev.sheaf.engine.column.select.FilterCompiler;
+import dev.sheaf.engine.column.select.Hit;
+import dev.sheaf.engine.column.select.TopRows;
+import dev.sheaf.engine.column.table.BlockView;
+import dev.sheaf.engine.column.table.RowKeys;
+import dev.sheaf.engine.column.table.TableScan;
+import dev.sheaf.engine.column.vector.Shape;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Key;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The documents of one shard's collection that match a filter, read from its columns. It takes any
+ * filter and any sort, since the row evaluator sees the values that have no column form. For one
+ * thread.
+ */
+public final class ColumnScan {
+  private final TableScan table;
+  private final BlockFilter filter;
+  private final Set<Field> filteredFields;
+  private final KeyRanges storedKeys;
+  private final Limits limits;
+  private long examined;
+
+  /**
+   * @param storedKeys the documents to consider, by their whole keys in the store
+   */
+  public ColumnScan(TableScan table, Filter filter, KeyRanges storedKeys, Limits limits) {
+    this.table = table;
+    FilterCompiler compiler = new FilterCompiler(Shape.ROWS, limits.deadline());
+    this.filter = compiler.compile(filter);
+    this.filteredFields = compiler.fields();
+    this.storedKeys = storedKeys;
+    this.limits = limits;
+  }
+
+  /** Whether {@link #distinct} takes the path: not if a part could be a position in an array. */
+  public static boolean canListDistinct(FieldPath path) {
+    return IntStream.range(1, path.length()).allMatch(part -> path.arrayIndex(part) < 0);
+  }
+
+  public long count() {
+    long[] count = {0};
+    forEachBlock(List.of(), (block, rows) -> count[0] += Bits.count(rows));
+    return count[0];
+  }
+
+  /**
+   * The first documents in a sort order, whose ties go by stored key.
+   *
+   * @param limit at least 1
+   * @param after the position of a hit in the same order, or null to start at the first
+   */
+  public List<Hit> top(SortOrder sort, int limit, byte @Nullable [] after) {
+    try (TopRows top = new TopRows(sort, limit, after, limits.memory())) {
+      forEachBlock(top.fields(), top::add);
+      return top.inOrder();
+    }
+  }
+
+  /** Gives each value that the path reaches at least once, and an array's items in its place. */
+  public void distinct(FieldPath path, Consumer<BsonValue> sink) {
+    Field field = fieldOf(path);
+    DistinctValues values = new DistinctValues(sink);
+    forEachBlock(List.of(field), (block, rows) -> values.add(block, field, rows));
+  }
+
+  /** How many documents the filter has been put to. */
+  public long examined() {
+    return examined;
+  }
+
+  Deadline deadline() {
+    return limits.deadline();
+  }
+
+  /** Visits each block that has matching rows, with the set of them. */
+  void forEachBlock(Collection<Field> fields, BiConsumer<BlockView, long[]> visitor) {
+    Set<Field> wanted = new HashSet<>(filteredFields);
+    wanted.addAll(fields);
+    table.forEachBlock(
+        wanted,
+        limits.deadline(),
+        block -> {
+          long[] candidates = Bits.and(block.live(), inRanges(block.keys()));
+          if (Bits.isEmpty(candidates)) return;
+          examined += Bits.count(candidates);
+          long[] rows = filter.select(block, candidates);
+          if (!Bits.isEmpty(rows)) visitor.accept(block, rows);
+        });
+  }
+
+  private long[] inRanges(RowKeys keys) {
+    KeyRange spanned = new KeyRange(keys.get(0), Key.after(keys.get(keys.size() - 1)));
+    long[] rows = Bits.none(keys.size());
+    for (KeyRange range : storedKeys.intersect(KeyRanges.of(spanned)).list()) {
+      Bits.setRange(rows, keys.countBelow(range.from()), keys.countBelow(range.to()));
+    }
+    return rows;
+  }
+
+  private static Field fieldOf(FieldPath path) {
+    return new Field(null, path.parts());
+  }
+}

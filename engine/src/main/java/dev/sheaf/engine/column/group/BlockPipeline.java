@@ -1,0 +1,86 @@
+package dev.sheaf.engine.column.group;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.engine.aggregate.Grouping;
+import dev.sheaf.engine.aggregate.group.Groups;
+import dev.sheaf.engine.aggregate.stage.Stage;
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.column.block.Items;
+import dev.sheaf.engine.column.select.FilterCompiler;
+import dev.sheaf.engine.column.table.BlockView;
+import dev.sheaf.engine.column.vector.Batch;
+import dev.sheaf.engine.column.vector.NoColumnForm;
+import dev.sheaf.engine.column.vector.Shape;
+import dev.sheaf.engine.limit.Deadline;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stages up to a {@code $group}, compiled for columns. No document is made on the way: {@code
+ * $match} narrows a set of positions, {@code $unwind} exchanges it for the set of their items, and
+ * a projection only changes what later paths mean. For one thread.
+ */
+public final class BlockPipeline {
+  private final List<BiFunction<BlockView, long[], long[]>> steps = new ArrayList<>();
+  private final Set<Field> fields = new HashSet<>();
+  private final @Nullable Items level;
+  private final GroupFeeder feeder;
+  private final Deadline deadline;
+
+  private BlockPipeline(Grouping grouping, Deadline deadline) {
+    this.deadline = deadline;
+    Shape shape = Shape.ROWS;
+    for (Stage stage : grouping.before()) {
+      if (stage instanceof Stage.Match match) {
+        FilterCompiler compiler = new FilterCompiler(shape, deadline);
+        steps.add(compiler.compile(match.filter())::select);
+        fields.addAll(compiler.fields());
+      } else if (stage instanceof Stage.Unwind unwind && unwind.indexPath() == null) {
+        shape = shape.unwound(unwind.path(), unwind.preservesEmpty());
+        Items items = requireNonNull(shape.level());
+        steps.add((block, positions) -> block.offsets(items).itemsOf(positions));
+      } else if (stage instanceof Stage.Reshape reshape) {
+        shape = shape.reshaped(reshape.projection(), deadline);
+      } else {
+        throw new NoColumnForm("a stage makes new documents");
+      }
+    }
+    level = shape.level();
+    feeder = new GroupFeeder(grouping.aggregation(), shape, deadline);
+    fields.addAll(feeder.fields());
+  }
+
+  /** Empty if it must be run on rows. */
+  public static Optional<BlockPipeline> compile(Grouping grouping, Deadline deadline) {
+    try {
+      return Optional.of(new BlockPipeline(grouping, deadline));
+    } catch (NoColumnForm rowsOnly) {
+      return Optional.empty();
+    }
+  }
+
+  public Set<Field> fields() {
+    return fields;
+  }
+
+  public void add(BlockView block, long[] rows, Groups groups) {
+    long[] positions = rows;
+    for (BiFunction<BlockView, long[], long[]> step : steps) {
+      positions = step.apply(block, positions);
+    }
+    Batch.forEach(
+        block,
+        level,
+        positions,
+        batch -> {
+          deadline.check();
+          feeder.add(batch, groups);
+        });
+  }
+}

@@ -1,0 +1,119 @@
+package dev.sheaf.engine.column.group;
+
+import dev.sheaf.engine.aggregate.group.Accumulator;
+import dev.sheaf.engine.aggregate.group.Aggregation;
+import dev.sheaf.engine.aggregate.group.Groups;
+import dev.sheaf.engine.aggregate.group.Output;
+import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.column.vector.Batch;
+import dev.sheaf.engine.column.vector.Formula;
+import dev.sheaf.engine.column.vector.Shape;
+import dev.sheaf.engine.column.vector.Vector;
+import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.limit.Deadline;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.bson.BsonValue;
+
+/** Evaluates a {@code $group}'s key and arguments for each batch, and adds them to the groups. */
+public final class GroupFeeder {
+  private final List<Output> outputs;
+  private final GroupKeys keys;
+  private final List<Formula> arguments;
+  private final int[] ids = new int[Batch.MAX_COUNT];
+  private final int[] someIds = new int[Batch.MAX_COUNT];
+  private final long[] somePayloads = new long[Batch.MAX_COUNT];
+  private final double[] doubles = new double[Batch.MAX_COUNT];
+
+  /**
+   * @throws NoColumnForm if it reads what the shape's columns cannot supply
+   */
+  public GroupFeeder(Aggregation aggregation, Shape shape, Deadline deadline) {
+    outputs = aggregation.outputs();
+    keys = new GroupKeys(aggregation.key(), shape, deadline);
+    arguments =
+        outputs.stream().map(output -> new Formula(output.argument(), shape, deadline)).toList();
+  }
+
+  public List<Field> fields() {
+    return Stream.concat(keys.parts().stream(), arguments.stream())
+        .flatMap(formula -> formula.fields().stream())
+        .toList();
+  }
+
+  public void add(Batch batch, Groups groups) {
+    List<Vector> parts = new ArrayList<>();
+    List<Vector> values = new ArrayList<>();
+    boolean known = evaluate(keys.parts(), batch, parts);
+    known &= evaluate(arguments, batch, values);
+    if (known) {
+      keys.assign(batch, parts, groups, ids);
+      for (int output = 0; output < outputs.size(); output++) {
+        Accumulator accumulator = groups.accumulator(output);
+        if (outputs.get(output).argument() instanceof Expression.Literal literal) {
+          accumulator.addConstant(ids, batch.count(), literal.value());
+        } else {
+          addAll(values.get(output), batch.count(), accumulator);
+        }
+      }
+      if (groups.settle()) keys.forget();
+    } else {
+      addOneByOne(batch, parts, values, groups);
+    }
+  }
+
+  /** Whether every value is known. */
+  private static boolean evaluate(List<Formula> formulas, Batch batch, List<Vector> results) {
+    boolean known = true;
+    for (Formula formula : formulas) {
+      Vector result = formula.evaluate(batch);
+      results.add(result);
+      known &= !result.has(Vector.UNKNOWN);
+    }
+    return known;
+  }
+
+  /** What the row evaluator gives may be large, so the groups may spill after each document. */
+  private void addOneByOne(Batch batch, List<Vector> parts, List<Vector> values, Groups groups) {
+    for (int i = 0; i < batch.count(); i++) {
+      int group = keys.groupOf(batch, parts, i, groups);
+      for (int output = 0; output < outputs.size(); output++) {
+        BsonValue value = arguments.get(output).valueAt(values.get(output), batch, i);
+        groups.accumulator(output).add(group, value);
+      }
+      if (groups.settle()) keys.forget();
+    }
+  }
+
+  private void addAll(Vector values, int count, Accumulator accumulator) {
+    if (values.kind() <= Vector.DATE) {
+      addNumbers(values.kind(), ids, values.payloads(), count, accumulator);
+      return;
+    }
+    for (byte kind = Vector.INT; kind <= Vector.DATE; kind++) {
+      if (!values.has(kind)) continue;
+      int found = 0;
+      for (int i = 0; i < count; i++) {
+        someIds[found] = ids[i];
+        somePayloads[found] = values.payloads()[i];
+        found += values.kindAt(i) == kind ? 1 : 0;
+      }
+      addNumbers(kind, someIds, somePayloads, found, accumulator);
+    }
+    if (!values.has(Vector.ENTRY) && !values.has(Vector.BOOLEAN)) return;
+    for (int i = 0; i < count; i++) {
+      if (values.kindAt(i) > Vector.DATE) accumulator.add(ids[i], values.valueAt(i));
+    }
+  }
+
+  private void addNumbers(byte kind, int[] groups, long[] payloads, int count, Accumulator into) {
+    if (kind == Vector.DOUBLE) {
+      for (int i = 0; i < count; i++) doubles[i] = Double.longBitsToDouble(payloads[i]);
+      into.addDoubles(groups, doubles, count);
+    } else {
+      into.addIntegers(groups, payloads, count, Column.typeOf(kind));
+    }
+  }
+}

@@ -1,0 +1,10 @@
+package dev.sheaf.engine.column.select;
+
+import dev.sheaf.engine.column.table.BlockView;
+
+/** A filter compiled for columns. For one thread. */
+@FunctionalInterface
+public interface BlockFilter {
+  /** Those of the positions that match. */
+  long[] select(BlockView block, long[] among);
+}

@@ -1,0 +1,119 @@
+package dev.sheaf.engine.column.select;
+
+import dev.sheaf.engine.column.block.Bits;
+import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.column.table.BlockView;
+import dev.sheaf.engine.column.table.RowKeys;
+import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.value.Values;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.ToIntFunction;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sort order over one block's rows, field by field and then by stored key, without making a key
+ * for any row. It takes only rows that have no array on a sort field's path.
+ */
+final class BlockOrder {
+  private final SortOrder sort;
+  private final RowKeys keys;
+  private final List<FieldView> fields;
+
+  BlockOrder(SortOrder sort, List<Field> fields, BlockView block) {
+    this.sort = sort;
+    this.keys = block.keys();
+    this.fields = fields.stream().map(field -> new FieldView(block, field)).toList();
+  }
+
+  /** The rows that the other methods cannot take. */
+  long[] withArrays(long[] rows) {
+    long[] found = new long[rows.length];
+    for (FieldView field : fields) found = Bits.or(found, field.arrays(rows));
+    return found;
+  }
+
+  /** The rows that come strictly after a position, or strictly before it. */
+  long[] beyond(byte[] position, boolean after, long[] rows) {
+    long[] found = new long[rows.length];
+    long[] tied = rows;
+    int offset = 0;
+    for (int index = 0; index < fields.size(); index++) {
+      FieldView field = fields.get(index);
+      boolean descending = sort.fields().get(index).descending();
+      ToIntFunction<BsonValue> order = against(position, offset, descending);
+      found = Bits.or(found, field.where(outside(order, after != descending), tied));
+      tied = field.where(order, tied);
+      if (Bits.isEmpty(tied)) return found;
+      BsonValue value = field.column().valueAt(Bits.list(tied)[0]);
+      offset += KeyBuilder.encode(Objects.requireNonNullElse(value, BsonNull.VALUE)).length;
+    }
+    KeyBuilder key = new KeyBuilder().bytes(position, offset, position.length);
+    if (sort.endsDescending()) key.invertFrom(0);
+    byte[] storedKey = key.build();
+    long[] side =
+        after != sort.endsDescending()
+            ? Bits.range(keys.size(), keys.countBelow(Key.after(storedKey)), keys.size())
+            : Bits.range(keys.size(), 0, keys.countBelow(storedKey));
+    return Bits.or(found, Bits.and(tied, side));
+  }
+
+  /** The first {@code count} of the rows, and at most about as many others. */
+  long[] first(int count, long[] rows) {
+    long[] found = new long[rows.length];
+    long[] tied = rows;
+    int wanted = count;
+    for (int index = 0; index < fields.size(); index++) {
+      FieldView field = fields.get(index);
+      boolean descending = sort.fields().get(index).descending();
+      BsonValue last = Bits.count(tied) > wanted ? lastOf(field, wanted, descending, tied) : null;
+      if (last == null) return Bits.or(found, tied);
+      ToIntFunction<BsonValue> order = value -> Values.compare(value, last);
+      long[] better = field.where(outside(order, descending), tied);
+      found = Bits.or(found, better);
+      wanted -= Bits.count(better);
+      if (wanted <= 0) return found;
+      tied = field.where(order, tied);
+    }
+    int[] byKey = Bits.list(tied);
+    if (byKey.length <= wanted) return Bits.or(found, tied);
+    long[] side =
+        sort.endsDescending()
+            ? Bits.range(keys.size(), byKey[byKey.length - wanted], keys.size())
+            : Bits.range(keys.size(), 0, byKey[wanted]);
+    return Bits.or(found, Bits.and(tied, side));
+  }
+
+  /** A value after which none of the first rows comes, or null if the rows are too few to tell. */
+  private static @Nullable BsonValue lastOf(
+      FieldView field, int count, boolean descending, long[] rows) {
+    BsonValue number = field.reachedBy(count, descending, Column.Half.NUMBERS, rows);
+    BsonValue entry = field.reachedBy(count, descending, Column.Half.CODES, rows);
+    if (number == null || entry == null) return number == null ? entry : number;
+    return (Values.compare(number, entry) > 0) == descending ? number : entry;
+  }
+
+  /** How a value compares with the one that is encoded at an offset of a position. */
+  private static ToIntFunction<BsonValue> against(byte[] position, int offset, boolean inverted) {
+    KeyBuilder rest = new KeyBuilder().bytes(position, offset, position.length);
+    byte[] bound = (inverted ? rest.invertFrom(0) : rest).build();
+    return value -> {
+      // No value's encoding starts with another's.
+      byte[] key = KeyBuilder.encode(value);
+      return Arrays.compareUnsigned(
+          key, 0, key.length, bound, 0, Math.min(key.length, bound.length));
+    };
+  }
+
+  /** The stretch of values above those for which the order is zero, or below them. */
+  private static ToIntFunction<BsonValue> outside(ToIntFunction<BsonValue> order, boolean above) {
+    if (above) return value -> order.applyAsInt(value) > 0 ? 0 : -1;
+    return value -> order.applyAsInt(value) < 0 ? 0 : 1;
+  }
+}

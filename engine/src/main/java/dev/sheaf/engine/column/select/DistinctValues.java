@@ -1,0 +1,76 @@
+package dev.sheaf.engine.column.select;
+
+import dev.sheaf.engine.column.block.Bits;
+import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.Dictionary;
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.column.block.Items;
+import dev.sheaf.engine.column.block.Range;
+import dev.sheaf.engine.column.block.RawValues;
+import dev.sheaf.engine.column.table.BlockView;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.Consumer;
+import org.bson.BsonValue;
+
+/**
+ * Passes on the values that a path reaches, with the items in place of an array at its end. It
+ * holds back repeats as long as a small memory of its own lasts.
+ */
+public final class DistinctValues {
+  private static final int MAX_REMEMBERED_BYTES = 4 << 20;
+
+  private final Consumer<BsonValue> sink;
+  private RawValues seen = new RawValues();
+
+  public DistinctValues(Consumer<BsonValue> sink) {
+    this.sink = sink;
+  }
+
+  /** No part of the field's path that follows an array may be a number. */
+  public void add(BlockView block, Field field, long[] among) {
+    FieldView view = new FieldView(block, field);
+    Column column = view.column();
+    addEntries(column, view.withCodes(column.entryCodes(), among));
+    addNumbers(column, view.numbers(among));
+    if (seen.bytes() > MAX_REMEMBERED_BYTES) seen = new RawValues();
+    for (int code = column.firstArrayCode(); code < column.codeCount(); code++) {
+      long[] arrays = view.withCodes(new Range(code, code), among);
+      if (Bits.isEmpty(arrays)) continue;
+      int depth = column.arrayDepth(code);
+      boolean atEnd = depth == field.path().size();
+      Items items = field.itemsAt(depth, atEnd ? Items.Kind.UNWOUND : Items.Kind.DOCUMENTS);
+      Field inner = new Field(items, field.pathAfter(depth), atEnd);
+      add(block, inner, block.offsets(items).itemsOf(arrays));
+    }
+  }
+
+  private void addEntries(Column column, long[] positions) {
+    Dictionary dictionary = column.dictionary();
+    boolean[] used = new boolean[column.firstArrayCode()];
+    for (long code : column.codes().valuesAt(Bits.list(positions))) used[(int) code] = true;
+    for (int entry = 0; entry < dictionary.size(); entry++) {
+      int known = seen.size();
+      if (!used[Column.FIRST_ENTRY + entry] || dictionary.idIn(seen, entry) < known) continue;
+      BsonValue value = dictionary.valueOf(entry);
+      if (value != null) sink.accept(value);
+    }
+  }
+
+  private void addNumbers(Column column, long[] set) {
+    int[] positions = Bits.list(set);
+    long[] codes = column.codes().valuesAt(positions);
+    long[] numbers = column.numbers().valuesAt(positions);
+    ByteBuffer bson = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    for (int i = 0; i < positions.length; i++) {
+      int code = (int) codes[i];
+      if (i > 0 && numbers[i] == numbers[i - 1]) continue;
+      bson.putLong(0, column.payloadOf(code, numbers[i]));
+      int known = seen.size();
+      int length = code == Column.INT ? Integer.BYTES : Long.BYTES;
+      if (seen.idOf((byte) Column.typeOf(code).getValue(), bson.array(), 0, length) == known) {
+        sink.accept(column.numberOf(code, numbers[i]));
+      }
+    }
+  }
+}

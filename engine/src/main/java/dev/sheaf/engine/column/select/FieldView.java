@@ -1,0 +1,110 @@
+package dev.sheaf.engine.column.select;
+
+import dev.sheaf.engine.column.block.Bits;
+import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.column.block.Lane;
+import dev.sheaf.engine.column.block.Range;
+import dev.sheaf.engine.column.block.Sketch;
+import dev.sheaf.engine.column.table.BlockView;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Objects;
+import java.util.function.IntPredicate;
+import java.util.function.ToIntFunction;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** One field of one block, and the ways to pick positions by it. Each picks among a given set. */
+record FieldView(BlockView block, Field field, Column column) {
+  /** So few positions are read from the lane sooner than a sketch is fetched, let alone made. */
+  private static final int MAX_POSITIONS_WITHOUT_SKETCH = 256;
+
+  /** Up to here, a pass over the sketch for each range costs less than a look at each position. */
+  static final int MAX_RANGES = 16;
+
+  FieldView(BlockView block, Field field) {
+    this(block, field, block.column(field));
+  }
+
+  /**
+   * The positions, arrays apart, for whose values {@code side} is zero. It sees a missing value as
+   * null, and must be negative before those values and positive after them in the sort order.
+   */
+  long[] where(ToIntFunction<BsonValue> side, long[] among) {
+    long[] entries = withCodes(column.codesWhere(side), among);
+    Range numbers = column.numbersWhere(side);
+    if (numbers.isEmpty()) return entries;
+    return Bits.or(entries, within(Column.Half.NUMBERS, numbers, numbers(among)));
+  }
+
+  long[] numbers(long[] among) {
+    return withCodes(Column.NUMBER_CODES, among);
+  }
+
+  long[] arrays(long[] among) {
+    return withCodes(column.arrayCodes(), among);
+  }
+
+  long[] withCodes(Range codes, long[] among) {
+    return within(Column.Half.CODES, codes, among);
+  }
+
+  /** The positions whose codes are in the range and pass a test, which may be slow. */
+  long[] withCodes(Range codes, IntPredicate test, long[] among) {
+    long[] candidates = withCodes(codes, among);
+    if (Bits.count(candidates) <= codes.high() - codes.low() + 1) {
+      return Bits.where(candidates, position -> test.test(column.codeAt(position)));
+    }
+    BitSet passed = new BitSet();
+    for (int code = (int) codes.low(); code <= codes.high(); code++) {
+      if (test.test(code)) passed.set(code);
+    }
+    long[] found = new long[among.length];
+    int ranges = 0;
+    for (int from = passed.nextSetBit(0); from >= 0; ) {
+      if (++ranges > MAX_RANGES) {
+        return Bits.where(candidates, position -> passed.get(column.codeAt(position)));
+      }
+      int to = passed.nextClearBit(from);
+      found = Bits.or(found, withCodes(new Range(from, to - 1), candidates));
+      from = passed.nextSetBit(to);
+    }
+    return found;
+  }
+
+  /**
+   * The value at one end of the order that at least {@code count} of the positions reach, among
+   * either their numbers or their dictionary entries. Null if there are not so many of those.
+   */
+  @Nullable BsonValue reachedBy(int count, boolean greatest, Column.Half half, long[] among) {
+    boolean numeric = half == Column.Half.NUMBERS;
+    long[] candidates = numeric ? numbers(among) : withCodes(column.entryCodes(), among);
+    int size = Bits.count(candidates);
+    if (size < count) return null;
+    if (size > MAX_POSITIONS_WITHOUT_SKETCH) {
+      candidates = block.sketch(field, half).extremes(candidates, count, greatest);
+    }
+    long[] values = column.lane(half).valuesAt(Bits.list(candidates));
+    Arrays.sort(values);
+    long value = values[greatest ? values.length - count : count - 1];
+    if (numeric) return column.domain().valueOf(value);
+    BsonValue entry = column.dictionary().valueOf((int) value - Column.FIRST_ENTRY);
+    return Objects.requireNonNullElse(entry, BsonNull.VALUE);
+  }
+
+  /** A lane's least and greatest values settle most blocks of ordered data unread. */
+  private long[] within(Column.Half half, Range range, long[] among) {
+    Lane lane = column.lane(half);
+    if (range.misses(lane.min(), lane.max())) return new long[among.length];
+    if (range.covers(lane.min(), lane.max())) return among;
+    if (Bits.count(among) <= MAX_POSITIONS_WITHOUT_SKETCH) {
+      return Bits.where(among, position -> range.contains(lane.get(position)));
+    }
+    Sketch sketch = block.sketch(field, half);
+    long[] found = range.low() > lane.min() ? sketch.atLeast(lane, range.low(), among) : among;
+    if (range.high() >= lane.max()) return found;
+    return Bits.minus(found, sketch.atLeast(lane, range.high() + 1, found));
+  }
+}

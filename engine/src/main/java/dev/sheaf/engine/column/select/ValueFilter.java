@@ -1,0 +1,119 @@
+package dev.sheaf.engine.column.select;
+
+import dev.sheaf.engine.column.block.Bits;
+import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.filter.Comparison;
+import dev.sheaf.engine.filter.Condition;
+import dev.sheaf.engine.filter.ValueTest;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.TypeRank;
+import dev.sheaf.engine.value.Values;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.function.ToIntFunction;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+
+/**
+ * One condition on the values that a column holds itself. A comparison becomes a range of its
+ * numbers and one of its codes. The row evaluator decides the rest, once for each dictionary entry.
+ */
+final class ValueFilter {
+  private final Condition condition;
+  private final ValueTest test;
+
+  /** Stretches of the sort order outside which no value passes. */
+  private final List<ToIntFunction<BsonValue>> stretches;
+
+  /** Whether every value inside them does. */
+  private final boolean exact;
+
+  ValueFilter(Condition condition, Deadline deadline) {
+    this.condition = condition;
+    this.test = condition.test(deadline);
+    if (condition instanceof Condition.Compare compare && !isExtreme(compare.operand())) {
+      stretches = List.of(stretchOf(compare.op(), compare.operand()));
+      exact = true;
+    } else if (condition instanceof Condition.In in) {
+      List<BsonValue> values = in.values();
+      exact = values.size() <= FieldView.MAX_RANGES;
+      stretches =
+          exact
+              ? values.stream().map(value -> between(value, value)).toList()
+              : List.of(between(values.get(0), values.get(values.size() - 1)));
+    } else {
+      stretches = List.of(value -> 0);
+      exact = false;
+    }
+  }
+
+  /** Those of the positions that met no array and whose value passes. */
+  long[] select(FieldView view, long[] among) {
+    long[] found = view.where(stretches.get(0), among);
+    for (ToIntFunction<BsonValue> stretch : stretches.subList(1, stretches.size())) {
+      found = Bits.or(found, view.where(stretch, among));
+    }
+    return exact ? found : Bits.or(passingEntries(view, found), passingNumbers(view, found));
+  }
+
+  /** Whether a condition that tries an array's items could also hold for the array as a whole. */
+  boolean mayHoldForAnArray() {
+    if (condition instanceof Condition.Compare compare) {
+      return compare.operand().isArray() || isExtreme(compare.operand());
+    }
+    if (condition instanceof Condition.In in) {
+      return in.values().stream().anyMatch(BsonValue::isArray);
+    }
+    return condition instanceof Condition.Type type && type.types().contains(BsonType.ARRAY);
+  }
+
+  private long[] passingEntries(FieldView view, long[] among) {
+    Column column = view.column();
+    IntPredicate passes = code -> column.dictionary().passes(code - Column.FIRST_ENTRY, test);
+    return view.withCodes(column.entryCodes(), passes, among);
+  }
+
+  private long[] passingNumbers(FieldView view, long[] among) {
+    Column column = view.column();
+    boolean readsNumbers =
+        condition instanceof Condition.In
+            || condition instanceof Condition.Mod
+            || condition instanceof Condition.Bits;
+    if (!readsNumbers) {
+      return view.withCodes(
+          Column.NUMBER_CODES, code -> test.test(column.numberOf(code, 0)), among);
+    }
+    ByteBuffer bson = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    return Bits.where(
+        view.numbers(among),
+        position -> {
+          int code = column.codeAt(position);
+          bson.putLong(0, column.payloadOf(code, column.numbers().get(position)));
+          return test.test(bson.array(), Column.typeOf(code), 0);
+        });
+  }
+
+  /** These two compare with values of every type. */
+  private static boolean isExtreme(BsonValue operand) {
+    return operand.getBsonType() == BsonType.MIN_KEY || operand.getBsonType() == BsonType.MAX_KEY;
+  }
+
+  private static ToIntFunction<BsonValue> stretchOf(Comparison op, BsonValue operand) {
+    TypeRank rank = Values.rankOf(operand);
+    boolean nan = Values.isNaN(operand);
+    return value -> {
+      int order = Values.compare(value, operand);
+      if (Values.rankOf(value) != rank || Values.isNaN(value) != nan) return order;
+      if (op.holds(order)) return 0;
+      if (order != 0) return order;
+      return op == Comparison.GT ? -1 : 1;
+    };
+  }
+
+  private static ToIntFunction<BsonValue> between(BsonValue least, BsonValue greatest) {
+    return value ->
+        Values.compare(value, least) < 0 ? -1 : Math.max(0, Values.compare(value, greatest));
+  }
+}

@@ -1,0 +1,63 @@
+package dev.sheaf.engine.column.vector;
+
+import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.Domain;
+import dev.sheaf.engine.column.block.Field;
+import org.jspecify.annotations.Nullable;
+
+/** A field's values. Where its path meets an array, the value is unknown. */
+final class ColumnKernel implements Kernel {
+  private final Field field;
+  private final Vector result = new Vector();
+  private long @Nullable [] codes;
+
+  ColumnKernel(Field field) {
+    this.field = field;
+  }
+
+  @Override
+  public Vector evaluate(Batch batch) {
+    Column column = batch.block().column(field);
+    int[] positions = batch.positionsIn(field);
+    int count = batch.count();
+    long[] payloads = result.payloads;
+    result.start(column.dictionary());
+    if (!column.hasNumbers() && !column.hasArrays()) {
+      column.codes().gather(positions, count, payloads);
+      for (int i = 0; i < count; i++) payloads[i] -= Column.FIRST_ENTRY;
+      return result.finishAs(Vector.ENTRY);
+    }
+    column.numbers().gather(positions, count, payloads);
+    if (column.hasOnlyNumbers() && column.codes().min() == column.codes().max()) {
+      byte code = (byte) column.codes().min();
+      if (column.domain() == Domain.REALS) {
+        for (int i = 0; i < count; i++) payloads[i] = column.payloadOf(code, payloads[i]);
+      }
+      return result.finishAs(code);
+    }
+    if (codes == null) codes = new long[Batch.MAX_COUNT];
+    column.codes().gather(positions, count, codes);
+    for (int i = 0; i < count; i++) {
+      int code = (int) codes[i];
+      if (code < Column.FIRST_ENTRY) {
+        result.set(i, (byte) code, column.payloadOf(code, payloads[i]));
+      } else {
+        setOther(i, column, code);
+      }
+    }
+    return result.finish();
+  }
+
+  /** The odd number that did not fit the column's domain becomes a plain one again. */
+  private void setOther(int index, Column column, int code) {
+    int entry = code - Column.FIRST_ENTRY;
+    if (code >= column.firstArrayCode()) {
+      result.setUnknown(index);
+      return;
+    }
+    switch (column.dictionary().typeOf(entry)) {
+      case INT32, INT64, DOUBLE, DATE_TIME -> result.set(index, column.dictionary().valueOf(entry));
+      default -> result.set(index, Vector.ENTRY, entry);
+    }
+  }
+}

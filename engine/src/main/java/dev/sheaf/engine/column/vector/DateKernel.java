@@ -1,0 +1,125 @@
+package dev.sheaf.engine.column.vector;
+
+import dev.sheaf.engine.expression.DateFunction;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.time.zone.ZoneOffsetTransition;
+import java.time.zone.ZoneRules;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A function of one date. One that changes only by the hour or the day is remembered for cells of
+ * time, a power of two long, that are short enough to hold just one change: so a row costs a shift
+ * and a comparison, whatever the calendar and the zone.
+ */
+final class DateKernel implements Kernel {
+  private static final long HOUR_MILLIS = 3_600_000;
+
+  /** The cells that are remembered at once span about two years. */
+  private static final int SPAN_BITS = 36;
+
+  /** A cell's slot holds its number, the time of its change, and the payloads before and after. */
+  private static final int SLOT_LONGS = 4;
+
+  /** Beyond some thirty thousand years from now, the calendar itself may overflow. */
+  private static final long MAX_REMEMBERED_MILLIS = 1L << 50;
+
+  private static final long NO_CELL = Long.MIN_VALUE;
+
+  private final Kernel operand;
+  private final DateFunction function;
+  private final Vector result = new Vector();
+  private final int cellBits;
+  private final long[] slots;
+
+  /** The kind of every remembered result. */
+  private byte kind = Vector.UNKNOWN;
+
+  DateKernel(Kernel operand, DateFunction function) {
+    this.operand = operand;
+    this.function = function;
+    this.cellBits = Long.SIZE - 1 - Long.numberOfLeadingZeros(function.grainMillis());
+    boolean coarse = function.grainMillis() >= HOUR_MILLIS;
+    this.slots = new long[coarse ? SLOT_LONGS << (SPAN_BITS - cellBits) : 0];
+    Arrays.fill(slots, NO_CELL);
+  }
+
+  @Override
+  public Vector evaluate(Batch batch) {
+    Vector dates = operand.evaluate(batch);
+    int count = batch.count();
+    if (result.start()) Arrays.fill(slots, NO_CELL);
+    boolean remembers = slots.length > 0;
+    if (remembers && dates.kind() == Vector.DATE && recallAll(dates.payloads, count)) {
+      return result.finishAs(kind);
+    }
+    for (int i = 0; i < count; i++) {
+      long date = dates.payloads[i];
+      if (dates.isNullOrMissing(i)) {
+        result.setNull(i);
+      } else if (dates.kindAt(i) != Vector.DATE) {
+        result.setUnknown(i);
+      } else if (remembers && recall(i, date)) {
+        result.set(i, kind, result.payloads[i]);
+      } else {
+        compute(i, date);
+      }
+    }
+    return result.finish();
+  }
+
+  private boolean recallAll(long[] dates, int count) {
+    for (int i = 0; i < count; i++) {
+      if (!recall(i, dates[i])) return false;
+    }
+    return true;
+  }
+
+  /** Writes an index's payload, unless its cell cannot be remembered. */
+  private boolean recall(int index, long date) {
+    long cell = date >> cellBits;
+    int slot = (int) (cell * SLOT_LONGS) & (slots.length - 1);
+    if (slots[slot] != cell && !learn(index, cell, slot)) return false;
+    result.payloads[index] = slots[slot + 3 + (int) ((date - slots[slot + 1]) >> (Long.SIZE - 1))];
+    return true;
+  }
+
+  /** Uses the index's place in the result for its work. */
+  private boolean learn(int index, long cell, int slot) {
+    long start = cell << cellBits;
+    if (start < -MAX_REMEMBERED_MILLIS || start > MAX_REMEMBERED_MILLIS) return false;
+    long change = changeAfter(start);
+    if (changeAfter(change) >> cellBits == cell || !compute(index, start)) return false;
+    long before = result.payloads[index];
+    if (!compute(index, change)) return false;
+    kind = result.kindAt(index);
+    slots[slot] = cell;
+    slots[slot + 1] = change;
+    slots[slot + 2] = before;
+    slots[slot + 3] = result.payloads[index];
+    return true;
+  }
+
+  /** The next time at which the result may differ. */
+  private long changeAfter(long date) {
+    ZoneRules rules = function.zone().getRules();
+    Instant instant = Instant.ofEpochMilli(date);
+    long onTheWall = date + TimeUnit.SECONDS.toMillis(rules.getOffset(instant).getTotalSeconds());
+    long next = date + function.grainMillis() - Math.floorMod(onTheWall, function.grainMillis());
+    // The rules round a fraction of a second up, and so would miss a transition at its end.
+    ZoneOffsetTransition transition = rules.nextTransition(instant.truncatedTo(ChronoUnit.SECONDS));
+    return transition == null ? next : Math.min(next, transition.getInstant().toEpochMilli());
+  }
+
+  /** Whether the result is known. */
+  private boolean compute(int index, long date) {
+    try {
+      result.set(index, function.ofMillis().apply(date));
+    } catch (RuntimeException outOfRange) {
+      // The row evaluator meets it again if the value is needed, and words the refusal.
+      result.setUnknown(index);
+    }
+    return result.kindAt(index) != Vector.UNKNOWN;
+  }
+}

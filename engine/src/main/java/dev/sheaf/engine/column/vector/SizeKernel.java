@@ -1,0 +1,31 @@
+package dev.sheaf.engine.column.vector;
+
+import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.Field;
+import dev.sheaf.engine.column.block.Items;
+import dev.sheaf.engine.column.block.Offsets;
+
+/** {@code $size} of a field, from where its items start. */
+final class SizeKernel implements Kernel {
+  private final Field field;
+  private final Vector result = new Vector();
+
+  SizeKernel(Field field) {
+    this.field = field;
+  }
+
+  @Override
+  public Vector evaluate(Batch batch) {
+    int depth = field.path().size();
+    Column column = batch.block().column(field);
+    Offsets offsets = batch.block().offsets(field.itemsAt(depth, Items.Kind.UNWOUND));
+    int[] positions = batch.positionsIn(field);
+    result.start();
+    for (int i = 0; i < batch.count(); i++) {
+      int code = column.codeAt(positions[i]);
+      if (code < column.firstArrayCode() || column.arrayDepth(code) < depth) result.setUnknown(i);
+      else result.set(i, Vector.INT, offsets.lengthOf(positions[i]));
+    }
+    return result.finish();
+  }
+}

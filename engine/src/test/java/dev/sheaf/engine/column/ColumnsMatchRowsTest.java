@@ -1,0 +1,199 @@
+package dev.sheaf.engine.column;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.aggregate.Pipeline;
+import dev.sheaf.engine.aggregate.PipelineRun;
+import dev.sheaf.engine.aggregate.SplitPipeline;
+import dev.sheaf.engine.column.table.BlockCache;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.limit.MemoryBudget;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.engine.value.KeyBuilder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Random queries get the same answers from columns as from the row evaluator, to the last bit and
+ * type, while documents are written, blocks are evicted and older snapshots are still read.
+ */
+class ColumnsMatchRowsTest {
+  private static final int ROUNDS = 10;
+  private static final int QUERIES_PER_ROUND = 4;
+  private static final String REFUSED = "refused";
+
+  private Random random = new Random(0);
+
+  static IntStream seeds() {
+    return IntStream.range(0, Integer.getInteger("sheaf.seeds", 24));
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void columnsNeverChangeAnAnswer(int seed) {
+    random = new Random(seed * 0x9E3779B97F4A7C15L);
+    RandomDocuments documents = new RandomDocuments(random);
+    RandomQueries queries = new RandomQueries(random, documents);
+    int ids = seed % 2 == 0 ? 1400 : 150;
+    long budget = new long[] {1L << 30, 1L << 30, 100L * ids, 2000}[random.nextInt(4)];
+    ColumnCache cache = new ColumnCache(new BlockCache(budget, seed % 2 == 0 ? 700 : 24));
+    TestShard shard = new TestShard(cache);
+    for (int id = 0; id < ids; id++) {
+      if (random.nextInt(8) > 0) shard.put(id, documents.next());
+    }
+    List<TestShard.Snapshot> snapshots = new ArrayList<>();
+    for (int round = 0; round < ROUNDS; round++) {
+      snapshots.add(shard.commit());
+      for (int query = 0; query < QUERIES_PER_ROUND; query++) {
+        TestShard.Snapshot snapshot = snapshots.get(query < 3 ? round : random.nextInt(round + 1));
+        KeyRanges ranges = random.nextInt(4) > 0 ? TestShard.WHOLE : someRanges(ids);
+        checkFind(snapshot, ranges, queries);
+        checkGroups(snapshot, ranges, queries.pipeline());
+      }
+      assertThat(cache.bytes()).isLessThanOrEqualTo(budget);
+      for (int left = random.nextInt(random.nextBoolean() ? 5 : ids / 2); left > 0; left--) {
+        if (random.nextInt(4) == 0) shard.delete(random.nextInt(ids));
+        else shard.put(random.nextInt(ids), documents.next());
+      }
+    }
+    shard.columns.close();
+    assertThat(cache.bytes()).isZero();
+    assertThat(shard.store.usage().openScans).hasValue(0);
+  }
+
+  private void checkFind(TestShard.Snapshot snapshot, KeyRanges ranges, RandomQueries queries) {
+    String json = random.nextInt(8) == 0 ? "{}" : queries.filter(2);
+    Filter filter = Filter.parse(BsonDocument.parse(json));
+    Supplier<List<Keyed>> rows = () -> snapshot.rows(filter, ranges);
+    ColumnScan scan = snapshot.scan(filter, ranges);
+    assertSame(json, scan::count, () -> (long) rows.get().size());
+
+    FieldPath path = FieldPath.parse(queries.path());
+    if (ColumnScan.canListDistinct(path)) {
+      assertSame(
+          "distinct " + path + " of " + json,
+          () -> distinct(scan, path),
+          () -> distinct(rows.get(), path));
+    }
+
+    String order = queries.sort();
+    SortOrder sort = SortOrder.parse(BsonDocument.parse(order));
+    int limit = 1 + random.nextInt(random.nextBoolean() ? 5 : 400);
+    assertSame(
+        "%s by %s in pages of %d".formatted(json, order, limit),
+        () -> threePages(scan, sort, limit),
+        () ->
+            rows.get().stream()
+                .map(row -> positionOf(row, sort))
+                .sorted()
+                .limit(3L * limit)
+                .toList());
+  }
+
+  private void checkGroups(TestShard.Snapshot snapshot, KeyRanges ranges, String json) {
+    List<FieldPath> shardKey = random.nextBoolean() ? List.of() : List.of(FieldPath.parse("other"));
+    SplitPipeline plan = Pipeline.parse(BsonArray.parse(json)).split(shardKey);
+    ColumnGrouping grouping = plan.grouping().flatMap(ColumnGrouping::of).orElse(null);
+    if (grouping == null) return;
+    ColumnScan scan = snapshot.scan(plan.filter(), ranges);
+    long memory = random.nextInt(4) == 0 ? 1 : MemoryBudget.DEFAULT_BYTES;
+    assertSame(
+        json,
+        () ->
+            results(plan, memory, run -> run.onShardGroups(groups -> grouping.feed(scan, groups))),
+        () ->
+            results(
+                plan, memory, run -> run.onShard(Source.of(snapshot.rows(plan.filter(), ranges)))));
+  }
+
+  private static void assertSame(String query, Supplier<?> columns, Supplier<?> rows) {
+    assertThat(outcomeOf(columns)).as(query).isEqualTo(outcomeOf(rows));
+  }
+
+  private static Object outcomeOf(Supplier<?> query) {
+    try {
+      return query.get();
+    } catch (Refusal refusal) {
+      return REFUSED;
+    }
+  }
+
+  private static List<RawBsonDocument> results(
+      SplitPipeline plan, long memory, Function<PipelineRun, Source<Keyed>> onShard) {
+    try (PipelineRun run = plan.start(TestShard.limits(memory))) {
+      Source<byte[]> source = run.finish(run.merge(List.of(onShard.apply(run))));
+      return Stream.generate(source::next)
+          .takeWhile(Objects::nonNull)
+          .map(RawBsonDocument::new)
+          .toList();
+    }
+  }
+
+  private static List<Key> threePages(ColumnScan scan, SortOrder sort, int limit) {
+    List<Key> positions = new ArrayList<>();
+    for (int page = 0; page < 3 && positions.size() == page * limit; page++) {
+      byte[] after = page == 0 ? null : positions.get(positions.size() - 1).bytes();
+      scan.top(sort, limit, after).forEach(hit -> positions.add(new Key(hit.position())));
+    }
+    return positions;
+  }
+
+  private static Key positionOf(Keyed row, SortOrder sort) {
+    KeyBuilder key = sort.appendKey(new KeyBuilder(), row.value());
+    int length = key.length();
+    key.bytes(row.key());
+    return new Key((sort.endsDescending() ? key.invertFrom(length) : key).build());
+  }
+
+  private static Set<Key> distinct(ColumnScan scan, FieldPath path) {
+    Set<Key> values = new TreeSet<>();
+    scan.distinct(path, value -> values.add(Key.of(value)));
+    return values;
+  }
+
+  private static Set<Key> distinct(List<Keyed> rows, FieldPath path) {
+    return rows.stream()
+        .flatMap(row -> reached(new RawBsonDocument(row.value()), path.parts()))
+        .map(Key::of)
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  private static Stream<BsonValue> reached(BsonValue value, List<String> path) {
+    Stream<BsonValue> items = value.isArray() ? value.asArray().stream() : Stream.of(value);
+    if (path.isEmpty()) return items;
+    return items
+        .filter(BsonValue::isDocument)
+        .flatMap(item -> Stream.ofNullable(item.asDocument().get(path.get(0))))
+        .flatMap(member -> reached(member, path.subList(1, path.size())));
+  }
+
+  private KeyRanges someRanges(int ids) {
+    return KeyRanges.union(
+        random
+            .ints(3, 0, ids)
+            .mapToObj(id -> new KeyRange(TestShard.keyOf(id), TestShard.keyOf(id + ids / 4)))
+            .toList());
+  }
+}
