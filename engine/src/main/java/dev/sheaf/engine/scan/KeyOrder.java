@@ -1,0 +1,57 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.index.IndexFormat;
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.route.KeyPattern;
+import dev.sheaf.engine.store.KeySpace;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keys that lead to documents: the stored keys themselves, or an index's entries.
+ *
+ * @param index null for the stored keys
+ * @param multikey the positions of the fields where a document may have several values
+ */
+record KeyOrder(
+    @Nullable IndexFormat index,
+    KeyPattern pattern,
+    BitSet multikey,
+    byte[] prefix,
+    List<Slot> slots) {
+
+  static KeyOrder storedKeys(CollectionLayout layout) {
+    KeyPattern pattern = layout.storedKeyPattern();
+    byte[] prefix = KeySpace.DOCUMENTS.start(layout.id());
+    return new KeyOrder(null, pattern, new BitSet(), prefix, Slot.of(pattern, false));
+  }
+
+  static KeyOrder of(CollectionLayout layout, IndexSpec spec, BitSet multikey) {
+    IndexFormat index = layout.formatOf(spec);
+    List<Slot> slots = Slot.of(spec.key(), false);
+    slots.addAll(Slot.of(layout.storedKeyPattern(), index.tiesDescend()));
+    return new KeyOrder(index, spec.key(), multikey, index.key().build(), slots);
+  }
+
+  /** The first slot that has a document's one value for the other, or -1. */
+  int sourceOf(Slot other) {
+    for (int slot = 0; slot < slots.size(); slot++) {
+      if (!multikey.get(slot) && slots.get(slot).holdsSameAs(other)) return slot;
+    }
+    return -1;
+  }
+
+  /** Fills in where each slot of the key starts, for as many as there are offsets. */
+  void split(byte[] key, int[] offsets) {
+    offsets[0] = prefix.length;
+    for (int slot = 1; slot < offsets.length; slot++) {
+      offsets[slot] = slots.get(slot - 1).endOf(key, offsets[slot - 1]);
+    }
+  }
+
+  String describe() {
+    return index == null ? "stored key" : "index " + index.spec().name();
+  }
+}

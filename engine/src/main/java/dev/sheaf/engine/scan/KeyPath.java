@@ -1,0 +1,40 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.route.KeyBounds;
+import java.util.List;
+
+/** One way to find a filter's matches by keys. It is the same on every shard that has the keys. */
+record KeyPath(
+    KeyOrder keys, KeyBounds bounds, Ordering ordering, List<KeyBounds.Branch> branches) {
+  static KeyPath of(KeyOrder keys, Filter filter, Positions positions) {
+    KeyBounds bounds = new KeyBounds(keys.pattern(), keys.multikey(), filter);
+    Ordering ordering = Ordering.best(keys, positions, bounds.pointFields());
+    return new KeyPath(keys, bounds, ordering, bounds.branches(keys.prefix(), ordering.fixed()));
+  }
+
+  /** Whether each range is one whole stored key. */
+  boolean isLookup() {
+    return keys.index() == null && bounds.pointFields() == keys.pattern().size();
+  }
+
+  /** Whether it can come to one document by several keys. */
+  boolean mayRepeat() {
+    if (keys.multikey().isEmpty()) return false;
+    return keys.multikey().length() > bounds.pointFields()
+        || branches.size() > 1
+        || branches.stream().anyMatch(branch -> branch.ranges().list().size() > 1);
+  }
+
+  String describe() {
+    if (isLookup()) return "stored key lookup";
+    if (!bounds.narrows()) return keys.index() == null ? "rows" : "all of " + keys.describe();
+    int ranges = branches.stream().mapToInt(branch -> branch.ranges().list().size()).sum();
+    return "%s (%d %s%s)"
+        .formatted(
+            keys.describe(),
+            ranges,
+            ranges == 1 ? "range" : "ranges",
+            bounds.exact() && keys.index() != null ? ", covering the filter" : "");
+  }
+}

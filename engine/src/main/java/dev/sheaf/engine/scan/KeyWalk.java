@@ -1,0 +1,107 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.index.IndexFormat;
+import dev.sheaf.engine.route.KeyBounds;
+import dev.sheaf.engine.route.KeyRanges;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Walks one branch of a path. It starts before the first key, and reads a document only when asked
+ * for something that the key does not tell.
+ */
+final class KeyWalk implements AutoCloseable {
+  private final ShardRead read;
+  private final KeyPath path;
+  private final @Nullable IndexFormat index;
+
+  /** Null if no document needs to be tested. */
+  private final @Nullable FilterMatcher matcher;
+
+  private final boolean checksKeys;
+  private final boolean keysHaveSortKey;
+  private final int[] offsets;
+  private final RangeWalk entries;
+  private byte @Nullable [] storedKey;
+  private byte @Nullable [] document;
+
+  /**
+   * @param whole whether the path is for the whole filter, and not for a branch of an {@code $or}
+   * @param after the walk leaves out what it can of the rows up to this position
+   */
+  KeyWalk(
+      ShardRead read,
+      KeyPath path,
+      boolean whole,
+      KeyBounds.Branch branch,
+      byte @Nullable [] after) {
+    this.read = read;
+    this.path = path;
+    this.index = path.keys().index();
+    this.matcher = whole && path.bounds().exact() ? null : read.matcher();
+    this.checksKeys = read.matcher() != null && path.bounds().checksKeys();
+    this.keysHaveSortKey = path.ordering().keysHaveSortKey();
+    int slots = index != null || checksKeys ? path.keys().pattern().size() : 0;
+    this.offsets = new int[1 + Math.max(slots, keysHaveSortKey ? path.ordering().slotsRead() : 0)];
+    KeyRanges ranges = branch.ranges();
+    if (after != null) {
+      ranges = ranges.intersect(KeyRanges.of(path.ordering().from(after, branch.prefix())));
+    }
+    this.entries = new RangeWalk(read, path, ranges);
+  }
+
+  /** Moves to the next key; false at the end, after which it is not called again. */
+  boolean next() {
+    storedKey = null;
+    document = null;
+    if (!entries.next()) return false;
+    read.examine();
+    if (offsets.length > 1) path.keys().split(entries.key(), offsets);
+    return true;
+  }
+
+  boolean matches() {
+    if (checksKeys && !path.bounds().admits(entries.key(), offsets)) return false;
+    if (index != null && !read.owned().contains(storedKey())) return false;
+    return matcher == null || matcher.matches(document());
+  }
+
+  /** Whether {@link #position} is cheaper than {@link #matches}, and safe to ask of any key. */
+  boolean knowsPosition() {
+    return keysHaveSortKey;
+  }
+
+  byte[] position(Positions positions) {
+    return keysHaveSortKey
+        ? path.ordering().positionOf(entries.key(), offsets, storedKey())
+        : positions.of(document(), storedKey());
+  }
+
+  byte[] storedKey() {
+    if (storedKey == null) {
+      byte[] key = entries.key();
+      storedKey =
+          index == null ? key : index.storedKeyOf(key, offsets[path.keys().pattern().size()]);
+    }
+    return storedKey;
+  }
+
+  byte[] document() {
+    if (document == null) {
+      document = index == null ? entries.value() : ScanRow.fetch(read.store(), storedKey());
+    }
+    return document;
+  }
+
+  /** The current row, which may keep its document if that is at hand. */
+  ScanRow row(Positions positions, boolean withDocument) {
+    byte[] kept = null;
+    if (withDocument) kept = index == null ? document() : document;
+    return new ScanRow(position(positions), storedKey(), read.store(), kept);
+  }
+
+  @Override
+  public void close() {
+    entries.close();
+  }
+}

@@ -1,0 +1,71 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.route.KeyBounds;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** Merges walks that are each in order, and reads no key before it is needed. */
+final class MergedRows implements Rows {
+  private record Head(ScanRow row, KeyWalk walk) {}
+
+  private final ShardRead read;
+  private final Positions positions;
+  private final List<KeyWalk> walks = new ArrayList<>();
+  private final Queue<KeyWalk> due = new ArrayDeque<>();
+  private final Queue<Head> heads =
+      new PriorityQueue<>(
+          (one, other) -> Arrays.compareUnsigned(one.row.position(), other.row.position()));
+  private byte @Nullable [] last;
+
+  MergedRows(ShardRead read, Plan plan, Positions positions, byte @Nullable [] after) {
+    this.read = read;
+    this.positions = positions;
+    this.last = after;
+    for (KeyPath path : plan.paths()) {
+      for (KeyBounds.Branch branch : path.branches()) {
+        walks.add(new KeyWalk(read, path, plan.isWhole(), branch, after));
+      }
+    }
+    due.addAll(walks);
+  }
+
+  @Override
+  public @Nullable ScanRow next(long examinedLimit) {
+    while (true) {
+      for (KeyWalk walk = due.poll(); walk != null; walk = due.poll()) {
+        if (!advance(walk, examinedLimit)) return null;
+      }
+      Head least = heads.poll();
+      if (least == null) return null;
+      due.add(least.walk());
+      // Several walks may come to one document, and then do so one after another.
+      if (last == null || Arrays.compareUnsigned(least.row().position(), last) > 0) {
+        last = least.row().position();
+        return least.row();
+      }
+    }
+  }
+
+  /** False if it reached the limit. */
+  private boolean advance(KeyWalk walk, long examinedLimit) {
+    while (read.examined() < examinedLimit) {
+      if (!walk.next()) return true;
+      if (walk.matches()) {
+        // Only a lone walk keeps documents, since many could hold a large one each.
+        heads.add(new Head(walk.row(positions, walks.size() == 1), walk));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public void close() {
+    walks.forEach(KeyWalk::close);
+  }
+}

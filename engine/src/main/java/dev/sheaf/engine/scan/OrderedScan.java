@@ -1,0 +1,99 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.column.table.TableScan;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A shard's matches in the order of their positions. If the path that gives that order turns out to
+ * hold few matches, the scan goes on from the same position by the path that finds them fastest.
+ */
+public final class OrderedScan implements ShardScan {
+  /** A path that gives a row for this many is worth staying on. */
+  private static final int KEYS_PER_ROW = 32;
+
+  private final ShardRead read;
+  private final Chooser chooser;
+  private final Columns columns;
+  private final Positions positions;
+  private final long wanted;
+  private final Plan first;
+  private Plan plan;
+  private Rows rows;
+  private byte @Nullable [] last;
+  private long given;
+  private long patience = Long.MAX_VALUE;
+
+  OrderedScan(
+      ShardRead read,
+      KeyPaths paths,
+      @Nullable TableScan table,
+      byte @Nullable [] after,
+      long wanted) {
+    if (after != null) paths.positions().check(after);
+    this.read = read;
+    this.columns = new Columns(table, paths, read);
+    this.chooser = new Chooser(paths, read, columns);
+    this.positions = paths.positions();
+    this.last = after;
+    this.wanted = wanted;
+    this.first = chooser.inOrder();
+    this.plan = first;
+    if (first.isGamble()) patience = chooser.patience();
+    this.rows = open();
+  }
+
+  /** The next row, or null once there is no other or all that were wanted are given. */
+  public @Nullable ScanRow next() {
+    if (given == wanted) return null;
+    long limit = examinedLimit();
+    ScanRow row = rows.next(limit);
+    if (row == null && read.examined() >= limit) {
+      rows.close();
+      patience = Long.MAX_VALUE;
+      plan = chooser.inAnyOrder();
+      rows = open();
+      row = rows.next(Long.MAX_VALUE);
+    }
+    if (row != null) {
+      last = row.position();
+      given++;
+    }
+    return row;
+  }
+
+  private long examinedLimit() {
+    if (patience == Long.MAX_VALUE) return patience;
+    return patience + 2 * Math.min(wanted, SortedRows.FIRST_PASS_ROWS) + KEYS_PER_ROW * given;
+  }
+
+  private Rows open() {
+    return plan.isInOrder()
+        ? new MergedRows(read, plan, positions, last)
+        : new SortedRows(read, plan, positions, columns, last, wanted - given);
+  }
+
+  @Override
+  public boolean isScan() {
+    return first.isScan();
+  }
+
+  @Override
+  public String accessPath() {
+    return plan.equals(first) ? describe(first) : describe(first) + "; then " + describe(plan);
+  }
+
+  private static String describe(Plan plan) {
+    if (plan.isInOrder()) return plan.describe() + ", in order";
+    return plan.describe() + (plan.isPartlyInOrder() ? ", partly in order" : ", top-k sort");
+  }
+
+  @Override
+  public long examined() {
+    return read.examined() + columns.examined();
+  }
+
+  @Override
+  public void close() {
+    rows.close();
+  }
+}

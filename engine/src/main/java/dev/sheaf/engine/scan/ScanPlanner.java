@@ -1,0 +1,63 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.column.table.TableScan;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.sort.SortOrder;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans one query on the shards of one collection. What the shards have in common, the compiled
+ * filter and the key ranges, is worked out once. Safe for many threads.
+ *
+ * <p>Planning may count some keys in the store, but reads no document and leaves nothing open.
+ */
+public final class ScanPlanner {
+  private final Filter filter;
+  private final SortOrder sort;
+  private final Limits limits;
+  private final FilterMatcher matcher;
+  private final Map<Integer, KeyPaths> byCollection = new ConcurrentHashMap<>(2);
+
+  public ScanPlanner(Filter filter, SortOrder sort, Limits limits) {
+    this.filter = filter;
+    this.sort = sort;
+    this.limits = limits;
+    this.matcher = filter.matcher(limits.deadline());
+  }
+
+  /**
+   * The matches in the sort's order, with ties and all of an unsorted query by stored key.
+   *
+   * @param after a {@link ScanRow#position} to go on from, which any shard may have given
+   * @param wanted the most rows to give
+   */
+  public OrderedScan ordered(
+      ShardSnapshot snapshot, CollectionLayout layout, byte @Nullable [] after, long wanted) {
+    return new OrderedScan(
+        read(snapshot, layout), pathsIn(layout), tableOf(snapshot, layout), after, wanted);
+  }
+
+  /** The matches in whatever order is fastest. */
+  public UnorderedScan unordered(ShardSnapshot snapshot, CollectionLayout layout) {
+    return new UnorderedScan(read(snapshot, layout), pathsIn(layout), tableOf(snapshot, layout));
+  }
+
+  private ShardRead read(ShardSnapshot snapshot, CollectionLayout layout) {
+    return new ShardRead(layout, snapshot.shard(), snapshot.store(), matcher, limits);
+  }
+
+  private KeyPaths pathsIn(CollectionLayout layout) {
+    return byCollection.computeIfAbsent(
+        layout.id(),
+        id -> new KeyPaths(filter, new Positions(sort, layout), KeyOrder.storedKeys(layout)));
+  }
+
+  private static TableScan tableOf(ShardSnapshot snapshot, CollectionLayout layout) {
+    return snapshot.columns().table(snapshot.store(), layout.id());
+  }
+}

@@ -1,0 +1,80 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.store.KeyValues;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What one query's reading of one shard works with, and how much it has read. */
+final class ShardRead {
+  private static final int STEPS_PER_CHECK = 64;
+
+  private final CollectionLayout layout;
+  private final KeyValues store;
+  private final KeyRanges owned;
+  private final @Nullable FilterMatcher matcher;
+  private final Limits limits;
+  private final Map<Integer, BitSet> multikey = new HashMap<>();
+  private int steps;
+  private long examined;
+
+  /**
+   * @param matcher null for a reader that filters for itself, and wants all in the ranges sought
+   */
+  ShardRead(
+      CollectionLayout layout,
+      int shard,
+      KeyValues store,
+      @Nullable FilterMatcher matcher,
+      Limits limits) {
+    this.layout = layout;
+    this.store = store;
+    this.owned = layout.ownedKeys(shard);
+    this.matcher = matcher;
+    this.limits = limits;
+  }
+
+  CollectionLayout layout() {
+    return layout;
+  }
+
+  KeyValues store() {
+    return store;
+  }
+
+  /** The stored keys that the shard answers for. */
+  KeyRanges owned() {
+    return owned;
+  }
+
+  Limits limits() {
+    return limits;
+  }
+
+  @Nullable FilterMatcher matcher() {
+    return matcher;
+  }
+
+  BitSet multikeyFields(IndexSpec index) {
+    return multikey.computeIfAbsent(index.id(), id -> layout.formatOf(index).multikeyFields(store));
+  }
+
+  /** Call for each key or seek, so that the work stops at the deadline. */
+  void step() {
+    if (steps++ % STEPS_PER_CHECK == 0) limits.deadline().check();
+  }
+
+  void examine() {
+    examined++;
+  }
+
+  long examined() {
+    return examined;
+  }
+}

@@ -1,0 +1,118 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.route.KeyBounds;
+import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.sort.Sorter;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts in passes, each of which finds the least rows after the last one given, and holds their
+ * keys alone. Where a short pass is cheaper than a long one, passes start short and grow.
+ */
+final class SortedRows implements Rows {
+  /** Most readers stop before this, whatever they say that they may want. */
+  static final int FIRST_PASS_ROWS = 4096;
+
+  private static final int PASS_GROWTH = 16;
+
+  /** What columns are taken to hold for a row while they sort, which they do in memory. */
+  private static final int COLUMN_ROW_BYTES = 512;
+
+  private final ShardRead read;
+  private final Plan plan;
+  private final Positions positions;
+  private final Columns columns;
+  private long passRows;
+  private long pulled;
+  private byte @Nullable [] last;
+  private @Nullable Sorter sorter;
+  private @Nullable Source<Keyed> pass;
+
+  SortedRows(
+      ShardRead read,
+      Plan plan,
+      Positions positions,
+      Columns columns,
+      byte @Nullable [] after,
+      long wanted) {
+    this.read = read;
+    this.plan = plan;
+    this.positions = positions;
+    this.columns = columns;
+    this.last = after;
+    boolean startsShort = plan.byColumns() || plan.isPartlyInOrder();
+    this.passRows = startsShort ? Math.min(wanted, FIRST_PASS_ROWS) : wanted;
+  }
+
+  @Override
+  public @Nullable ScanRow next(long examinedLimit) {
+    while (true) {
+      if (pass == null) pass = plan.byColumns() ? passOverColumns() : passOverKeys(examinedLimit);
+      if (pass == null) return null;
+      for (Keyed row = pass.next(); row != null; row = pass.next()) {
+        pulled++;
+        // A document comes once for each of its keys.
+        if (isNew(row.key())) {
+          last = row.key();
+          return new ScanRow(row.key(), row.value(), read.store(), null);
+        }
+      }
+      if (pulled < passRows) return null;
+      close();
+      pass = null;
+      pulled = 0;
+      passRows *= PASS_GROWTH;
+    }
+  }
+
+  private boolean isNew(byte[] position) {
+    return last == null || Arrays.compareUnsigned(position, last) > 0;
+  }
+
+  private Source<Keyed> passOverColumns() {
+    // All the shards' passes together leave half the memory to later stages.
+    long share = read.limits().memory().limitBytes() / 2 / read.layout().chunks().shards().size();
+    passRows =
+        Math.max(1, Math.min(passRows, Math.min(share, Integer.MAX_VALUE) / COLUMN_ROW_BYTES));
+    return Source.of(columns.scan().top(positions.sort(), (int) passRows, last))
+        .map(hit -> new Keyed(hit.position(), hit.storedKey()));
+  }
+
+  /** Null if it reached the limit. */
+  private @Nullable Source<Keyed> passOverKeys(long examinedLimit) {
+    Sorter least = new Sorter(passRows, read.limits());
+    sorter = least;
+    for (KeyPath path : plan.paths()) {
+      for (KeyBounds.Branch branch : path.branches()) {
+        try (KeyWalk walk = new KeyWalk(read, path, plan.isWhole(), branch, last)) {
+          boolean more = true;
+          while (more && read.examined() < examinedLimit) {
+            more = walk.next() && offer(walk, path.ordering(), least);
+          }
+          if (more) return null;
+        }
+      }
+    }
+    return least.sorted();
+  }
+
+  /** False if nothing more of this walk can be wanted. */
+  private boolean offer(KeyWalk walk, Ordering ordering, Sorter least) {
+    boolean keyFirst = walk.knowsPosition();
+    if (!keyFirst && !walk.matches()) return true;
+    byte[] position = walk.position(positions);
+    if (!least.wants(position)) return least.wants(ordering.floorOf(position));
+    if (isNew(position) && (!keyFirst || walk.matches())) {
+      least.add(new Keyed(position, walk.storedKey()));
+    }
+    return true;
+  }
+
+  @Override
+  public void close() {
+    if (sorter != null) sorter.close();
+    sorter = null;
+  }
+}

@@ -1,0 +1,131 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.column.ColumnCache;
+import dev.sheaf.engine.column.ColumnVersion;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.layout.Layouts;
+import dev.sheaf.engine.layout.Placement;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.limit.MemoryBudget;
+import dev.sheaf.engine.limit.MemorySpill;
+import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.store.MemoryStore;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Key;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.jspecify.annotations.Nullable;
+
+/** One shard of one collection in memory. It may be given documents that it does not own. */
+final class TestShard implements ShardSnapshot {
+  private final int shard;
+  private final MemoryStore store = new MemoryStore();
+  private final List<byte[]> owned = new ArrayList<>();
+  private final CollectionLayout layout;
+  private final ColumnVersion columns = new ColumnCache(64 << 20).openShard().advance(List.of());
+  final MemorySpill spill = new MemorySpill();
+  Limits limits = new Limits(Deadline.never(), new MemoryBudget(64 << 20), spill);
+
+  TestShard(CollectionLayout layout, int shard) {
+    this.layout = layout;
+    this.shard = shard;
+  }
+
+  /** The only shard, with a document for each id from 0. */
+  static TestShard of(String definition, int count, Function<Integer, BsonDocument> fields) {
+    TestShard only = new TestShard(Layouts.define(definition, 1), 0);
+    for (int id = 0; id < count; id++) only.put(fields.apply(id).append("_id", new BsonInt32(id)));
+    return only;
+  }
+
+  /** Call before the first read. */
+  void put(BsonDocument document) {
+    byte[] bson = Documents.bytesOf(document);
+    Placement placement = layout.place(bson);
+    Layouts.write(layout, store, placement.storedKey(), bson);
+    if (placement.shard() == shard) owned.add(bson);
+  }
+
+  OrderedScan ordered(String filter, String sort, byte @Nullable [] after, long wanted) {
+    return planner(filter, sort).ordered(this, layout, after, wanted);
+  }
+
+  UnorderedScan unordered(String filter) {
+    return planner(filter, "{}").unordered(this, layout);
+  }
+
+  private ScanPlanner planner(String filter, String sort) {
+    return new ScanPlanner(filter(filter), SortOrder.parse(BsonDocument.parse(sort)), limits);
+  }
+
+  static Filter filter(String json) {
+    return Filter.parse(BsonDocument.parse(json));
+  }
+
+  static List<Key> drain(OrderedScan scan) {
+    try (scan) {
+      List<Key> positions = new ArrayList<>();
+      for (ScanRow row = scan.next(); row != null; row = scan.next()) {
+        positions.add(new Key(row.position()));
+      }
+      return positions;
+    }
+  }
+
+  /** What each step of a write finds. */
+  List<List<Key>> matchesInSteps(String filter, int limit) {
+    List<List<Key>> steps = new ArrayList<>();
+    byte[] after = null;
+    do {
+      Matches.Found found =
+          Matches.next(layout, shard, store, filter(filter), after, limit, Deadline.never());
+      steps.add(found.storedKeys().stream().map(Key::new).toList());
+      after = found.resumeAfter();
+    } while (after != null);
+    return steps;
+  }
+
+  /** The plain way: the position of each owned document that matches, sorted. */
+  List<Key> expected(String filter, String sort) {
+    FilterMatcher matcher = filter(filter).matcher(Deadline.never());
+    Positions positions = new Positions(SortOrder.parse(BsonDocument.parse(sort)), layout);
+    return owned.stream()
+        .filter(matcher::matches)
+        .map(document -> new Key(positions.of(document, layout.place(document).storedKey())))
+        .sorted()
+        .toList();
+  }
+
+  CollectionLayout layout() {
+    return layout;
+  }
+
+  @Override
+  public CollectionLayout layout(int collection) {
+    return layout;
+  }
+
+  @Override
+  public int shard() {
+    return shard;
+  }
+
+  @Override
+  public MemoryStore store() {
+    return store;
+  }
+
+  @Override
+  public ColumnVersion columns() {
+    return columns;
+  }
+
+  @Override
+  public void close() {}
+}
