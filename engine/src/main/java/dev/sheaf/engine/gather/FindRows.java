@@ -1,0 +1,106 @@
+package dev.sheaf.engine.gather;
+
+import dev.sheaf.engine.gather.scatter.Gathered;
+import dev.sheaf.engine.gather.scatter.Scatter;
+import dev.sheaf.engine.gather.task.FindQuery;
+import dev.sheaf.engine.gather.task.FindTask;
+import dev.sheaf.engine.gather.task.FindTask.Window;
+import dev.sheaf.engine.gather.task.Row;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A slice of a {@code find}'s documents, in order. When shards move or fail midway it asks again
+ * for what follows the last row that it passed, just as the next page would.
+ */
+final class FindRows implements DocumentStream {
+  /** A longer skip is first walked by position alone, so that skipped documents never travel. */
+  private static final long MAX_SHIPPED_SKIP = 256;
+
+  private final Scatter scatter;
+  private final FindQuery query;
+  private final long maxBytes;
+  private int collection;
+  private byte @Nullable [] position;
+  private long skip;
+  private long limit;
+  private @Nullable Gathered<Row> rows;
+
+  /**
+   * @param after a position in the scatter's collection, or null to start at the first document
+   * @param maxBytes its reader stops at the document that follows this many bytes
+   */
+  FindRows(Scatter scatter, FindQuery query, byte @Nullable [] after, Slice slice, long maxBytes) {
+    this.scatter = scatter;
+    this.query = query;
+    this.maxBytes = maxBytes;
+    this.collection = scatter.layout().id();
+    this.position = after;
+    this.skip = slice.skip();
+    this.limit = slice.limit();
+  }
+
+  @Override
+  public @Nullable RawBsonDocument next() {
+    if (limit == 0) return null;
+    RawBsonDocument document = scatter.retrying(this::pull);
+    limit = document == null ? 0 : limit - 1;
+    return document;
+  }
+
+  /** That of the last document given. */
+  byte @Nullable [] position() {
+    return position;
+  }
+
+  /** Adds what the shards did to the scatter's reports. No document is pulled after this. */
+  void report() {
+    if (rows != null) rows.report();
+  }
+
+  @Override
+  public void close() {
+    if (rows != null) rows.close();
+    rows = null;
+  }
+
+  private @Nullable RawBsonDocument pull() {
+    try {
+      if (rows == null) {
+        if (skip > MAX_SHIPPED_SKIP && !skipByPosition()) return null;
+        rows = open(Window.ofDocuments(position, skip, new Slice(skip, limit).end(), maxBytes));
+      }
+      Row row = skipIn(rows) ? rows.next() : null;
+      if (row == null) return null;
+      RawBsonDocument document = row.document();
+      position = row.position();
+      return document;
+    } catch (RuntimeException failure) {
+      close();
+      throw failure;
+    }
+  }
+
+  private boolean skipByPosition() {
+    try (Gathered<Row> positions = open(Window.ofPositions(position, skip))) {
+      boolean skippedAll = skipIn(positions);
+      positions.report();
+      return skippedAll;
+    }
+  }
+
+  private boolean skipIn(Gathered<Row> source) {
+    for (; skip > 0; skip--) {
+      Row row = source.next();
+      if (row == null) return false;
+      position = row.position();
+    }
+    return true;
+  }
+
+  private Gathered<Row> open(Window window) {
+    if (position != null && scatter.layout().id() != collection) throw Finds.retired();
+    collection = scatter.layout().id();
+    return scatter.open(new FindTask(query, window));
+  }
+}

@@ -1,0 +1,127 @@
+package dev.sheaf.engine.gather;
+
+import dev.sheaf.engine.gather.scatter.Host;
+import dev.sheaf.engine.gather.scatter.Scatter;
+import dev.sheaf.engine.gather.task.Tasks;
+import dev.sheaf.engine.layout.Placement;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.engine.scan.LocalShards;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Members;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.bson.BsonDocument;
+
+/**
+ * Answers reads on one instance, from the shards of all. Safe for many threads.
+ *
+ * <p>A request and its answer are the bodies of the HTTP API. {@code onStart} is given the read's
+ * deadline before any shard is asked; cancelling it stops the work on all of them.
+ */
+public final class QueryEngine implements AutoCloseable {
+  private static final Scatter.Policy COMPLETE = new Scatter.Policy(false, true, false);
+
+  private final Cluster cluster;
+  private final Host host;
+  private final HeldResults held;
+  private final HeldPages heldPages;
+  private final Aggregates aggregates;
+
+  public QueryEngine(
+      Cluster cluster,
+      LocalShards shards,
+      Peers peers,
+      QuerySettings settings,
+      LongSupplier nanoClock) {
+    this.cluster = cluster;
+    this.host =
+        new Host(cluster, shards, peers, settings::limits, settings.scanThreads(), nanoClock);
+    this.held = new HeldResults(settings.spill(), nanoClock);
+    this.heldPages = new HeldPages(cluster, host, held);
+    this.aggregates = new Aggregates(cluster.self(), held, heldPages);
+    host.repeat(held::dropIdle);
+  }
+
+  /** What other instances call, by route. */
+  public Map<String, PeerHandler> peerHandlers() {
+    Map<String, PeerHandler> handlers = new HashMap<>(host.peerHandlers(Tasks::fromBson));
+    handlers.put(HeldPages.ROUTE, heldPages);
+    return Map.copyOf(handlers);
+  }
+
+  public BsonDocument find(String collection, BsonDocument body, Consumer<Deadline> onStart) {
+    Members request = FindRequest.members(body);
+    FindRequest find = FindRequest.parse(request);
+    return Finds.page(start(collection, ReadOptions.parse(request), onStart), find);
+  }
+
+  public DocumentStream streamFind(
+      String collection, BsonDocument body, Consumer<Deadline> onStart) {
+    Members request = FindRequest.members(body);
+    FindRequest find = FindRequest.parse(request);
+    return Finds.stream(start(collection, ReadOptions.parseForStream(request), onStart), find);
+  }
+
+  public BsonDocument aggregate(String collection, BsonDocument body, Consumer<Deadline> onStart) {
+    Members request = AggregateRequest.members(body);
+    AggregateRequest aggregate = AggregateRequest.parse(request);
+    return aggregates.page(start(collection, ReadOptions.parse(request), onStart), aggregate);
+  }
+
+  public DocumentStream streamAggregate(
+      String collection, BsonDocument body, Consumer<Deadline> onStart) {
+    Members request = AggregateRequest.members(body);
+    AggregateRequest aggregate = AggregateRequest.parse(request);
+    return Aggregates.stream(
+        start(collection, ReadOptions.parseForStream(request), onStart), aggregate);
+  }
+
+  public BsonDocument count(String collection, BsonDocument body, Consumer<Deadline> onStart) {
+    Members request = CountRequest.members(body);
+    CountRequest count = CountRequest.parse(request);
+    return count.answer(start(collection, ReadOptions.parse(request), onStart));
+  }
+
+  public BsonDocument distinct(String collection, BsonDocument body, Consumer<Deadline> onStart) {
+    Members request = DistinctRequest.members(body);
+    DistinctRequest distinct = DistinctRequest.parse(request);
+    return distinct.answer(start(collection, ReadOptions.parse(request), onStart));
+  }
+
+  /**
+   * The document with this id, or a 404 refusal.
+   *
+   * @param parameters a URL's query: fields of the shard key, and options of the read
+   */
+  public BsonDocument lookup(String collection, String id, Map<String, String> parameters) {
+    Deadline catalogRead = Deadline.after(Deadline.DEFAULT_MILLIS, host.nanoClock());
+    Lookup lookup = new Lookup(id, parameters, cluster.collection(collection, catalogRead).key());
+    return lookup.run(
+        start(collection, ReadOptions.parse(lookup.options()), deadline -> {}).scatter());
+  }
+
+  /** Where one document that matches the filter lived a moment ago. */
+  public Optional<Placement> candidate(String collection, BsonDocument filter, Deadline deadline) {
+    Scatter scatter = new Scatter(host, collection, deadline, COMPLETE);
+    return Finds.first(scatter, filter)
+        .map(match -> scatter.layout().place(Documents.bytesOf(match)));
+  }
+
+  @Override
+  public void close() {
+    host.close();
+    held.close();
+  }
+
+  private Read start(String collection, ReadOptions options, Consumer<Deadline> onStart) {
+    options.after().ifPresent(cluster::checkToken);
+    Deadline deadline = Deadline.after(options.timeoutMillis(), host.nanoClock());
+    onStart.accept(deadline);
+    return new Read(host, collection, options.policy(), deadline);
+  }
+}

@@ -1,0 +1,107 @@
+package dev.sheaf.engine.gather;
+
+import dev.sheaf.engine.gather.scatter.Host;
+import dev.sheaf.engine.gather.scatter.Scatter;
+import dev.sheaf.engine.gather.scatter.ShardReport;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.route.Route;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonDouble;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonString;
+
+/** One request under way: its deadline, and what its answer says about itself. */
+final class Read {
+  private final Host host;
+  private final String collection;
+  private final Scatter.Policy policy;
+  private final Deadline deadline;
+  private final long startNanos;
+
+  Read(Host host, String collection, Scatter.Policy policy, Deadline deadline) {
+    this.host = host;
+    this.collection = collection;
+    this.policy = policy;
+    this.deadline = deadline;
+    this.startNanos = host.nanoClock().getAsLong();
+  }
+
+  String collection() {
+    return collection;
+  }
+
+  Deadline deadline() {
+    return deadline;
+  }
+
+  /** Throws the 404 of a collection that does not exist. */
+  Scatter scatter() {
+    return new Scatter(host, collection, deadline, policy);
+  }
+
+  /** Adds {@code meta} to an answer, and {@code plan} if it was asked for. */
+  BsonDocument described(BsonDocument answer, Scatter scatter) {
+    answer.append("meta", meta(scatter));
+    return policy.explain() ? answer.append("plan", plan(scatter)) : answer;
+  }
+
+  /** The same for a page that an earlier request gathered, with the {@code meta} that it had. */
+  BsonDocument describedAsHeld(BsonDocument answer, BsonDocument meta, String holder) {
+    answer.append(
+        "meta", meta.clone().append("examined", new BsonInt64(0)).append("tookMs", tookMillis()));
+    if (!policy.explain()) return answer;
+    String reason =
+        "no shard was asked: %s holds the result since its first page".formatted(holder);
+    return answer.append(
+        "plan",
+        new BsonDocument("reason", new BsonString(reason)).append("shards", new BsonArray()));
+  }
+
+  BsonDocument meta(Scatter scatter) {
+    Route route = scatter.lastRoute();
+    List<Integer> missing = scatter.missingShards();
+    long examined = 0;
+    for (ShardReport report : scatter.reports()) examined += report.examined();
+    BsonDocument meta =
+        new BsonDocument("routing", new BsonString(route.targeted() ? "targeted" : "broadcast"))
+            .append("shards", numbers(route.shards()))
+            .append("examined", new BsonInt64(examined))
+            .append("tookMs", tookMillis())
+            .append("partial", BsonBoolean.valueOf(!missing.isEmpty()))
+            .append("stale", BsonBoolean.FALSE);
+    return policy.allowPartial() ? meta.append("missingShards", numbers(missing)) : meta;
+  }
+
+  private BsonInt64 tookMillis() {
+    return new BsonInt64(TimeUnit.NANOSECONDS.toMillis(host.nanoClock().getAsLong() - startNanos));
+  }
+
+  private static BsonDocument plan(Scatter scatter) {
+    List<BsonDocument> shards =
+        scatter.reports().stream()
+            .sorted(Comparator.comparing(ShardReport::shard))
+            .map(Read::plan)
+            .toList();
+    return new BsonDocument("reason", new BsonString(scatter.lastRoute().reason()))
+        .append("shards", new BsonArray(shards));
+  }
+
+  private static BsonDocument plan(ShardReport report) {
+    return new BsonDocument("shard", new BsonInt32(report.shard()))
+        .append("instance", new BsonString(report.instance()))
+        .append("accessPath", new BsonString(report.accessPath()))
+        .append("examined", new BsonInt64(report.examined()))
+        .append("rows", new BsonInt64(report.rows()))
+        .append("tookMs", new BsonDouble(TimeUnit.NANOSECONDS.toMicros(report.nanos()) / 1000.0));
+  }
+
+  private static BsonArray numbers(List<Integer> shards) {
+    return new BsonArray(shards.stream().map(BsonInt32::new).toList());
+  }
+}

@@ -1,0 +1,95 @@
+package dev.sheaf.engine.gather.scatter;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.engine.scan.LocalShards;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import org.bson.BsonDocument;
+
+/** What all the reads of one instance share: its shards, its peers and its threads. */
+public final class Host implements AutoCloseable {
+  private static final long CHORE_MILLIS = 1000;
+
+  private final Directory directory;
+  private final LocalShards shards;
+  private final Peers peers;
+  private final Function<Deadline, Limits> limits;
+  private final LongSupplier nanoClock;
+  private final Pools pools;
+  private final Watchdog watchdog = new Watchdog();
+
+  /** {@code limits} gives each attempt a memory budget of its own. */
+  public Host(
+      Directory directory,
+      LocalShards shards,
+      Peers peers,
+      Function<Deadline, Limits> limits,
+      int scanThreads,
+      LongSupplier nanoClock) {
+    this.directory = directory;
+    this.shards = shards;
+    this.peers = peers;
+    this.limits = limits;
+    this.nanoClock = nanoClock;
+    this.pools = new Pools(scanThreads);
+  }
+
+  /** {@code tasks} reverses {@link Task#toBson}. */
+  public Map<String, PeerHandler> peerHandlers(Function<BsonDocument, Task<?>> tasks) {
+    return Map.of(SubRequest.ROUTE, new ShareHandler(this, tasks));
+  }
+
+  /** A call, yet to be sent, that is abandoned if the peer is silent while it is hopeless. */
+  public PeerCall call(Deadline deadline, BooleanSupplier hopeless) {
+    return new PeerCall(this, deadline, hopeless);
+  }
+
+  /** Runs a brief chore every second, until this is closed or the chore fails. */
+  public void repeat(Runnable chore) {
+    watchdog.repeat(chore, CHORE_MILLIS);
+  }
+
+  public LongSupplier nanoClock() {
+    return nanoClock;
+  }
+
+  long millis() {
+    return TimeUnit.NANOSECONDS.toMillis(nanoClock.getAsLong());
+  }
+
+  Attempt attempt(Deadline deadline) {
+    return new Attempt(limits.apply(deadline.branch()));
+  }
+
+  Directory directory() {
+    return directory;
+  }
+
+  LocalShards shards() {
+    return shards;
+  }
+
+  Peers peers() {
+    return peers;
+  }
+
+  Pools pools() {
+    return pools;
+  }
+
+  Watchdog watchdog() {
+    return watchdog;
+  }
+
+  @Override
+  public void close() {
+    watchdog.close();
+    pools.close();
+  }
+}

@@ -1,0 +1,113 @@
+package dev.sheaf.engine.gather.scatter;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.gather.scatter.SubRequest.Expected;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.scan.ShardSnapshot;
+import dev.sheaf.engine.store.ShardLost;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The share of this instance: one snapshot of each shard that agrees with the request. Scans start
+ * at once on the scan pool, and all other work runs on the thread that pulls.
+ */
+final class LocalShare<T> implements Share<T> {
+  private final Host host;
+  private final SubRequest<T> request;
+  private final List<ShardRun> runs = new ArrayList<>();
+  private final Source<T> merged;
+  private boolean disputesLayout;
+
+  LocalShare(Host host, SubRequest<T> request, Attempt attempt) {
+    this.host = host;
+    this.request = request;
+    Task<T> task = request.task();
+    InstanceWork<T> shared = task.start(attempt);
+    List<Source<T>> parts = new ArrayList<>();
+    for (Expected expected : request.shards()) {
+      ShardWork<T> work = plan(expected, shared, attempt);
+      if (work == null) continue;
+      ShardRun run = new ShardRun(expected.shard(), work);
+      runs.add(run);
+      parts.add(
+          work.scan().isScan()
+              ? new ReadAhead<>(run, task::heldBytes, host.pools(), attempt)
+              : run);
+    }
+    merged = shared.finish(task.merge(parts, attempt));
+  }
+
+  /** Null if the shard is not here, or not as the router believes. */
+  private @Nullable ShardWork<T> plan(Expected expected, InstanceWork<T> shared, Attempt attempt) {
+    try {
+      ShardSnapshot snapshot = host.shards().open(expected.shard());
+      attempt.onClose(snapshot::close);
+      CollectionLayout layout = snapshot.layout(request.collection());
+      if (layout != null && expected.holdsIn(layout)) {
+        ShardWork<T> work = shared.plan(snapshot, layout);
+        attempt.onClose(work.scan()::close);
+        return work;
+      }
+      disputesLayout = true;
+      return null;
+    } catch (ShardLost notHere) {
+      return null;
+    }
+  }
+
+  @Override
+  public @Nullable T next() {
+    try {
+      return merged.next();
+    } catch (ShardLost lost) {
+      throw new Disrupted(List.of(lost.shard()));
+    }
+  }
+
+  @Override
+  public List<Integer> served() {
+    return runs.stream().map(run -> run.shard).toList();
+  }
+
+  @Override
+  public boolean disputesLayout() {
+    return disputesLayout;
+  }
+
+  @Override
+  public List<ShardReport> reports() {
+    return runs.stream().map(ShardRun::report).toList();
+  }
+
+  /** Counts a shard's items and times them. A report taken during a read-ahead may lag a little. */
+  private final class ShardRun implements Source<T> {
+    private final int shard;
+    private final ShardWork<T> work;
+    private final LongSupplier stopwatch = request.explain() ? host.nanoClock() : () -> 0;
+    private long items;
+    private long nanos;
+
+    ShardRun(int shard, ShardWork<T> work) {
+      this.shard = shard;
+      this.work = work;
+    }
+
+    @Override
+    public @Nullable T next() {
+      long start = stopwatch.getAsLong();
+      T item = work.items().next();
+      nanos += stopwatch.getAsLong() - start;
+      if (item != null) items++;
+      return item;
+    }
+
+    ShardReport report() {
+      String accessPath = request.explain() ? work.scan().accessPath() : "";
+      long examined = work.scan().examined();
+      return new ShardReport(shard, host.directory().self(), accessPath, examined, items, nanos);
+    }
+  }
+}

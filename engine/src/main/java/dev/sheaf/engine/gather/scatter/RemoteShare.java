@@ -1,0 +1,81 @@
+package dev.sheaf.engine.gather.scatter;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.gather.scatter.ShareHandler.Tag;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The share of another instance, read from its {@link ShareHandler} as it is pulled. */
+final class RemoteShare<T> implements Share<T> {
+  private static final Tag[] TAGS = Tag.values();
+
+  private final String instance;
+  private final Task<T> task;
+  private final Attempt attempt;
+  private final PeerCall call;
+  private final DataInputStream in;
+  private final boolean disputesLayout;
+  private final List<Integer> served = new ArrayList<>();
+  private List<ShardReport> reports = List.of();
+  private boolean ended;
+
+  /** Returns once the instance has said which shards it serves. */
+  RemoteShare(String instance, SubRequest<T> request, PeerCall call, Attempt attempt) {
+    this.instance = instance;
+    this.task = request.task();
+    this.attempt = attempt;
+    this.call = call;
+    this.in = new DataInputStream(new ReplyFrames.Reader(call));
+    try {
+      call.send(instance, SubRequest.ROUTE, request.toBytes());
+      disputesLayout = in.readBoolean();
+      for (int left = in.readInt(); left > 0; left--) served.add(in.readInt());
+    } catch (IOException unreachable) {
+      throw new Disrupted(request.shardNumbers());
+    }
+  }
+
+  @Override
+  public @Nullable T next() {
+    try {
+      while (!ended) {
+        Tag tag = TAGS[in.readByte()];
+        if (tag == Tag.ITEM) return task.read(in);
+        reports = ShardReport.readAll(instance, in);
+        ended = tag == Tag.END;
+      }
+      // Reading to the very end lets the connection serve another call.
+      while (call.read() >= 0) attempt.limits().deadline().check();
+    } catch (IOException cut) {
+      if (!ended) throw new Disrupted(served);
+    } catch (Refusal refusal) {
+      // The peer's own words would quote what was left of the timeout, not the timeout.
+      boolean late = refusal.kind() == Refusal.Kind.DEADLINE;
+      throw late ? attempt.limits().deadline().refusal() : refusal;
+    }
+    return null;
+  }
+
+  @Override
+  public List<Integer> served() {
+    return served;
+  }
+
+  @Override
+  public boolean disputesLayout() {
+    return disputesLayout;
+  }
+
+  @Override
+  public List<ShardReport> reports() {
+    try {
+      while (task.isShort() && !ended) next();
+      return reports;
+    } catch (Disrupted afterAllThatWasNeeded) {
+      return List.of();
+    }
+  }
+}

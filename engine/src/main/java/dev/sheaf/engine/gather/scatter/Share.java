@@ -1,0 +1,16 @@
+package dev.sheaf.engine.gather.scatter;
+
+import dev.sheaf.engine.Source;
+import java.util.List;
+
+/** One instance's merged items. A pull throws {@link Disrupted} if its shards stop answering. */
+interface Share<T> extends Source<T> {
+  /** The shards that it answers for, which may be fewer than were asked. */
+  List<Integer> served();
+
+  /** Whether a shard refused because it has another epoch, or does not know the collection. */
+  boolean disputesLayout();
+
+  /** What its shards have done. No item is pulled after this. */
+  List<ShardReport> reports();
+}

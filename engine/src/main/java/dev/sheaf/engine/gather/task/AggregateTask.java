@@ -1,0 +1,183 @@
+package dev.sheaf.engine.gather.task;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.aggregate.Grouping;
+import dev.sheaf.engine.aggregate.Pipeline;
+import dev.sheaf.engine.aggregate.PipelineRun;
+import dev.sheaf.engine.aggregate.SplitPipeline;
+import dev.sheaf.engine.aggregate.group.Groups;
+import dev.sheaf.engine.column.ColumnGrouping;
+import dev.sheaf.engine.column.ColumnScan;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.gather.scatter.Attempt;
+import dev.sheaf.engine.gather.scatter.Gathered;
+import dev.sheaf.engine.gather.scatter.InstanceWork;
+import dev.sheaf.engine.gather.scatter.ShardWork;
+import dev.sheaf.engine.gather.scatter.Task;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.scan.OrderedScan;
+import dev.sheaf.engine.scan.ScanPlanner;
+import dev.sheaf.engine.scan.ScanRow;
+import dev.sheaf.engine.scan.ShardSnapshot;
+import dev.sheaf.engine.scan.UnorderedScan;
+import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.FieldPath;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+
+/** The part of a pipeline that runs on the shards, and the rest of it, which the router runs. */
+public final class AggregateTask implements Task<Keyed> {
+  private static final byte[] NO_POSITION = {};
+
+  private final BsonArray stages;
+  private final List<FieldPath> shardKey;
+  private final boolean shardsApart;
+  private final SplitPipeline pipeline;
+
+  /**
+   * @param parsed the stages, parsed
+   * @param shardsApart whether each shard groups alone, so that its rows and time are its own
+   */
+  public AggregateTask(
+      BsonArray stages, Pipeline parsed, List<FieldPath> shardKey, boolean shardsApart) {
+    this.stages = stages;
+    this.shardKey = shardKey;
+    this.shardsApart = shardsApart;
+    this.pipeline = parsed.split(shardKey);
+  }
+
+  static AggregateTask fromBson(BsonDocument bson) {
+    BsonArray stages = bson.getArray("stages");
+    List<FieldPath> shardKey =
+        bson.getArray("shardKey").stream()
+            .map(path -> FieldPath.parse(path.asString().getValue()))
+            .toList();
+    return new AggregateTask(
+        stages, Pipeline.parse(stages), shardKey, bson.getBoolean("apart").getValue());
+  }
+
+  /** The result, as BSON. */
+  public Source<byte[]> documents(Gathered<Keyed> items) {
+    return run(items.attempt()).finish(items);
+  }
+
+  @Override
+  public BsonDocument toBson() {
+    List<BsonString> paths =
+        shardKey.stream().map(path -> new BsonString(path.toString())).toList();
+    return Tasks.Kind.AGGREGATE
+        .toBson()
+        .append("stages", stages)
+        .append("shardKey", new BsonArray(paths))
+        .append("apart", BsonBoolean.valueOf(shardsApart));
+  }
+
+  @Override
+  public Filter filter() {
+    return pipeline.filter();
+  }
+
+  @Override
+  public InstanceWork<Keyed> start(Attempt attempt) {
+    PipelineRun run = run(attempt);
+    Optional<Grouping> grouping = pipeline.grouping();
+    if (grouping.isPresent()) return new Grouper(grouping.get(), run, attempt.limits());
+    ScanPlanner planner = new ScanPlanner(pipeline.filter(), pipeline.sort(), attempt.limits());
+    return (snapshot, layout) -> {
+      OrderedScan scan = planner.ordered(snapshot, layout, null, pipeline.limit());
+      Source<ScanRow> rows = scan::next;
+      return new ShardWork<>(
+          run.onShard(rows.map(row -> new Keyed(row.position(), row.document()))), scan);
+    };
+  }
+
+  @Override
+  public Source<Keyed> merge(List<Source<Keyed>> parts, Attempt attempt) {
+    return run(attempt).merge(parts);
+  }
+
+  @Override
+  public void write(Keyed item, DataOutputStream out) throws IOException {
+    item.write(out);
+  }
+
+  @Override
+  public Keyed read(DataInputStream in) throws IOException {
+    return Keyed.read(in);
+  }
+
+  @Override
+  public long heldBytes(Keyed item) {
+    return item.heldBytes();
+  }
+
+  @Override
+  public boolean isShort() {
+    return pipeline.isShort();
+  }
+
+  private PipelineRun run(Attempt attempt) {
+    PipelineRun run = pipeline.start(attempt.limits());
+    attempt.onClose(run::close);
+    return run;
+  }
+
+  /**
+   * Groups in any order. A thread that has finished its shard adds the next waiting one to the same
+   * groups, so an instance has as many sets of groups to merge as it has threads, not shards.
+   */
+  private final class Grouper implements InstanceWork<Keyed> {
+    private final Grouping grouping;
+    private final Optional<ColumnGrouping> byColumns;
+    private final PipelineRun run;
+    private final Limits limits;
+    private final ScanPlanner planner;
+    private final Queue<UnorderedScan> forScanThreads = new ConcurrentLinkedQueue<>();
+    private final Queue<UnorderedScan> forCaller = new ArrayDeque<>();
+
+    Grouper(Grouping grouping, PipelineRun run, Limits limits) {
+      this.grouping = grouping;
+      this.byColumns = ColumnGrouping.of(grouping);
+      this.run = run;
+      this.limits = limits;
+      this.planner = new ScanPlanner(pipeline.filter(), SortOrder.NONE, limits);
+    }
+
+    @Override
+    public ShardWork<Keyed> plan(ShardSnapshot snapshot, CollectionLayout layout) {
+      UnorderedScan scan = planner.unordered(snapshot, layout);
+      if (shardsApart) return new ShardWork<>(run.onShardGroups(groups -> add(scan, groups)), scan);
+      Queue<UnorderedScan> waiting = scan.isScan() ? forScanThreads : forCaller;
+      waiting.add(scan);
+      return new ShardWork<>(run.onShardGroups(groups -> addAll(waiting, groups)), scan);
+    }
+
+    private void addAll(Queue<UnorderedScan> waiting, Groups groups) {
+      for (UnorderedScan scan = waiting.poll(); scan != null; scan = waiting.poll()) {
+        add(scan, groups);
+      }
+    }
+
+    private void add(UnorderedScan scan, Groups groups) {
+      Optional<ColumnScan> columns = scan.columns();
+      if (byColumns.isPresent() && columns.isPresent()) {
+        byColumns.get().feed(columns.get(), groups);
+        return;
+      }
+      Source<byte[]> matches = scan::nextDocument;
+      grouping.addDocuments(matches.map(match -> new Keyed(NO_POSITION, match)), groups, limits);
+    }
+  }
+}

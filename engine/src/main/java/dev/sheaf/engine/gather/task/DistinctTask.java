@@ -1,0 +1,180 @@
+package dev.sheaf.engine.gather.task;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.column.ColumnScan;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.gather.scatter.Attempt;
+import dev.sheaf.engine.gather.scatter.Gathered;
+import dev.sheaf.engine.gather.scatter.InstanceWork;
+import dev.sheaf.engine.gather.scatter.ShardWork;
+import dev.sheaf.engine.gather.scatter.Task;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.limit.MemoryBudget;
+import dev.sheaf.engine.scan.ScanPlanner;
+import dev.sheaf.engine.scan.ShardSnapshot;
+import dev.sheaf.engine.scan.UnorderedScan;
+import dev.sheaf.engine.sort.KeyMerge;
+import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Key;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/**
+ * The distinct values of a field, in ascending order. An instance's shards fill one set, so a value
+ * that all of them hold takes memory and travels once.
+ */
+public final class DistinctTask implements Task<DistinctValue> {
+  private static final String STAGE = "distinct";
+
+  private final BsonDocument filterSpec;
+  private final Filter filter;
+  private final FieldPath path;
+
+  public DistinctTask(BsonDocument filter, String field) {
+    this.filterSpec = filter;
+    this.filter = Filter.parse(filter);
+    this.path = FieldPath.parse(field);
+  }
+
+  /** Each value once, though several instances may have given it. */
+  public static BsonArray values(Gathered<DistinctValue> merged) {
+    BsonArray values = new BsonArray();
+    DistinctValue next = merged.next();
+    while (next != null) {
+      DistinctValue shown = next;
+      while ((next = merged.next()) != null && Arrays.equals(next.key(), shown.key())) {
+        shown = shown.or(next);
+      }
+      merged.attempt().limits().memory().reserve(shown.heldBytes(), STAGE);
+      values.add(shown.value());
+    }
+    return values;
+  }
+
+  static DistinctTask fromBson(BsonDocument bson) {
+    return new DistinctTask(bson.getDocument("filter"), bson.getString("field").getValue());
+  }
+
+  @Override
+  public BsonDocument toBson() {
+    return Tasks.Kind.DISTINCT
+        .toBson()
+        .append("filter", filterSpec)
+        .append("field", new BsonString(path.toString()));
+  }
+
+  @Override
+  public Filter filter() {
+    return filter;
+  }
+
+  @Override
+  public InstanceWork<DistinctValue> start(Attempt attempt) {
+    return new Collector(attempt.limits());
+  }
+
+  @Override
+  public Source<DistinctValue> merge(List<Source<DistinctValue>> parts, Attempt attempt) {
+    return KeyMerge.of(parts, DistinctValue::key);
+  }
+
+  @Override
+  public void write(DistinctValue value, DataOutputStream out) throws IOException {
+    value.write(out);
+  }
+
+  @Override
+  public DistinctValue read(DataInputStream in) throws IOException {
+    return DistinctValue.read(in);
+  }
+
+  @Override
+  public long heldBytes(DistinctValue value) {
+    return value.heldBytes();
+  }
+
+  @Override
+  public boolean isShort() {
+    return false;
+  }
+
+  private final class Collector implements InstanceWork<DistinctValue> {
+    private final ScanPlanner planner;
+    private final MemoryBudget memory;
+    private final Map<Key, DistinctValue> seen = new ConcurrentHashMap<>();
+
+    Collector(Limits limits) {
+      this.planner = new ScanPlanner(filter, SortOrder.NONE, limits);
+      this.memory = limits.memory();
+    }
+
+    @Override
+    public ShardWork<DistinctValue> plan(ShardSnapshot snapshot, CollectionLayout layout) {
+      UnorderedScan scan = planner.unordered(snapshot, layout);
+      return ShardWork.withoutItems(() -> collect(scan), scan);
+    }
+
+    @Override
+    public Source<DistinctValue> finish(Source<DistinctValue> shards) {
+      return Source.lazy(
+          () -> {
+            ShardWork.awaitAll(shards);
+            return inOrder();
+          });
+    }
+
+    private void collect(UnorderedScan scan) {
+      Optional<ColumnScan> columns = scan.columns();
+      if (ColumnScan.canListDistinct(path) && columns.isPresent()) {
+        columns.get().distinct(path, this::add);
+        return;
+      }
+      PathValues values = new PathValues(path, this::add);
+      for (byte[] match = scan.nextDocument(); match != null; match = scan.nextDocument()) {
+        values.visit(match);
+      }
+    }
+
+    private void add(BsonValue value) {
+      DistinctValue found = DistinctValue.of(value);
+      Key key = new Key(found.key());
+      DistinctValue known = seen.get(key);
+      if (known != null && known.value().equals(value)) return;
+      seen.compute(
+          key,
+          (same, earlier) -> {
+            if (earlier != null) return earlier.or(found.detached());
+            memory.reserve(found.heldBytes(), STAGE);
+            return found.detached();
+          });
+    }
+
+    private Source<DistinctValue> inOrder() {
+      List<DistinctValue> sorted = new ArrayList<>(seen.values());
+      seen.clear();
+      sorted.sort(Comparator.comparing(DistinctValue::key, Arrays::compareUnsigned));
+      Queue<DistinctValue> rest = new ArrayDeque<>(sorted);
+      return () -> {
+        DistinctValue next = rest.poll();
+        if (next != null) memory.release(next.heldBytes());
+        return next;
+      };
+    }
+  }
+}

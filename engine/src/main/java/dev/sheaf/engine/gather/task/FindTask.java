@@ -1,0 +1,155 @@
+package dev.sheaf.engine.gather.task;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.gather.scatter.Attempt;
+import dev.sheaf.engine.gather.scatter.InstanceWork;
+import dev.sheaf.engine.gather.scatter.ShardWork;
+import dev.sheaf.engine.gather.scatter.Task;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.scan.OrderedScan;
+import dev.sheaf.engine.scan.ScanPlanner;
+import dev.sheaf.engine.scan.ScanRow;
+import dev.sheaf.engine.scan.ShardSnapshot;
+import dev.sheaf.engine.sort.KeyMerge;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.List;
+import org.bson.BsonBinary;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The first rows of a {@code find} after a position. Shards give only positions; an instance merges
+ * them, and fetches the documents of its winners alone.
+ */
+public record FindTask(FindQuery query, Window window) implements Task<Row> {
+  /** The largest page with its skip. Reading a share to its end keeps the connection for reuse. */
+  private static final long MAX_SHORT_ROWS = 10_500;
+
+  /**
+   * The part of the result that is asked for.
+   *
+   * @param after a position, or null for the start
+   * @param skip how many rows the router drops, though any instance may hold the ones after them
+   * @param rows how many rows it may need, the dropped ones included
+   * @param maxBytes the router stops at the document, other than its first, that passes this total
+   */
+  public record Window(
+      byte @Nullable [] after, long skip, long rows, long maxBytes, boolean hasDocuments) {
+    public static Window ofDocuments(byte @Nullable [] after, long skip, long rows, long maxBytes) {
+      return new Window(after, skip, rows, maxBytes, true);
+    }
+
+    public static Window ofPositions(byte @Nullable [] after, long rows) {
+      return new Window(after, rows, rows, Long.MAX_VALUE, false);
+    }
+  }
+
+  static FindTask fromBson(BsonDocument bson) {
+    Window window =
+        new Window(
+            bson.containsKey("after") ? bson.getBinary("after").getData() : null,
+            bson.getInt64("skip").getValue(),
+            bson.getInt64("rows").getValue(),
+            bson.getInt64("maxBytes").getValue(),
+            bson.getBoolean("documents").getValue());
+    return new FindTask(FindQuery.fromBson(bson.getDocument("query")), window);
+  }
+
+  @Override
+  public BsonDocument toBson() {
+    BsonDocument bson =
+        Tasks.Kind.FIND
+            .toBson()
+            .append("query", query.toBson())
+            .append("skip", new BsonInt64(window.skip))
+            .append("rows", new BsonInt64(window.rows))
+            .append("maxBytes", new BsonInt64(window.maxBytes))
+            .append("documents", BsonBoolean.valueOf(window.hasDocuments));
+    return window.after == null ? bson : bson.append("after", new BsonBinary(window.after));
+  }
+
+  @Override
+  public Filter filter() {
+    return query.filter();
+  }
+
+  @Override
+  public InstanceWork<Row> start(Attempt attempt) {
+    ScanPlanner planner = new ScanPlanner(query.filter(), query.sort(), attempt.limits());
+    Deadline deadline = attempt.limits().deadline();
+    return new InstanceWork<>() {
+      @Override
+      public ShardWork<Row> plan(ShardSnapshot snapshot, CollectionLayout layout) {
+        OrderedScan scan = planner.ordered(snapshot, layout, window.after, window.rows);
+        return new ShardWork<>(() -> rowOf(scan.next(), deadline), scan);
+      }
+
+      @Override
+      public Source<Row> finish(Source<Row> merged) {
+        return new Winners(merged, window);
+      }
+    };
+  }
+
+  @Override
+  public Source<Row> merge(List<Source<Row>> parts, Attempt attempt) {
+    return KeyMerge.of(parts, Row::position);
+  }
+
+  @Override
+  public void write(Row row, DataOutputStream out) throws IOException {
+    if (window.hasDocuments) row.write(out);
+    else row.writePosition(out);
+  }
+
+  @Override
+  public Row read(DataInputStream in) throws IOException {
+    return Row.read(in);
+  }
+
+  @Override
+  public long heldBytes(Row row) {
+    return row.heldBytes();
+  }
+
+  @Override
+  public boolean isShort() {
+    return window.rows <= MAX_SHORT_ROWS;
+  }
+
+  private @Nullable Row rowOf(@Nullable ScanRow match, Deadline deadline) {
+    if (match == null) return null;
+    return new Row(
+        match.position(), match.heldBytes(), () -> query.project(match.document(), deadline));
+  }
+
+  /** Ends where the router must have stopped, even if all its rows came from this instance. */
+  private static final class Winners implements Source<Row> {
+    private final Source<Row> rows;
+    private final Window window;
+    private @Nullable Row last;
+    private long count;
+    private long bytes;
+
+    Winners(Source<Row> rows, Window window) {
+      this.rows = rows;
+      this.window = window;
+    }
+
+    @Override
+    public @Nullable Row next() {
+      long unskipped = count - window.skip;
+      if (last != null && unskipped > 0) bytes += last.fetchedBytes();
+      if (count == window.rows || (bytes > window.maxBytes && unskipped > 1)) return null;
+      count++;
+      last = rows.next();
+      return last;
+    }
+  }
+}
