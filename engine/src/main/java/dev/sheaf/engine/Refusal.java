@@ -65,6 +65,13 @@ public final class Refusal extends RuntimeException {
     return new Refusal(kind, code, detail(), members.clone().append(name, value));
   }
 
+  /** A copy with these members too. */
+  public Refusal with(BsonDocument more) {
+    BsonDocument all = members.clone();
+    all.putAll(more);
+    return new Refusal(kind, code, detail(), all);
+  }
+
   public Kind kind() {
     return kind;
   }

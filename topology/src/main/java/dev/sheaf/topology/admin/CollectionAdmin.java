@@ -1,0 +1,78 @@
+package dev.sheaf.topology.admin;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.topology.cluster.Catalog;
+import dev.sheaf.topology.cluster.Commander;
+import dev.sheaf.topology.command.CatalogCommand.CreateCollection;
+import dev.sheaf.topology.command.CatalogCommand.Created;
+import dev.sheaf.topology.command.CatalogCommand.DropCollection;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.SourceSpec;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.source.Ingest;
+import dev.sheaf.topology.store.Held;
+import java.util.Collection;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+
+/** Creates, describes, lists and drops collections. */
+public final class CollectionAdmin {
+  private static final int MAX_DEFINITION_BYTES = 1 << 20;
+
+  private final Decisions decisions;
+  private final Topics topics;
+  private final Ingest ingest;
+
+  public CollectionAdmin(
+      Catalog catalog, Commander commander, int shards, Topics topics, Ingest ingest) {
+    this.decisions = new Decisions(catalog, commander, shards);
+    this.topics = topics;
+    this.ingest = ingest;
+  }
+
+  /** False if it exists as described. */
+  public boolean create(String name, BsonDocument definition) {
+    Decisions.checkSize("a collection", definition, MAX_DEFINITION_BYTES);
+    SourceSpec source = CollectionEntry.define(0, name, definition, decisions.shards()).source();
+    if (source != null && topics.isOwn(source.topic())) {
+      throw Refusal.badRequest(
+          "invalid_source",
+          "The topic '%s' is this cluster's own, and cannot feed one of its collections."
+              .formatted(source.topic()));
+    }
+    CreateCollection command = new CreateCollection(name, definition, decisions.shards());
+    return decisions
+        .catalog()
+        .decide(command, Decisions.patience())
+        .answerAs(Created.class)
+        .isNew();
+  }
+
+  public BsonDocument describe(String name) {
+    Held collection = decisions.catalog().current(name, Decisions.patience());
+    BsonDocument description = definitionOf(collection);
+    if (collection.entry().source() != null) {
+      description.getDocument("source").put("status", ingest.status(collection.entry()));
+    }
+    return description;
+  }
+
+  public BsonDocument list() {
+    Collection<Held> all = decisions.catalog().all(Decisions.patience());
+    return new BsonDocument(
+        "collections", new BsonArray(all.stream().map(CollectionAdmin::definitionOf).toList()));
+  }
+
+  public void drop(String name) {
+    decisions.enact(new DropCollection(name));
+  }
+
+  private static BsonDocument definitionOf(Held collection) {
+    BsonDocument description = new BsonDocument("name", new BsonString(collection.layout().name()));
+    description.putAll(collection.queryable().describe());
+    SourceSpec source = collection.entry().source();
+    if (source != null) description.put("source", source.describe());
+    return description;
+  }
+}

@@ -1,0 +1,59 @@
+package dev.sheaf.topology.admin;
+
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.cluster.Catalog;
+import dev.sheaf.topology.cluster.Commander;
+import dev.sheaf.topology.command.CatalogCommand.BuildIndex;
+import dev.sheaf.topology.command.CatalogCommand.DropIndex;
+import dev.sheaf.topology.command.CatalogCommand.HideIndex;
+import dev.sheaf.topology.command.CatalogCommand.Started;
+import dev.sheaf.topology.store.Held;
+import java.util.List;
+import java.util.UUID;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+
+/** Lists, builds, hides and drops a collection's indexes. */
+public final class IndexAdmin {
+  private static final int MAX_DEFINITION_BYTES = 16 << 10;
+
+  private final Decisions decisions;
+
+  public IndexAdmin(Catalog catalog, Commander commander, int shards) {
+    this.decisions = new Decisions(catalog, commander, shards);
+  }
+
+  /** Those that are complete. */
+  public BsonDocument list(String collection) {
+    List<IndexSpec> indexes = current(collection).queryable().indexes();
+    return new BsonDocument(
+        "indexes", new BsonArray(indexes.stream().map(IndexSpec::describe).toList()));
+  }
+
+  /** Gives the id of the operation. */
+  public String build(String collection, BsonDocument definition) {
+    Decisions.checkSize("an index", definition, MAX_DEFINITION_BYTES);
+    BuildIndex command = new BuildIndex(collection, definition, UUID.randomUUID().toString());
+    return decisions
+        .catalog()
+        .decide(command, Decisions.patience())
+        .answerAs(Started.class)
+        .operation();
+  }
+
+  public BsonDocument update(String collection, String index, BsonDocument request) {
+    Members asked = Members.of("a change to an index", request, "hidden");
+    if (asked.value("hidden").isEmpty()) throw asked.missing("hidden");
+    decisions.enact(new HideIndex(collection, index, asked.flag("hidden", false)));
+    return current(collection).layout().index(index).describe();
+  }
+
+  public void drop(String collection, String index) {
+    decisions.enact(new DropIndex(collection, index));
+  }
+
+  private Held current(String collection) {
+    return decisions.catalog().current(collection, Decisions.patience());
+  }
+}

@@ -1,0 +1,126 @@
+package dev.sheaf.topology.cluster;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.runtime.ActiveShards;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the instances what they really serve, which in a failover is not what they were given. */
+public final class ClusterStatus implements PeerHandler {
+  public static final String ROUTE = "status";
+
+  private static final long CALL_MILLIS = 2_000;
+
+  /** What one instance says of itself. */
+  public record Report(@Nullable String zone, List<Integer> served) {}
+
+  private final Owners owners;
+  private final ActiveShards local;
+  private final Peers peers;
+  private final int shards;
+  private final @Nullable String zone;
+
+  public ClusterStatus(
+      Owners owners, ActiveShards local, Peers peers, int shards, @Nullable String zone) {
+    this.owners = owners;
+    this.local = local;
+    this.peers = peers;
+    this.shards = shards;
+    this.zone = zone;
+  }
+
+  /** Whether this instance can answer for every shard, and reach the catalog. */
+  public boolean ready() {
+    Map<String, Report> reports = reports();
+    return IntStream.range(Topics.CATALOG, shards)
+        .allMatch(shard -> serverOf(shard, reports).isPresent());
+  }
+
+  public BsonDocument describe() {
+    Map<String, Report> reports = reports();
+    BsonArray instances = new BsonArray();
+    reports.forEach(
+        (url, report) ->
+            instances.add(
+                new BsonDocument("url", new BsonString(url))
+                    .append("zone", orNull(report.zone()))));
+    List<BsonDocument> each =
+        IntStream.range(0, shards).mapToObj(id -> describe(id, reports)).toList();
+    return new BsonDocument("instances", instances)
+        .append("shards", new BsonArray(each))
+        .append("primaryShard", new BsonInt32(CollectionEntry.PRIMARY_SHARD));
+  }
+
+  private BsonDocument describe(int shard, Map<String, Report> reports) {
+    Optional<String> server = serverOf(shard, reports);
+    boolean ownerLives = owners.ownerOf(shard).filter(reports::containsKey).isPresent();
+    String state = server.isPresent() ? "active" : ownerLives ? "restoring" : "unavailable";
+    List<BsonString> standbys =
+        owners.standbysOf(shard).stream()
+            .filter(url -> reports.containsKey(url) && !server.equals(Optional.of(url)))
+            .sorted()
+            .map(BsonString::new)
+            .toList();
+    return new BsonDocument("id", new BsonInt32(shard))
+        .append("active", orNull(server.orElse(null)))
+        .append("standbys", new BsonArray(standbys))
+        .append("zones", new BsonArray())
+        .append("state", new BsonString(state));
+  }
+
+  private Optional<String> serverOf(int shard, Map<String, Report> reports) {
+    return owners
+        .ownerOf(shard)
+        .filter(url -> reports.containsKey(url) && reports.get(url).served().contains(shard));
+  }
+
+  /** Of the instances that answer. */
+  private Map<String, Report> reports() {
+    Map<String, Report> reports = new TreeMap<>(Map.of(owners.self(), ownReport()));
+    for (String url : owners.instances()) {
+      if (!url.equals(owners.self())) reportOf(url).ifPresent(report -> reports.put(url, report));
+    }
+    return reports;
+  }
+
+  private Optional<Report> reportOf(String url) {
+    Deadline patience = Deadline.after(CALL_MILLIS, System::nanoTime);
+    try (InputStream reply = peers.call(url, ROUTE, new byte[0], patience)) {
+      return Optional.of(Records.decode(reply.readAllBytes(), Report.class));
+    } catch (IOException | Refusal unreachable) {
+      return Optional.empty();
+    }
+  }
+
+  private Report ownReport() {
+    return new Report(zone, local.served());
+  }
+
+  @Override
+  public void serve(byte[] request, OutputStream reply) throws IOException {
+    reply.write(Records.encode(ownReport()));
+  }
+
+  private static BsonValue orNull(@Nullable String text) {
+    return text == null ? BsonNull.VALUE : new BsonString(text);
+  }
+}

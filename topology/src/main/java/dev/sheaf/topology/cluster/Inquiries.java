@@ -1,0 +1,131 @@
+package dev.sheaf.topology.cluster;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.scan.ShardSnapshot;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.Pause;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.runtime.ActiveShards;
+import dev.sheaf.topology.store.Space;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a shard's own records at its current owner, once that has committed a given command. */
+public final class Inquiries implements PeerHandler {
+  public static final String ROUTE = "inquire";
+
+  /** An owner answers within this, so that silence can be told from slowness. */
+  private static final long WAIT_MILLIS = 500;
+
+  private static final long CALL_MILLIS = 2_000;
+
+  /** Asks for the keys in {@code [from, to)}, or with no end, for the one key. */
+  public record Question(
+      int shard, long offset, byte[] from, byte @Nullable [] to, long waitMillis) {}
+
+  /** {@code values} is null if the shard does not run there, or has not come so far. */
+  public record Reply(boolean runs, @Nullable List<byte[]> values) {}
+
+  private static final Reply NOT_THERE = new Reply(false, null);
+
+  private final Owners owners;
+  private final ActiveShards local;
+  private final Peers peers;
+
+  public Inquiries(Owners owners, ActiveShards local, Peers peers) {
+    this.owners = owners;
+    this.local = local;
+    this.peers = peers;
+  }
+
+  /** Returns once all up to the mark is committed, and so visible to any read. */
+  public void await(Mark mark, Deadline deadline) {
+    ask(mark, Space.APPLIED.key().build(), null, deadline);
+  }
+
+  public <T> Optional<T> read(Mark mark, byte[] key, Class<T> type, Deadline deadline) {
+    return ask(mark, key, null, deadline).stream()
+        .findAny()
+        .map(each -> Records.decode(each, type));
+  }
+
+  public <T> List<T> read(Mark mark, KeyRange keys, Class<T> type, Deadline deadline) {
+    return ask(mark, keys.from(), keys.to(), deadline).stream()
+        .map(each -> Records.decode(each, type))
+        .toList();
+  }
+
+  private List<byte[]> ask(Mark mark, byte[] from, byte @Nullable [] to, Deadline deadline) {
+    Pause pause = new Pause();
+    boolean wasRunning = false;
+    do {
+      long wait = Math.min(WAIT_MILLIS, deadline.remainingMillis());
+      Question question = new Question(mark.shard(), mark.offset(), from, to, wait);
+      Reply reply = owners.ownerOf(mark.shard()).map(url -> put(question, url)).orElse(NOT_THERE);
+      if (reply.values() != null) return reply.values();
+      wasRunning = reply.runs();
+    } while (pause.within(deadline));
+    throw wasRunning ? deadline.refusal() : unavailable(mark.shard());
+  }
+
+  private static Refusal unavailable(int shard) {
+    if (shard != Topics.CATALOG) return Refusal.unavailable(List.of(shard));
+    return new Refusal(
+        Refusal.Kind.UNAVAILABLE,
+        "catalog_unavailable",
+        "No instance is running the catalog at the moment. Try again shortly.");
+  }
+
+  private Reply put(Question question, String owner) {
+    if (owner.equals(owners.self())) return answer(question);
+    Deadline patience = Deadline.after(CALL_MILLIS, System::nanoTime);
+    try (InputStream reply = peers.call(owner, ROUTE, Records.encode(question), patience)) {
+      return Records.decode(reply.readAllBytes(), Reply.class);
+    } catch (IOException | Refusal unreachable) {
+      return NOT_THERE;
+    }
+  }
+
+  @Override
+  public void serve(byte[] request, OutputStream reply) throws IOException {
+    reply.write(Records.encode(answer(Records.decode(request, Question.class))));
+  }
+
+  private Reply answer(Question question) {
+    try {
+      Optional<ShardSnapshot> opened =
+          local.openAfter(question.shard(), question.offset(), question.waitMillis());
+      if (opened.isEmpty()) return new Reply(true, null);
+      try (ShardSnapshot snapshot = opened.get()) {
+        return new Reply(true, valuesOf(snapshot.store(), question));
+      }
+    } catch (ShardLost elsewhere) {
+      return NOT_THERE;
+    } catch (InterruptedException stopping) {
+      Thread.currentThread().interrupt();
+      return NOT_THERE;
+    }
+  }
+
+  private static List<byte[]> valuesOf(KeyValues store, Question question) {
+    if (question.to() == null) return Stream.ofNullable(store.get(question.from())).toList();
+    List<byte[]> values = new ArrayList<>();
+    try (Entries entries = store.scan(question.from(), question.to(), false)) {
+      while (entries.next()) values.add(entries.value());
+    }
+    return values;
+  }
+}

@@ -1,0 +1,72 @@
+package dev.sheaf.topology.cluster;
+
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.runtime.ActiveShards;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.streams.StreamsMetadata;
+
+/** Which instance has which shard, as Kafka Streams last told this one. */
+public final class Owners {
+  private static final String SCHEME = "http://";
+
+  private record Assignment(
+      SortedSet<String> instances,
+      Map<Integer, String> active,
+      Map<Integer, List<String>> standbys) {}
+
+  private final String self;
+  private final Topics topics;
+  private final ActiveShards local;
+  private volatile Assignment assignment = new Assignment(new TreeSet<>(), Map.of(), Map.of());
+
+  public Owners(String address, Topics topics, ActiveShards local) {
+    this.self = SCHEME + address;
+    this.topics = topics;
+    this.local = local;
+  }
+
+  /** The host and port of a URL, which is all that Kafka Streams passes on. */
+  public static String addressOf(String url) {
+    URI uri = URI.create(url);
+    return uri.getHost() + ":" + (uri.getPort() < 0 ? 80 : uri.getPort());
+  }
+
+  public void update(Collection<StreamsMetadata> members) {
+    Assignment next = new Assignment(new TreeSet<>(), new HashMap<>(), new HashMap<>());
+    for (StreamsMetadata member : members) {
+      String url = SCHEME + Utils.formatAddress(member.host(), member.port());
+      next.instances().add(url);
+      member.topicPartitions().forEach(log -> next.active().put(topics.shardOf(log), url));
+      for (TopicPartition log : member.standbyTopicPartitions()) {
+        next.standbys().computeIfAbsent(topics.shardOf(log), none -> new ArrayList<>()).add(url);
+      }
+    }
+    assignment = next;
+  }
+
+  public String self() {
+    return self;
+  }
+
+  public Optional<String> ownerOf(int shard) {
+    return Optional.ofNullable(local.runs(shard) ? self : assignment.active().get(shard));
+  }
+
+  List<String> standbysOf(int shard) {
+    return assignment.standbys().getOrDefault(shard, List.of());
+  }
+
+  SortedSet<String> instances() {
+    return assignment.instances();
+  }
+}

@@ -1,0 +1,39 @@
+package dev.sheaf.topology.cluster;
+
+import dev.sheaf.engine.gather.Cluster;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
+import java.util.Optional;
+
+/** What the query engine needs to know of the cluster. */
+public record QueryDirectory(Owners owners, Catalog catalog) implements Cluster {
+  @Override
+  public String self() {
+    return owners.self();
+  }
+
+  @Override
+  public Optional<String> ownerOf(int shard) {
+    return owners.ownerOf(shard);
+  }
+
+  @Override
+  public CollectionLayout collection(String name, Deadline deadline) {
+    return catalog.cached(name, deadline).queryable();
+  }
+
+  @Override
+  public CollectionLayout refreshed(String name, Deadline deadline) {
+    return catalog.current(name, deadline).queryable();
+  }
+
+  @Override
+  public boolean isMember(String url) {
+    return owners.instances().contains(url);
+  }
+
+  @Override
+  public void checkToken(String token) {
+    Tokens.check(token);
+  }
+}

@@ -1,0 +1,33 @@
+package dev.sheaf.topology.cluster;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.Excerpt;
+import java.util.Collection;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.bson.BsonString;
+
+/** A token is a version and the places in the shards' logs that a write or a sync reached. */
+public final class Tokens {
+  private static final String VERSION = "1";
+  private static final Pattern FORM = Pattern.compile(VERSION + "(?:\\.\\d{1,9}-\\d{1,19})*+");
+
+  private Tokens() {}
+
+  public static BsonString of(Collection<Mark> marks) {
+    Map<Integer, Long> furthest = new TreeMap<>();
+    marks.forEach(mark -> furthest.merge(mark.shard(), mark.offset(), Math::max));
+    StringBuilder token = new StringBuilder(VERSION);
+    furthest.forEach((shard, offset) -> token.append('.').append(shard).append('-').append(offset));
+    return new BsonString(token.toString());
+  }
+
+  static void check(String token) {
+    if (FORM.matcher(token).matches()) return;
+    throw Refusal.badRequest(
+        "invalid_token",
+        "'after' is %s, which is not a token. Pass the 'token' of a write or a sync as it came."
+            .formatted(Excerpt.of(new BsonString(token))));
+  }
+}

@@ -1,0 +1,91 @@
+package dev.sheaf.topology.cluster;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.kafka.Brokers;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.runtime.ActiveShards;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An instance's chores: following rebalances, proving that it owns its shards, trimming logs. */
+public final class Upkeep implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
+  private static final long FOLLOW_MILLIS = 100;
+
+  /** Several to a lease, so that one slow commit does not interrupt reads. */
+  private static final long TICK_MILLIS = 250;
+
+  private static final long TRIM_MILLIS = 30_000;
+
+  private final Brokers brokers;
+  private final Topics topics;
+  private final ActiveShards local;
+  private final Commander commander;
+  private final Map<Integer, Commander.Sent> ticks = new HashMap<>();
+
+  /** Two, since a tick can wait for Kafka. */
+  private final ScheduledExecutorService timer =
+      Executors.newScheduledThreadPool(2, work -> new Thread(work, "sheaf-upkeep"));
+
+  public Upkeep(Brokers brokers, Topics topics, ActiveShards local, Commander commander) {
+    this.brokers = brokers;
+    this.topics = topics;
+    this.local = local;
+    this.commander = commander;
+  }
+
+  public void start(Runnable followRebalances) {
+    every(FOLLOW_MILLIS, followRebalances);
+    every(TICK_MILLIS, this::tick);
+    every(TRIM_MILLIS, this::trim);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Each run catches its own failure.
+  private void every(long millis, Runnable chore) {
+    Runnable guarded =
+        () -> {
+          try {
+            chore.run();
+          } catch (RuntimeException failure) {
+            if (!timer.isShutdown()) LOG.warn("A chore failed, and will be tried again", failure);
+          }
+        };
+    timer.scheduleWithFixedDelay(guarded, millis, millis, MILLISECONDS);
+  }
+
+  private void tick() {
+    for (int shard : local.committedOffsets().keySet()) {
+      Commander.Sent last = ticks.get(shard);
+      if (last == null || last.appended().isDone()) {
+        ticks.put(shard, commander.send(shard, new Command.Tick()));
+      }
+    }
+  }
+
+  /** The changelog has all that these commands did. What a failed call leaves, the next takes. */
+  private void trim() {
+    Map<TopicPartition, RecordsToDelete> applied = new HashMap<>();
+    local
+        .committedOffsets()
+        .forEach(
+            (shard, offset) -> {
+              if (offset > 0) {
+                applied.put(topics.logOf(shard), RecordsToDelete.beforeOffset(offset));
+              }
+            });
+    brokers.admin().deleteRecords(applied);
+  }
+
+  @Override
+  public void close() {
+    timer.shutdownNow();
+  }
+}

@@ -1,0 +1,25 @@
+package dev.sheaf.topology.command;
+
+/** One entry in the log of a shard or of the catalog. Nothing else changes either. */
+public sealed interface Command
+    permits Command.Tick,
+        Command.Barrier,
+        Command.Agree,
+        Command.Claim,
+        CatalogCommand,
+        SchemaCommand,
+        SourceCommand,
+        WriteCommand {
+
+  /** Sent by a shard's owner: committing it proves that it still is the owner. */
+  record Tick() implements Command {}
+
+  /** Does nothing. Once it is applied, so is all that came before it. */
+  record Barrier() implements Command {}
+
+  /** Answers with the proposal, so that every sender of one request id gets the first one made. */
+  record Agree(byte[] proposal) implements Command {}
+
+  /** Answers with the first proposal that was made for the key and has not expired. */
+  record Claim(byte[] key, long expiresAt, byte[] proposal) implements Command {}
+}

@@ -1,0 +1,98 @@
+package dev.sheaf.topology.command;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries a source's records to the shards.
+ *
+ * <p>A reader may die and another repeat its records, so a shard keeps how far it has taken each
+ * source partition and skips what is below. A command also names {@code previous}, how far the same
+ * reader's last command to this shard went (0 at first). If the shard is not that far, one was lost
+ * and it takes nothing, so it never passes a record that it has not seen.
+ */
+public sealed interface SourceCommand extends Command {
+  int collection();
+
+  /**
+   * @param direct changes to documents that lie on this shard
+   * @param tracked changes to ids that have their home here, wherever their documents lie
+   */
+  record Take(Origin origin, long previous, long through, List<Change> direct, List<Change> tracked)
+      implements SourceCommand {
+    @Override
+    public int collection() {
+      return origin.collection();
+    }
+  }
+
+  /**
+   * Tells the partition's ledger that {@code [from, through)} was read. A gap counts as skipped.
+   */
+  record Account(Origin origin, long previous, long from, long through, List<Unusable> unusable)
+      implements SourceCommand {
+    @Override
+    public int collection() {
+      return origin.collection();
+    }
+  }
+
+  /**
+   * From an id's home to the shards that hold its documents; {@code sentAt} is the home's offset.
+   */
+  record Place(Origin origin, int home, long sentAt, List<Placed> changes)
+      implements SourceCommand {
+    @Override
+    public int collection() {
+      return origin.collection();
+    }
+  }
+
+  /**
+   * Tells an id's home what clients did to its documents.
+   *
+   * @param seen the {@code sentAt} of the home's last {@link Place} that the shard had applied
+   */
+  record Note(int collection, int shard, long seen, List<Copy> copies) implements SourceCommand {}
+
+  /** A partition of a source. A topic that is deleted and made again has another id. */
+  record Origin(int collection, String topicId, int partition) {}
+
+  /** A document to store or, with only its {@code _id}, to delete. */
+  record Change(long offset, byte[] document, boolean deletes) {}
+
+  record Unusable(long offset, String reason, byte @Nullable [] key, byte @Nullable [] value) {
+    /** A larger record would not fit in a command. Its origin still tells where it lies. */
+    private static final int MAX_COPIED_BYTES = 8 << 20;
+
+    public static Unusable of(
+        long offset, String reason, byte @Nullable [] key, byte @Nullable [] value) {
+      Unusable whole = new Unusable(offset, reason, key, value);
+      return whole.copiedBytes() <= MAX_COPIED_BYTES
+          ? whole
+          : new Unusable(offset, reason, null, null);
+    }
+
+    public long copiedBytes() {
+      return (key == null ? 0L : key.length) + (value == null ? 0 : value.length);
+    }
+  }
+
+  /** A null document deletes. */
+  record Placed(long offset, byte[] storedKey, byte @Nullable [] document) {
+    public long bytes() {
+      return storedKey.length + (document == null ? 0L : document.length);
+    }
+  }
+
+  /** {@code summary} holds the document's {@code _id} and version. */
+  record Copy(byte[] storedKey, BsonDocument summary, boolean exists) {
+    public BsonValue id() {
+      return requireNonNull(summary.get("_id"));
+    }
+  }
+}

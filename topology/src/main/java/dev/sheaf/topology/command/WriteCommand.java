@@ -1,0 +1,113 @@
+package dev.sheaf.topology.command;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.update.Update;
+import java.util.List;
+import java.util.Optional;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** A write from a client. Its sender has fixed every time and new id in it. */
+public sealed interface WriteCommand extends Command {
+  /** Stores those that it can, and answers {@link Inserted}. */
+  record Insert(Target target, List<byte[]> documents) implements WriteCommand {}
+
+  /** Works through a bounded part of the matches past a stored key. Answers {@link Modified}. */
+  record Modify(Target target, Modification modification, byte @Nullable [] after)
+      implements WriteCommand {}
+
+  /** Modifies the document at the stored key, if it still matches. Answers {@link Modified}. */
+  record ModifyOne(Target target, Modification modification, byte[] storedKey)
+      implements WriteCommand {}
+
+  /** All of the steps or none. Answers {@link Transacted}. */
+  record Transact(List<Step> steps) implements WriteCommand {
+    public static final int MAX_DOCUMENTS = 1_000;
+
+    public static Refusal tooManyDocuments() {
+      return Refusal.badRequest(
+          "transaction_too_large",
+          "A transaction may have %d operations and change as many documents. Split it."
+              .formatted(MAX_DOCUMENTS));
+    }
+
+    /** The refusal of a whole transaction, for that of one of its operations. */
+    public static Refusal refusalAt(int index, Refusal cause) {
+      String detail =
+          "Nothing was changed, because of operation %d: %s".formatted(index, cause.detail());
+      return new Refusal(cause.kind(), cause.code(), detail)
+          .with(cause.members())
+          .with("index", new BsonInt32(index));
+    }
+  }
+
+  /** A collection, and the ownership epoch of this shard under which the write was routed. */
+  record Target(int collection, long epoch) {
+    private static final String OUTDATED = "collection_dropped";
+
+    public static Target of(CollectionLayout layout, int shard) {
+      return new Target(layout.id(), layout.chunks().epochOf(shard));
+    }
+
+    public static Refusal outdated() {
+      return new Refusal(
+          Refusal.Kind.NOT_FOUND, OUTDATED, "The collection was dropped during the write.");
+    }
+
+    public static boolean isOutdated(Refusal refusal) {
+      return refusal.code().equals(OUTDATED);
+    }
+  }
+
+  /**
+   * @param update null to delete
+   * @param upsertId null unless it is an upsert; the new document's id if it names none
+   */
+  record Modification(
+      BsonDocument filter,
+      @Nullable BsonValue update,
+      List<BsonValue> arrayFilters,
+      boolean multi,
+      @Nullable Long upsertId,
+      long time,
+      int maxDocumentBytes) {
+    public Optional<Update> parseUpdate(Filter parsed) {
+      return Optional.ofNullable(update).map(given -> Update.parse(given, parsed, arrayFilters));
+    }
+
+    public Modification stamped(@Nullable Long id, long now) {
+      return new Modification(filter, update, arrayFilters, multi, id, now, maxDocumentBytes);
+    }
+  }
+
+  /** Inserts the documents, or else makes the modification. */
+  record Step(
+      Target target,
+      List<byte[]> documents,
+      @Nullable Modification modification,
+      @Nullable Long expectMatched) {}
+
+  record Inserted(List<Failure> failures) {}
+
+  record Failure(int index, BsonDocument refusal) {}
+
+  /**
+   * @param upserted a document with only the {@code _id} of the one inserted
+   * @param resumeAfter null once nothing is left to do
+   */
+  record Modified(
+      long matched, long modified, @Nullable BsonDocument upserted, byte @Nullable [] resumeAfter) {
+    public static final Modified NOTHING = new Modified(0, 0, null, null);
+
+    public Modified plus(Modified next) {
+      BsonDocument inserted = upserted != null ? upserted : next.upserted;
+      return new Modified(matched + next.matched, modified + next.modified, inserted, null);
+    }
+  }
+
+  record Transacted(List<Modified> steps) {}
+}

@@ -1,0 +1,93 @@
+package dev.sheaf.topology.definition;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Members;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The topic that feeds a collection, and how its records become documents.
+ *
+ * @param id {@link #KEY}, {@link #OFFSET}, a path, or null for the value's {@code _id} if it has
+ *     one
+ */
+public record SourceSpec(
+    String topic,
+    @Nullable String id,
+    List<String> dates,
+    boolean fixedKey,
+    @Nullable String version) {
+  public static final String KEY = "$key";
+  public static final String OFFSET = "$offset";
+
+  private static final String JSON = "json";
+  private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}");
+
+  public static SourceSpec parse(BsonValue definition) {
+    Members source =
+        Members.of(
+            "the source", definition, "topic", "id", "format", "dates", "fixedKey", "version");
+    String topic = source.string("topic").orElseThrow(() -> source.missing("topic"));
+    if (!TOPIC.matcher(topic).matches()) {
+      throw invalid(
+          "%s cannot be a Kafka topic, whose name is up to 249 letters, digits, '.', '_' and '-'."
+              .formatted(Excerpt.of(new BsonString(topic))));
+    }
+    String format = source.string("format").orElse(JSON);
+    if (!format.equals(JSON)) {
+      throw invalid("The source format '%s' is not supported. Use 'json'.".formatted(format));
+    }
+    Optional<String> id = source.string("id");
+    id.filter(text -> !text.equals(KEY) && !text.equals(OFFSET)).ifPresent(FieldPath::parse);
+    Optional<String> version = source.string("version");
+    version.ifPresent(FieldPath::parse);
+    List<String> dates =
+        source.array("dates").orElseGet(BsonArray::new).stream()
+            .map(SourceSpec::datePath)
+            .distinct()
+            .sorted()
+            .toList();
+    return new SourceSpec(
+        topic, id.orElse(null), dates, source.flag("fixedKey", false), version.orElse(null));
+  }
+
+  private static String datePath(BsonValue path) {
+    if (!path.isString()) {
+      throw invalid("'dates' lists field paths, and %s is not one.".formatted(Excerpt.of(path)));
+    }
+    return FieldPath.parse(path.asString().getValue()).toString();
+  }
+
+  private static Refusal invalid(String detail) {
+    return Refusal.badRequest("invalid_source", detail);
+  }
+
+  /** The path that the id is read from, if it is read from the value. */
+  public Optional<FieldPath> idPath() {
+    if (id == null) return Optional.of(FieldPath.ID);
+    return id.startsWith("$") ? Optional.empty() : Optional.of(FieldPath.parse(id));
+  }
+
+  public Optional<FieldPath> versionPath() {
+    return Optional.ofNullable(version).map(FieldPath::parse);
+  }
+
+  public BsonDocument describe() {
+    BsonDocument description = new BsonDocument("topic", new BsonString(topic));
+    if (id != null) description.put("id", new BsonString(id));
+    description.put("format", new BsonString(JSON));
+    description.put("dates", new BsonArray(dates.stream().map(BsonString::new).toList()));
+    description.put("fixedKey", BsonBoolean.valueOf(fixedKey));
+    if (version != null) description.put("version", new BsonString(version));
+    return description;
+  }
+}

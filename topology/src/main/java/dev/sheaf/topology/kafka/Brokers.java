@@ -1,0 +1,147 @@
+package dev.sheaf.topology.kafka;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** Makes this instance's Kafka clients, and asks the brokers questions within a deadline. */
+public final class Brokers implements AutoCloseable {
+  /** Kafka's 100 ms would show in the latency of a write that meets a closing transaction. */
+  private static final int RETRY_BACKOFF_MILLIS = 5;
+
+  private final Map<String, String> userSettings;
+  private final Admin admin;
+
+  public Brokers(Map<String, String> userSettings) {
+    this.userSettings = Map.copyOf(userSettings);
+    this.admin = Admin.create(new HashMap<String, Object>(userSettings));
+  }
+
+  public Admin admin() {
+    return admin;
+  }
+
+  public String address() {
+    return String.valueOf(userSettings.get("bootstrap.servers"));
+  }
+
+  /** The user's settings, over defaults that they may change and under those that they may not. */
+  public Map<String, Object> settings(Map<String, Object> defaults, Map<String, Object> fixed) {
+    Map<String, Object> settings = new HashMap<>(defaults);
+    settings.putIfAbsent("retry.backoff.ms", RETRY_BACKOFF_MILLIS);
+    settings.putIfAbsent("enable.metrics.push", false);
+    settings.putAll(userSettings);
+    settings.putAll(fixed);
+    return settings;
+  }
+
+  public KafkaProducer<byte[], byte[]> producer() {
+    Map<String, Object> defaults =
+        Map.of("linger.ms", 0, "max.block.ms", 5_000, "buffer.memory", 64L << 20);
+    Map<String, Object> fixed =
+        Map.of(
+            "acks", "all", "enable.idempotence", true, "max.request.size", Topics.MAX_RECORD_BYTES);
+    return new KafkaProducer<>(
+        settings(defaults, fixed), new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  /** One that reads only committed records, and commits and creates nothing by itself. */
+  public KafkaConsumer<byte[], byte[]> consumer(
+      Map<String, Object> defaults, Map<String, Object> fixed) {
+    Map<String, Object> settings = settings(defaults, fixed);
+    settings.put("isolation.level", "read_committed");
+    settings.put("enable.auto.commit", false);
+    settings.put("allow.auto.create.topics", false);
+    return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  public Optional<TopicDescription> describe(String topic, Deadline deadline) {
+    KafkaFuture<Optional<TopicDescription>> found =
+        admin
+            .describeTopics(List.of(topic))
+            .allTopicNames()
+            .thenApply(topics -> Optional.ofNullable(topics.get(topic)));
+    return awaitOr(found, UnknownTopicOrPartitionException.class, Optional.empty(), deadline);
+  }
+
+  /** {@code latest} counts open transactions too: one just committed may not look so yet. */
+  public Map<TopicPartition, Long> offsets(
+      Collection<TopicPartition> partitions, OffsetSpec which, Deadline deadline) {
+    Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+    partitions.forEach(partition -> asked.put(partition, which));
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    await(admin.listOffsets(asked).all(), deadline)
+        .forEach((partition, found) -> offsets.put(partition, found.offset()));
+    return offsets;
+  }
+
+  public static List<TopicPartition> partitionsOf(TopicDescription topic) {
+    return topic.partitions().stream()
+        .map(partition -> new TopicPartition(topic.name(), partition.partition()))
+        .toList();
+  }
+
+  /** The outcome of a call to Kafka. Its failure is a 503 that gives Kafka's reason. */
+  public static <T> T await(Future<T> call, Deadline deadline) {
+    try {
+      return outcome(call, deadline);
+    } catch (ExecutionException failure) {
+      throw unavailable(String.valueOf(failure.getCause()));
+    }
+  }
+
+  /** As {@link #await}, but one kind of failure is expected and gives {@code otherwise}. */
+  public static <T> T awaitOr(
+      Future<T> call, Class<? extends KafkaException> expected, T otherwise, Deadline deadline) {
+    try {
+      return outcome(call, deadline);
+    } catch (ExecutionException failure) {
+      if (expected.isInstance(failure.getCause())) return otherwise;
+      throw unavailable(String.valueOf(failure.getCause()));
+    }
+  }
+
+  private static <T> T outcome(Future<T> call, Deadline deadline) throws ExecutionException {
+    try {
+      return call.get(deadline.remainingMillis(), MILLISECONDS);
+    } catch (TimeoutException late) {
+      throw unavailable("no answer came in time");
+    } catch (InterruptedException stopping) {
+      Thread.currentThread().interrupt();
+      throw unavailable("this instance is stopping");
+    }
+  }
+
+  private static Refusal unavailable(String reason) {
+    return new Refusal(
+        Refusal.Kind.UNAVAILABLE,
+        "kafka_unavailable",
+        "A call to Kafka failed: %s. Check the brokers, then try again.".formatted(reason));
+  }
+
+  @Override
+  public void close() {
+    admin.close(Duration.ZERO);
+  }
+}

@@ -1,0 +1,29 @@
+package dev.sheaf.topology.machine;
+
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.layout.IndexEntries;
+import dev.sheaf.engine.layout.Uniqueness;
+import dev.sheaf.engine.store.KeyValues;
+
+/** What a collection's indexes ask of a document, from the moment that their builds start. */
+final class Constraints {
+  private Constraints() {}
+
+  static void checkIndexable(CollectionLayout layout, byte[] document) {
+    for (IndexSpec index : layout.indexes()) IndexEntries.checkIndexable(layout, index, document);
+  }
+
+  static void checkNew(
+      CollectionLayout layout, KeyValues store, byte[] storedKey, byte[] document) {
+    Uniqueness.checkNewId(layout, store, storedKey, document);
+    check(layout, store, storedKey, document);
+  }
+
+  static void check(CollectionLayout layout, KeyValues store, byte[] storedKey, byte[] document) {
+    checkIndexable(layout, document);
+    for (IndexSpec index : layout.indexes()) {
+      Uniqueness.check(layout, index, store, storedKey, document);
+    }
+  }
+}

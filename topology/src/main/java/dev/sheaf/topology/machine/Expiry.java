@@ -1,0 +1,64 @@
+package dev.sheaf.topology.machine;
+
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.topology.store.Space;
+import dev.sheaf.topology.store.State;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Deletes outcomes and scheduled keys once their time has come, a bounded number at each tick. */
+final class Expiry {
+  /** At four ticks a second, more than a shard can write. */
+  private static final int KEYS_PER_SWEEP = 5_000;
+
+  private static final int TIME_END = 1 + Long.BYTES;
+
+  private final State state;
+  private final Queue outcomes = new Queue(Space.OUTCOME);
+  private final Queue scheduled = new Queue(Space.EXPIRY);
+
+  Expiry(State state) {
+    this.state = state;
+  }
+
+  void schedule(byte[] key, long time) {
+    state.write(
+        Space.EXPIRY.key().unsigned(time, Long.BYTES).bytes(key).build(), new State.Count(0));
+  }
+
+  /** Whether it deleted anything. */
+  boolean sweep(long now) {
+    List<byte[]> due = outcomes.dueAt(now);
+    for (byte[] entry : scheduled.dueAt(now)) {
+      due.add(entry);
+      due.add(Arrays.copyOfRange(entry, TIME_END, entry.length));
+    }
+    due.forEach(state::delete);
+    return !due.isEmpty();
+  }
+
+  /** Keys that start with their time. */
+  private final class Queue {
+    private final Space space;
+
+    /** Starting here spares a walk over all that was deleted before. */
+    private byte[] sweptTo;
+
+    Queue(Space space) {
+      this.space = space;
+      this.sweptTo = space.key().build();
+    }
+
+    List<byte[]> dueAt(long now) {
+      List<byte[]> due = new ArrayList<>();
+      byte[] end = space.key().unsigned(now, Long.BYTES).build();
+      if (Arrays.compareUnsigned(sweptTo, end) >= 0) return due;
+      try (Entries entries = state.scan(sweptTo, end, false)) {
+        while (due.size() < KEYS_PER_SWEEP && entries.next()) due.add(entries.key());
+      }
+      if (!due.isEmpty()) sweptTo = due.get(due.size() - 1);
+      return due;
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package dev.sheaf.topology.machine;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.rocks.StoreFailure;
+import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A bug that a client's input met before anything was written. It fails that request alone: thrown
+ * on, it would stop the shard at the same command on every instance.
+ */
+final class Fault extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  private Fault(Throwable cause) {
+    super(cause);
+  }
+
+  /** Runs work that changes nothing. */
+  static <T> T contain(Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (Refusal | StoreFailure | ShardLost known) {
+      throw known;
+    } catch (RuntimeException | StackOverflowError bug) {
+      LoggerFactory.getLogger(Fault.class).error("A command failed and changed nothing", bug);
+      throw new Fault(bug);
+    }
+  }
+}

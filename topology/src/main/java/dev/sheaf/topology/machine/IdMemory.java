@@ -1,0 +1,79 @@
+package dev.sheaf.topology.machine;
+
+import dev.sheaf.engine.layout.Placement;
+import dev.sheaf.engine.value.Values;
+import dev.sheaf.topology.command.SourceCommand.Copy;
+import dev.sheaf.topology.command.SourceCommand.Note;
+import dev.sheaf.topology.store.Space;
+import dev.sheaf.topology.store.State;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a home shard remembers of each id: where its documents are, so that a record with another
+ * shard key can remove them. There is one, unless clients have inserted the id on other shards.
+ */
+public final class IdMemory {
+  /**
+   * {@code sentAt} is the offset at which the home sent the document, or 0 if a client wrote it.
+   */
+  public record Whereabouts(int shard, byte[] storedKey, @Nullable BsonValue version, long sentAt) {
+    boolean isAt(Placement place) {
+      return Arrays.equals(storedKey, place.storedKey());
+    }
+
+    boolean isNewerThan(@Nullable BsonValue other) {
+      return IdMemory.isOlder(other, version);
+    }
+  }
+
+  /** The stored form. */
+  public record Remembered(List<Whereabouts> documents) {}
+
+  private final State state;
+
+  IdMemory(State state) {
+    this.state = state;
+  }
+
+  static boolean isOlder(@Nullable BsonValue version, @Nullable BsonValue stored) {
+    return version != null && stored != null && Values.compare(version, stored) < 0;
+  }
+
+  List<Whereabouts> recall(int collection, BsonValue id) {
+    return state
+        .read(key(collection, id), Remembered.class)
+        .map(Remembered::documents)
+        .orElse(List.of());
+  }
+
+  void remember(int collection, BsonValue id, List<Whereabouts> documents) {
+    if (documents.isEmpty()) state.delete(key(collection, id));
+    else state.write(key(collection, id), new Remembered(documents));
+  }
+
+  void take(Note note) {
+    for (Copy copy : note.copies()) {
+      BsonValue id = copy.id();
+      Placement place = new Placement(note.shard(), copy.storedKey());
+      List<Whereabouts> documents = new ArrayList<>(recall(note.collection(), id));
+      // A record still on its way to that shard will overwrite what the client did.
+      if (documents.stream().anyMatch(each -> each.isAt(place) && each.sentAt() > note.seen())) {
+        continue;
+      }
+      documents.removeIf(each -> each.isAt(place));
+      if (copy.exists()) {
+        documents.add(
+            new Whereabouts(note.shard(), copy.storedKey(), copy.summary().get("version"), 0));
+      }
+      remember(note.collection(), id, documents);
+    }
+  }
+
+  private static byte[] key(int collection, BsonValue id) {
+    return Space.ID_MEMORY.key(collection).value(id).build();
+  }
+}

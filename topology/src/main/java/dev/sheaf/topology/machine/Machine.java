@@ -1,0 +1,90 @@
+package dev.sheaf.topology.machine;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.topology.command.CatalogCommand;
+import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.command.Outcome;
+import dev.sheaf.topology.command.SchemaCommand;
+import dev.sheaf.topology.command.SourceCommand;
+import dev.sheaf.topology.command.WriteCommand;
+import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.store.Space;
+import dev.sheaf.topology.store.State;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies the commands of one log in order, each once, and keeps the outcomes that their senders
+ * will ask for. Time is what the senders stamped.
+ */
+public final class Machine {
+  private static final byte[] APPLIED = Space.APPLIED.key().build();
+
+  /** How often an idle shard still writes the time, by which a copy tells how far behind it is. */
+  private static final long IDLE_MARK_MILLIS = 600_000;
+
+  private final State state;
+  private final Expiry expiry;
+  private final CatalogRules catalog;
+  private final SchemaChanges schema;
+  private final SourceChanges sources;
+  private final ClientWrites writes;
+  private State.Applied applied;
+
+  public Machine(int shard, State state, Outbox outbox) {
+    this.state = state;
+    this.expiry = new Expiry(state);
+    this.catalog = new CatalogRules(state, outbox, expiry);
+    this.schema = new SchemaChanges(shard, state, outbox);
+    this.sources = new SourceChanges(shard, state, outbox);
+    this.writes = new ClientWrites(shard, state, outbox);
+    this.applied = state.read(APPLIED, State.Applied.class).orElse(new State.Applied(-1, 0));
+  }
+
+  public static byte[] outcomeKey(byte[] requestId) {
+    return Space.OUTCOME.key().bytes(requestId).build();
+  }
+
+  public void apply(Command command, byte @Nullable [] requestId, long offset, long time) {
+    if (offset <= applied.offset() || command instanceof Command.Barrier) return;
+    if (command instanceof Command.Tick) {
+      if (!expiry.sweep(time) && time - applied.time() < IDLE_MARK_MILLIS) return;
+    } else if (requestId == null) {
+      dispatch(command, offset, time);
+    } else if (state.get(outcomeKey(requestId)) == null) {
+      state.write(outcomeKey(requestId), outcomeOf(command, offset, time));
+    }
+    applied = new State.Applied(offset, time);
+    state.write(APPLIED, applied);
+  }
+
+  private Outcome outcomeOf(Command command, long offset, long time) {
+    try {
+      return new Outcome(offset, dispatch(command, offset, time), null, null);
+    } catch (Refusal refusal) {
+      return new Outcome(offset, null, refusal.toBson(), null);
+    } catch (Fault fault) {
+      return new Outcome(offset, null, null, String.valueOf(fault.getCause()));
+    }
+  }
+
+  private byte @Nullable [] dispatch(Command command, long offset, long time) {
+    if (command instanceof WriteCommand write) return Records.encode(writes.apply(write));
+    if (command instanceof CatalogCommand change) {
+      return catalog.apply(change, time).map(Records::encode).orElse(null);
+    }
+    if (command instanceof Command.Agree agree) return agree.proposal();
+    if (command instanceof Command.Claim claim) return firstProposal(claim);
+    if (command instanceof SourceCommand records) sources.apply(records, offset);
+    else schema.apply((SchemaCommand) command);
+    return null;
+  }
+
+  private byte[] firstProposal(Command.Claim claim) {
+    byte[] key = Space.CLAIM.key().bytes(claim.key()).build();
+    byte[] first = state.get(key);
+    if (first != null) return first;
+    state.put(key, claim.proposal());
+    expiry.schedule(key, claim.expiresAt());
+    return claim.proposal();
+  }
+}

@@ -1,0 +1,160 @@
+package dev.sheaf.topology.machine;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.layout.IndexEntries;
+import dev.sheaf.engine.layout.Uniqueness;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.topology.command.CatalogCommand.ReportProgress;
+import dev.sheaf.topology.command.SchemaCommand;
+import dev.sheaf.topology.command.SchemaCommand.BuildStep;
+import dev.sheaf.topology.command.SchemaCommand.PurgeStep;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.CollectionEntry.Build;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.Space;
+import dev.sheaf.topology.store.State;
+import dev.sheaf.topology.store.State.Walked;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Carries out the catalog's decisions on one shard. Long work goes in steps, each of which sends
+ * the next to the shard's own log, so that writes run in between and any new owner goes on with it.
+ */
+final class SchemaChanges {
+  /** A step takes some milliseconds, which is all that a write behind it waits. */
+  private static final int STEP_KEYS = 2_000;
+
+  private static final int STEP_BYTES = 8 << 20;
+
+  private final int shard;
+  private final State state;
+  private final Outbox outbox;
+
+  SchemaChanges(int shard, State state, Outbox outbox) {
+    this.shard = shard;
+    this.state = state;
+    this.outbox = outbox;
+  }
+
+  void apply(SchemaCommand command) {
+    if (command instanceof SchemaCommand.Define define) {
+      define(define.collection());
+    } else if (command instanceof SchemaCommand.Drop drop) {
+      drop(drop.collection());
+    } else if (command instanceof PurgeStep step) {
+      purge(step.collection());
+    } else {
+      build((BuildStep) command);
+    }
+  }
+
+  private void define(CollectionEntry entry) {
+    Held old = state.collection(entry.id());
+    List<Build> before = old == null ? List.of() : old.entry().builds();
+    state.write(Space.COLLECTION.key(entry.id()).build(), entry);
+    for (Build build : before) {
+      if (!entry.builds().contains(build)) state.delete(Space.BUILD.key(entry.id(), build.index()));
+    }
+    for (Build build : entry.builds()) {
+      if (!before.contains(build)) build(new BuildStep(entry.id(), build.index()));
+    }
+  }
+
+  private void build(BuildStep step) {
+    Held held = state.collection(step.collection());
+    Optional<Build> build = held == null ? Optional.empty() : held.entry().buildOf(step.index());
+    if (held == null || build.isEmpty()) return;
+    String operation = build.get().operation();
+    try {
+      double progress = indexNext(held, held.entry().indexOf(build.get()));
+      outbox.send(Topics.CATALOG, new ReportProgress(operation, shard, progress, null));
+      if (progress < 1) outbox.send(shard, step);
+    } catch (Refusal unfit) {
+      outbox.send(Topics.CATALOG, new ReportProgress(operation, shard, 0, unfit.toBson()));
+    }
+  }
+
+  /** Gives the share that is done. Refuses a document that the index cannot take. */
+  private double indexNext(Held held, IndexSpec index) {
+    byte[] progress = Space.BUILD.key(held.id(), index.id());
+    byte[] end = KeySpace.DOCUMENTS.end(held.id());
+    Walked before =
+        state
+            .read(progress, Walked.class)
+            .orElse(new Walked(KeySpace.DOCUMENTS.start(held.id()), 0));
+    Walked after = stepFrom(before, end);
+    state.write(progress, after);
+    try (Entries documents = state.scan(before.upTo(), after.upTo(), false)) {
+      while (documents.next()) {
+        IndexEntries.checkIndexable(held.layout(), index, documents.value());
+        Uniqueness.check(held.layout(), index, state, documents.key(), documents.value());
+      }
+    }
+    if (Arrays.equals(after.upTo(), end)) return 1;
+    long total = state.number(Space.COUNT.key(held.id()).build());
+    return Math.min(0.99, after.documents() / (double) total);
+  }
+
+  private Walked stepFrom(Walked before, byte[] end) {
+    int count = 0;
+    try (Entries documents = state.scan(before.upTo(), end, false)) {
+      for (long bytes = 0; documents.next(); bytes += documents.value().length, count++) {
+        if (count == STEP_KEYS || bytes >= STEP_BYTES) {
+          return new Walked(documents.key(), before.documents() + count);
+        }
+      }
+    }
+    return new Walked(end, before.documents() + count);
+  }
+
+  private void drop(int collection) {
+    state.delete(Space.COLLECTION.key(collection).build());
+    state.write(Space.PURGE.key(collection).build(), new Walked(new byte[0], 0));
+    purge(collection);
+  }
+
+  /** Deletes key by key, since only a key's own tombstone removes it from the changelog. */
+  private void purge(int collection) {
+    byte[] marker = Space.PURGE.key(collection).build();
+    byte[] resume = state.read(marker, Walked.class).orElseThrow().upTo();
+    List<byte[]> keys = new ArrayList<>();
+    for (KeyRange range : rangesOf(collection)) {
+      if (Arrays.compareUnsigned(range.to(), resume) <= 0) continue;
+      byte[] from = Arrays.compareUnsigned(range.from(), resume) < 0 ? resume : range.from();
+      try (Entries entries = state.scan(from, range.to(), false)) {
+        while (keys.size() < STEP_KEYS && entries.next()) keys.add(entries.key());
+      }
+    }
+    keys.forEach(state::delete);
+    if (keys.size() < STEP_KEYS) {
+      state.delete(marker);
+    } else {
+      state.write(marker, new Walked(keys.get(STEP_KEYS - 1), 0));
+      outbox.send(shard, new PurgeStep(collection));
+    }
+  }
+
+  private static List<KeyRange> rangesOf(int collection) {
+    Stream<KeyRange> own =
+        Stream.of(
+                Space.BUILD,
+                Space.TAKEN,
+                Space.LEDGER,
+                Space.REJECTED,
+                Space.ID_MEMORY,
+                Space.HOME_SEEN)
+            .map(space -> space.of(collection));
+    return Stream.concat(
+            own, Stream.of(KeyRange.startingWith(KeySpace.DOCUMENTS.start(collection))))
+        .sorted((one, other) -> Arrays.compareUnsigned(one.from(), other.from()))
+        .toList();
+  }
+}

@@ -1,0 +1,147 @@
+package dev.sheaf.topology.rocks;
+
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.engine.store.ShardLost;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.StampedLock;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.ReadOptions;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.Snapshot;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
+
+/**
+ * One shard's RocksDB. A handle that is used after the database has closed can crash the JVM, so
+ * every native call holds a read lock, and {@link #close} frees what readers have left open. They
+ * find out at their next call, through {@link ShardLost}.
+ */
+public final class Database implements AutoCloseable {
+  /** A fixed state of the database. */
+  public record Frozen(KeyValues store, Runnable release) {}
+
+  interface NativeCall<T extends @Nullable Object> {
+    T on(RocksDB db) throws RocksDBException;
+  }
+
+  private final int shard;
+  private final RocksResources resources;
+  private final RocksDB db;
+  private final StampedLock lock = new StampedLock();
+  private final Set<Runnable> unreleased = ConcurrentHashMap.newKeySet();
+  private final WriteOptions writing = new WriteOptions();
+  private final ReadOptions readingLatest = new ReadOptions();
+  private boolean closed;
+
+  public Database(int shard, Path directory, RocksResources resources) {
+    this.shard = shard;
+    this.resources = resources;
+    try {
+      db = RocksDB.open(resources.options(), Files.createDirectories(directory).toString());
+    } catch (RocksDBException | IOException failure) {
+      throw new StoreFailure(shard, failure);
+    }
+  }
+
+  /** All that has been written, at the time of each call. */
+  public KeyValues latest() {
+    return new View(this, readingLatest);
+  }
+
+  public Frozen freeze() {
+    return call(
+        db -> {
+          Snapshot snapshot = db.getSnapshot();
+          ReadOptions reading = new ReadOptions().setSnapshot(snapshot);
+          Runnable release =
+              releasable(
+                  () -> {
+                    reading.close();
+                    db.releaseSnapshot(snapshot);
+                  });
+          return new Frozen(new View(this, reading), release);
+        });
+  }
+
+  /** Clears the ranges and then makes the changes, atomically. */
+  public void write(List<KeyRange> cleared, Overlay changes) {
+    call(
+        db -> {
+          try (WriteBatch batch = new WriteBatch()) {
+            for (KeyRange range : cleared) batch.deleteRange(range.from(), range.to());
+            for (Overlay.Change change : changes.all()) {
+              byte[] value = change.value();
+              if (value == null) batch.delete(change.key());
+              else batch.put(change.key(), value);
+            }
+            db.write(writing, batch);
+          }
+          return true;
+        });
+  }
+
+  /** Gives the disk space of deleted keys back, in the background. */
+  public void reclaim(KeyRange range) {
+    resources
+        .compactor()
+        .execute(
+            () -> {
+              long stamp = lock.readLock();
+              try {
+                if (!closed) db.compactRange(range.from(), range.to());
+              } catch (RocksDBException interrupted) {
+                // Closing cancels it; RocksDB's own compactions finish the job later.
+              } finally {
+                lock.unlockRead(stamp);
+              }
+            });
+  }
+
+  <T extends @Nullable Object> T call(NativeCall<T> call) {
+    long stamp = lock.readLock();
+    try {
+      if (closed) throw new ShardLost(shard);
+      return call.on(db);
+    } catch (RocksDBException failure) {
+      throw new StoreFailure(shard, failure);
+    } finally {
+      lock.unlockRead(stamp);
+    }
+  }
+
+  /** Frees native memory once: when the result is run, or else when the database closes. */
+  Runnable releasable(Runnable free) {
+    unreleased.add(free);
+    return () -> {
+      long stamp = lock.readLock();
+      try {
+        if (unreleased.remove(free)) free.run();
+      } finally {
+        lock.unlockRead(stamp);
+      }
+    };
+  }
+
+  @Override
+  public void close() {
+    db.cancelAllBackgroundWork(false);
+    long stamp = lock.writeLock();
+    try {
+      closed = true;
+      unreleased.forEach(Runnable::run);
+      unreleased.clear();
+      db.close();
+      writing.close();
+      readingLatest.close();
+    } finally {
+      lock.unlockWrite(stamp);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package dev.sheaf.topology.rocks;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.Cache;
+import org.rocksdb.CompressionType;
+import org.rocksdb.InfoLogLevel;
+import org.rocksdb.LRUCache;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+import org.rocksdb.WriteBufferManager;
+
+/** What all of an instance's databases share, so that its memory does not grow with its shards. */
+public final class RocksResources implements AutoCloseable {
+  /** Blocks, filters and write buffers together. */
+  private static final long CACHE_BYTES = 384L << 20;
+
+  private static final long ALL_WRITE_BUFFERS_BYTES = 192L << 20;
+  private static final long ONE_WRITE_BUFFER_BYTES = 32L << 20;
+  private static final double FILTER_BITS_PER_KEY = 10;
+
+  static {
+    RocksDB.loadLibrary();
+  }
+
+  private final Cache cache = new LRUCache(CACHE_BYTES, 4, false, 0.2);
+  private final WriteBufferManager writeBuffers =
+      new WriteBufferManager(ALL_WRITE_BUFFERS_BYTES, cache);
+  private final BloomFilter filter = new BloomFilter(FILTER_BITS_PER_KEY);
+  private final Options options = newOptions();
+  private final ExecutorService compactor =
+      Executors.newSingleThreadExecutor(work -> new Thread(work, "sheaf-compactor"));
+
+  private Options newOptions() {
+    Options made = new Options();
+    made.setCreateIfMissing(true)
+        .setTableFormatConfig(
+            new BlockBasedTableConfig()
+                .setBlockCache(cache)
+                .setFilterPolicy(filter)
+                .setCacheIndexAndFilterBlocks(true)
+                .setPinL0FilterAndIndexBlocksInCache(true))
+        .setCompressionType(CompressionType.LZ4_COMPRESSION)
+        .setWriteBufferManager(writeBuffers)
+        .setWriteBufferSize(ONE_WRITE_BUFFER_BYTES)
+        // Every put first looks for an old document, and mostly there is none.
+        .setMemtablePrefixBloomSizeRatio(0.02)
+        .setMemtableWholeKeyFiltering(true)
+        .setAllowConcurrentMemtableWrite(false)
+        .setAllowFAllocate(false)
+        .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
+        .setKeepLogFileNum(2)
+        .setStatsDumpPeriodSec(0);
+    return made;
+  }
+
+  Options options() {
+    return options;
+  }
+
+  Executor compactor() {
+    return compactor;
+  }
+
+  /** Databases that are still open keep what they use of it. */
+  @Override
+  public void close() {
+    compactor.shutdownNow();
+    options.close();
+    filter.close();
+    writeBuffers.close();
+    cache.close();
+  }
+}

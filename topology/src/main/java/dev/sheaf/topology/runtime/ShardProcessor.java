@@ -1,0 +1,90 @@
+package dev.sheaf.topology.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.command.Commands;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.machine.Machine;
+import dev.sheaf.topology.machine.Outbox;
+import dev.sheaf.topology.store.State;
+import java.util.Map;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Feeds one log to its {@link Machine}. {@code init} and {@code close} are the only calls that mark
+ * a task's turn from standby to active and back.
+ */
+final class ShardProcessor implements Processor<byte[], byte[], Object, byte[]> {
+  /** The names of one sub-topology's sinks. The key of a record for a shard is its number. */
+  record Sinks(String shards, String catalog, String rejected) {}
+
+  private final Stores stores;
+  private final Sinks sinks;
+  private final Backlog backlog;
+  private @Nullable Term term;
+
+  ShardProcessor(Stores stores, Sinks sinks, Backlog backlog) {
+    this.stores = stores;
+    this.sinks = sinks;
+    this.backlog = backlog;
+  }
+
+  @Override
+  public void init(ProcessorContext<Object, byte[]> context) {
+    term = new Term(context);
+  }
+
+  @Override
+  public void process(Record<byte[], byte[]> record) {
+    requireNonNull(term).apply(record);
+  }
+
+  @Override
+  public void close() {
+    if (term != null) term.store.deactivate();
+    term = null;
+  }
+
+  private final class Term implements Outbox {
+    private final ProcessorContext<Object, byte[]> context;
+    private final ShardStore store;
+    private final Machine machine;
+    private final ActiveShard active;
+
+    Term(ProcessorContext<Object, byte[]> context) {
+      this.context = context;
+      this.store = stores.of(context.taskId());
+      State state = new LoggedState(store.copy().state(), context.getStateStore(stores.name()));
+      this.machine = new Machine(stores.shardOf(context.taskId()), state, this);
+      this.active = store.activate();
+    }
+
+    void apply(Record<byte[], byte[]> record) {
+      long offset = context.recordMetadata().orElseThrow().offset();
+      Command command = Commands.decode(record.value());
+      machine.apply(command, record.key(), offset, record.timestamp());
+      active.applied(offset);
+      if (backlog.shouldCommitAfter(!(command instanceof Command.Tick))) context.commit();
+    }
+
+    @Override
+    public void send(int shard, Command command) {
+      context.forward(
+          new Record<>(shard, Commands.encode(command), context.currentSystemTimeMs()),
+          shard == Topics.CATALOG ? sinks.catalog() : sinks.shards());
+    }
+
+    @Override
+    public void reject(
+        Map<String, String> headers, byte @Nullable [] key, byte @Nullable [] value) {
+      Record<byte[], byte[]> record = new Record<>(key, value, context.currentSystemTimeMs());
+      headers.forEach((name, text) -> record.headers().add(name, text.getBytes(UTF_8)));
+      context.forward(record, sinks.rejected());
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package dev.sheaf.topology.runtime;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.apache.kafka.streams.CloseOptions.GroupMembershipOperation.LEAVE_GROUP;
+import static org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse.REPLACE_THREAD;
+import static org.apache.kafka.streams.state.Stores.keyValueStoreBuilder;
+
+import dev.sheaf.topology.kafka.Brokers;
+import dev.sheaf.topology.kafka.ClusterFacts;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.rocks.RocksResources;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.Serializer;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.StreamsMetadata;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.processor.StreamPartitioner;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The Kafka Streams application that runs the shards and the catalog, exactly once. */
+public final class StateApplication implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(StateApplication.class);
+  private static final Duration CLOSE_WAIT = Duration.ofSeconds(20);
+
+  /** Keeps a failure that repeats, such as a full disk, from filling the log and the processor. */
+  private static final long RESTART_PAUSE_NANOS = SECONDS.toNanos(1);
+
+  /** This instance as a member of the application. {@code address} is its HTTP host and port. */
+  public record Member(String address, Path directory, int standbys, @Nullable String zone) {}
+
+  private final Topics topics;
+  private final Backlog backlog = new Backlog();
+  private final RocksResources rocks = new RocksResources();
+  private final KafkaStreams streams;
+  private volatile boolean closing;
+
+  public StateApplication(
+      Brokers brokers, Topics topics, ClusterFacts facts, Member member, ActiveShards active) {
+    this.topics = topics;
+    Stores.Shared shared = new Stores.Shared(rocks, active, () -> closing);
+    Topology topology = new Topology();
+    addLog(topology, topics.commands(), new Stores(Topics.SHARD_STORE, shared));
+    addLog(topology, topics.catalogCommands(), new Stores(Topics.CATALOG_STORE, shared));
+    Map<String, Object> settings = brokers.settings(defaults(facts), fixed(facts, member));
+    streams = new KafkaStreams(topology, new StreamsConfig(settings));
+    streams.setUncaughtExceptionHandler(
+        failure -> {
+          LOG.error("This instance's shards stopped, and will start again", failure);
+          LockSupport.parkNanos(RESTART_PAUSE_NANOS);
+          return REPLACE_THREAD;
+        });
+  }
+
+  public void start() {
+    streams.start();
+  }
+
+  /** Every instance and its tasks, as of the last rebalance that this one took part in. */
+  public Collection<StreamsMetadata> members() {
+    return streams.state().isRunningOrRebalancing()
+        ? streams.metadataForAllStreamsClients()
+        : List.of();
+  }
+
+  private void addLog(Topology topology, String log, Stores stores) {
+    String name = stores.name();
+    String machine = name + "-machine";
+    ShardProcessor.Sinks sinks =
+        new ShardProcessor.Sinks(name + "-to-shards", name + "-to-catalog", name + "-to-rejected");
+    Serializer<byte[]> bytes = new ByteArraySerializer();
+    Serializer<Integer> noKey = (topic, shard) -> null;
+
+    topology
+        .addSource(name + "-log", new ByteArrayDeserializer(), new ByteArrayDeserializer(), log)
+        .addProcessor(machine, () -> new ShardProcessor(stores, sinks, backlog), name + "-log")
+        .addStateStore(keyValueStoreBuilder(stores, Serdes.Bytes(), Serdes.ByteArray()), machine)
+        .addSink(sinks.shards(), topics.commands(), noKey, bytes, new ByShard(), machine)
+        .addSink(sinks.catalog(), topics.catalogCommands(), noKey, bytes, machine)
+        .addSink(sinks.rejected(), topics.rejected(), bytes, bytes, machine);
+  }
+
+  private static final class ByShard implements StreamPartitioner<Integer, byte[]> {
+    @Override
+    @SuppressWarnings("removal") // It is still the interface's one abstract method.
+    public Optional<Set<Integer>> partitions(
+        String topic, Integer shard, byte[] command, int count) {
+      return Optional.of(Set.of(shard));
+    }
+  }
+
+  private static Map<String, Object> defaults(ClusterFacts facts) {
+    Map<String, Object> settings = new HashMap<>();
+    settings.put("session.timeout.ms", facts.sessionMillis());
+    // Nothing commits during a rebalance, so all members must learn of one well within a lease.
+    settings.put("heartbeat.interval.ms", 300);
+    // Longer than a rebalance that waits for a dead member; a dead owner's readers wait it out.
+    settings.put("producer.transaction.timeout.ms", 2 * facts.sessionMillis());
+    settings.put("producer.batch.size", 256 << 10);
+    settings.put("producer.linger.ms", 20);
+    settings.put("restore.consumer.max.poll.records", 10_000);
+    settings.put("state.cleanup.delay.ms", 60_000);
+    return settings;
+  }
+
+  private Map<String, Object> fixed(ClusterFacts facts, Member member) {
+    Map<String, Object> settings = new HashMap<>();
+    settings.put("application.id", topics.application());
+    settings.put("application.server", member.address());
+    settings.put("state.dir", member.directory().resolve(facts.identity().toString()).toString());
+    settings.put("processing.guarantee", StreamsConfig.EXACTLY_ONCE_V2);
+    settings.put("enable.transactional.statestores", true);
+    // The lease and the backlog both count on one thread having all of an instance's shards.
+    settings.put("num.stream.threads", 1);
+    settings.put("commit.interval.ms", 100);
+    settings.put("max.task.idle.ms", -1);
+    settings.put("statestore.cache.max.bytes", 0);
+    settings.put("producer.max.request.size", Topics.MAX_RECORD_BYTES);
+    settings.put("main.consumer.interceptor.classes", Backlog.Counter.class.getName());
+    settings.put("main.consumer." + Backlog.SETTING, backlog);
+    // The newer protocol would ignore the assignor, and move shards before their copies are warm.
+    settings.put("group.protocol", "classic");
+    settings.put("task.assignor.class", WarmAssignor.class.getName());
+    settings.put("num.standby.replicas", member.standbys());
+    if (member.zone() != null) settings.put("client.tag." + WarmAssignor.ZONE_TAG, member.zone());
+    return settings;
+  }
+
+  /** Leaves the group, so that the other instances take over at once. */
+  @Override
+  public void close() {
+    closing = true;
+    if (streams.close(CloseOptions.groupMembershipOperation(LEAVE_GROUP).withTimeout(CLOSE_WAIT))) {
+      rocks.close();
+    }
+  }
+}

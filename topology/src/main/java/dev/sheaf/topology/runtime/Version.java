@@ -1,0 +1,66 @@
+package dev.sheaf.topology.runtime;
+
+import dev.sheaf.engine.column.ColumnVersion;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.scan.ShardSnapshot;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.topology.rocks.Database;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.LocalCopy;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** A shard as of one commit. Its RocksDB snapshot is released when its last user lets go. */
+final class Version implements ShardSnapshot {
+  private final int shard;
+  private final Database.Frozen frozen;
+  private final Map<Integer, Held> collections;
+  private final ColumnVersion columns;
+
+  /** The shard itself is one, until it publishes the next version. */
+  private final AtomicInteger users = new AtomicInteger(1);
+
+  Version(int shard, LocalCopy copy, ColumnVersion columns) {
+    this.shard = shard;
+    this.frozen = copy.freeze();
+    this.collections = copy.collections();
+    this.columns = columns;
+  }
+
+  /** False if it has been released. */
+  boolean retain() {
+    return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+  }
+
+  Set<Integer> collectionIds() {
+    return collections.keySet();
+  }
+
+  @Override
+  public int shard() {
+    return shard;
+  }
+
+  @Override
+  public KeyValues store() {
+    return frozen.store();
+  }
+
+  @Override
+  public @Nullable CollectionLayout layout(int collection) {
+    Held held = collections.get(collection);
+    return held == null ? null : held.queryable();
+  }
+
+  @Override
+  public ColumnVersion columns() {
+    return columns;
+  }
+
+  @Override
+  public void close() {
+    if (users.decrementAndGet() == 0) frozen.release().run();
+  }
+}

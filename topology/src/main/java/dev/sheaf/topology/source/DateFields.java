@@ -1,0 +1,90 @@
+package dev.sheaf.topology.source;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.IsoDates;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.RawBson;
+import dev.sheaf.engine.value.Values;
+import java.util.OptionalLong;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+import org.bson.io.BasicOutputBuffer;
+
+/** Turns ISO-8601 strings and epoch milliseconds at a path into dates, through any arrays. */
+final class DateFields {
+  private final byte[] bson;
+  private final FieldPath path;
+  private final BasicOutputBuffer out;
+
+  private DateFields(byte[] bson, FieldPath path) {
+    this.bson = bson;
+    this.path = path;
+    this.out = new BasicOutputBuffer(bson.length + Long.BYTES);
+  }
+
+  static byte[] convert(byte[] document, FieldPath path) {
+    DateFields copy = new DateFields(document, path);
+    copy.container(0, false, 0);
+    return copy.out.toByteArray();
+  }
+
+  /** Copies a document or an array that this many parts of the path lead to. */
+  private void container(int start, boolean isArray, int parts) {
+    int lengthAt = out.getPosition();
+    out.writeInt32(0);
+    int wanted = isArray ? RawBson.ABSENT : RawBson.find(bson, start, path.bytes(parts));
+    for (int at = RawBson.first(start); !RawBson.isEnd(bson, at); at = RawBson.next(bson, at)) {
+      if (isArray) {
+        element(at, parts);
+      } else if (at == wanted) {
+        element(at, parts + 1);
+      } else {
+        copy(at, RawBson.next(bson, at));
+      }
+    }
+    out.writeByte(0);
+    out.writeInt32(lengthAt, out.getPosition() - lengthAt);
+  }
+
+  private void element(int at, int parts) {
+    BsonType type = RawBson.typeOf(bson, at);
+    int value = RawBson.valueOf(bson, at);
+    boolean arrived = parts == path.length();
+    if (type == BsonType.ARRAY || (type == BsonType.DOCUMENT && !arrived)) {
+      copy(at, value);
+      container(value, type == BsonType.ARRAY, parts);
+    } else if (!arrived || type == BsonType.NULL || type == BsonType.DATE_TIME) {
+      copy(at, RawBson.next(bson, at));
+    } else {
+      out.writeByte(BsonType.DATE_TIME.getValue());
+      copy(at + 1, value);
+      out.writeInt64(millisOf(RawBson.decode(bson, at)));
+    }
+  }
+
+  private long millisOf(BsonValue value) {
+    OptionalLong millis = OptionalLong.empty();
+    if (value.isString()) {
+      millis = IsoDates.parse(value.asString().getValue());
+    } else if (Values.isIntegral(value) || isWholeDouble(value)) {
+      millis = OptionalLong.of(value.asNumber().longValue());
+    }
+    return millis.orElseThrow(
+        () ->
+            Refusal.badRequest(
+                "invalid_date",
+                "'%s' is listed in 'dates', but %s is neither an ISO-8601 date nor epoch milliseconds."
+                    .formatted(path, Excerpt.of(value))));
+  }
+
+  private static boolean isWholeDouble(BsonValue value) {
+    if (!value.isDouble()) return false;
+    double number = value.asDouble().getValue();
+    return Math.abs(number) <= 0x1p53 && number == Math.rint(number);
+  }
+
+  private void copy(int from, int to) {
+    out.writeBytes(bson, from, to - from);
+  }
+}

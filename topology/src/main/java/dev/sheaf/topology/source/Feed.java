@@ -1,0 +1,95 @@
+package dev.sheaf.topology.source;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.topology.command.Batches;
+import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.command.SourceCommand.Account;
+import dev.sheaf.topology.command.SourceCommand.Change;
+import dev.sheaf.topology.command.SourceCommand.Origin;
+import dev.sheaf.topology.command.SourceCommand.Take;
+import dev.sheaf.topology.command.SourceCommand.Unusable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** One reader's turn at one source partition: it makes the chain of commands for each shard. */
+final class Feed {
+  private static final long UNANNOUNCED = -1;
+
+  private final Origin origin;
+  private final Decoder decoder;
+  private final int ledgerShard;
+  private final long[] lastTake;
+  private long lastAccount = UNANNOUNCED;
+  private long from;
+
+  Feed(Origin origin, Decoder decoder, int shards, long from) {
+    this.origin = origin;
+    this.decoder = decoder;
+    this.ledgerShard = ledgerShardOf(origin.partition(), shards);
+    this.lastTake = new long[shards];
+    this.from = from;
+  }
+
+  static int ledgerShardOf(int partition, int shards) {
+    return partition % shards;
+  }
+
+  /** The ledger will count what lies between as skipped. */
+  void skipTo(long offset) {
+    from = offset;
+  }
+
+  boolean hasNewsAt(long position) {
+    return position > lastAccount;
+  }
+
+  /** Sends the commands for all below {@code position}, where these were the only records. */
+  void send(
+      List<ConsumerRecord<byte[], byte[]>> records,
+      long position,
+      BiConsumer<Integer, Command> to) {
+    Map<Integer, List<Decoder.Routed>> byShard = new TreeMap<>();
+    List<Unusable> unusable = new ArrayList<>();
+    for (ConsumerRecord<byte[], byte[]> record : records) {
+      try {
+        Decoder.Routed routed =
+            decoder.decode(origin, record.offset(), record.key(), record.value());
+        for (int shard : routed.shards()) {
+          byShard.computeIfAbsent(shard, none -> new ArrayList<>()).add(routed);
+        }
+      } catch (Refusal refusal) {
+        unusable.add(Unusable.of(record.offset(), refusal.detail(), record.key(), record.value()));
+      }
+    }
+    byShard.forEach(
+        (shard, all) -> {
+          for (var batch : Batches.of(all, each -> each.change().document().length)) {
+            to.accept(shard, take(shard, batch));
+          }
+        });
+    for (var batch : Batches.of(unusable, each -> each.copiedBytes() + each.reason().length())) {
+      to.accept(ledgerShard, account(batch.get(batch.size() - 1).offset() + 1, batch));
+    }
+    if (hasNewsAt(position)) to.accept(ledgerShard, account(position, List.of()));
+  }
+
+  private Take take(int shard, List<Decoder.Routed> batch) {
+    List<Change> direct = new ArrayList<>();
+    List<Change> tracked = new ArrayList<>();
+    batch.forEach(each -> (each.tracked() ? tracked : direct).add(each.change()));
+    long previous = lastTake[shard];
+    lastTake[shard] = batch.get(batch.size() - 1).change().offset() + 1;
+    return new Take(origin, previous, lastTake[shard], direct, tracked);
+  }
+
+  private Account account(long through, List<Unusable> unusable) {
+    Account account = new Account(origin, Math.max(0, lastAccount), from, through, unusable);
+    lastAccount = through;
+    from = through;
+    return account;
+  }
+}

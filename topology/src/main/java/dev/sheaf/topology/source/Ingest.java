@@ -1,0 +1,201 @@
+package dev.sheaf.topology.source;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.cluster.Catalog;
+import dev.sheaf.topology.cluster.Commander;
+import dev.sheaf.topology.cluster.Mark;
+import dev.sheaf.topology.cluster.Tokens;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.kafka.Brokers;
+import dev.sheaf.topology.kafka.Pause;
+import dev.sheaf.topology.machine.Rejections;
+import dev.sheaf.topology.machine.Rejections.Rejected;
+import dev.sheaf.topology.machine.SourceChanges.Ledger;
+import dev.sheaf.topology.store.Space;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+
+/** What clients can ask about a collection's source. */
+public final class Ingest {
+  /** A description should come soon, even if it then lacks some of the status. */
+  private static final long STATUS_MILLIS = 3_000;
+
+  private final SourceSettings settings;
+  private final Catalog catalog;
+  private final SourceReaders readers;
+
+  public Ingest(SourceSettings settings, Catalog catalog, SourceReaders readers) {
+    this.settings = settings;
+    this.catalog = catalog;
+    this.readers = readers;
+  }
+
+  /** Returns once what was in the source, or the given records, can be queried. */
+  public BsonDocument sync(String name, BsonDocument request) {
+    Members asked = Members.of("a sync request", request, "offsets", "timeoutMs");
+    long millis = asked.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(Deadline.DEFAULT_MILLIS);
+    Deadline deadline = Deadline.after(millis, System::nanoTime);
+    Optional<BsonDocument> offsets = asked.document("offsets");
+    CollectionEntry collection = catalog.current(name, deadline).entry();
+    Optional<TopicDescription> topic = topicOf(collection, deadline);
+    if (topic.isPresent()) {
+      Map<TopicPartition, Long> targets =
+          offsets.isPresent() ? targets(topic.get(), offsets.get()) : ends(topic.get(), deadline);
+      awaitRead(collection, topic.get(), targets, deadline);
+    } else if (offsets.filter(given -> !given.isEmpty()).isPresent()) {
+      throw badOffsets("the collection has no source, or its topic does not exist yet");
+    }
+    // The homes of ids have sent their records on by now, and this waits for that second hop.
+    List<Mark> ends = settings.commander().settle(collection.allShards(), deadline);
+    return new BsonDocument("token", Tokens.of(ends));
+  }
+
+  private static Map<TopicPartition, Long> targets(TopicDescription topic, BsonDocument offsets) {
+    Map<String, TopicPartition> partitions = new HashMap<>();
+    Brokers.partitionsOf(topic).forEach(each -> partitions.put("" + each.partition(), each));
+    Members given = Members.of("'offsets'", offsets, offsets.keySet().toArray(String[]::new));
+    Map<TopicPartition, Long> targets = new HashMap<>();
+    for (String number : offsets.keySet()) {
+      TopicPartition partition = partitions.get(number);
+      if (partition == null) {
+        throw badOffsets(
+            "the topic has partitions 0 to %d, and none is %s"
+                .formatted(partitions.size() - 1, Excerpt.of(new BsonString(number))));
+      }
+      given
+          .whole(number, 0, Long.MAX_VALUE - 1)
+          .ifPresent(last -> targets.put(partition, last + 1));
+    }
+    return targets;
+  }
+
+  private static Refusal badOffsets(String reason) {
+    return Refusal.badRequest(
+        "invalid_offsets", "Cannot wait for 'offsets': %s.".formatted(reason));
+  }
+
+  private void awaitRead(
+      CollectionEntry collection,
+      TopicDescription topic,
+      Map<TopicPartition, Long> targets,
+      Deadline deadline) {
+    String name = collection.layout().name();
+    Pause pause = new Pause();
+    while (unread(collection, topic, targets) > 0) {
+      if (!pause.within(deadline)) throw deadline.refusal();
+      if (catalog.cached(name, deadline).id() != collection.id()) {
+        throw CollectionEntry.notFound(name);
+      }
+    }
+  }
+
+  /** How many offsets below the targets the shards have yet to commit. */
+  private long unread(
+      CollectionEntry collection, TopicDescription topic, Map<TopicPartition, Long> targets) {
+    Admin admin = settings.brokers().admin();
+    Map<TopicPartition, OffsetAndMetadata> committed =
+        Brokers.await(
+            admin
+                .listConsumerGroupOffsets(settings.groupOf(collection.id()))
+                .partitionsToOffsetAndMetadata(),
+            Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime));
+    long unread = 0;
+    for (Map.Entry<TopicPartition, Long> target : targets.entrySet()) {
+      long read = Reading.offsetIn(committed.get(target.getKey()), topic.topicId().toString());
+      unread += Math.max(0, target.getValue() - read);
+    }
+    return unread;
+  }
+
+  /** The source's state, its lag, and how many records were gone before they were read. */
+  public BsonDocument status(CollectionEntry collection) {
+    Deadline deadline = Deadline.after(STATUS_MILLIS, System::nanoTime);
+    BsonDocument status =
+        new BsonDocument("state", new BsonString("running"))
+            .append("lag", BsonNull.VALUE)
+            .append("skipped", BsonNull.VALUE);
+    Optional<String> failure = readers.failureOf(collection.id());
+    try {
+      Optional<TopicDescription> topic = topicOf(collection, deadline);
+      if (topic.isEmpty()) status.put("state", new BsonString("waiting"));
+      long lag = topic.map(found -> unread(collection, found, ends(found, deadline))).orElse(0L);
+      status.put("lag", new BsonInt64(lag));
+      long skipped =
+          readAll(collection, Space.LEDGER, Ledger.class, deadline).stream()
+              .flatMap(List::stream)
+              .mapToLong(Ledger::skipped)
+              .sum();
+      status.put("skipped", new BsonInt64(skipped));
+    } catch (Refusal unreachable) {
+      failure = failure.or(() -> Optional.of(unreachable.detail()));
+    }
+    failure.ifPresent(
+        reason ->
+            status.append("state", new BsonString("stalled")).put("error", new BsonString(reason)));
+    return status;
+  }
+
+  /** The number of rejected records, and the last of them in the order of their origins. */
+  public BsonDocument rejected(String name) {
+    Deadline deadline = Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime);
+    CollectionEntry collection = catalog.current(name, deadline).entry();
+    List<Rejected> listed = new ArrayList<>();
+    long total = 0;
+    for (List<Rejected> ofShard : readAll(collection, Space.REJECTED, Rejected.class, deadline)) {
+      if (!ofShard.isEmpty()) total += ofShard.get(ofShard.size() - 1).number();
+      listed.addAll(ofShard);
+    }
+    List<BsonDocument> records =
+        listed.stream()
+            .sorted(Comparator.comparingLong(Rejected::offset).reversed())
+            .limit(Rejections.LISTED)
+            .sorted(
+                Comparator.comparingInt(Rejected::partition).thenComparingLong(Rejected::offset))
+            .map(Ingest::describe)
+            .toList();
+    return new BsonDocument("total", new BsonInt64(total))
+        .append("records", new BsonArray(records));
+  }
+
+  private static BsonDocument describe(Rejected record) {
+    return new BsonDocument("partition", new BsonInt32(record.partition()))
+        .append("offset", new BsonInt64(record.offset()))
+        .append("reason", new BsonString(record.reason()));
+  }
+
+  /** Each shard's records of one kind. */
+  private <T> List<List<T>> readAll(
+      CollectionEntry collection, Space space, Class<T> type, Deadline deadline) {
+    Commander commander = settings.commander();
+    return commander.markEnds(collection.allShards(), deadline).stream()
+        .map(end -> commander.inquiries().read(end, space.of(collection.id()), type, deadline))
+        .toList();
+  }
+
+  private Optional<TopicDescription> topicOf(CollectionEntry collection, Deadline deadline) {
+    return Optional.ofNullable(collection.source())
+        .flatMap(source -> settings.brokers().describe(source.topic(), deadline));
+  }
+
+  private Map<TopicPartition, Long> ends(TopicDescription topic, Deadline deadline) {
+    return settings.brokers().offsets(Brokers.partitionsOf(topic), OffsetSpec.latest(), deadline);
+  }
+}

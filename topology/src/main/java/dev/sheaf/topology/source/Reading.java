@@ -1,0 +1,197 @@
+package dev.sheaf.topology.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.cluster.Commander;
+import dev.sheaf.topology.cluster.Mark;
+import dev.sheaf.topology.command.SourceCommand.Origin;
+import dev.sheaf.topology.store.Held;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One membership of a source's consumer group. An offset is committed only when the shards have
+ * committed all below it. That holds the reader back while they are behind, and lets whoever takes
+ * over start there.
+ */
+final class Reading implements ConsumerRebalanceListener, AutoCloseable {
+  /** One round is decoded while the shards apply the one before. */
+  private static final int ROUNDS_AHEAD = 1;
+
+  private static final int ROUND_RECORDS = 8_000;
+  private static final Duration IDLE_POLL = Duration.ofMillis(500);
+  private static final int METADATA_MILLIS = 2_000;
+  private static final long PATIENCE_MILLIS = 60_000;
+
+  private record Round(List<Commander.Sent> sent, Map<TopicPartition, OffsetAndMetadata> reached) {}
+
+  private final SourceSettings settings;
+  private final Held collection;
+  private final String topic;
+  private final String topicId;
+  private final Decoder decoder;
+  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final Map<TopicPartition, Feed> feeds = new HashMap<>();
+  private final Deque<Round> unsettled = new ArrayDeque<>();
+
+  Reading(SourceSettings settings, Held collection, TopicDescription topic) {
+    this.settings = settings;
+    this.collection = collection;
+    this.topic = topic.name();
+    this.topicId = topic.topicId().toString();
+    this.decoder = new Decoder(collection, settings.maxDocumentBytes());
+    Map<String, Object> defaults =
+        Map.of(
+            "session.timeout.ms",
+            settings.facts().sessionMillis(),
+            "heartbeat.interval.ms",
+            500,
+            "metadata.max.age.ms",
+            METADATA_MILLIS,
+            "max.poll.records",
+            ROUND_RECORDS,
+            "fetch.max.bytes",
+            8 << 20);
+    Map<String, Object> fixed =
+        Map.of(
+            "group.id",
+            settings.groupOf(collection.id()),
+            "group.protocol",
+            "classic",
+            // An eager assignor: every rebalance starts all feeds afresh.
+            "partition.assignment.strategy",
+            RoundRobinAssignor.class.getName(),
+            "auto.offset.reset",
+            "none");
+    this.consumer = settings.brokers().consumer(defaults, fixed);
+  }
+
+  /** Returns if the topic is deleted or replaced. Interrupting the thread ends it with a throw. */
+  void run(Runnable onProgress) {
+    consumer.subscribe(List.of(topic), this);
+    Deadline nextLook = Deadline.after(0, System::nanoTime);
+    while (true) {
+      ConsumerRecords<byte[], byte[]> records = poll();
+      if (nextLook.passed() || hasNews()) {
+        // After the poll, so that a new topic's records are never taken for the old one's.
+        if (!isSameTopic()) return;
+        nextLook = Deadline.after(METADATA_MILLIS, System::nanoTime);
+      }
+      boolean sent = send(records);
+      if (unsettled.size() > (sent ? ROUNDS_AHEAD : 0)) settle(unsettled.remove());
+      if (!feeds.isEmpty()) onProgress.run();
+    }
+  }
+
+  private ConsumerRecords<byte[], byte[]> poll() {
+    try {
+      return consumer.poll(unsettled.isEmpty() ? IDLE_POLL : Duration.ZERO);
+    } catch (OffsetOutOfRangeException gone) {
+      Map<TopicPartition, Long> asked = gone.offsetOutOfRangePartitions();
+      consumer
+          .beginningOffsets(asked.keySet())
+          .forEach(
+              (partition, oldest) -> {
+                if (requireNonNull(asked.get(partition)) > oldest) throw gone;
+                consumer.seek(partition, oldest);
+                requireNonNull(feeds.get(partition)).skipTo(oldest);
+              });
+      return ConsumerRecords.empty();
+    }
+  }
+
+  private boolean hasNews() {
+    return feeds.entrySet().stream()
+        .anyMatch(feed -> feed.getValue().hasNewsAt(consumer.position(feed.getKey())));
+  }
+
+  private boolean isSameTopic() {
+    return settings
+        .brokers()
+        .describe(topic, patience())
+        .filter(found -> found.topicId().toString().equals(topicId))
+        .isPresent();
+  }
+
+  private boolean send(ConsumerRecords<byte[], byte[]> records) {
+    Round round = new Round(new ArrayList<>(), new HashMap<>());
+    feeds.forEach(
+        (partition, feed) -> {
+          // It also passes offsets that hold no record, such as a transaction's marker.
+          long position = consumer.position(partition);
+          if (!feed.hasNewsAt(position)) return;
+          feed.send(
+              records.records(partition),
+              position,
+              (shard, command) -> round.sent().add(settings.commander().send(shard, command)));
+          round.reached().put(partition, new OffsetAndMetadata(position, topicId));
+        });
+    return !round.reached().isEmpty() && unsettled.add(round);
+  }
+
+  private void settle(Round round) {
+    Deadline deadline = patience();
+    Map<Integer, Mark> last = new HashMap<>();
+    round.sent().forEach(sent -> last.put(sent.shard(), sent.mark(deadline)));
+    last.values().forEach(mark -> settings.commander().inquiries().await(mark, deadline));
+    try {
+      consumer.commitSync(round.reached());
+    } catch (RebalanceInProgressException | CommitFailedException reassigned) {
+      unsettled.clear(); // The partitions' next readers repeat these records.
+    }
+  }
+
+  @Override
+  public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+    Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(Set.copyOf(partitions));
+    consumer
+        .beginningOffsets(partitions)
+        .forEach(
+            (partition, oldest) -> {
+              long from = Math.max(oldest, offsetIn(committed.get(partition), topicId));
+              consumer.seek(partition, from);
+              Origin origin = new Origin(collection.id(), topicId, partition.partition());
+              feeds.put(partition, new Feed(origin, decoder, collection.entry().shards(), from));
+            });
+  }
+
+  /** How far this very topic has been read. */
+  static long offsetIn(@Nullable OffsetAndMetadata committed, String topicId) {
+    return committed != null && topicId.equals(committed.metadata()) ? committed.offset() : 0;
+  }
+
+  @Override
+  public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+    feeds.clear();
+    unsettled.clear();
+  }
+
+  private static Deadline patience() {
+    return Deadline.after(PATIENCE_MILLIS, System::nanoTime);
+  }
+
+  @Override
+  public void close() {
+    Thread.interrupted(); // Or else the consumer could not tell its group that it leaves.
+    consumer.close(org.apache.kafka.clients.consumer.CloseOptions.timeout(Duration.ofSeconds(2)));
+  }
+}

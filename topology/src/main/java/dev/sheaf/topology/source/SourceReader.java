@@ -1,0 +1,89 @@
+package dev.sheaf.topology.source;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.store.Held;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The thread that reads one collection's source here, through failures and a missing topic. */
+final class SourceReader {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceReader.class);
+  private static final long RETRY_NANOS = MILLISECONDS.toNanos(500);
+
+  private final SourceSettings settings;
+  private final Held collection;
+  private final String topic;
+  private final Thread thread;
+  private volatile boolean stopped;
+  private volatile boolean dropped;
+  private volatile @Nullable String failure;
+
+  SourceReader(SourceSettings settings, Held collection) {
+    this.settings = settings;
+    this.collection = collection;
+    this.topic = requireNonNull(collection.entry().source()).topic();
+    this.thread = new Thread(this::run, "sheaf-source-" + collection.layout().name());
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  /** Why it is not getting on, if it is not. */
+  Optional<String> failure() {
+    return Optional.ofNullable(failure);
+  }
+
+  void stop(boolean isDropped) {
+    dropped = isDropped;
+    stopped = true;
+    thread.interrupt();
+  }
+
+  void awaitEnd(Deadline deadline) throws InterruptedException {
+    MILLISECONDS.timedJoin(thread, deadline.remainingMillis());
+  }
+
+  private void run() {
+    while (!stopped) {
+      try {
+        readIfThere();
+      } catch (RuntimeException cause) {
+        note(cause);
+      }
+      if (!stopped) LockSupport.parkNanos(RETRY_NANOS);
+    }
+    // Kafka refuses this while the group has members, so it is the last one out that succeeds.
+    if (dropped) {
+      settings.brokers().admin().deleteConsumerGroups(List.of(settings.groupOf(collection.id())));
+    }
+  }
+
+  private void readIfThere() {
+    Deadline deadline = Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime);
+    Optional<TopicDescription> found = settings.brokers().describe(topic, deadline);
+    if (found.isEmpty()) {
+      failure = null;
+      return;
+    }
+    try (Reading reading = new Reading(settings, collection, found.get())) {
+      reading.run(() -> failure = null);
+    }
+  }
+
+  private void note(RuntimeException cause) {
+    String reason = String.valueOf(cause.getMessage());
+    if (!stopped && !reason.equals(failure)) {
+      LOG.warn("Reading the topic {} failed, and will be tried again", topic, cause);
+    }
+    failure = reason;
+  }
+}

@@ -1,0 +1,53 @@
+package dev.sheaf.topology.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.store.Held;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Keeps one reader running here for each collection that has a source. */
+public final class SourceReaders implements AutoCloseable {
+  private static final long CLOSE_MILLIS = 5_000;
+
+  private final SourceSettings settings;
+  private final Map<Integer, SourceReader> readers = new ConcurrentHashMap<>();
+  private boolean closed;
+
+  public SourceReaders(SourceSettings settings) {
+    this.settings = settings;
+  }
+
+  public synchronized void follow(Collection<Held> collections) {
+    if (closed) return;
+    Set<Integer> gone = new HashSet<>(readers.keySet());
+    for (Held collection : collections) {
+      if (collection.entry().source() == null || gone.remove(collection.id())) continue;
+      SourceReader reader = new SourceReader(settings, collection);
+      readers.put(collection.id(), reader);
+      reader.start();
+    }
+    gone.forEach(id -> requireNonNull(readers.remove(id)).stop(true));
+  }
+
+  Optional<String> failureOf(int collection) {
+    return Optional.ofNullable(readers.get(collection)).flatMap(SourceReader::failure);
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    readers.values().forEach(reader -> reader.stop(false));
+    Deadline deadline = Deadline.after(CLOSE_MILLIS, System::nanoTime);
+    try {
+      for (SourceReader reader : readers.values()) reader.awaitEnd(deadline);
+    } catch (InterruptedException hurried) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.sheaf.topology.store;
+
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.value.KeyBuilder;
+
+/**
+ * The first byte of each kind of key, beside the engine's documents ({@code D}) and index entries
+ * ({@code i}). Capitals are in the changelog; each copy derives the others for itself.
+ */
+public enum Space {
+  /** The last command applied. */
+  APPLIED('A'),
+  /** By request id. */
+  OUTCOME('R'),
+  /** By the digest of an idempotency key. */
+  CLAIM('K'),
+  /** By a time and the key that is deleted then. */
+  EXPIRY('E'),
+
+  /** By collection, as are the rest of a shard's. */
+  COLLECTION('C'),
+  /** Then by index: how far its build has come. */
+  BUILD('B'),
+  /** Present while a dropped collection's keys are deleted. */
+  PURGE('X'),
+  /** Then by source partition: how far this shard has taken its records. */
+  TAKEN('T'),
+  /** Then by source partition: how far it was read, and how much of it was skipped. */
+  LEDGER('L'),
+  /** Then by a serial number. */
+  REJECTED('J'),
+  /** Then by {@code _id}: where its documents are. */
+  ID_MEMORY('M'),
+  /** Then by home shard: the last of its commands applied here. */
+  HOME_SEEN('H'),
+
+  /** In the catalog, by a collection's name. */
+  NAMED('N'),
+  /** In the catalog, by id. */
+  OPERATION('O'),
+  /** In the catalog, by worker number: the end of its last lease. */
+  WORKER('W'),
+  /** In the catalog: the next collection id and worker number. */
+  COUNTERS('Q'),
+
+  /** By collection and index: how far this copy has indexed the documents. */
+  INDEXED('b'),
+  /** By collection: the number of its documents. */
+  COUNT('n'),
+  /** This copy's format, age and place in the changelog. */
+  COPY('c');
+
+  private final byte first;
+
+  Space(char first) {
+    this.first = (byte) first;
+  }
+
+  public boolean holds(byte[] key) {
+    return key[0] == first;
+  }
+
+  public KeyBuilder key() {
+    return new KeyBuilder().put(first);
+  }
+
+  public KeyBuilder key(int number) {
+    return key().unsigned(number, Integer.BYTES);
+  }
+
+  public byte[] key(int collection, int number) {
+    return key(collection).unsigned(number, Integer.BYTES).build();
+  }
+
+  public KeyRange of(int collection) {
+    return KeyRange.startingWith(key(collection).build());
+  }
+
+  public KeyRange whole() {
+    return KeyRange.startingWith(key().build());
+  }
+}

@@ -1,0 +1,36 @@
+package dev.sheaf.topology.store;
+
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.engine.store.KeyWriter;
+import dev.sheaf.topology.definition.Records;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A shard or the catalog as commands see it: with all that earlier ones wrote, committed or not.
+ * Writing a document, or how far a build has come, brings the indexes along.
+ */
+public interface State extends KeyValues, KeyWriter {
+  @Nullable Held collection(int id);
+
+  default <T> Optional<T> read(byte[] key, Class<T> type) {
+    return Optional.ofNullable(get(key)).map(bytes -> Records.decode(bytes, type));
+  }
+
+  default void write(byte[] key, Record value) {
+    put(key, Records.encode(value));
+  }
+
+  default long number(byte[] key) {
+    return read(key, Count.class).map(Count::value).orElse(0L);
+  }
+
+  /** A stored number. */
+  record Count(long value) {}
+
+  /** A walk over a collection's documents that has passed this many, up to this key. */
+  record Walked(byte[] upTo, long documents) {}
+
+  /** The last command that changed the state, and the time at which it was sent. */
+  record Applied(long offset, long time) {}
+}

@@ -1,0 +1,221 @@
+package dev.sheaf.topology.machine;
+
+import static dev.sheaf.topology.machine.Rig.bson;
+import static dev.sheaf.topology.machine.Rig.json;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.topology.command.CatalogCommand.BuildIndex;
+import dev.sheaf.topology.command.CatalogCommand.CancelOperation;
+import dev.sheaf.topology.command.CatalogCommand.DropCollection;
+import dev.sheaf.topology.command.CatalogCommand.DropIndex;
+import dev.sheaf.topology.command.Outcome;
+import dev.sheaf.topology.command.RequestId;
+import dev.sheaf.topology.command.SourceCommand.Change;
+import dev.sheaf.topology.command.SourceCommand.Origin;
+import dev.sheaf.topology.command.SourceCommand.Take;
+import dev.sheaf.topology.command.WriteCommand.Insert;
+import dev.sheaf.topology.command.WriteCommand.Modification;
+import dev.sheaf.topology.command.WriteCommand.Modify;
+import dev.sheaf.topology.command.WriteCommand.Target;
+import dev.sheaf.topology.definition.Operation;
+import dev.sheaf.topology.kafka.ClusterFacts;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.rocks.Overlay;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.LocalCopy;
+import dev.sheaf.topology.store.Space;
+import dev.sheaf.topology.store.State;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class MachineTest {
+  private static final Origin ORIGIN = new Origin(1, "topic-id", 0);
+
+  private Rig rig;
+
+  @BeforeEach
+  void open(@TempDir Path directory) {
+    rig = new Rig(directory);
+  }
+
+  @AfterEach
+  void close() {
+    rig.close();
+  }
+
+  private static Take take(long previous, long... offsets) {
+    List<Change> changes =
+        Arrays.stream(offsets)
+            .mapToObj(at -> new Change(at, bson("{_id: 1, at: %d}", at), false))
+            .toList();
+    return new Take(ORIGIN, previous, offsets[offsets.length - 1] + 1, changes, List.of());
+  }
+
+  private static Modify modify(Held collection, String filter, String update) {
+    BsonDocument change = update == null ? null : json(update);
+    Modification one = new Modification(json(filter), change, List.of(), false, null, 0, 1 << 20);
+    return new Modify(Target.of(collection.layout(), 0), one, null);
+  }
+
+  private void insert(Held collection, int count) {
+    List<byte[]> documents =
+        IntStream.range(0, count).mapToObj(n -> bson("{_id: %d, n: %d}", n, n % 7)).toList();
+    rig.call(0, new Insert(Target.of(collection.layout(), 0), documents)).check();
+  }
+
+  @Test
+  void aRepeatedRecordDoesNotUndoWhatCameAfterIt() {
+    Held orders = rig.create("{source: {topic: 't'}}");
+    rig.call(0, take(0, 0, 1));
+    rig.call(0, modify(orders, "{}", "{$set: {seen: true}}"));
+
+    rig.call(0, take(0, 0, 1));
+    assertThat(rig.documents()).containsExactly("{'_id': 1, 'at': 1, 'seen': true}");
+    rig.call(0, take(0, 0, 1, 2));
+    assertThat(rig.documents()).containsExactly("{'_id': 1, 'at': 2}");
+  }
+
+  @Test
+  void aCommandAfterALostOneIsNotTaken() {
+    rig.create("{source: {topic: 't'}}");
+    rig.call(0, take(0, 0));
+
+    rig.call(0, take(2, 2));
+    assertThat(rig.documents()).containsExactly("{'_id': 1, 'at': 0}");
+    rig.call(0, take(0, 1));
+    assertThat(rig.documents()).containsExactly("{'_id': 1, 'at': 1}");
+  }
+
+  @Test
+  void aRequestTakesEffectOnceAndItsOutcomeExpires() {
+    Held orders = rig.create("{}");
+    insert(orders, 1);
+    RequestId id = RequestId.fresh(Rig.NOW);
+
+    Outcome first = rig.call(0, modify(orders, "{}", "{$inc: {n: 1}}"), id);
+    Outcome again = rig.call(0, modify(orders, "{}", "{$inc: {n: 1}}"), id);
+    assertThat(again.offset()).isEqualTo(first.offset());
+    assertThat(rig.documents()).containsExactly("{'_id': 0, 'n': 1}");
+
+    rig.tickAfter(Duration.ofMinutes(9));
+    assertThat(Rig.entries(rig.state(0), 'R')).hasSize(2);
+    rig.tickAfter(Duration.ofMinutes(2));
+    assertThat(Rig.entries(rig.state(0), 'R')).isEmpty();
+  }
+
+  @Test
+  void aCancelledBuildLeavesNoEntries() {
+    insert(rig.create("{}"), 5000);
+    rig.call(Topics.CATALOG, new BuildIndex("orders", json("{key: {n: 1}}"), "op"));
+    rig.deliverOne();
+    assertThat(Rig.entries(rig.state(0), 'i')).isNotEmpty();
+
+    rig.call(Topics.CATALOG, new CancelOperation("op")).check();
+    rig.deliverAll();
+    rig.tickAfter(Duration.ZERO);
+
+    assertThat(rig.state(0).collection(1).layout().indexes()).hasSize(1);
+    assertThat(Rig.entries(rig.state(0), 'B')).isEmpty();
+    Operation ended =
+        rig.state(Topics.CATALOG)
+            .read(CatalogRules.operationKey("op"), Operation.class)
+            .orElseThrow();
+    assertThat(ended.state()).isEqualTo(Operation.CANCELLED);
+    assertThat(Rig.entries(restored("after", rig.changelog(0)).state(), 'i')).isEmpty();
+  }
+
+  @Test
+  void aDropLeavesNothingInTheCompactedChangelog() {
+    insert(rig.create("{indexes: [{key: {n: 1}}]}"), 5000);
+
+    rig.call(Topics.CATALOG, new DropCollection("orders"));
+    rig.deliverAll();
+
+    assertThat(compacted(rig.changelog(0)))
+        .filteredOn(change -> change.value() != null)
+        .allMatch(change -> Space.APPLIED.holds(change.key()) || Space.OUTCOME.holds(change.key()));
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @ValueSource(ints = {1, 2, 3})
+  void aCopyDerivesTheSameIndexesFromAnyFormOfTheChangelog(int seed) {
+    Random random = new Random(seed);
+    Held orders = rig.create("{indexes: [{key: {old: 1}}]}");
+    insert(orders, 4500);
+    rig.call(Topics.CATALOG, new BuildIndex("orders", json("{key: {n: -1, old: 1}}"), "op"));
+    rig.call(Topics.CATALOG, new DropIndex("orders", "old_1"));
+    while (rig.deliverOne()) {
+      for (int write = 0; write < 10; write++) {
+        String update =
+            random.nextInt(4) == 0 ? null : "{$set: {n: %d}}".formatted(random.nextInt(50));
+        rig.call(0, modify(orders, "{_id: %d}".formatted(random.nextInt(4500)), update)).check();
+      }
+    }
+    List<Overlay.Change> log = rig.changelog(0);
+    List<Overlay.Change> repeating =
+        new ArrayList<>(log.subList(0, log.size() - random.nextInt(200)));
+    repeating.addAll(log.subList(log.size() - 200 - random.nextInt(200), log.size()));
+
+    assertThat(Rig.entries(rig.state(0), 'i')).hasSameSizeAs(rig.documents());
+    for (var form :
+        Map.of("whole", log, "compacted", compacted(log), "repeating", repeating).entrySet()) {
+      State copy = restored(form.getKey(), form.getValue()).state();
+      for (char space : "Din".toCharArray()) {
+        assertThat(Rig.entries(copy, space))
+            .as(form.getKey())
+            .isEqualTo(Rig.entries(rig.state(0), space));
+      }
+    }
+  }
+
+  @Test
+  void aCopyKeepsWhatWasCommittedUnlessItWasAwayTooLong() {
+    byte[] committed = Space.CLAIM.key(1).build();
+    LocalCopy copy = rig.open("copy", Rig.NOW);
+    copy.state().put(committed, new byte[1]);
+    copy.commit(41);
+    copy.state().put(Space.CLAIM.key(2).build(), new byte[1]);
+    copy.close();
+
+    LocalCopy soon = rig.open("copy", Rig.NOW + Duration.ofDays(1).toMillis());
+    assertThat(soon.offset()).isEqualTo(41);
+    assertThat(Rig.entries(soon.state(), 'K'))
+        .containsOnlyKeys(HexFormat.of().formatHex(committed));
+    soon.close();
+
+    LocalCopy late = rig.open("copy", Rig.NOW + ClusterFacts.DELETES_KEPT.toMillis());
+    assertThat(late.offset()).isNull();
+    assertThat(Rig.entries(late.state(), 'K')).isEmpty();
+  }
+
+  private LocalCopy restored(String name, List<Overlay.Change> changelog) {
+    LocalCopy copy = rig.open(name, Rig.NOW);
+    copy.restore(changelog);
+    return copy;
+  }
+
+  private static List<Overlay.Change> compacted(List<Overlay.Change> changelog) {
+    Map<Key, Overlay.Change> last = new LinkedHashMap<>();
+    for (Overlay.Change change : changelog) {
+      last.remove(new Key(change.key()));
+      last.put(new Key(change.key()), change);
+    }
+    return List.copyOf(last.values());
+  }
+}

@@ -1,0 +1,186 @@
+package dev.sheaf.topology.machine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.topology.command.CatalogCommand.CreateCollection;
+import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.command.Commands;
+import dev.sheaf.topology.command.Outcome;
+import dev.sheaf.topology.command.RequestId;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.rocks.Overlay;
+import dev.sheaf.topology.rocks.RocksResources;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.LocalCopy;
+import dev.sheaf.topology.store.State;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+
+/** The catalog and some shards on real stores, with logs that a test delivers at its own pace. */
+final class Rig implements AutoCloseable, Outbox {
+  static final int SHARDS = 2;
+  static final long NOW = 1_800_000_000_000L;
+
+  private record Letter(int shard, byte[] command) {}
+
+  private final Path directory;
+  private final RocksResources rocks = new RocksResources();
+  private final List<LocalCopy> opened = new ArrayList<>();
+  private final Map<Integer, Log> logs = new HashMap<>();
+  private final Deque<Letter> inTransit = new ArrayDeque<>();
+  private long offset;
+  private long time = NOW;
+
+  Rig(Path directory) {
+    this.directory = directory;
+    for (int shard = Topics.CATALOG; shard < SHARDS; shard++) logs.put(shard, new Log(shard));
+  }
+
+  static BsonDocument json(String text, Object... values) {
+    return BsonDocument.parse(text.formatted(values));
+  }
+
+  static byte[] bson(String text, Object... values) {
+    return Documents.bytesOf(json(text, values));
+  }
+
+  LocalCopy open(String name, long now) {
+    LocalCopy copy = new LocalCopy(0, directory.resolve(name), rocks, now);
+    opened.add(copy);
+    return copy;
+  }
+
+  /** The first collection has the id 1. */
+  Held create(String definition) {
+    call(Topics.CATALOG, new CreateCollection("orders", json(definition), SHARDS)).check();
+    deliverAll();
+    return state(0).collection(1);
+  }
+
+  Outcome call(int shard, Command command) {
+    return call(shard, command, RequestId.fresh(time));
+  }
+
+  Outcome call(int shard, Command command, RequestId id) {
+    logs.get(shard).apply(Commands.encode(command), id.toBytes());
+    return state(shard).read(Machine.outcomeKey(id.toBytes()), Outcome.class).orElseThrow();
+  }
+
+  void tickAfter(Duration pause) {
+    time += pause.toMillis();
+    logs.values().forEach(log -> log.apply(Commands.encode(new Command.Tick()), null));
+  }
+
+  @Override
+  public void send(int shard, Command command) {
+    inTransit.add(new Letter(shard, Commands.encode(command)));
+  }
+
+  @Override
+  public void reject(Map<String, String> headers, byte[] key, byte[] value) {
+    assertThat(headers).containsKeys("topic", "partition", "offset", "reason");
+  }
+
+  boolean deliverOne() {
+    Letter letter = inTransit.poll();
+    if (letter != null) logs.get(letter.shard()).apply(letter.command(), null);
+    return letter != null;
+  }
+
+  void deliverAll() {
+    while (!inTransit.isEmpty()) deliverOne();
+  }
+
+  State state(int shard) {
+    return logs.get(shard).copy.state();
+  }
+
+  List<Overlay.Change> changelog(int shard) {
+    return logs.get(shard).changelog;
+  }
+
+  /** On all shards, as sorted JSON. */
+  List<String> documents() {
+    return IntStream.range(0, SHARDS)
+        .boxed()
+        .flatMap(shard -> entries(state(shard), 'D').values().stream())
+        .map(hex -> new RawBsonDocument(HexFormat.of().parseHex(hex)).toJson().replace('"', '\''))
+        .sorted()
+        .toList();
+  }
+
+  /** The keys that start with one letter, and their values, in hex. */
+  static Map<String, String> entries(KeyValues store, char space) {
+    Map<String, String> all = new TreeMap<>();
+    try (Entries entries =
+        store.scan(new byte[] {(byte) space}, new byte[] {(byte) (space + 1)}, false)) {
+      while (entries.next()) {
+        all.put(HexFormat.of().formatHex(entries.key()), HexFormat.of().formatHex(entries.value()));
+      }
+    }
+    return all;
+  }
+
+  @Override
+  public void close() {
+    opened.forEach(LocalCopy::close);
+    rocks.close();
+  }
+
+  private final class Log implements State {
+    private final LocalCopy copy;
+    private final List<Overlay.Change> changelog = new ArrayList<>();
+    private final Machine machine;
+
+    Log(int shard) {
+      copy = open("shard" + shard, NOW);
+      machine = new Machine(shard, this, Rig.this);
+    }
+
+    void apply(byte[] command, byte[] requestId) {
+      machine.apply(Commands.decode(command), requestId, ++offset, time);
+      if (offset % 3 == 0) copy.commit(changelog.size());
+    }
+
+    @Override
+    public Held collection(int id) {
+      return copy.state().collection(id);
+    }
+
+    @Override
+    public byte[] get(byte[] key) {
+      return copy.state().get(key);
+    }
+
+    @Override
+    public Entries scan(byte[] from, byte[] to, boolean descending) {
+      return copy.state().scan(from, to, descending);
+    }
+
+    @Override
+    public void put(byte[] key, byte[] value) {
+      copy.state().put(key, value);
+      changelog.add(new Overlay.Change(key, value));
+    }
+
+    @Override
+    public void delete(byte[] key) {
+      copy.state().delete(key);
+      changelog.add(new Overlay.Change(key, null));
+    }
+  }
+}

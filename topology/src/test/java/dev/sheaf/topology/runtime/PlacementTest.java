@@ -1,0 +1,97 @@
+package dev.sheaf.topology.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PlacementTest {
+  private static final long COLD = 10 * Placement.WARM_LAG;
+  private static final int TASKS = 12;
+
+  private static Placement.Instance instance(String zone, IntFunction<Placement.Copy> copyOf) {
+    return new Placement.Instance(zone, IntStream.range(0, TASKS).mapToObj(copyOf).toList());
+  }
+
+  private static Placement.Instance empty(String zone) {
+    return instance(zone, task -> new Placement.Copy(false, false, COLD));
+  }
+
+  /** The instances once they have done as they were told, and their standbys have caught up. */
+  private static List<Placement.Instance> after(
+      Placement placement, List<Placement.Instance> before) {
+    List<Placement.Instance> instances = new ArrayList<>();
+    for (int i = 0; i < before.size(); i++) {
+      int self = i;
+      instances.add(
+          instance(
+              before.get(i).zone(),
+              task -> {
+                boolean active = placement.activeOf(task) == self;
+                boolean standby = placement.standbysOf(task).contains(self);
+                return new Placement.Copy(active, standby, active || standby ? 0 : COLD);
+              }));
+    }
+    return instances;
+  }
+
+  private static List<Integer> actives(Placement placement) {
+    return IntStream.range(0, TASKS).mapToObj(placement::activeOf).toList();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 0", "2, 0", "2, 1", "3, 1", "4, 2", "11, 1"})
+  void aNewcomerWarmsUpAndThenTakesOnlyItsShare(int running, int standbys) {
+    List<Placement.Instance> instances = new ArrayList<>(Collections.nCopies(running, empty(null)));
+    Placement settled = new Placement(instances, standbys);
+    instances = after(settled, instances);
+    instances.add(empty(null));
+
+    Placement warming = new Placement(instances, standbys);
+    assertThat(warming.isWarming()).isTrue();
+    assertThat(actives(warming)).isEqualTo(actives(settled));
+
+    Placement handed = new Placement(after(warming, instances), standbys);
+    assertThat(handed.isWarming()).isFalse();
+    assertThat(Collections.frequency(actives(handed), running)).isEqualTo(TASKS / (running + 1));
+    for (int task = 0; task < TASKS; task++) {
+      assertThat(handed.activeOf(task)).isIn(settled.activeOf(task), running);
+      assertThat(handed.standbysOf(task)).hasSize(standbys).doesNotContain(handed.activeOf(task));
+    }
+  }
+
+  @Test
+  void aLostInstancesTasksGoToTheirStandbys() {
+    List<Placement.Instance> three = List.of(empty(null), empty(null), empty(null));
+    Placement before = new Placement(three, 1);
+
+    Placement without = new Placement(after(before, three).subList(0, 2), 1);
+
+    for (int task = 0; task < TASKS; task++) {
+      int heir =
+          before.activeOf(task) == 2
+              ? before.standbysOf(task).iterator().next()
+              : before.activeOf(task);
+      assertThat(without.activeOf(task)).isEqualTo(heir);
+    }
+  }
+
+  @Test
+  void aStandbyIsInAnotherZone() {
+    List<Placement.Instance> instances = List.of(empty("a"), empty("a"), empty("b"));
+    Placement placement = new Placement(instances, 1);
+
+    for (int task = 0; task < TASKS; task++) {
+      String zone = instances.get(placement.activeOf(task)).zone();
+      assertThat(placement.standbysOf(task))
+          .singleElement()
+          .matches(i -> !instances.get(i).zone().equals(zone));
+    }
+  }
+}
