@@ -1,6 +1,7 @@
 package dev.sheaf.engine.regex;
 
 import java.util.ArrayDeque;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
@@ -41,19 +42,24 @@ final class PcreSyntax {
   private final StringBuilder java = new StringBuilder();
   private final Map<String, Integer> groupNumbers = new HashMap<>();
   private final Deque<Boolean> extendedOutside = new ArrayDeque<>();
+
+  /** The options that have been on anywhere so far. */
+  private final BitSet optionsSeen = new BitSet();
+
   private boolean extended;
   private boolean repeatable;
   private int groups;
   private int position;
 
-  private PcreSyntax(String pattern, boolean extended) {
+  private PcreSyntax(String pattern, String options) {
     this.pattern = pattern;
-    this.extended = extended;
+    this.extended = options.contains("x");
+    options.chars().forEach(optionsSeen::set);
   }
 
-  /** {@code extended} is the option x, under which spacing and comments are dropped. */
-  static String toJava(String pattern, boolean extended) {
-    PcreSyntax syntax = new PcreSyntax(pattern, extended);
+  /** Under the option x, spacing and comments are dropped. */
+  static String toJava(String pattern, String options) {
+    PcreSyntax syntax = new PcreSyntax(pattern, options);
     while (syntax.position < pattern.length()) syntax.token();
     return syntax.java.toString();
   }
@@ -77,6 +83,11 @@ final class PcreSyntax {
       case '(' -> openGroup();
       case ')' -> closeGroup();
       case '{' -> copyEscaped();
+      case '^' -> {
+        // Under the option m, Java's ^ fails on an empty text.
+        java.append(optionsSeen.get('m') ? "(?:\\A|^)" : "^");
+        position++;
+      }
       default -> java.append(pattern.charAt(position++));
     }
   }
@@ -97,6 +108,7 @@ final class PcreSyntax {
     if (flags == null || flags.group(3).equals(":")) extendedOutside.push(extended);
     if (extendedOutside.size() > MAX_NESTED_GROUPS) throw error("its groups nest too deeply");
     if (flags != null) {
+      flags.group(1).chars().forEach(optionsSeen::set);
       if (flags.group(1).contains("x")) extended = true;
       if (flags.group(2) != null && flags.group(2).contains("x")) extended = false;
       java.append(flags.group().replace("x", ""));
@@ -167,7 +179,7 @@ final class PcreSyntax {
     }
     Matcher property = take(PROPERTY);
     if (property != null) {
-      java.append("\\%s{Is%s}".formatted(property.group(1), property.group(2)));
+      property(property.group(1), property.group(2), inClass);
       return;
     }
     Matcher octal = take(OCTAL);
@@ -186,6 +198,16 @@ final class PcreSyntax {
       case "\\u" -> throw error("write \\x{...} in place of \\u");
       default -> java.append(text);
     }
+  }
+
+  /** The option i leaves a property alone in PCRE, but in Java it widens one of a case to all. */
+  private void property(String letter, String name, boolean inClass) {
+    if (inClass && optionsSeen.get('i') && name.matches("L[ult]")) {
+      throw error(
+          "under the option i, write \\%s{%s} outside the brackets".formatted(letter, name));
+    }
+    String property = "\\%s{Is%s}".formatted(letter, name);
+    java.append(inClass ? property : "(?-i:" + property + ")");
   }
 
   private void literal(int codePoint) {

@@ -42,7 +42,7 @@ public final class Regex {
     int flags = Pattern.UNIX_LINES | Pattern.UNICODE_CASE;
     for (char option : options.toCharArray()) flags |= flagOf(option, pattern);
     try {
-      String translated = PcreSyntax.toJava(pattern, options.contains("x"));
+      String translated = PcreSyntax.toJava(pattern, options);
       return new Regex(
           new BsonRegularExpression(pattern, options), Pattern.compile(translated, flags));
     } catch (PatternSyntaxException malformed) {

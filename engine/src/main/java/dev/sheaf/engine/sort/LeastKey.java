@@ -67,7 +67,9 @@ final class LeastKey {
       int picked = atEnd ? -1 : path.arrayIndex(part);
       if (picked < 0 || picked >= array.size()) return new Reached(array, part, true);
       BsonValue item = array.get(picked);
-      return part + 1 == path.length() ? Reached.end(item) : follow(path, item, part + 1);
+      // An array that is picked by its position sorts as a whole, unless it is empty.
+      boolean whole = part + 1 == path.length() && item.isArray() && !item.asArray().isEmpty();
+      return whole ? Reached.end(item) : follow(path, item, part + 1);
     }
     if (atEnd) return Reached.end(value);
     BsonValue member = value.isDocument() ? Documents.member(value.asDocument(), path, part) : null;

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * methods add the first {@code count} of the values, each to the group at the same index.
  */
 public abstract class Accumulator {
+  static final int WRITTEN = -1;
+
   private static final byte[] NO_POSITION = {};
 
   Accumulator() {}
@@ -40,10 +42,13 @@ public abstract class Accumulator {
 
   abstract void grow(int capacity);
 
-  /** Writes the group's partial result. */
-  abstract void write(int group, ByteSink out);
+  /**
+   * Writes the group's partial result, or a piece of it if it is long, starting from 0. Gives where
+   * the next piece starts, or {@link #WRITTEN}.
+   */
+  abstract int write(int group, int from, ByteSink out);
 
-  /** Takes in a partial result. */
+  /** Takes in a partial result, or a piece of one. */
   abstract void merge(int group, ByteReader in);
 
   abstract BsonValue finish(int group);

@@ -51,10 +51,11 @@ final class Deviations extends Accumulator {
   }
 
   @Override
-  void write(int group, ByteSink out) {
+  int write(int group, int from, ByteSink out) {
     out.varying(counts[group]);
     sums.write(group, out);
     squares.write(group, out);
+    return WRITTEN;
   }
 
   @Override

@@ -71,8 +71,9 @@ final class Extremes extends Accumulator {
   }
 
   @Override
-  void write(int group, ByteSink out) {
+  int write(int group, int from, ByteSink out) {
     out.value(finish(group));
+    return WRITTEN;
   }
 
   @Override

@@ -2,30 +2,31 @@ package dev.sheaf.engine.aggregate.group;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
-import dev.sheaf.engine.value.Documents;
-import dev.sheaf.engine.value.RawBson;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 
 /**
- * Groups in memory. A group's partial form is its {@code _id} and then each accumulator's state,
- * and partial forms may lie end to end.
+ * Groups in memory. A group's partial form is one or more pieces, which may lie end to end. A piece
+ * is the {@code _id}, an output's index or {@link #ALL}, and the state of those accumulators.
  */
 final class GroupTable {
   private static final byte[] ID = "_id".getBytes(UTF_8);
 
-  /** Room to push the deepest document that an expression may build. */
-  private static final int MAX_RESULT_DEPTH = 2 * Documents.MAX_DEPTH + 2;
+  /** Marks a piece that has the state of every accumulator. */
+  private static final int ALL = -1;
 
-  private final Aggregation aggregation;
+  /** The part of an accumulator's state that is yet to be written. */
+  private record Unwritten(int output, int from) {}
+
+  private final Deque<Unwritten> unwritten = new ArrayDeque<>();
   private final GroupKeys keys = new GroupKeys();
   private final Accumulator[] accumulators;
   private final byte[][] names;
   private int capacity;
 
   GroupTable(Aggregation aggregation, Deadline deadline) {
-    this.aggregation = aggregation;
     List<Output> outputs = aggregation.outputs();
     accumulators = new Accumulator[outputs.size()];
     names = new byte[outputs.size()][];
@@ -53,15 +54,27 @@ final class GroupTable {
     return group;
   }
 
-  void write(int group, ByteSink out) {
+  /** Writes the group's next piece, and answers whether that was its last. */
+  boolean writePiece(int group, ByteSink out) {
     keys.write(group, out);
-    for (Accumulator accumulator : accumulators) accumulator.write(group, out);
+    Unwritten rest = unwritten.poll();
+    if (rest == null) {
+      out.varying(ALL);
+      for (int output = 0; output < accumulators.length; output++) write(group, output, 0, out);
+    } else {
+      write(group, rest.output(), rest.from(), out.varying(rest.output()));
+    }
+    return unwritten.isEmpty();
   }
 
-  /** Takes in one group's partial form. */
-  void merge(ByteReader in) {
+  void mergePiece(ByteReader in) {
     int group = groupOf(in.array(), in.skipValue());
-    for (Accumulator accumulator : accumulators) accumulator.merge(group, in);
+    int output = (int) in.varying();
+    if (output == ALL) {
+      for (Accumulator accumulator : accumulators) accumulator.merge(group, in);
+    } else {
+      accumulators[output].merge(group, in);
+    }
   }
 
   /** The group's result, as BSON. */
@@ -69,19 +82,17 @@ final class GroupTable {
     int start = scratch.clear().startDocument();
     scratch.member(ID, keys.valueOf(group));
     for (int i = 0; i < names.length; i++) scratch.member(names[i], accumulators[i].finish(group));
-    byte[] result = scratch.endDocument(start).toArray();
-    if (result.length > MAX_RESULT_DEPTH && RawBson.depthOf(result, 0) > MAX_RESULT_DEPTH) {
-      throw Refusal.badRequest(
-          "too_deep",
-          "%s builds a document more than %d levels deep. Nest it less."
-              .formatted(aggregation.stage(), MAX_RESULT_DEPTH));
-    }
-    return result;
+    return scratch.endDocument(start).toArray();
   }
 
   long bytes() {
     long bytes = keys.bytes();
     for (Accumulator accumulator : accumulators) bytes += accumulator.bytes();
     return bytes;
+  }
+
+  private void write(int group, int output, int from, ByteSink out) {
+    int next = accumulators[output].write(group, from, out);
+    if (next != Accumulator.WRITTEN) unwritten.add(new Unwritten(output, next));
   }
 }

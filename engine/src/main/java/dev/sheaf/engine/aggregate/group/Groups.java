@@ -35,9 +35,10 @@ public final class Groups implements AutoCloseable {
   private final Aggregation aggregation;
   private final Deadline deadline;
   private final Pace pace;
+  private final long budgetBytes;
   private final Allowance allowance;
   private final SortedRuns runs;
-  private final ByteSink scratch = new ByteSink();
+  private ByteSink scratch = new ByteSink();
   private final KeyBuilder sortKeys = new KeyBuilder();
   private GroupTable table;
 
@@ -45,6 +46,7 @@ public final class Groups implements AutoCloseable {
     this.aggregation = aggregation;
     this.deadline = limits.deadline();
     this.pace = new Pace(deadline);
+    this.budgetBytes = limits.memory().limitBytes();
     this.allowance = new Allowance(limits.memory());
     this.runs = new SortedRuns(limits);
     this.table = new GroupTable(aggregation, deadline);
@@ -85,10 +87,16 @@ public final class Groups implements AutoCloseable {
   public void add(BsonDocument document, byte[] position) {
     pace.step();
     int group = idOf(aggregation.key().evaluate(document, deadline));
+    long grownBytes = 0;
     for (int i = 0; i < aggregation.outputs().size(); i++) {
       Output output = aggregation.outputs().get(i);
       BsonValue value = output.argument().evaluate(document, deadline);
-      table.accumulator(i).add(group, value, output.rankOf(document, position));
+      Accumulator accumulator = table.accumulator(i);
+      grownBytes -= accumulator.bytes();
+      accumulator.add(group, value, output.rankOf(document, position));
+      grownBytes += accumulator.bytes();
+      // Many outputs that each copy a large document must not fill the heap before it can spill.
+      if (grownBytes > budgetBytes) allowance.require(grownBytes, aggregation.stage());
     }
     settle();
   }
@@ -97,7 +105,7 @@ public final class Groups implements AutoCloseable {
   public void merge(byte[] batch) {
     for (ByteReader in = new ByteReader(batch); in.hasMore(); ) {
       pace.step();
-      table.merge(in);
+      table.mergePiece(in);
       settle();
     }
   }
@@ -122,6 +130,7 @@ public final class Groups implements AutoCloseable {
   @Override
   public void close() {
     forget();
+    scratch = new ByteSink();
     runs.close();
   }
 
@@ -134,7 +143,7 @@ public final class Groups implements AutoCloseable {
         scratch.clear();
         while (group < groups.keys().size() && scratch.length() < BATCH_BYTES) {
           pace.step();
-          groups.write(group++, scratch);
+          if (groups.writePiece(group, scratch)) group++;
         }
         return scratch.length() == 0 ? null : scratch.toArray();
       }
@@ -173,12 +182,17 @@ public final class Groups implements AutoCloseable {
           return Arrays.compareUnsigned(left.key(), right.key());
         });
     runs.add(
-        Source.of(order)
-            .map(
-                ranked -> {
-                  table.write(ranked.group(), scratch.clear());
-                  return new Keyed(ranked.key(), scratch.toArray());
-                }));
+        new Source<>() {
+          private int written;
+
+          @Override
+          public @Nullable Keyed next() {
+            if (written == order.size()) return null;
+            Ranked ranked = order.get(written);
+            if (table.writePiece(ranked.group(), scratch.clear())) written++;
+            return new Keyed(ranked.key(), scratch.toArray());
+          }
+        });
     forget();
   }
 
@@ -227,7 +241,7 @@ public final class Groups implements AutoCloseable {
       long fullBytes = allowance.floorBytes() / 4;
       while (part != null && (table.bytes() < fullBytes || Arrays.equals(part.key(), key))) {
         key = part.key();
-        table.merge(new ByteReader(part.value()));
+        table.mergePiece(new ByteReader(part.value()));
         allowance.require(table.bytes(), aggregation.stage());
         part = spilled.next();
       }

@@ -60,7 +60,7 @@ final class MergedObjects extends Accumulator {
   void grow(int capacity) {}
 
   @Override
-  void write(int group, ByteSink out) {
+  int write(int group, int from, ByteSink out) {
     out.varying(membersOf(group).size());
     membersOf(group)
         .forEach(
@@ -69,6 +69,7 @@ final class MergedObjects extends Accumulator {
                     .sized(member.first())
                     .sized(member.last().key())
                     .sized(member.last().value()));
+    return WRITTEN;
   }
 
   @Override

@@ -19,7 +19,12 @@ final class Selections extends Accumulator {
   private static final int GROUP_OVERHEAD_BYTES = 96;
 
   /** A kept value is also decoded and written out again when its group finishes. */
-  private static final int COPIES = 3;
+  private static final int COPIES = 4;
+
+  private static final int DECODED_OVERHEAD_BYTES = 64;
+
+  /** Keeps the buffers that a long group passes through small. */
+  private static final int PIECE_BYTES = 16 << 10;
 
   private final Selection selection;
   private final IntToLongFunction countOfGroup;
@@ -51,10 +56,15 @@ final class Selections extends Accumulator {
   }
 
   @Override
-  void write(int group, ByteSink out) {
+  int write(int group, int from, ByteSink out) {
     List<Keyed> best = keptBy(group).trim();
-    out.varying(best.size());
-    for (Keyed item : best) out.sized(item.key()).sized(item.value());
+    int to = from;
+    for (long bytes = 0; to < best.size() && bytes < PIECE_BYTES; to++) {
+      bytes += best.get(to).heldBytes();
+    }
+    out.varying(to - from);
+    for (Keyed item : best.subList(from, to)) out.sized(item.key()).sized(item.value());
+    return to < best.size() ? to : WRITTEN;
   }
 
   @Override
@@ -97,7 +107,7 @@ final class Selections extends Accumulator {
   }
 
   private static long weightOf(Keyed item) {
-    return item.heldBytes() + (COPIES - 1L) * item.value().length;
+    return item.heldBytes() + DECODED_OVERHEAD_BYTES + (COPIES - 1L) * item.value().length;
   }
 
   /** One group's values, which are sorted and cut back each time that they have doubled. */

@@ -84,10 +84,11 @@ final class Totals extends Accumulator {
   }
 
   @Override
-  void write(int group, ByteSink out) {
+  int write(int group, int from, ByteSink out) {
     out.put(widths[group]);
     if (averages) out.varying(counts[group]);
     sums.write(group, out);
+    return WRITTEN;
   }
 
   @Override

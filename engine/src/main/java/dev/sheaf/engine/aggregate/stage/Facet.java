@@ -5,6 +5,7 @@ import dev.sheaf.engine.limit.Allowance;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.sort.Keyed;
 import dev.sheaf.engine.sort.Sorter;
+import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.List;
 import org.bson.BsonArray;
@@ -23,9 +24,9 @@ public record Facet(List<Branch> branches) implements Stage {
     return Source.lazy(
         () -> {
           Chain.addAll(rows, input);
-          BsonDocument result = results(input, held, work.limits());
+          byte[] result = Documents.bytesOf(results(input, held, work.limits()));
           input.close();
-          return Source.of(List.of(new Row(new byte[0], result)));
+          return Source.of(List.of(Row.built(new Keyed(new byte[0], result), "$facet")));
         });
   }
 

@@ -210,7 +210,7 @@ public sealed interface Stage
       return Source.lazy(
           () -> {
             feed.accept(groups);
-            return groups.results(leaders).map(Row::of);
+            return groups.results(leaders).map(result -> Row.built(result, aggregation.stage()));
           });
     }
 

@@ -1,0 +1,194 @@
+package dev.sheaf.engine.aggregate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.filter.QueryCases;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.limit.MemorySpill;
+import dev.sheaf.engine.value.FieldPath;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PipelineTest {
+  @TestFactory
+  List<DynamicTest> cases() throws IOException {
+    return QueryCases.read(
+        PipelineTest.class,
+        "pipelines.txt",
+        (documents, pipeline) -> new Shards(documents, 5, "k", "v", "a").run(pipeline));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      {$sort: {a: 1}}, {$project: {a: 1}}, {$skip: 2}, {$limit: 3} | sort limit 5 > Limit > Rows > Reshape Skip
+      {$set: {b: 1}}, {$sort: {b: 1}}, {$limit: 3}             | > Reshape Sort Limit > Rows >
+      {$sort: {a: 1}}, {$group: {_id: '$a', n: {$sum: 1}}}     | > > Partials >
+      {$sort: {a: 1}}, {$group: {_id: 0, b: {$first: '$b'}}}   | > Sort > Partials >
+      {$unwind: '$a'}, {$sortByCount: '$k'}, {$limit: 3}       | > Unwind Group Sort Limit > Rows >
+      {$group: {_id: {k: '$k', a: '$a'}}}, {$count: 'n'}       | > Group > Partials > Reshape
+      {$set: {k: '$a'}}, {$group: {_id: '$k'}}                 | > Reshape > Partials >
+      {$group: {_id: '$k.a'}}                                  | > > Partials >
+      {$limit: 3}, {$group: {_id: '$k'}}                       | limit 3 > Limit > Rows > Group
+      """)
+  void shardsDoAllThatTheyCan(String stages, String expected) {
+    SplitPipeline plan = parse(stages).split(List.of(FieldPath.parse("k")));
+    String scan =
+        (plan.sort().isEmpty() ? "" : "sort ")
+            + (plan.limit() == Long.MAX_VALUE ? "" : "limit " + plan.limit());
+
+    assertThat(
+            String.join(
+                " > ",
+                scan,
+                names(plan.onShard),
+                names(List.of(plan.exchange)),
+                names(plan.onRouter)))
+        .isEqualToNormalizingWhitespace(expected);
+  }
+
+  @Test
+  void aClauseJoinsTheLeadingFilterUnlessItsFieldHasChanged() {
+    Pipeline pipeline =
+        parse(
+            "{$match: {a: 1}}, {$set: {b: 1}}, {$unwind: '$c'}, {$match: {b: 1, 'c.x': 1, k: 7}}");
+
+    assertThat(pipeline.filter()).isEqualTo(Filter.parse(BsonDocument.parse("{a: 1, k: 7}")));
+  }
+
+  @Test
+  void aSensorThatLeadsOnOneShardIsJudgedOnAll() {
+    List<BsonDocument> readings = new ArrayList<>();
+    for (int n = 0; n < 60_000; n++) readings.add(reading(n, n % 20_000, n));
+    readings.add(reading(-1, 19_999, 1_000_000));
+    readings.add(reading(-2, 19_999, -1_000_000));
+    String pipeline =
+        "[{$group: {_id: '$sensor', v: {$min: '$v'}}}, {$sort: {v: -1}}, {$limit: 3}]";
+
+    assertThat(new Shards(readings, 12, "_id").run(pipeline))
+        .map(group -> group.getInt32("_id").getValue())
+        .containsExactly(19_998, 19_997, 19_996);
+  }
+
+  @Test
+  void anAverageWeighsShardsByTheirValues() {
+    List<BsonDocument> prices =
+        new ArrayList<>(Collections.nCopies(9, BsonDocument.parse("{k: 1, v: 0}")));
+    prices.add(BsonDocument.parse("{k: 2, v: 100}"));
+    prices.addAll(Collections.nCopies(3, BsonDocument.parse("{k: 3}")));
+    String pipeline =
+        "[{$group: {_id: 0, avg: {$avg: '$v'}, min: {$min: '$v'}, max: {$max: '$v'}}}]";
+
+    assertThat(new Shards(prices, 12, "k").run(pipeline))
+        .containsExactly(BsonDocument.parse("{_id: 0, avg: 10.0, min: 0, max: 100}"));
+  }
+
+  @Test
+  void aSampleHasDistinctDocumentsAndVaries() {
+    Shards shards = new Shards(readings(1000), 4, "_id");
+    List<BsonDocument> sample = shards.run("[{$sample: {size: 50}}]");
+
+    assertThat(sample)
+        .hasSize(50)
+        .doesNotHaveDuplicates()
+        .isSubsetOf(readings(1000))
+        .isNotEqualTo(shards.run("[{$sample: {size: 50}}]"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      {$group: {_id: 0, all: {$push: '$$ROOT'}}}                                  | $group
+      {$bucket: {groupBy: '$v', boundaries: [0, 9999], output: {a: {$addToSet: '$v'}}}} | $bucket
+      {$facet: {all: []}}                                                         | $facet
+      """)
+  void whatCannotSpillIsRefusedByNameAndLeavesNothing(String stage, String name) {
+    MemorySpill spill = new MemorySpill();
+    Limits limits = Shards.limits(64 << 10, spill);
+    Shards shards = new Shards(readings(3000), 4, "_id");
+
+    assertThatThrownBy(() -> shards.run(BsonArray.parse("[" + stage + "]"), limits))
+        .isInstanceOf(Refusal.class)
+        .hasMessageStartingWith(name + " needs more than");
+    assertThat(spill.openFiles()).isZero();
+    assertThat(limits.memory().usedBytes()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{$group: {_id: '$v'}}",
+        "{$unset: 'a'}, {$sort: {v: -1}}",
+        "{$skip: 5000}",
+        "{$unwind: '$none'}",
+        "{$unset: 'v'}, {$match: {v: 1}}"
+      })
+  void longLoopsStopAtTheDeadline(String stages) {
+    Limits limits = Shards.ample();
+    limits.deadline().cancel();
+    Shards shards = new Shards(readings(3000), 2, "_id");
+
+    assertThatThrownBy(() -> shards.run(BsonArray.parse("[" + stages + "]"), limits))
+        .isInstanceOf(Refusal.class)
+        .hasMessageContaining("timeoutMs");
+  }
+
+  @Test
+  void pipelinesAndTheirResultsAreBounded() {
+    Shards shards = new Shards(readings(1), 1);
+
+    assertThat(shards.run(repeated("{$unwind: '$v'}", 1000))).isEqualTo(readings(1));
+    assertThatThrownBy(() -> shards.run(repeated("{$skip: 0}", 1001)))
+        .hasMessageContaining("at most 1000 stages");
+    assertThatThrownBy(() -> shards.run(repeated("{$facet: {a: []}}", 200)))
+        .hasMessageContaining("levels deep");
+    assertThatThrownBy(() -> shards.run(repeated("{$group: {_id: '$$ROOT'}}", 300)))
+        .hasMessageContaining("levels deep");
+  }
+
+  private static String repeated(String stage, int times) {
+    return Collections.nCopies(times, stage).toString();
+  }
+
+  private static List<BsonDocument> readings(int count) {
+    return IntStream.range(0, count).mapToObj(n -> reading(n, n, n)).toList();
+  }
+
+  private static BsonDocument reading(int id, int sensor, int value) {
+    return new BsonDocument("_id", new BsonInt32(id))
+        .append("sensor", new BsonInt32(sensor))
+        .append("v", new BsonInt32(value));
+  }
+
+  private static Pipeline parse(String stages) {
+    return Pipeline.parse(BsonArray.parse("[" + stages + "]"));
+  }
+
+  private static String names(List<?> parts) {
+    return parts.stream()
+        .map(part -> part.getClass().getSimpleName())
+        .collect(Collectors.joining(" "));
+  }
+}
