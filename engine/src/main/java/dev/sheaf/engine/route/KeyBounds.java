@@ -17,6 +17,7 @@ public final class KeyBounds {
 
   private final List<KeyRanges> fields = new ArrayList<>();
   private final BitSet sought = new BitSet();
+  private final BitSet settled = new BitSet();
   private final boolean exact;
   private int pointFields;
   private int seekFields;
@@ -29,7 +30,6 @@ public final class KeyBounds {
    */
   public KeyBounds(KeyPattern pattern, BitSet multikey, Filter filter) {
     List<Filter> conjuncts = filter.conjuncts();
-    BitSet settled = new BitSet();
     boolean arrayBound = false;
     long combinations = 1;
     for (int position = 0; position < pattern.size(); position++) {
@@ -74,6 +74,11 @@ public final class KeyBounds {
   /** The positions of the filter's conjuncts that shaped the ranges. It must not be changed. */
   public BitSet sought() {
     return sought;
+  }
+
+  /** Whether the ranges hold just what meets the filter's conjunct at this position. */
+  public boolean answers(int conjunct) {
+    return sought.get(conjunct) && settled.get(conjunct);
   }
 
   /** Whether a key that is in the ranges and {@link #admits admitted} is always a match. */

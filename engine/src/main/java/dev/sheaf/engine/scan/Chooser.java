@@ -28,6 +28,9 @@ final class Chooser {
 
   private static final int COLD_PATIENCE_ROWS = 16_384;
 
+  /** A reader that wants more is no page, but an export or an aggregation. */
+  private static final int MAX_PAGE_ROWS = 16_384;
+
   private static final Comparator<KeyPath> BY_FIT =
       Comparator.comparingInt((KeyPath path) -> path.bounds().sought().cardinality())
           .thenComparing(path -> path.ordering().isTotal())
@@ -62,7 +65,7 @@ final class Chooser {
   }
 
   /** For a reader that wants rows in order, and may stop early. */
-  Plan inOrder() {
+  Plan inOrder(long wanted) {
     KeyPath ordered = null;
     for (KeyPath path : single) {
       if (ordered == null && path.ordering().helps()) ordered = path;
@@ -76,7 +79,10 @@ final class Chooser {
     KeyBounds bounds = ordered.bounds();
     boolean seeksAll = bounds.sought().cardinality() == conjuncts;
     boolean sure = seeksAll && bounds.exact() && ordered.ordering().isTotal();
-    return new Plan(List.of(ordered), false, !seeksAll && bounds.pointFields() == 0, !sure);
+    boolean isScan =
+        (!seeksAll && bounds.pointFields() == 0)
+            || (wanted > MAX_PAGE_ROWS && count(List.of(ordered), FEW_KEYS) > FEW_KEYS);
+    return new Plan(List.of(ordered), false, isScan, !sure);
   }
 
   /** For a reader that has to see every match. */

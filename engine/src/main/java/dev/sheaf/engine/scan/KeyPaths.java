@@ -60,14 +60,14 @@ final class KeyPaths {
     return paths;
   }
 
-  /** For each {@code $or} that no one path serves, a path for every branch, if all have one. */
+  /** For each {@code $or} that no one path answers, a path for every branch, if all have one. */
   List<List<KeyPath>> unionsOn(ShardRead read, List<KeyPath> single) {
     List<List<KeyPath>> unions = new ArrayList<>();
     List<Filter> conjuncts = filter.conjuncts();
     for (int i = 0; i < conjuncts.size(); i++) {
       int conjunct = i;
       if (conjuncts.get(i) instanceof Filter.Or or
-          && single.stream().noneMatch(path -> path.bounds().sought().get(conjunct))) {
+          && single.stream().noneMatch(path -> path.bounds().answers(conjunct))) {
         unionOf(byBranch.computeIfAbsent(i, absent -> branchesOf(or)), read).ifPresent(unions::add);
       }
     }

@@ -36,7 +36,7 @@ public final class OrderedScan implements ShardScan {
     this.positions = paths.positions();
     this.last = after;
     this.wanted = wanted;
-    this.first = chooser.inOrder();
+    this.first = chooser.inOrder(wanted);
     this.plan = first;
     if (first.isGamble()) patience = chooser.patience();
     this.rows = open();

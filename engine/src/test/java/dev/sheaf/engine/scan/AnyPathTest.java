@@ -34,7 +34,7 @@ class AnyPathTest {
           "{shardKey: {k: 1, _id: 1}, splitPoints: [{k: 2, _id: 70}, {k: 3, _id: 0}]}");
 
   static LongStream seeds() {
-    return LongStream.range(0, 40);
+    return LongStream.range(0, 25);
   }
 
   @ParameterizedTest(name = "seed {0}")

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.scan;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,6 +15,7 @@ import dev.sheaf.engine.value.Key;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.junit.jupiter.api.BeforeAll;
@@ -61,6 +63,7 @@ class PlannerTest {
           {}                             | {at: -1, _id: 1} | 30   | all of index at_1, partly in order
           {tags: 9}                      | {at: -1}         | 12   | index tags_1_at_1 (1 range, covering the filter), in order
           {$or: [{tags: 9}, {user: 1}]}  | {total: 1}       | 84   | union of
+          {$or: [{status: 0, at: 3}, {status: 1, at: 0}]} | {} | 2 | union of index status_1_at_-1
           {}                             | {}               | 11   | rows, in order
           {total: {$gt: 5}}              | {total: -1}      | 6000 | columns, top-k sort
           {total: {$gt: 5990}}           | {at: 1}          | 6600 | all of index at_1, in order; then columns, top-k sort
@@ -91,6 +94,33 @@ class PlannerTest {
       assertThat(usage.gets).hasValue(gets);
       assertThat(Documents.treeOf(first.document()).getInt32("_id").getValue()).isEqualTo(97);
     }
+  }
+
+  @Test
+  void readingAllOfAnOrderedPathIsAScanUnlessThePathIsShort() {
+    try (OrderedScan all = SHARD.ordered("{}", "{at: 1}", null, Long.MAX_VALUE);
+        OrderedScan few = SHARD.ordered("{user: 7}", "{at: 1}", null, Long.MAX_VALUE)) {
+      assertThat(all.isScan()).isTrue();
+      assertThat(few.isScan()).isFalse();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{user: {$in: [LIST]}, _id: {$in: [LIST]}}",
+        "{status: {$in: [0, 1]}, at: {$in: [LIST]}}",
+        "{tags: {$in: [LIST]}}",
+        "{at: {$nin: [LIST]}}"
+      })
+  void listsTooLongToCrossOrMergeStillAnswerRightly(String form) {
+    String list =
+        IntStream.range(0, 2500).mapToObj(n -> String.valueOf(3 * n)).collect(joining(","));
+    String filter = form.replace("LIST", list);
+    List<Key> expected = SHARD.expected(filter, "{at: -1}");
+
+    assertThat(TestShard.drain(SHARD.ordered(filter, "{at: -1}", expected.get(9).bytes(), 50)))
+        .isEqualTo(expected.subList(10, 60));
   }
 
   @Test
