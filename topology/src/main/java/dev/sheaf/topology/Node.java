@@ -1,0 +1,175 @@
+package dev.sheaf.topology;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.column.ColumnCache;
+import dev.sheaf.engine.gather.QueryEngine;
+import dev.sheaf.engine.gather.QuerySettings;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Spill;
+import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.topology.admin.CollectionAdmin;
+import dev.sheaf.topology.admin.IndexAdmin;
+import dev.sheaf.topology.admin.OperationAdmin;
+import dev.sheaf.topology.cluster.Catalog;
+import dev.sheaf.topology.cluster.ClusterStatus;
+import dev.sheaf.topology.cluster.Commander;
+import dev.sheaf.topology.cluster.Inquiries;
+import dev.sheaf.topology.cluster.Owners;
+import dev.sheaf.topology.cluster.QueryDirectory;
+import dev.sheaf.topology.cluster.Upkeep;
+import dev.sheaf.topology.kafka.Brokers;
+import dev.sheaf.topology.kafka.ClusterFacts;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.runtime.ActiveShards;
+import dev.sheaf.topology.runtime.StateApplication;
+import dev.sheaf.topology.source.Ingest;
+import dev.sheaf.topology.source.SourceReaders;
+import dev.sheaf.topology.source.SourceSettings;
+import dev.sheaf.topology.store.DiskSpill;
+import dev.sheaf.topology.write.Writes;
+import java.nio.file.Path;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.streams.errors.StreamsException;
+
+/** One instance of a cluster: it runs its share of the shards, and answers for all of them. */
+public final class Node implements AutoCloseable {
+  private static final long START_MILLIS = 20_000;
+
+  /** The newest first, which is the order to close them in. */
+  private final Deque<Runnable> parts;
+
+  private final Map<String, PeerHandler> peerHandlers;
+  private final QueryEngine queries;
+  private final Writes writes;
+  private final Ingest ingest;
+  private final CollectionAdmin collections;
+  private final IndexAdmin indexes;
+  private final OperationAdmin operations;
+  private final ClusterStatus cluster;
+
+  /** Returns once Kafka has answered. The shards come up in the background. */
+  public static Node start(NodeConfig config, Peers peers) {
+    Deque<Runnable> parts = new ConcurrentLinkedDeque<>();
+    try {
+      return new Node(config, peers, parts);
+    } catch (Refusal | KafkaException failure) {
+      closeAll(parts);
+      throw new StartupFailure(explain(failure, config), failure);
+    }
+  }
+
+  private Node(NodeConfig config, Peers peers, Deque<Runnable> parts) {
+    this.parts = parts;
+    Budgets budgets = config.budgets();
+    Topics topics = new Topics(config.cluster());
+    Brokers brokers = new Brokers(config.kafka());
+    parts.push(brokers::close);
+    ClusterFacts facts = ClusterFacts.establish(brokers, topics, config.shards(), patience());
+
+    String address = Owners.addressOf(config.url());
+    ActiveShards local = new ActiveShards(new ColumnCache(budgets.columnBytes()));
+    Owners owners = new Owners(address, topics, local);
+    Inquiries inquiries = new Inquiries(owners, local, peers);
+    Commander commander = new Commander(brokers, topics, inquiries);
+    parts.push(commander::close);
+
+    Path stores = config.dataDir().resolve("stores");
+    var member = new StateApplication.Member(address, stores, config.standbys(), config.zone());
+    StateApplication shards = new StateApplication(brokers, topics, facts, member, local);
+    parts.push(shards::close);
+    shards.start();
+    Upkeep upkeep = new Upkeep(brokers, topics, local, commander);
+    parts.push(upkeep::close);
+    upkeep.start(() -> owners.update(shards.members()));
+
+    var sources = new SourceSettings(brokers, topics, facts, commander, budgets.documentBytes());
+    SourceReaders readers = new SourceReaders(sources);
+    parts.push(readers::close);
+    Catalog catalog = new Catalog(brokers, topics, commander);
+    parts.push(catalog::close);
+    catalog.start(readers::follow, patience());
+
+    Spill spill = new DiskSpill(config.dataDir().resolve("spill"));
+    int cores = Runtime.getRuntime().availableProcessors();
+    QuerySettings reading = new QuerySettings(budgets.queryBytes(), cores, spill);
+    queries =
+        new QueryEngine(
+            new QueryDirectory(owners, catalog), local, peers, reading, System::nanoTime);
+    parts.push(queries::close);
+
+    writes = new Writes(commander, catalog, queries, facts.shards(), budgets.documentBytes());
+    ingest = new Ingest(sources, catalog, readers);
+    collections = new CollectionAdmin(catalog, commander, facts.shards(), topics, ingest);
+    indexes = new IndexAdmin(catalog, commander, facts.shards());
+    operations = new OperationAdmin(catalog, commander, facts.shards());
+    cluster = new ClusterStatus(owners, local, peers, facts.shards(), config.zone());
+
+    Map<String, PeerHandler> handlers = new HashMap<>(queries.peerHandlers());
+    handlers.put(Inquiries.ROUTE, inquiries);
+    handlers.put(ClusterStatus.ROUTE, cluster);
+    peerHandlers = Map.copyOf(handlers);
+  }
+
+  private static Deadline patience() {
+    return Deadline.after(START_MILLIS, System::nanoTime);
+  }
+
+  private static String explain(RuntimeException failure, NodeConfig config) {
+    Throwable cause = failure;
+    while (cause.getCause() != null) cause = cause.getCause();
+    String reason = String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+    if (failure instanceof StreamsException) {
+      return "Cannot use %s. Give each instance a writable --data-dir of its own. (%s)"
+          .formatted(config.dataDir(), reason);
+    }
+    return "Cannot use Kafka at %s. %s".formatted(config.kafka().get("bootstrap.servers"), reason);
+  }
+
+  /** What other instances call, by route. */
+  public Map<String, PeerHandler> peerHandlers() {
+    return peerHandlers;
+  }
+
+  public QueryEngine queries() {
+    return queries;
+  }
+
+  public Writes writes() {
+    return writes;
+  }
+
+  public Ingest ingest() {
+    return ingest;
+  }
+
+  public CollectionAdmin collections() {
+    return collections;
+  }
+
+  public IndexAdmin indexes() {
+    return indexes;
+  }
+
+  public OperationAdmin operations() {
+    return operations;
+  }
+
+  public ClusterStatus cluster() {
+    return cluster;
+  }
+
+  /** Hands its shards over to the other instances. */
+  @Override
+  public void close() {
+    closeAll(parts);
+  }
+
+  private static void closeAll(Deque<Runnable> parts) {
+    for (Runnable close = parts.poll(); close != null; close = parts.poll()) close.run();
+  }
+}

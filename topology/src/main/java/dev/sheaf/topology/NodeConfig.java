@@ -1,0 +1,22 @@
+package dev.sheaf.topology;
+
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an instance is started with.
+ *
+ * @param url where the other instances reach it
+ * @param kafka properties for all its Kafka clients, {@code bootstrap.servers} among them
+ * @param shards counts only if the cluster is new
+ */
+public record NodeConfig(
+    String cluster,
+    String url,
+    Path dataDir,
+    Map<String, String> kafka,
+    int shards,
+    int standbys,
+    @Nullable String zone,
+    Budgets budgets) {}

@@ -1,0 +1,5 @@
+/** Where data lives and how it changes. {@link dev.sheaf.topology.Node} is the way in. */
+@NullMarked
+package dev.sheaf.topology;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,100 @@
+package dev.sheaf.topology.write;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.route.Route;
+import dev.sheaf.engine.update.Update;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.command.WriteCommand.Modification;
+import dev.sheaf.topology.command.WriteCommand.Modified;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+
+/** A request to update or delete, checked and routed. */
+final class Alteration {
+  private final CollectionLayout layout;
+  private final boolean upsert;
+  private final Modification unstamped;
+  private final Route route;
+
+  private Alteration(CollectionLayout layout, Members asked, int maxDocumentBytes) {
+    this.layout = layout;
+    this.upsert = asked.flag("upsert", false);
+    this.unstamped =
+        new Modification(
+            asked.document("filter").orElseThrow(() -> asked.missing("filter")),
+            asked.value("update").orElse(null),
+            asked.array("arrayFilters").orElseGet(BsonArray::new),
+            asked.flag("multi", false),
+            null,
+            0,
+            maxDocumentBytes);
+    Filter filter = Filter.parse(unstamped.filter());
+    if (unstamped.parseUpdate(filter).filter(Update::isReplacement).isPresent() && multi()) {
+      throw Refusal.badRequest(
+          "invalid_update", "A replacement is for one document. Leave out 'multi', or use $set.");
+    }
+    this.route = layout.route(filter);
+    if (upsert) checkNamesKey(filter);
+  }
+
+  static Alteration update(CollectionLayout layout, BsonValue request, int maxDocumentBytes) {
+    Members asked =
+        Members.of(
+            "an update request", request, "filter", "update", "multi", "upsert", "arrayFilters");
+    if (asked.value("update").isEmpty()) throw asked.missing("update");
+    return new Alteration(layout, asked, maxDocumentBytes);
+  }
+
+  static Alteration delete(CollectionLayout layout, BsonValue request) {
+    return new Alteration(layout, Members.of("a delete request", request, "filter", "multi"), 0);
+  }
+
+  private void checkNamesKey(Filter filter) {
+    List<Filter.Equality> named = filter.equalities();
+    boolean whole =
+        layout.key().pattern().paths().stream()
+            .allMatch(path -> named.stream().anyMatch(each -> path.startsWith(each.path())));
+    if (whole && route.shards().size() == 1) return;
+    throw Refusal.badRequest(
+        "shard_key_required",
+        ("An upsert must know its one shard. Give each field of the shard key %s a value in the"
+                + " filter; null stands for a missing one.")
+            .formatted(layout.key().pattern()));
+  }
+
+  CollectionLayout layout() {
+    return layout;
+  }
+
+  Route route() {
+    return route;
+  }
+
+  boolean multi() {
+    return unstamped.multi();
+  }
+
+  int idsNeeded() {
+    return upsert ? 1 : 0;
+  }
+
+  Modification stampedBy(Errand errand) {
+    return unstamped.stamped(upsert ? errand.nextId() : null, errand.time());
+  }
+
+  BsonDocument answerFor(Modified done) {
+    if (unstamped.update() == null) {
+      return new BsonDocument("deleted", new BsonInt64(done.modified()));
+    }
+    return new BsonDocument("matched", new BsonInt64(done.matched()))
+        .append("modified", new BsonInt64(done.modified()))
+        .append(
+            "upsertedId", done.upserted() == null ? BsonNull.VALUE : done.upserted().get("_id"));
+  }
+}

@@ -1,0 +1,67 @@
+package dev.sheaf.topology.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.cluster.Commander;
+import dev.sheaf.topology.cluster.Mark;
+import dev.sheaf.topology.cluster.Tokens;
+import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.command.Outcome;
+import dev.sheaf.topology.definition.Records;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.SortedMap;
+import org.bson.BsonString;
+
+/** One client's write as it goes out to the shards, in numbered rounds of commands. */
+final class Errand {
+  private final Commander commander;
+  private final Ticket ticket;
+  private final OptionalInt home;
+  private final Map<Integer, Mark> reached = new HashMap<>();
+  private int rounds;
+  private int idsTaken;
+
+  /** {@code home} is the shard that keeps the idempotency key, if there is one. */
+  Errand(Commander commander, Ticket ticket, OptionalInt home) {
+    this.commander = commander;
+    this.ticket = ticket;
+    this.home = home;
+  }
+
+  /** A write may take as long as it needs, but each of its rounds has a deadline. */
+  static Deadline patience() {
+    return Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime);
+  }
+
+  long time() {
+    return ticket.time();
+  }
+
+  long nextId() {
+    return ticket.ids().id(idsTaken++);
+  }
+
+  SortedMap<Integer, Outcome> round(Map<Integer, ? extends Command> commands) {
+    SortedMap<Integer, Outcome> outcomes =
+        commander.call(commands, ticket.request().withPart(rounds++), patience());
+    outcomes.forEach((shard, outcome) -> reached.put(shard, new Mark(shard, outcome.offset())));
+    return outcomes;
+  }
+
+  <T> T call(int shard, Command command, Class<T> answer) {
+    return requireNonNull(round(Map.of(shard, command)).get(shard)).answerAs(answer);
+  }
+
+  /** For a choice that depends on what was read: every retry goes on with the first one made. */
+  <T extends Record> T agreeOn(T proposal, Class<T> type) {
+    if (home.isEmpty()) return proposal;
+    return call(home.getAsInt(), new Command.Agree(Records.encode(proposal)), type);
+  }
+
+  BsonString token() {
+    return Tokens.of(reached.values());
+  }
+}

@@ -1,0 +1,166 @@
+package dev.sheaf.topology.write;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.Parsed;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.command.WriteCommand.Modified;
+import dev.sheaf.topology.command.WriteCommand.Step;
+import dev.sheaf.topology.command.WriteCommand.Target;
+import dev.sheaf.topology.command.WriteCommand.Transact;
+import dev.sheaf.topology.command.WriteCommand.Transacted;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Operations that all concern one shard, and become one command in its log. */
+final class Transaction implements Write {
+  private static final List<String> KINDS = List.of("insert", "update", "delete");
+
+  private sealed interface Part {
+    int idsNeeded();
+
+    Routed route(Errand errand);
+  }
+
+  private record Routed(int shard, Step step, Function<Modified, BsonDocument> answer) {}
+
+  private final List<Part> parts = new ArrayList<>();
+
+  Transaction(
+      BsonDocument request, Function<String, CollectionLayout> layouts, int maxDocumentBytes) {
+    Members asked = Members.of("a transaction", request, "operations");
+    BsonArray operations = asked.array("operations").orElseThrow(() -> asked.missing("operations"));
+    if (operations.isEmpty()) throw invalid("A transaction needs at least one operation.");
+    if (operations.size() > Transact.MAX_DOCUMENTS) throw Transact.tooManyDocuments();
+    for (BsonValue operation : operations) {
+      parts.add(at(parts.size(), () -> parse(operation, layouts, maxDocumentBytes)));
+    }
+  }
+
+  private static Part parse(
+      BsonValue operation, Function<String, CollectionLayout> layouts, int maxBytes) {
+    Members asked =
+        Members.of(
+            "an operation", operation, "collection", "insert", "update", "delete", "expectMatched");
+    List<String> kinds = KINDS.stream().filter(kind -> asked.value(kind).isPresent()).toList();
+    if (kinds.size() != 1) throw invalid("Give it exactly one of 'insert', 'update' and 'delete'.");
+    BsonValue request = asked.value(kinds.get(0)).orElseThrow();
+    Long expected = asked.whole("expectMatched", 0, Long.MAX_VALUE).orElse(null);
+    CollectionLayout layout =
+        layouts.apply(asked.string("collection").orElseThrow(() -> asked.missing("collection")));
+    return switch (kinds.get(0)) {
+      case "update" -> new Altering(Alteration.update(layout, request, maxBytes), expected);
+      case "delete" -> new Altering(Alteration.delete(layout, request), expected);
+      default -> {
+        if (expected != null) {
+          throw invalid("An insert matches nothing. Leave out 'expectMatched'.");
+        }
+        yield new Inserting(layout, new Insertion(layout, documentsOf(request), maxBytes));
+      }
+    };
+  }
+
+  private static List<Parsed> documentsOf(BsonValue insert) {
+    List<BsonValue> given = insert.isArray() ? insert.asArray() : List.of(insert);
+    if (given.size() > Transact.MAX_DOCUMENTS) throw Transact.tooManyDocuments();
+    if (given.isEmpty() || !given.stream().allMatch(BsonValue::isDocument)) {
+      throw invalid("'insert' takes a document, or an array of one or more.");
+    }
+    return given.stream()
+        .<Parsed>map(each -> new Parsed.Document(Documents.bytesOf(each.asDocument())))
+        .toList();
+  }
+
+  @Override
+  public int idsNeeded() {
+    return parts.stream().mapToInt(Part::idsNeeded).sum();
+  }
+
+  @Override
+  public BsonDocument carryOut(Errand errand) {
+    List<Routed> routed = new ArrayList<>();
+    for (Part part : parts) {
+      Routed next = at(routed.size(), () -> part.route(errand));
+      if (!routed.isEmpty() && next.shard() != routed.get(0).shard()) {
+        String reason =
+            "It is for shard %d, and operation 0 for shard %d."
+                .formatted(next.shard(), routed.get(0).shard());
+        throw Transact.refusalAt(routed.size(), spansShards(reason));
+      }
+      routed.add(next);
+    }
+    Transact command = new Transact(routed.stream().map(Routed::step).toList());
+    List<Modified> done = errand.call(routed.get(0).shard(), command, Transacted.class).steps();
+    BsonArray results = new BsonArray();
+    for (int i = 0; i < done.size(); i++) results.add(routed.get(i).answer().apply(done.get(i)));
+    return new BsonDocument("results", results).append("token", errand.token());
+  }
+
+  private record Inserting(CollectionLayout layout, Insertion insertion) implements Part {
+    @Override
+    public int idsNeeded() {
+      return insertion.idsNeeded();
+    }
+
+    @Override
+    public Routed route(Errand errand) {
+      List<Insertion.Item> items =
+          IntStream.range(0, insertion.size()).mapToObj(i -> insertion.prepare(i, errand)).toList();
+      List<Integer> shards = items.stream().map(Insertion.Item::shard).distinct().sorted().toList();
+      if (shards.size() > 1) {
+        throw spansShards("Its documents are for shards %s.".formatted(shards));
+      }
+      List<byte[]> documents = items.stream().map(Insertion.Item::document).toList();
+      Step step = new Step(Target.of(layout, shards.get(0)), documents, null, null);
+      return new Routed(shards.get(0), step, done -> Insertion.answerFor(items));
+    }
+  }
+
+  private record Altering(Alteration alteration, @Nullable Long expectMatched) implements Part {
+    @Override
+    public int idsNeeded() {
+      return alteration.idsNeeded();
+    }
+
+    @Override
+    public Routed route(Errand errand) {
+      List<Integer> shards = alteration.route().shards();
+      if (shards.size() > 1) {
+        throw spansShards(
+            "Its filter does not pin the shard key %s, so it reaches shards %s."
+                .formatted(alteration.layout().key().pattern(), shards));
+      }
+      Target target = Target.of(alteration.layout(), shards.get(0));
+      Step step = new Step(target, List.of(), alteration.stampedBy(errand), expectMatched);
+      return new Routed(shards.get(0), step, alteration::answerFor);
+    }
+  }
+
+  private static <T> T at(int index, Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (Refusal refusal) {
+      throw Transact.refusalAt(index, refusal);
+    }
+  }
+
+  private static Refusal spansShards(String reason) {
+    return Refusal.badRequest(
+        "transaction_spans_shards",
+        reason
+            + " A transaction works on one shard: give every operation the same value of the shard"
+            + " key, in collections that are hashed on it.");
+  }
+
+  private static Refusal invalid(String detail) {
+    return Refusal.badRequest("invalid_transaction", detail);
+  }
+}
