@@ -73,7 +73,7 @@ final class Positions {
       if (Arrays.equals(position, stored, stored + length, storedPrefix, 0, length)) return;
     }
     throw Refusal.badRequest(
-        "invalid_cursor",
+        "bad_cursor",
         "The cursor is not one of this query's. Send it as it came, or start again without it.");
   }
 }
