@@ -111,6 +111,22 @@ class OutageTest {
   }
 
   @Test
+  void aScanThatReachesAStoppingInstanceGoesToTheNextOwner() {
+    cluster.engine(1).close();
+    cluster
+        .shards
+        .get(0)
+        .afterReads(
+            1,
+            () -> {
+              eventually("it has answered", () -> cluster.network.bytesRead.get() > 0);
+              cluster.failOver(1, 0);
+            });
+
+    assertThat(countOf(COUNT.send(engine, "{filter: {n: {$gte: 0}}}"))).isEqualTo(TOTAL);
+  }
+
+  @Test
   void aFrozenInstanceIsAbandonedOnceItsShardsHaveMoved() {
     freeze(1000, () -> cluster.failOver(1, 0));
 

@@ -2,6 +2,7 @@ package dev.sheaf.engine.gather.scatter;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -50,6 +51,8 @@ final class Pools implements AutoCloseable {
     try {
       return scans.submit(step::get);
     } catch (RejectedExecutionException full) {
+      // An instance that is stopping is not busy: its shards are about to be served elsewhere.
+      if (scans.isShutdown()) throw new Disrupted(List.of());
       throw new Refusal(
           Refusal.Kind.BUSY,
           "too_many_scans",

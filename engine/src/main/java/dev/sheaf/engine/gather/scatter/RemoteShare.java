@@ -35,6 +35,8 @@ final class RemoteShare<T> implements Share<T> {
       for (int left = in.readInt(); left > 0; left--) served.add(in.readInt());
     } catch (IOException unreachable) {
       throw new Disrupted(request.shardNumbers());
+    } catch (Refusal refusal) {
+      throw reworded(refusal);
     }
   }
 
@@ -52,9 +54,7 @@ final class RemoteShare<T> implements Share<T> {
     } catch (IOException cut) {
       if (!ended) throw new Disrupted(served);
     } catch (Refusal refusal) {
-      // The peer's own words would quote what was left of the timeout, not the timeout.
-      boolean late = refusal.kind() == Refusal.Kind.DEADLINE;
-      throw late ? attempt.limits().deadline().refusal() : refusal;
+      throw reworded(refusal);
     }
     return null;
   }
@@ -77,5 +77,11 @@ final class RemoteShare<T> implements Share<T> {
     } catch (Disrupted afterAllThatWasNeeded) {
       return List.of();
     }
+  }
+
+  /** The peer's own words would quote what was left of the timeout, not the timeout. */
+  private Refusal reworded(Refusal refusal) {
+    boolean late = refusal.kind() == Refusal.Kind.DEADLINE;
+    return late ? attempt.limits().deadline().refusal() : refusal;
   }
 }
