@@ -10,12 +10,17 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 public final class Shared implements ParameterResolver {
   @Override
   public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
-    return parameter.getParameter().getType() == TestBroker.class;
+    Class<?> type = parameter.getParameter().getType();
+    return type == TestBroker.class || type == TestCluster.class;
   }
 
   @Override
   public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
     Store store = context.getRoot().getStore(Namespace.GLOBAL);
-    return store.computeIfAbsent(TestBroker.class, type -> new TestBroker(), TestBroker.class);
+    TestBroker broker =
+        store.computeIfAbsent(TestBroker.class, type -> new TestBroker(), TestBroker.class);
+    return parameter.getParameter().getType() == TestBroker.class
+        ? broker
+        : store.computeIfAbsent(TestCluster.class, type -> new TestCluster(broker, "shared", 3));
   }
 }

@@ -30,6 +30,10 @@ public final class TestBroker implements AutoCloseable {
     return Map.of("bootstrap.servers", bootstrap());
   }
 
+  Path newFolder() throws IOException {
+    return Files.createTempDirectory(folder, "instance");
+  }
+
   @Override
   public void close() throws IOException {
     broker.close();

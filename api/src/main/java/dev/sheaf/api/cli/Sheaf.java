@@ -1,6 +1,7 @@
 package dev.sheaf.api.cli;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.topology.StartupFailure;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Map;
@@ -21,7 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     name = "sheaf",
     description = "A scatter-gather query engine on Kafka Streams.",
     footer = "%nEvery flag is also an environment variable: --data-dir is SHEAF_DATA_DIR.",
-    subcommands = {Broker.class, Produce.class},
+    subcommands = {Demo.class, Serve.class, Broker.class, Produce.class},
     scope = ScopeType.INHERIT,
     showDefaultValues = true,
     sortOptions = false,
@@ -78,7 +79,10 @@ public final class Sheaf {
 
   private static int failed(Exception failure, CommandLine command) throws Exception {
     boolean foreseen =
-        failure instanceof Failure || failure instanceof Refusal || failure instanceof IOException;
+        failure instanceof Failure
+            || failure instanceof StartupFailure
+            || failure instanceof Refusal
+            || failure instanceof IOException;
     if (!foreseen) throw failure;
     say(command, String.valueOf(failure.getMessage()));
     return ExitCode.SOFTWARE;

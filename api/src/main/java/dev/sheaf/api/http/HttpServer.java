@@ -2,6 +2,7 @@ package dev.sheaf.api.http;
 
 import dev.sheaf.api.peer.PeerEndpoint;
 import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.topology.Node;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.URI;
@@ -89,6 +90,10 @@ public final class HttpServer implements AutoCloseable {
   /** Where other instances reach this one. */
   public String url() {
     return url.toString();
+  }
+
+  public void serve(String cluster, Node node) {
+    serve(cluster, Routes.of(node), node.peerHandlers(), node.cluster()::ready);
   }
 
   void serve(

@@ -1,0 +1,69 @@
+package dev.sheaf.api.cli;
+
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.topology.Budgets;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** An instance's limits. */
+final class LimitFlags {
+  /** A body and its BSON must each fit in one array. */
+  private static final int MAX_REQUEST_BYTES = 1 << 30;
+
+  private static final int COLUMNS_HEAP_SHARE = 4;
+
+  @Option(
+      names = "--max-document-bytes",
+      paramLabel = "SIZE",
+      converter = Flags.Size.class,
+      description = "The largest document, as BSON. It can only be lowered.")
+  long documentBytes = Documents.MAX_BYTES;
+
+  @Option(
+      names = "--max-request-bytes",
+      paramLabel = "SIZE",
+      converter = Flags.Size.class,
+      description = "The largest request body.")
+  long requestBytes = 64L << 20;
+
+  @Option(
+      names = "--max-requests",
+      paramLabel = "N",
+      converter = Flags.Count.class,
+      description = "How many requests may be under way. Any more get a 429.")
+  int requests = 256;
+
+  @Option(
+      names = "--query-memory",
+      paramLabel = "SIZE",
+      converter = Flags.Size.class,
+      description = "What one query may hold on this instance before it spills or is refused.")
+  long queryBytes = 256L << 20;
+
+  @Option(
+      names = "--column-memory",
+      paramLabel = "SIZE",
+      converter = Flags.Size.class,
+      description = "The room for column blocks. A quarter of the heap unless given.")
+  @Nullable Long columnBytes;
+
+  int maxDocumentBytes() {
+    return atMost("--max-document-bytes", documentBytes, Documents.MAX_BYTES);
+  }
+
+  int maxRequestBytes() {
+    return atMost("--max-request-bytes", requestBytes, MAX_REQUEST_BYTES);
+  }
+
+  /** For each of the instances that share this process. */
+  Budgets budgets(int instances) {
+    long heapShare = Runtime.getRuntime().maxMemory() / COLUMNS_HEAP_SHARE / instances;
+    return new Budgets(
+        maxDocumentBytes(), queryBytes, columnBytes == null ? heapShare : columnBytes);
+  }
+
+  private static int atMost(String flag, long bytes, int max) {
+    if (bytes > max) throw new Failure("%s may be %dMiB at most.".formatted(flag, max >> 20));
+    return (int) bytes;
+  }
+}

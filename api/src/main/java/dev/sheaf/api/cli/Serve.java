@@ -1,0 +1,142 @@
+package dev.sheaf.api.cli;
+
+import dev.sheaf.api.http.HttpSettings;
+import dev.sheaf.api.instance.Instance;
+import dev.sheaf.topology.NodeConfig;
+import dev.sheaf.topology.broker.EmbeddedBroker;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Help.Visibility;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "serve",
+    description = {
+      "Run one instance. Without --kafka it runs an embedded broker too.",
+      "To scale out, run another with the same --kafka and --cluster."
+    })
+final class Serve implements Callable<Integer> {
+  static final int DEFAULT_PORT = 7070;
+  static final int DEFAULT_SHARDS = 12;
+  static final String DEFAULT_CLUSTER = "sheaf";
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      converter = Flags.Port.class,
+      description = "The HTTP port, for clients and other instances.")
+  int port = DEFAULT_PORT;
+
+  @Mixin BindFlags bind = new BindFlags();
+
+  @Option(
+      names = "--advertise",
+      paramLabel = "URL",
+      converter = Flags.Site.class,
+      description = "Where other instances reach this one, if not where it listens.")
+  @Nullable URI advertise;
+
+  @Option(
+      names = "--allow-origin",
+      paramLabel = "URL",
+      split = ",",
+      converter = Flags.Site.class,
+      showDefaultValue = Visibility.NEVER,
+      description = "Other sites whose pages may call this instance.")
+  List<URI> allowedOrigins = new ArrayList<>();
+
+  @Option(names = "--data-dir", paramLabel = "DIR", description = "This instance's own directory.")
+  Path dataDir = Broker.DEFAULT_DATA_DIR;
+
+  @Option(
+      names = "--cluster",
+      paramLabel = "NAME",
+      converter = Flags.Name.class,
+      description = "The cluster to join or start. Its topics begin with this name.")
+  String cluster = DEFAULT_CLUSTER;
+
+  @Option(
+      names = "--shards",
+      paramLabel = "N",
+      converter = Flags.Count.class,
+      description = "The number of shards, at the cluster's first start only.")
+  int shards = DEFAULT_SHARDS;
+
+  @Option(
+      names = "--standbys",
+      paramLabel = "N",
+      converter = Flags.Copies.class,
+      description = "How many warm copies of each shard other instances keep.")
+  int standbys = 1;
+
+  @Option(
+      names = "--zone",
+      paramLabel = "NAME",
+      converter = Flags.Name.class,
+      description = "The zone that this instance is in.")
+  @Nullable String zone;
+
+  @Mixin KafkaFlags kafka = new KafkaFlags();
+
+  @Option(
+      names = "--kafka-port",
+      paramLabel = "PORT",
+      converter = Flags.Port.class,
+      description = "The embedded broker's port.")
+  int kafkaPort = Broker.DEFAULT_PORT;
+
+  @Mixin LimitFlags limits = new LimitFlags();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    HttpSettings http = httpSettings();
+    Optional<Map<String, String>> outside = kafka.outside();
+    // The instance stops before its broker, though it takes its port first.
+    try (Lifetime lifetime = new Lifetime();
+        Instance instance = Instance.listen(http)) {
+      Map<String, String> clients =
+          outside.isPresent() ? outside.get() : kafka.at(startBroker(lifetime, http.bind()));
+      NodeConfig config =
+          new NodeConfig(
+              cluster, instance.url(), dataDir, clients, shards, standbys, zone, limits.budgets(1));
+      lifetime.own(instance);
+      lifetime.step(() -> instance.join(config));
+      System.out.printf(
+          "Sheaf is listening on %s, in cluster %s on Kafka at %s%n",
+          instance.url(), cluster, clients.get("bootstrap.servers"));
+      lifetime.runUntilStopped();
+    }
+    return ExitCode.OK;
+  }
+
+  private String startBroker(Lifetime lifetime, String address)
+      throws IOException, InterruptedException {
+    Path log = dataDir.resolve(Broker.FOLDER);
+    return lifetime.start(() -> EmbeddedBroker.start(address, kafkaPort, log)).bootstrap();
+  }
+
+  private HttpSettings httpSettings() {
+    if (advertise != null && !"http".equals(advertise.getScheme())) {
+      throw new Failure("--advertise must start with http://, which is what instances speak.");
+    }
+    return new HttpSettings(
+        bind.address(),
+        port,
+        advertise,
+        allowedOrigins.stream().map(URI::toString).collect(Collectors.toUnmodifiableSet()),
+        limits.requests,
+        limits.maxRequestBytes(),
+        limits.maxDocumentBytes());
+  }
+}

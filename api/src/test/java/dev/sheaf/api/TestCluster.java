@@ -1,0 +1,114 @@
+package dev.sheaf.api;
+
+import static dev.sheaf.api.Eventually.await;
+
+import dev.sheaf.api.http.HttpSettings;
+import dev.sheaf.api.instance.Instance;
+import dev.sheaf.topology.Budgets;
+import dev.sheaf.topology.NodeConfig;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.bson.BsonValue;
+
+/** Instances in this process, which reach each other over HTTP as separate processes do. */
+public final class TestCluster implements AutoCloseable {
+  public static final int SHARDS = 6;
+  public static final int MAX_REQUESTS = 16;
+  public static final int MAX_REQUEST_BYTES = 8 << 20;
+  public static final int MAX_DOCUMENT_BYTES = 1 << 20;
+  public static final int QUERY_BYTES = 16 << 20;
+  public static final String BY_USER = "{'shardKey': {'user_id': 'hashed'}}";
+
+  private final TestBroker broker;
+  private final String name;
+  private final List<Instance> instances = new CopyOnWriteArrayList<>();
+  private final AtomicInteger turn = new AtomicInteger();
+  private final AtomicInteger collections = new AtomicInteger();
+
+  /** Returns once the shards have settled on so many instances. */
+  public TestCluster(TestBroker broker, String name, int size) {
+    this.broker = broker;
+    this.name = name;
+    for (int i = 0; i < size; i++) add();
+    awaitBalance();
+  }
+
+  public Client add() {
+    try {
+      Instance instance =
+          Instance.listen(
+              new HttpSettings(
+                  "127.0.0.1",
+                  0,
+                  null,
+                  Set.of(),
+                  MAX_REQUESTS,
+                  MAX_REQUEST_BYTES,
+                  MAX_DOCUMENT_BYTES));
+      Budgets budgets = new Budgets(MAX_DOCUMENT_BYTES, QUERY_BYTES, 64 << 20);
+      instance.join(
+          new NodeConfig(
+              name,
+              instance.url(),
+              broker.newFolder(),
+              broker.clients(),
+              SHARDS,
+              1,
+              null,
+              budgets));
+      instances.add(instance);
+      return new Client(instance.url());
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  public void stop(Client which) {
+    for (Instance instance : instances) {
+      if (instance.url().equals(which.url()) && instances.remove(instance)) instance.close();
+    }
+  }
+
+  /** Until every instance is ready, and sees the shards shared out evenly. */
+  public void awaitBalance() {
+    await().until(() -> all().stream().allMatch(this::seesBalance));
+  }
+
+  private boolean seesBalance(Client client) {
+    if (client.get("/health/ready").status() != 200) return false;
+    List<BsonValue> owners = Json.each(client.get("/v1/cluster").ok().getArray("shards"), "active");
+    return all().stream()
+        .map(each -> owners.stream().filter(Json.text(each.url())::equals).count())
+        .allMatch(count -> count == SHARDS / instances.size());
+  }
+
+  public List<Client> all() {
+    return instances.stream().map(instance -> new Client(instance.url())).toList();
+  }
+
+  /** Each instance in turn. */
+  public Client next() {
+    List<Client> all = all();
+    return all.get(turn.getAndIncrement() % all.size());
+  }
+
+  /** A collection that does not exist yet. */
+  public TestCollection unused() {
+    return new TestCollection(this, "c" + collections.incrementAndGet());
+  }
+
+  public TestCollection create(String definition) {
+    TestCollection collection = unused();
+    collection.send("PUT", "", definition).json(201);
+    return collection;
+  }
+
+  @Override
+  public void close() {
+    Instance.closeTogether(instances);
+  }
+}
