@@ -76,7 +76,7 @@ final class BenchmarkCommand implements Callable<Integer> {
       names = "--warm-up",
       paramLabel = "SECONDS",
       description =
-          "For Sheaf's indexed queries, and again for its scans. Peers get half (default:"
+          "For Sheaf's indexed queries, and again for its scans. Peers get a third (default:"
               + " ${DEFAULT-VALUE}).")
   double warmUp = 30;
 

@@ -54,7 +54,7 @@ final class DifferentialCommand implements Callable<Integer> {
       throw new Failure("--instances, --rounds and --max-differences must be above 0");
     }
     try (Scratch scratch = new Scratch();
-        MongoDbClient mongoDb = new MongoCluster(scratch).startSingle();
+        MongoDbClient mongoDb = new MongoCluster(scratch).startOracle();
         SheafClient sheaf =
             new SheafClient(
                 running.isEmpty() ? SheafCluster.start(scratch, instances, HEAP).urls() : running,

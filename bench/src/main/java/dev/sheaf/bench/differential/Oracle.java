@@ -4,6 +4,7 @@ import dev.sheaf.bench.client.Database;
 import dev.sheaf.bench.client.Route;
 import java.util.List;
 import org.bson.BsonArray;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
@@ -14,6 +15,7 @@ final class Oracle {
 
   private final Database mongoDb;
   private final String collection;
+  private BsonArray indexes = new BsonArray();
 
   Oracle(Database mongoDb, String collection) {
     this.mongoDb = mongoDb;
@@ -30,8 +32,14 @@ final class Oracle {
       unique.add(
           new BsonDocument("key", layout.get("shardKey")).append("unique", layout.get("unique")));
     }
+    // Emptying a collection is far quicker than making one.
+    if (unique.equals(indexes)) {
+      ask(Route.DELETE, new BsonDocument("multi", BsonBoolean.TRUE));
+      return;
+    }
     mongoDb.drop(collection);
     mongoDb.create(collection, new BsonDocument("indexes", unique));
+    indexes = unique;
   }
 
   /** Carries out a write. */

@@ -33,8 +33,8 @@ final class Shrinker {
   private Case shrink(Case failing) {
     List<Function<Case, Stream<Case>>> passes =
         List.of(
-            now -> now.request().smaller(grammar::simplest).map(now::withRequest),
             now -> Lists.cuts(now.documents()).map(now::withDocuments),
+            now -> now.request().smaller(grammar::simplest).map(now::withRequest),
             now -> now.layout().smaller(grammar::simplest).map(now::withLayout),
             now -> Lists.varyEach(now.documents(), Shrinker::thinner).map(now::withDocuments));
     Case smallest = failing;

@@ -28,6 +28,16 @@ final class Twins implements AutoCloseable {
            pageSize: 10000}
           """);
 
+  /** The same, whatever the order of each document's own fields. */
+  private static final BsonDocument CONTENTS_BY_NAME =
+      BsonDocument.parse(
+          """
+          {pipeline: [{$project: {
+             fields: {$sortArray: {input: {$objectToArray: '$$ROOT'}, sortBy: {k: 1}}},
+             types: [{$type: '$n'}, {$type: '$x'}, {$type: '$a'}]}}],
+           pageSize: 10000}
+          """);
+
   private record Contents(Phrase layout, List<BsonDocument> documents) {}
 
   private final String collection = "twin_" + UUID.randomUUID().toString().substring(0, 8);
@@ -82,7 +92,7 @@ final class Twins implements AutoCloseable {
     oracle.recreate(contents.layout().document());
     if (contents.documents().isEmpty()) return Optional.empty();
     BsonDocument insert = new BsonDocument("documents", new BsonArray(contents.documents()));
-    return send(Kind.INSERT, insert).or(this::compareContents);
+    return send(Kind.INSERT, insert).or(() -> compareContents(CONTENTS));
   }
 
   private Optional<Difference> send(Kind kind, BsonDocument request) {
@@ -99,13 +109,18 @@ final class Twins implements AutoCloseable {
     if (multi && (expected.isDuplicateKey() || actual.isDuplicateKey())) return Optional.empty();
     Optional<Difference> difference = compare(given.kind(), expected, actual);
     if (multi && expected instanceof TurnedDown) return difference;
-    difference = difference.or(this::compareContents);
+    // MongoDB puts the fields that an upsert takes from its filter in no fixed order, so the next
+    // case loads both sides afresh.
+    if (request.containsKey("upsert") && oracle.documents().size() > given.documents().size()) {
+      return difference.or(() -> compareContents(CONTENTS_BY_NAME));
+    }
+    difference = difference.or(() -> compareContents(CONTENTS));
     if (difference.isEmpty()) loaded = new Contents(given.layout(), oracle.documents());
     return difference;
   }
 
-  private Optional<Difference> compareContents() {
-    return send(Kind.PIPELINE, CONTENTS)
+  private Optional<Difference> compareContents(BsonDocument request) {
+    return send(Kind.PIPELINE, request)
         .map(found -> new Difference(Symptom.STORED, found.detail()));
   }
 
@@ -124,16 +139,14 @@ final class Twins implements AutoCloseable {
   private Optional<Difference> compare(
       Kind kind, Outcome<Expected> expected, Outcome<List<BsonValue>> actual) {
     if (expected instanceof Answered<Expected> right) {
-      String mongoDb = "\n  MongoDB: " + show(right.value().oneRightAnswer());
+      List<BsonValue> wanted = right.value().oneRightAnswer();
       if (actual instanceof Answered<List<BsonValue>> answer) {
         return right
             .value()
             .faultOf(answer.value(), kind.likeness)
-            .flatMap(
-                fault ->
-                    differ(Symptom.ANSWER, fault + mongoDb + "\n  Sheaf: " + show(answer.value())));
+            .flatMap(fault -> differ(Symptom.ANSWER, fault + contrast(wanted, answer.value())));
       }
-      return differ(Symptom.REFUSED, reasonOf(actual) + mongoDb);
+      return differ(Symptom.REFUSED, reasonOf(actual) + "\n  MongoDB: " + show(wanted));
     }
     if (actual instanceof Answered<List<BsonValue>> answer) {
       // MongoDB evaluates constants ahead, even in a branch that no document takes.
@@ -142,6 +155,15 @@ final class Twins implements AutoCloseable {
     }
     sharedRefusals++;
     return Optional.empty();
+  }
+
+  /** Leaves out the values that both have, unless they differ only in order. */
+  private static String contrast(List<BsonValue> mongoDb, List<BsonValue> sheaf) {
+    List<BsonValue> missing = mongoDb.stream().filter(value -> !sheaf.contains(value)).toList();
+    List<BsonValue> extra = sheaf.stream().filter(value -> !mongoDb.contains(value)).toList();
+    return missing.isEmpty() && extra.isEmpty()
+        ? "\n  MongoDB: %s\n  Sheaf: %s".formatted(show(mongoDb), show(sheaf))
+        : "\n  Only MongoDB: %s\n  Only Sheaf: %s".formatted(show(missing), show(extra));
   }
 
   private static String reasonOf(Outcome<?> outcome) {

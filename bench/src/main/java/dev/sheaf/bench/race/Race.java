@@ -43,7 +43,7 @@ public final class Race {
 
   public Race(Plan plan) {
     this.plan = plan;
-    shortWarmUp = plan.warmUp().dividedBy(2);
+    shortWarmUp = plan.warmUp().dividedBy(3);
     versions.add("Java " + System.getProperty("java.version"));
   }
 
@@ -92,8 +92,7 @@ public final class Race {
       SheafTurn sheaf = new SheafTurn(plan, turn, client, topic);
       sheaf.load();
       settle.run();
-      turn.timeIndexed(plan.warmUp());
-      turn.timeScans(plan.warmUp());
+      turn.timeQueries(plan.warmUp(), plan.warmUp());
       sheaf.timeTail();
       sheaf.timeScansUnderUpdates();
       // After the queries, since a full collection shrinks the heap that they have grown into.
@@ -112,9 +111,8 @@ public final class Race {
         Turn turn = new Turn(engine, plan, results, agreement, Turn.Reader.of(client));
         bulkLoad(turn, client, scratch.path("orders.bson"));
         scratch.settle();
-        turn.timeIndexed(shortWarmUp);
         // The cold run is all the warm-up that a scan of seconds needs.
-        turn.timeScans(Duration.ZERO);
+        turn.timeQueries(shortWarmUp, Duration.ZERO);
         turn.weigh(Figure.RESIDENT, cluster.servers(), Server::residentBytes);
         turn.weigh(Figure.DISK, cluster.servers(), Server::diskBytes);
         turn.timeWrites(client, shortWarmUp.dividedBy(2));

@@ -90,8 +90,18 @@ final class Turn {
     }
   }
 
-  void timeIndexed(Duration warmUp) {
-    if (!plan.has(Part.INDEXED) && !plan.has(Part.THROUGHPUT)) return;
+  /**
+   * The indexed queries warm up before the scans with one client, which leaves a core to the JIT
+   * compilers, and again after them with many.
+   */
+  void timeQueries(Duration indexedWarmUp, Duration scanWarmUp) {
+    boolean indexed = plan.has(Part.INDEXED) || plan.has(Part.THROUGHPUT) || plan.has(Part.TAIL);
+    if (indexed) warmUp(plan.indexed(), 1, indexedWarmUp);
+    timeScans(scanWarmUp);
+    if (indexed) timeIndexed(indexedWarmUp.dividedBy(2));
+  }
+
+  private void timeIndexed(Duration warmUp) {
     warmUp(plan.indexed(), Clients.MANY, warmUp);
     for (Query query : plan.indexed()) {
       if (plan.has(Part.THROUGHPUT)) {

@@ -39,6 +39,12 @@ public final class MongoCluster {
     return new MongoDbClient(start("mongod", "mongod", dbPath("mongod")), false);
   }
 
+  /** With the older of MongoDB's two query engines alone, as the newer garbles a grouped MaxKey. */
+  public MongoDbClient startOracle() {
+    String classic = "--setParameter=internalQueryFrameworkControl=forceClassicEngine";
+    return new MongoDbClient(start("mongod", "mongod", dbPath("mongod"), classic), false);
+  }
+
   public MongoDbClient startSharded() {
     String config = startReplicaSet("config", "--configsvr");
     List<String> shards = new ArrayList<>();
