@@ -3,6 +3,7 @@ package dev.sheaf.api.cli;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.instance.Instance;
 import dev.sheaf.topology.NodeConfig;
+import dev.sheaf.topology.broker.DirectoryLock;
 import dev.sheaf.topology.broker.EmbeddedBroker;
 import java.io.IOException;
 import java.net.URI;
@@ -105,6 +106,7 @@ final class Serve implements Callable<Integer> {
     // The instance stops before its broker, though it takes its port first.
     try (Lifetime lifetime = new Lifetime();
         Instance instance = Instance.listen(http)) {
+      lifetime.start(() -> DirectoryLock.take(dataDir, "instance"));
       Map<String, String> clients =
           outside.isPresent() ? outside.get() : kafka.at(startBroker(lifetime, http.bind()));
       NodeConfig config =

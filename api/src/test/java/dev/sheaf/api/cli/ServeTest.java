@@ -5,6 +5,7 @@ import static dev.sheaf.api.Json.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sheaf.api.Client;
+import dev.sheaf.topology.broker.DirectoryLock;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -99,6 +100,24 @@ class ServeTest {
                       folder)
                   .complaint())
           .contains("broker", ":" + port);
+    }
+  }
+
+  @Test
+  void aDataDirectoryThatCannotBeHadIsOneLine() throws IOException {
+    Path file = Files.createFile(folder.resolve("file"));
+    try (DirectoryLock held = DirectoryLock.take(folder, "instance");
+        ServerSocket taken = SheafProcess.takePort()) {
+      Map<String, String> ports =
+          Map.of(
+              "SHEAF_PORT",
+              "" + SheafProcess.freePort(),
+              "SHEAF_KAFKA_PORT",
+              "" + taken.getLocalPort());
+
+      assertThat(Run.in(ports, "serve", "--data-dir", folder).complaint())
+          .contains("Another instance", "--data-dir");
+      assertThat(Run.in(ports, "serve", "--data-dir", file).complaint()).contains("cannot write");
     }
   }
 

@@ -1,17 +1,11 @@
 package dev.sheaf.topology.broker;
 
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.nio.channels.FileChannel;
-import java.nio.channels.OverlappingFileLockException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,10 +23,10 @@ public final class EmbeddedBroker implements AutoCloseable {
   private static final String CONTROLLER = "CONTROLLER";
 
   private final KafkaRaftServer server;
-  private final FileChannel lock;
+  private final DirectoryLock lock;
   private final String bootstrap;
 
-  private EmbeddedBroker(KafkaRaftServer server, FileChannel lock, String bootstrap) {
+  private EmbeddedBroker(KafkaRaftServer server, DirectoryLock lock, String bootstrap) {
     this.server = server;
     this.lock = lock;
     this.bootstrap = bootstrap;
@@ -48,7 +42,8 @@ public final class EmbeddedBroker implements AutoCloseable {
     int freePort = freePort(address, port);
     String host = address.isAnyLocalAddress() ? InetAddress.getLocalHost().getHostName() : bind;
     String bootstrap = Utils.formatAddress(host, freePort);
-    FileChannel lock = lock(dataDir);
+    // Kafka's own lock comes too late: its controller has touched the log by then.
+    DirectoryLock lock = DirectoryLock.take(dataDir, "broker");
     try {
       Path log = dataDir.resolve("log").toAbsolutePath();
       Properties settings = settings(Utils.formatAddress(bind, freePort), bootstrap, log);
@@ -73,11 +68,7 @@ public final class EmbeddedBroker implements AutoCloseable {
   public void close() {
     server.shutdown();
     server.awaitShutdown();
-    try {
-      lock.close();
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
-    }
+    lock.close();
   }
 
   private static void startUp(KafkaRaftServer server) {
@@ -130,31 +121,6 @@ public final class EmbeddedBroker implements AutoCloseable {
           "The broker cannot listen on %s: %s. Stop what uses the port, or choose another."
               .formatted(Utils.formatAddress(address.getHostAddress(), port), taken.getMessage()),
           taken);
-    }
-  }
-
-  /** Kafka's own lock comes too late: its controller has touched the log by then. */
-  private static FileChannel lock(Path dataDir) throws IOException {
-    FileChannel file;
-    try {
-      file = FileChannel.open(Files.createDirectories(dataDir).resolve("lock"), CREATE, WRITE);
-    } catch (IOException unusable) {
-      throw new IOException(
-          "The broker cannot write to %s. Choose another data directory.".formatted(dataDir),
-          unusable);
-    }
-    if (tryLock(file)) return file;
-    file.close();
-    throw new IOException(
-        "Another broker is using %s. Stop it, or choose another data directory."
-            .formatted(dataDir));
-  }
-
-  private static boolean tryLock(FileChannel file) throws IOException {
-    try {
-      return file.tryLock() != null;
-    } catch (OverlappingFileLockException heldByThisProcess) {
-      return false;
     }
   }
 }
