@@ -1,5 +1,6 @@
 package dev.sheaf.topology.kafka;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.sheaf.engine.Refusal;
@@ -28,7 +29,9 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 /** Makes this instance's Kafka clients, and asks the brokers questions within a deadline. */
 public final class Brokers implements AutoCloseable {
   /** Kafka's 100 ms would show in the latency of a write that meets a closing transaction. */
-  private static final int RETRY_BACKOFF_MILLIS = 5;
+  public static final int RETRY_BACKOFF_MILLIS = 5;
+
+  private static final String NO_ANSWER = "no broker answered in time";
 
   private final Map<String, String> userSettings;
   private final Admin admin;
@@ -49,7 +52,7 @@ public final class Brokers implements AutoCloseable {
   /** The user's settings, over defaults that they may change and under those that they may not. */
   public Map<String, Object> settings(Map<String, Object> defaults, Map<String, Object> fixed) {
     Map<String, Object> settings = new HashMap<>(defaults);
-    settings.putIfAbsent("retry.backoff.ms", RETRY_BACKOFF_MILLIS);
+
     settings.putIfAbsent("enable.metrics.push", false);
     settings.putAll(userSettings);
     settings.putAll(fixed);
@@ -58,7 +61,15 @@ public final class Brokers implements AutoCloseable {
 
   public KafkaProducer<byte[], byte[]> producer() {
     Map<String, Object> defaults =
-        Map.of("linger.ms", 0, "max.block.ms", 5_000, "buffer.memory", 64L << 20);
+        Map.of(
+            "linger.ms",
+            0,
+            "retry.backoff.ms",
+            RETRY_BACKOFF_MILLIS,
+            "max.block.ms",
+            5_000,
+            "buffer.memory",
+            64L << 20);
     Map<String, Object> fixed =
         Map.of(
             "acks", "all", "enable.idempotence", true, "max.request.size", Topics.MAX_RECORD_BYTES);
@@ -107,7 +118,7 @@ public final class Brokers implements AutoCloseable {
     try {
       return outcome(call, deadline);
     } catch (ExecutionException failure) {
-      throw unavailable(String.valueOf(failure.getCause()));
+      throw unavailable(failure);
     }
   }
 
@@ -118,7 +129,7 @@ public final class Brokers implements AutoCloseable {
       return outcome(call, deadline);
     } catch (ExecutionException failure) {
       if (expected.isInstance(failure.getCause())) return otherwise;
-      throw unavailable(String.valueOf(failure.getCause()));
+      throw unavailable(failure);
     }
   }
 
@@ -126,11 +137,19 @@ public final class Brokers implements AutoCloseable {
     try {
       return call.get(deadline.remainingMillis(), MILLISECONDS);
     } catch (TimeoutException late) {
-      throw unavailable("no answer came in time");
+      throw unavailable(NO_ANSWER);
     } catch (InterruptedException stopping) {
       Thread.currentThread().interrupt();
       throw unavailable("this instance is stopping");
     }
+  }
+
+  private static Refusal unavailable(ExecutionException failure) {
+    Throwable cause = requireNonNull(failure.getCause());
+    return unavailable(
+        cause instanceof org.apache.kafka.common.errors.TimeoutException
+            ? NO_ANSWER
+            : String.valueOf(cause.getMessage()));
   }
 
   private static Refusal unavailable(String reason) {

@@ -130,7 +130,8 @@ public final class Database implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
+    if (closed) return;
     db.cancelAllBackgroundWork(false);
     long stamp = lock.writeLock();
     try {

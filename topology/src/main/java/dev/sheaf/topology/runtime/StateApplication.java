@@ -112,6 +112,7 @@ public final class StateApplication implements AutoCloseable {
     settings.put("producer.transaction.timeout.ms", 2 * facts.sessionMillis());
     settings.put("producer.batch.size", 256 << 10);
     settings.put("producer.linger.ms", 20);
+    settings.put("producer.retry.backoff.ms", Brokers.RETRY_BACKOFF_MILLIS);
     settings.put("restore.consumer.max.poll.records", 10_000);
     settings.put("state.cleanup.delay.ms", 60_000);
     return settings;

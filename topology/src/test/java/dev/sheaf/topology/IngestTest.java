@@ -1,0 +1,259 @@
+package dev.sheaf.topology;
+
+import static dev.sheaf.topology.TestCluster.json;
+import static dev.sheaf.topology.TestCollection.bytes;
+import static dev.sheaf.topology.TestCollection.text;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.sheaf.topology.source.Ingest;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class IngestTest {
+  private static TestCluster cluster;
+
+  @BeforeAll
+  static void start(@TempDir Path directory) {
+    cluster = new TestCluster(directory);
+    cluster.start(1);
+    cluster.start(2);
+    cluster.awaitSpread();
+  }
+
+  @AfterAll
+  static void stop() {
+    cluster.close();
+  }
+
+  private static TestCollection fed(int partitions, String source) throws Exception {
+    String topic = "t" + UUID.randomUUID();
+    cluster.createTopic(topic, partitions);
+    cluster
+        .node()
+        .collections()
+        .create(
+            topic,
+            json(
+                "{'shardKey': {'user': 'hashed'}, 'indexes': [{'key': {'city': 1}}], 'source': {'topic': '%s'%s}}",
+                topic, source));
+    return new TestCollection(cluster, topic);
+  }
+
+  @Test
+  void anyPartitionerWillDo() throws Exception {
+    TestCollection orders = fed(7, ", 'id': '$key'");
+    for (int n = 0; n < 1000; n++) orders.produce(3, "k" + n, "{'user': " + n + "}");
+    orders.sync();
+
+    assertThat(orders.count("{}")).isEqualTo(1000);
+    for (int n = 0; n < 1000; n += 37) {
+      BsonDocument found = cluster.node().queries().lookup(orders.name(), "k" + n, Map.of());
+      assertThat(text(found)).isEqualTo("{'_id':'k%d','user':%d}", n, n);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aNullValueDeletesWhetherOrNotTheKeyIsKnown(boolean fixedKey) throws Exception {
+    TestCollection orders = fed(1, ", 'id': '$key', 'fixedKey': " + fixedKey);
+    orders.produce(0, "a", "{'user': 1, 'city': 'Oslo'}");
+    orders.produce(0, "{'n': 2}", "{'user': 2, 'city': 'Oslo'}");
+    orders.produce(0, "{c", "{'user': 3}");
+    for (String key : List.of("a", "{ 'n' : 2 }", "never")) orders.produce(0, key, null);
+    orders.sync();
+
+    assertThat(orders.contents()).isEqualTo("[{'_id':'{c','user':3}]");
+    assertThat(orders.count("{'city': 'Oslo'}")).isZero();
+    assertThat(text(orders.rejected())).isEqualTo("{'total':0,'records':[]}");
+  }
+
+  @Test
+  void badRecordsAreListedCopiedAndPassed() throws Exception {
+    TestCollection orders = fed(1, ", 'dates': ['at']");
+    for (int n = 0; n < 100; n++) {
+      byte[] value =
+          switch (n) {
+            case 10 -> bytes("{'_id': 10, 'us");
+            case 20 -> new byte[] {'{', '"', (byte) 0xC3, '(', '"', ':', '1', '}'};
+            case 30 -> bytes("{'_id': 30, 'at': 'next Tuesday'}");
+            default ->
+                bytes("{'_id': %d, 'user': %d, 'at': '2026-03-01T10:00:00Z'}".formatted(n, n));
+          };
+      cluster.send(orders.name(), 0, null, value);
+    }
+    orders.sync();
+
+    assertThat(orders.count("{'at': {'$type': 'date'}}")).isEqualTo(97);
+    BsonDocument rejected = orders.rejected();
+    assertThat(rejected.getNumber("total").intValue()).isEqualTo(3);
+    assertThat(rejected.getArray("records"))
+        .extracting(each -> each.asDocument().getNumber("offset").intValue())
+        .containsExactly(10, 20, 30);
+    assertThat(text(rejected)).contains("next Tuesday");
+
+    List<String> copies = new ArrayList<>();
+    try (KafkaConsumer<String, String> consumer = cluster.consumer()) {
+      consumer.assign(List.of(new TopicPartition(cluster.rejectedTopic(), 0)));
+      await()
+          .pollInSameThread()
+          .atMost(TestCluster.PATIENCE)
+          .until(
+              () -> {
+                for (ConsumerRecord<String, String> copy : consumer.poll(Duration.ofMillis(100))) {
+                  if (Arrays.equals(
+                      copy.headers().lastHeader("topic").value(), bytes(orders.name()))) {
+                    copies.add(copy.value());
+                  }
+                }
+                return copies.size() == 3;
+              });
+    }
+    assertThat(copies.get(0)).isEqualTo("{\"_id\": 10, \"us");
+  }
+
+  @Test
+  void idsAndDecimalsKeepEveryDigit() throws Exception {
+    TestCollection orders = fed(1, ", 'id': 'order.no'");
+    orders.produce(0, null, "{'order': {'no': 9007199254740992}}");
+    orders.produce(
+        0, null, "{'order': {'no': 9007199254740993}, 'price': {'$numberDecimal': '19.990'}}");
+    orders.sync();
+
+    assertThat(orders.contents())
+        .isEqualTo(
+            "[{'_id':9007199254740992,'order':{'no':9007199254740992}},{'_id':9007199254740993,"
+                + "'order':{'no':9007199254740993},'price':{'$numberDecimal':'19.990'}}]");
+  }
+
+  @Test
+  void onlyCommittedRecordsCountAndMarkersAreNoLoss() throws Exception {
+    TestCollection orders = fed(1, "");
+    try (var producer = cluster.producer(Map.of("transactional.id", orders.name()))) {
+      producer.initTransactions();
+      for (int records : List.of(10, 5, 10)) {
+        producer.beginTransaction();
+        for (int n = 0; n < records; n++) {
+          producer.send(new ProducerRecord<>(orders.name(), bytes("{'user': " + n + "}")));
+        }
+        producer.flush();
+        if (records == 5) producer.abortTransaction();
+        else producer.commitTransaction();
+      }
+    }
+    orders.sync();
+
+    assertThat(orders.count("{}")).isEqualTo(20);
+    await()
+        .atMost(TestCluster.PATIENCE)
+        .untilAsserted(
+            () ->
+                assertThat(text(orders.status()))
+                    .isEqualTo("{'state':'running','lag':0,'skipped':0}"));
+  }
+
+  @Test
+  void aChangedShardKeyLeavesOneCopyAndAnOlderVersionNone() throws Exception {
+    TestCollection orders = fed(3, ", 'version': 'v'");
+    for (int version : List.of(2, 3, 1)) {
+      for (int n = 0; n < 200; n++) {
+        orders.produce(
+            version - 1,
+            null,
+            "{'_id': %d, 'user': %d, 'v': %d}".formatted(n, n + 1000 * version, version));
+      }
+    }
+    orders.sync();
+
+    assertThat(orders.count("{}")).isEqualTo(200);
+    assertThat(orders.count("{'v': 3}")).isEqualTo(200);
+  }
+
+  @Test
+  void aRecordReplacesADocumentThatAClientInserted() throws Exception {
+    TestCollection orders = fed(1, ", 'id': '$key'");
+    orders.insert(TestCollection.numbered(20, "{'_id': 'k#', 'user': #}"));
+    for (int n = 0; n < 20; n++) orders.produce(0, "k" + n, n == 7 ? "{'user': 500}" : null);
+    orders.sync();
+
+    assertThat(orders.contents()).isEqualTo("[{'_id':'k7','user':500}]");
+  }
+
+  @Test
+  void rewritingDocumentsNeverChangesTheirCount() throws Exception {
+    TestCollection orders = fed(2, "");
+    for (int round = 0; round < 6; round++) {
+      for (int n = 0; n < 2000; n++) {
+        orders.produce(n % 2, null, "{'_id': %d, 'user': %d, 'city': %d}".formatted(n, n, round));
+      }
+      if (round == 0) orders.sync();
+      for (int look = 0; look < 5; look++) {
+        assertThat(orders.count("{'city': {'$gte': 0}}")).isEqualTo(2000);
+        assertThat(orders.count("{'user': {'$gte': 0}}")).isEqualTo(2000);
+      }
+    }
+    orders.sync();
+    assertThat(orders.count("{'city': 5}")).isEqualTo(2000);
+  }
+
+  @Test
+  void theTopicMayAppearGrowAndBeMadeAnew() throws Exception {
+    TestCollection orders = cluster.create("{'source': {'topic': '$name'}}");
+    orders.sync();
+    assertThat(orders.status().getString("state").getValue()).isEqualTo("waiting");
+
+    cluster.createTopic(orders.name(), 1);
+    orders.produce(0, null, "{'n': 1}");
+    orders.sync();
+    cluster
+        .admin()
+        .createPartitions(Map.of(orders.name(), NewPartitions.increaseTo(2)))
+        .all()
+        .get();
+    cluster.awaitLeaders(orders.name(), 2);
+    orders.produce(1, null, "{'n': 2}");
+    orders.sync();
+    assertThat(orders.count("{}")).isEqualTo(2);
+
+    cluster.admin().deleteTopics(List.of(orders.name())).all().get();
+    cluster.createTopic(orders.name(), 1);
+    try (var producer = cluster.producer(Map.of())) {
+      producer.send(new ProducerRecord<>(orders.name(), bytes("{'n': 3}"))).get();
+    }
+    orders.sync();
+    assertThat(orders.count("{}")).isEqualTo(3);
+  }
+
+  @Test
+  void syncWaitsForJustTheGivenOffsets() throws Exception {
+    TestCollection orders = fed(2, "");
+    orders.produce(1, null, "{'_id': 1}");
+    Ingest ingest = cluster.node().ingest();
+
+    assertThat(ingest.sync(orders.name(), json("{'offsets': {'1': 0}}"))).containsKey("token");
+    assertThat(orders.count("{}")).isOne();
+    assertThatThrownBy(
+            () -> ingest.sync(orders.name(), json("{'offsets': {'1': 1}, 'timeoutMs': 1500}")))
+        .hasMessageContaining("1500 ms");
+    assertThatThrownBy(() -> ingest.sync(orders.name(), json("{'offsets': {'2': 0}}")))
+        .hasMessageContaining("partitions 0 to 1");
+  }
+}

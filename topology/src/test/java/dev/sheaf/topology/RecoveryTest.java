@@ -1,0 +1,120 @@
+package dev.sheaf.topology;
+
+import static dev.sheaf.topology.TestCluster.json;
+import static dev.sheaf.topology.TestCollection.numbered;
+import static dev.sheaf.topology.TestCollection.text;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RecoveryTest {
+  private static final String FED =
+      "{'shardKey': {'user': 'hashed'}, 'indexes': [{'key': {'n': 1}}], 'source': {'topic': '$name'}}";
+
+  private TestCluster cluster;
+
+  @BeforeEach
+  void prepare(@TempDir Path directory) {
+    cluster = new TestCluster(directory);
+  }
+
+  @AfterEach
+  void stop() {
+    cluster.close();
+  }
+
+  @Test
+  void nothingIsLostOrDoubledWhileInstancesComeAndGo() throws Exception {
+    Node steady = cluster.start(1);
+    TestCollection events = cluster.create(FED);
+    TestCollection counters = cluster.create("{'shardKey': {'user': 'hashed'}}");
+    cluster.createTopic(events.name(), 3);
+    counters.insert(numbered(40, "{'user': #, 'n': 0}"));
+    AtomicBoolean done = new AtomicBoolean();
+    CompletableFuture<Integer> client =
+        CompletableFuture.supplyAsync(
+            () -> {
+              BsonDocument addOne =
+                  json("{'filter': {}, 'update': {'$inc': {'n': 1}}, 'multi': true}");
+              int rounds = 0;
+              while (!done.get()) {
+                for (int n = 0; n < 30; n++) events.produce(n % 3, null, "{'user': " + n + "}");
+                steady.writes().update(counters.name(), addOne, null);
+                BsonDocument current = json("{'filter': {'n': %d}}", ++rounds);
+                assertThat(text(steady.queries().count(counters.name(), current, deadline -> {})))
+                    .contains("'count':40,");
+              }
+              return rounds;
+            });
+
+    cluster.start(2);
+    cluster.awaitSpread();
+    cluster.start(3);
+    cluster.stop(2);
+    cluster.awaitSpread();
+    done.set(true);
+
+    int rounds = client.get();
+    events.sync();
+    assertThat(events.count("{}")).isEqualTo(30L * rounds);
+  }
+
+  @Test
+  void allComesBackFromKafkaAndWhatWasDeletedUnreadIsCounted() throws Exception {
+    cluster.start(1);
+    TestCollection events = cluster.create(FED);
+    cluster.createTopic(events.name(), 1);
+    for (int n = 0; n < 100; n++) {
+      events.produce(0, null, n == 5 ? "[]" : "{'user': %d, 'n': %d}".formatted(n, n));
+    }
+    events.sync();
+    BsonDocument first = events.insert("{'user': 1}", "retried");
+    cluster.stop(1);
+
+    for (int n = 100; n < 150; n++) {
+      events.produce(0, null, "{'user': %d, 'n': %d}".formatted(n, n));
+    }
+    cluster.flush();
+    TopicPartition source = new TopicPartition(events.name(), 0);
+    cluster.admin().deleteRecords(Map.of(source, RecordsToDelete.beforeOffset(130))).all().get();
+    cluster.start(2);
+    events.sync();
+
+    assertThat(events.insert("{'user': 1}", "retried")).isEqualTo(first);
+    assertThat(events.count("{}")).isEqualTo(99 + 1 + 20);
+    assertThat(text(events.counted("{'n': 42}"))).contains("'count':1,", "'examined':1,");
+    assertThat(events.rejected().getNumber("total").intValue()).isOne();
+    assertThat(events.status().getNumber("skipped").intValue()).isEqualTo(30);
+
+    // The first instance's stores are behind now, and hold a collection that is dropped.
+    cluster.node().collections().drop(events.name());
+    cluster.node().collections().create(events.name(), json("{'shardKey': {'user': 'hashed'}}"));
+    events.insert("{'_id': 1}");
+    cluster.stop(2);
+    Node returned = cluster.start(1);
+    await().atMost(TestCluster.PATIENCE).until(returned.cluster()::ready);
+    assertThat(events.contents()).isEqualTo("[{'_id':1}]");
+  }
+
+  @Test
+  void aDataDirectoryInUseIsNamed() {
+    cluster.start(1);
+
+    assertThatThrownBy(() -> cluster.start(1))
+        .isInstanceOf(StartupFailure.class)
+        .hasMessageContaining(cluster.dataOf(1).toString())
+        .hasMessageNotContaining("\n");
+  }
+}

@@ -1,0 +1,203 @@
+package dev.sheaf.topology;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.topology.broker.EmbeddedBroker;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.ConnectException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.bson.BsonDocument;
+
+/**
+ * Instances in this process, on an embedded broker that all tests share. They call each other
+ * directly.
+ */
+final class TestCluster implements AutoCloseable, Peers {
+  static final int SHARDS = 4;
+  static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  private static final EmbeddedBroker BROKER = startBroker();
+
+  private final String name = "c" + UUID.randomUUID().toString().substring(0, 8);
+  private final Path directory;
+  private final Map<String, Node> nodes = new ConcurrentSkipListMap<>();
+  private final AtomicInteger turn = new AtomicInteger();
+  private final Admin admin = Admin.create(Map.of("bootstrap.servers", BROKER.bootstrap()));
+  private final KafkaProducer<byte[], byte[]> producer = producer(Map.of());
+
+  TestCluster(Path directory) {
+    this.directory = directory;
+  }
+
+  private static EmbeddedBroker startBroker() {
+    try {
+      Path log = Files.createTempDirectory(Files.createDirectories(Path.of("target")), "broker");
+      EmbeddedBroker broker = EmbeddedBroker.start("127.0.0.1", 0, log);
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> org.assertj.core.util.Files.delete(log.toFile())));
+      return broker;
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  static BsonDocument json(String text, Object... values) {
+    return JsonReader.request(text.formatted(values).replace('\'', '"').getBytes(UTF_8), 64 << 20);
+  }
+
+  static String urlOf(int instance) {
+    return "http://instance-" + instance + ":7070";
+  }
+
+  NodeConfig configOf(int instance) {
+    return new NodeConfig(
+        name,
+        urlOf(instance),
+        dataOf(instance),
+        Map.of("bootstrap.servers", BROKER.bootstrap()),
+        SHARDS,
+        1,
+        null,
+        new Budgets(64 << 10, 64L << 20, 64L << 20));
+  }
+
+  Path dataOf(int instance) {
+    return directory.resolve("instance-" + instance);
+  }
+
+  Node start(int instance) {
+    Node node = Node.start(configOf(instance), this);
+    nodes.put(urlOf(instance), node);
+    return node;
+  }
+
+  void stop(int instance) {
+    nodes.remove(urlOf(instance)).close();
+  }
+
+  /** Until each instance runs a shard and can answer for all. */
+  void awaitSpread() {
+    await()
+        .atMost(PATIENCE)
+        .until(
+            () ->
+                nodes.values().stream()
+                    .allMatch(
+                        node -> node.cluster().ready() && servers(node).equals(nodes.keySet())));
+  }
+
+  private static Set<String> servers(Node node) {
+    return node.cluster().describe().getArray("shards").stream()
+        .map(shard -> shard.asDocument().get("active"))
+        .map(url -> url.isString() ? url.asString().getValue() : "none")
+        .collect(Collectors.toSet());
+  }
+
+  /** Another one each time. */
+  Node node() {
+    List<Node> all = List.copyOf(nodes.values());
+    return all.get(turn.getAndIncrement() % all.size());
+  }
+
+  /** A new collection, whose name stands for {@code $name} in its definition. */
+  TestCollection create(String definition) {
+    String collection = "t" + UUID.randomUUID().toString().substring(0, 8);
+    node().collections().create(collection, json(definition.replace("$name", collection)));
+    return new TestCollection(this, collection);
+  }
+
+  Admin admin() {
+    return admin;
+  }
+
+  String rejectedTopic() {
+    return name + ".rejected";
+  }
+
+  void createTopic(String topic, int partitions) throws Exception {
+    admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1))).all().get();
+    awaitLeaders(topic, partitions);
+  }
+
+  void awaitLeaders(String topic, int partitions) {
+    Map<TopicPartition, OffsetSpec> all = new HashMap<>();
+    IntStream.range(0, partitions)
+        .forEach(each -> all.put(new TopicPartition(topic, each), OffsetSpec.latest()));
+    await()
+        .atMost(PATIENCE)
+        .ignoreExceptions()
+        .until(() -> admin.listOffsets(all).all().get() != null);
+  }
+
+  KafkaProducer<byte[], byte[]> producer(Map<String, Object> more) {
+    Map<String, Object> settings = new HashMap<>(more);
+    settings.put("bootstrap.servers", BROKER.bootstrap());
+    return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  KafkaConsumer<String, String> consumer() {
+    return new KafkaConsumer<>(
+        Map.of(
+            "bootstrap.servers",
+            BROKER.bootstrap(),
+            "auto.offset.reset",
+            "earliest",
+            "isolation.level",
+            "read_committed"),
+        new StringDeserializer(),
+        new StringDeserializer());
+  }
+
+  void send(String topic, int partition, byte[] key, byte[] value) {
+    producer.send(new ProducerRecord<>(topic, partition, key, value));
+  }
+
+  void flush() {
+    producer.flush();
+  }
+
+  @Override
+  public InputStream call(String instance, String route, byte[] request, Deadline deadline)
+      throws IOException {
+    Node node = nodes.get(instance);
+    if (node == null) throw new ConnectException(instance + " is down");
+    ByteArrayOutputStream reply = new ByteArrayOutputStream();
+    node.peerHandlers().get(route).serve(request, reply);
+    return new ByteArrayInputStream(reply.toByteArray());
+  }
+
+  @Override
+  public void close() {
+    nodes.values().forEach(Node::close);
+    producer.close();
+    admin.close();
+  }
+}
