@@ -107,6 +107,11 @@ public final class Bits {
     for (int i = fromWord; i < toWord; i++) {
       int first = i << WORD_SHIFT;
       long word = set[i];
+      if (word == -1L) {
+        for (int bit = 0; bit < Long.SIZE; bit++) into[count + bit] = first + bit;
+        count += Long.SIZE;
+        continue;
+      }
       int members = Long.bitCount(word);
       for (int member = 0; member < members; member++) {
         into[count + member] = first + Long.numberOfTrailingZeros(word);

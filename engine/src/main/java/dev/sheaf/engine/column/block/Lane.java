@@ -41,11 +41,12 @@ public abstract sealed class Lane {
 
   public abstract long get(int position);
 
-  public abstract void gather(int[] positions, int count, long[] into);
+  /** Reads the values less {@code base}. */
+  public abstract void gather(int[] positions, int count, long base, long[] into);
 
   public final long[] valuesAt(int[] positions) {
     long[] values = new long[positions.length];
-    gather(positions, positions.length, values);
+    gather(positions, positions.length, 0, values);
     return values;
   }
 
@@ -62,8 +63,8 @@ public abstract sealed class Lane {
     }
 
     @Override
-    public void gather(int[] positions, int count, long[] into) {
-      Arrays.fill(into, 0, count, min);
+    public void gather(int[] positions, int count, long base, long[] into) {
+      Arrays.fill(into, 0, count, min - base);
     }
 
     @Override
@@ -87,8 +88,9 @@ public abstract sealed class Lane {
     }
 
     @Override
-    public void gather(int[] positions, int count, long[] into) {
-      for (int i = 0; i < count; i++) into[i] = get(positions[i]);
+    public void gather(int[] positions, int count, long base, long[] into) {
+      long least = min - base;
+      for (int i = 0; i < count; i++) into[i] = least + (distances[positions[i]] & 0xFF);
     }
 
     @Override
@@ -112,8 +114,9 @@ public abstract sealed class Lane {
     }
 
     @Override
-    public void gather(int[] positions, int count, long[] into) {
-      for (int i = 0; i < count; i++) into[i] = get(positions[i]);
+    public void gather(int[] positions, int count, long base, long[] into) {
+      long least = min - base;
+      for (int i = 0; i < count; i++) into[i] = least + distances[positions[i]];
     }
 
     @Override
@@ -137,8 +140,9 @@ public abstract sealed class Lane {
     }
 
     @Override
-    public void gather(int[] positions, int count, long[] into) {
-      for (int i = 0; i < count; i++) into[i] = get(positions[i]);
+    public void gather(int[] positions, int count, long base, long[] into) {
+      long least = min - base;
+      for (int i = 0; i < count; i++) into[i] = least + distances[positions[i]];
     }
 
     @Override
@@ -161,8 +165,8 @@ public abstract sealed class Lane {
     }
 
     @Override
-    public void gather(int[] positions, int count, long[] into) {
-      for (int i = 0; i < count; i++) into[i] = values[positions[i]];
+    public void gather(int[] positions, int count, long base, long[] into) {
+      for (int i = 0; i < count; i++) into[i] = values[positions[i]] - base;
     }
 
     @Override

@@ -61,9 +61,9 @@ final class GroupKeys {
     if (bytes() > MAX_REMEMBERED_BYTES) forget();
     int last = parts.size() - 1;
     IntUnaryOperator group = index -> groupOf(batch, values, index, groups);
-    valueIds[0].assign(values.get(0), batch.count(), ids, last == 0 ? group : counter(0));
+    valueIds[0].assign(values.get(0), batch, ids, last == 0 ? group : counter(0));
     for (int part = 1; part <= last; part++) {
-      valueIds[part].assign(values.get(part), batch.count(), partIds, counter(part));
+      valueIds[part].assign(values.get(part), batch, partIds, counter(part));
       pairIds[part - 1].assign(
           ids, partIds, batch.count(), part == last ? group : counter(last + part));
     }

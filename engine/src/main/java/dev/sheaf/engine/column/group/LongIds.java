@@ -1,40 +1,82 @@
 package dev.sheaf.engine.column.group;
 
+import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
 
 /** A map from longs to ids, by open addressing. */
 final class LongIds {
-  private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
-  private static final int FIRST_SLOTS = 2048;
+  static final int NONE = -1;
+
+  private static final long MULTIPLIER = 0x9E3779B97F4A7C15L;
+  private static final int FIRST_SLOTS = 1024;
+
+  /** A table this small is kept nearly empty, so that few keys are pushed from their first slot. */
+  private static final int SPARSE_BELOW_SLOTS = 1 << 14;
 
   private long[] keys = new long[FIRST_SLOTS];
-
-  /** An id plus one, or 0 where there is none. */
-  private int[] ids = new int[FIRST_SLOTS];
-
+  private int[] ids = unknownIds(FIRST_SLOTS);
   private int size;
+
+  static int[] unknownIds(int length) {
+    int[] ids = new int[length];
+    Arrays.fill(ids, NONE);
+    return ids;
+  }
+
+  /**
+   * Looks each key up in its first slot, with no branch, and then those that were not there.
+   *
+   * @param newId gives the id for an index whose key is new
+   */
+  void assign(long[] wanted, int count, int[] into, IntUnaryOperator newId) {
+    if (lookUpAtHome(wanted, count, into)) return;
+    for (int i = 0; i < count; i++) {
+      if (into[i] != NONE) continue;
+      into[i] = i > 0 && wanted[i] == wanted[i - 1] ? into[i - 1] : idOf(wanted[i], i, newId);
+    }
+  }
 
   /** The id of a key. If it is new, {@code newId} gives it from {@code index}. */
   int idOf(long key, int index, IntUnaryOperator newId) {
     int slot = slotOf(key);
-    return ids[slot] != 0 ? ids[slot] - 1 : add(slot, key, newId.applyAsInt(index));
+    return ids[slot] != NONE ? ids[slot] : add(slot, key, newId.applyAsInt(index));
   }
 
   long bytes() {
     return (long) (Long.BYTES + Integer.BYTES) * keys.length;
   }
 
+  /** Whether all were found. */
+  private boolean lookUpAtHome(long[] wanted, int count, int[] into) {
+    int shift = Long.numberOfLeadingZeros(keys.length - 1);
+    int all = 0;
+    for (int i = 0; i < count; i++) {
+      int slot = (int) (hashOf(wanted[i]) >>> shift);
+      long difference = keys[slot] ^ wanted[i];
+      int id = ids[slot] | (int) ((difference | -difference) >> (Long.SIZE - 1));
+      into[i] = id;
+      all |= id;
+    }
+    return all != NONE;
+  }
+
   private int slotOf(long key) {
     int mask = keys.length - 1;
-    int slot = (int) ((key * GOLDEN_RATIO) >>> Long.numberOfLeadingZeros(mask));
-    while (keys[slot] != key && ids[slot] != 0) slot = (slot + 1) & mask;
+    int slot = (int) (hashOf(key) >>> Long.numberOfLeadingZeros(mask));
+    while (keys[slot] != key && ids[slot] != NONE) slot = (slot + 1) & mask;
     return slot;
+  }
+
+  /** One multiplication alone would heap up the multiples of some steps, as dates often are. */
+  private static long hashOf(long key) {
+    long product = key * MULTIPLIER;
+    return (product ^ (product >>> Integer.SIZE)) * MULTIPLIER;
   }
 
   private int add(int slot, long key, int id) {
     keys[slot] = key;
-    ids[slot] = id + 1;
-    if (++size > keys.length / 2) grow();
+    ids[slot] = id;
+    if (++size > keys.length / (keys.length < SPARSE_BELOW_SLOTS ? 16 : 2)) grow();
     return id;
   }
 
@@ -42,9 +84,9 @@ final class LongIds {
     long[] oldKeys = keys;
     int[] oldIds = ids;
     keys = new long[4 * oldKeys.length];
-    ids = new int[keys.length];
+    ids = unknownIds(keys.length);
     for (int old = 0; old < oldKeys.length; old++) {
-      if (oldIds[old] == 0) continue;
+      if (oldIds[old] == NONE) continue;
       int slot = slotOf(oldKeys[old]);
       keys[slot] = oldKeys[old];
       ids[slot] = oldIds[old];

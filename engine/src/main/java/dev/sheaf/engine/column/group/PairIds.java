@@ -1,36 +1,50 @@
 package dev.sheaf.engine.column.group;
 
+import dev.sheaf.engine.column.vector.Batch;
 import java.util.function.IntUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** Remembers an id for each pair of ids. Small pairs index a table, and the rest are hashed. */
+/** Remembers an id for each pair of ids. While all are small they index a table; then they hash. */
 final class PairIds {
   private static final int SMALL_BITS = 6;
 
-  /** Ids plus one, and 0 where none is known. */
-  private final int[] small = new int[1 << (2 * SMALL_BITS)];
-
-  private final LongIds large = new LongIds();
+  private final int[] small = LongIds.unknownIds(1 << (2 * SMALL_BITS));
+  private final long[] pairs = new long[Batch.MAX_COUNT];
+  private @Nullable LongIds large;
 
   /**
-   * Replaces each of {@code firsts} with the id of its pair.
+   * Replaces each of {@code firsts} with the id of its pair, and spoils {@code seconds}.
    *
-   * @param newId gives the id for an index whose pair has not been seen
+   * @param newId gives the id for an index whose pair has not been seen. It may be asked again.
    */
   void assign(int[] firsts, int[] seconds, int count, IntUnaryOperator newId) {
-    for (int i = 0; i < count; i++) {
-      int first = firsts[i];
-      int second = seconds[i];
-      if ((first | second) >>> SMALL_BITS == 0) {
-        int slot = first << SMALL_BITS | second;
-        if (small[slot] == 0) small[slot] = newId.applyAsInt(i) + 1;
-        firsts[i] = small[slot] - 1;
-      } else {
-        firsts[i] = large.idOf((long) first << Integer.SIZE | second, i, newId);
-      }
+    int bits = 0;
+    for (int i = 0; i < count; i++) bits |= firsts[i] | seconds[i];
+    if (large == null && bits >>> SMALL_BITS == 0) {
+      assignSmall(firsts, seconds, count, newId);
+      return;
     }
+    if (large == null) large = new LongIds();
+    for (int i = 0; i < count; i++) pairs[i] = (long) firsts[i] << Integer.SIZE | seconds[i];
+    large.assign(pairs, count, firsts, newId);
   }
 
   long bytes() {
-    return large.bytes();
+    return large == null ? 0 : large.bytes();
+  }
+
+  /** Leaves each pair's slot in {@code seconds}. */
+  private void assignSmall(int[] firsts, int[] seconds, int count, IntUnaryOperator newId) {
+    for (int i = 0; i < count; i++) seconds[i] |= firsts[i] << SMALL_BITS;
+    int all = 0;
+    for (int i = 0; i < count; i++) {
+      firsts[i] = small[seconds[i]];
+      all |= firsts[i];
+    }
+    if (all != LongIds.NONE) return;
+    for (int i = 0; i < count; i++) {
+      if (small[seconds[i]] == LongIds.NONE) small[seconds[i]] = newId.applyAsInt(i);
+      firsts[i] = small[seconds[i]];
+    }
   }
 }

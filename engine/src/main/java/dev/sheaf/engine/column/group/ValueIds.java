@@ -2,8 +2,8 @@ package dev.sheaf.engine.column.group;
 
 import dev.sheaf.engine.column.block.EncodedValues;
 import dev.sheaf.engine.column.block.RawValues;
+import dev.sheaf.engine.column.vector.Batch;
 import dev.sheaf.engine.column.vector.Vector;
-import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -13,32 +13,35 @@ import org.jspecify.annotations.Nullable;
  */
 final class ValueIds {
   private final @Nullable LongIds[] byKind = new LongIds[Vector.ENTRY];
+
+  /** The entries of all the blocks' dictionaries so far. */
   private final RawValues seen = new RawValues();
 
-  /** These two hold ids plus one, and 0 where none is known. */
-  private int[] idOfSeen = new int[16];
-
-  private int[] idOfEntry = {};
+  private int[] idOfSeen = {};
   private @Nullable EncodedValues entries;
+  private int[] idOfEntry = {};
 
   /**
    * @param newId gives the id for an index whose value has not been seen
    */
-  void assign(Vector values, int count, int[] ids, IntUnaryOperator newId) {
+  void assign(Vector values, Batch batch, int[] ids, IntUnaryOperator newId) {
     long[] payloads = values.payloads();
-    if (values.has(Vector.ENTRY)) follow(values.entries());
+    EncodedValues source = values.entries();
+    int count = batch.count();
+    if (values.has(Vector.ENTRY)) follow(source, batch.countInBlock());
     if (values.kind() == Vector.ENTRY) {
-      EncodedValues source = values.entries();
-      for (int i = 0; i < count; i++) ids[i] = ofEntry(source, (int) payloads[i], i, newId);
+      if (lookUpKnown(payloads, count, ids)) return;
+      for (int i = 0; i < count; i++) {
+        if (ids[i] == LongIds.NONE) ids[i] = ofEntry(source, (int) payloads[i], i, newId);
+      }
     } else if (values.kind() != Vector.MIXED) {
-      LongIds table = tableOf(values.kind());
-      for (int i = 0; i < count; i++) ids[i] = table.idOf(payloads[i], i, newId);
+      tableOf(values.kind()).assign(payloads, count, ids, newId);
     } else {
       for (int i = 0; i < count; i++) {
         byte kind = values.kindAt(i);
         ids[i] =
             kind == Vector.ENTRY
-                ? ofEntry(values.entries(), (int) payloads[i], i, newId)
+                ? ofEntry(source, (int) payloads[i], i, newId)
                 : tableOf(kind).idOf(payloads[i], i, newId);
       }
     }
@@ -59,24 +62,45 @@ final class ValueIds {
     return table;
   }
 
-  private void follow(EncodedValues current) {
-    if (current != entries) {
-      entries = current;
-      idOfEntry = new int[current.size()];
-    } else if (current.size() > idOfEntry.length) {
-      idOfEntry = Arrays.copyOf(idOfEntry, 2 * current.size());
+  /** Whether all were known. */
+  private boolean lookUpKnown(long[] payloads, int count, int[] ids) {
+    int all = 0;
+    for (int i = 0; i < count; i++) {
+      ids[i] = idOfEntry[(int) payloads[i]];
+      all |= ids[i];
+    }
+    return all != LongIds.NONE;
+  }
+
+  /** If most entries will be needed, it is faster to look them all up in the order they lie in. */
+  private void follow(EncodedValues current, int expectedUses) {
+    if (current == entries) {
+      idOfEntry = withRoomFor(current.size(), idOfEntry);
+      return;
+    }
+    entries = current;
+    idOfEntry = LongIds.unknownIds(current.size());
+    if (seen.size() == 0 || expectedUses < 2 * current.size()) return;
+    idOfSeen = withRoomFor(seen.size() + current.size(), idOfSeen);
+    for (int entry = 0; entry < current.size(); entry++) {
+      idOfEntry[entry] = idOfSeen[current.idIn(seen, entry)];
     }
   }
 
   private int ofEntry(EncodedValues source, int entry, int index, IntUnaryOperator newId) {
-    if (idOfEntry[entry] == 0) idOfEntry[entry] = lookUp(source, entry, index, newId) + 1;
-    return idOfEntry[entry] - 1;
+    if (idOfEntry[entry] == LongIds.NONE) {
+      int value = source.idIn(seen, entry);
+      idOfSeen = withRoomFor(seen.size(), idOfSeen);
+      if (idOfSeen[value] == LongIds.NONE) idOfSeen[value] = newId.applyAsInt(index);
+      idOfEntry[entry] = idOfSeen[value];
+    }
+    return idOfEntry[entry];
   }
 
-  private int lookUp(EncodedValues source, int entry, int index, IntUnaryOperator newId) {
-    int value = source.idIn(seen, entry);
-    if (value == idOfSeen.length) idOfSeen = Arrays.copyOf(idOfSeen, 2 * value);
-    if (idOfSeen[value] == 0) idOfSeen[value] = newId.applyAsInt(index) + 1;
-    return idOfSeen[value] - 1;
+  private static int[] withRoomFor(int size, int[] ids) {
+    if (size <= ids.length) return ids;
+    int[] longer = LongIds.unknownIds(2 * size);
+    System.arraycopy(ids, 0, longer, 0, ids.length);
+    return longer;
   }
 }

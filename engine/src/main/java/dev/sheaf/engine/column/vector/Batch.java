@@ -24,6 +24,7 @@ public final class Batch {
   private final @Nullable Items level;
   private final int[] positions;
   private int count;
+  private int countInBlock;
   private @Nullable Batch owners;
 
   private Batch(BlockView block, @Nullable Items level, int[] positions) {
@@ -40,6 +41,7 @@ public final class Batch {
   public static void forEach(
       BlockView block, @Nullable Items level, long[] set, Consumer<Batch> visitor) {
     Batch batch = new Batch(block, level, new int[Math.min(MAX_COUNT, set.length * Long.SIZE)]);
+    batch.countInBlock = Bits.count(set);
     for (int word = 0; word < set.length; ) {
       batch.count = 0;
       batch.owners = null;
@@ -60,6 +62,11 @@ public final class Batch {
     return count;
   }
 
+  /** How many positions this and the other batches of its block have together. */
+  public int countInBlock() {
+    return countInBlock;
+  }
+
   public int position(int index) {
     return positions[index];
   }
@@ -70,7 +77,7 @@ public final class Batch {
     if (owners == null) {
       Items items = requireNonNull(level);
       long[] found = new long[count];
-      block.offsets(items).owners().gather(positions, count, found);
+      block.offsets(items).owners().gather(positions, count, 0, found);
       owners = new Batch(block, items.array().within(), new int[count]);
       owners.count = count;
       for (int i = 0; i < count; i++) owners.positions[i] = (int) found[i];

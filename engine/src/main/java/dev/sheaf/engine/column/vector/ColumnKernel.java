@@ -23,20 +23,21 @@ final class ColumnKernel implements Kernel {
     long[] payloads = result.payloads;
     result.start(column.dictionary());
     if (!column.hasNumbers() && !column.hasArrays()) {
-      column.codes().gather(positions, count, payloads);
-      for (int i = 0; i < count; i++) payloads[i] -= Column.FIRST_ENTRY;
+      column.codes().gather(positions, count, Column.FIRST_ENTRY, payloads);
       return result.finishAs(Vector.ENTRY);
     }
-    column.numbers().gather(positions, count, payloads);
+    column.numbers().gather(positions, count, 0, payloads);
     if (column.hasOnlyNumbers() && column.codes().min() == column.codes().max()) {
       byte code = (byte) column.codes().min();
-      if (column.domain() == Domain.REALS) {
-        for (int i = 0; i < count; i++) payloads[i] = column.payloadOf(code, payloads[i]);
+      if (code == Column.DOUBLE) {
+        for (int i = 0; i < count; i++) payloads[i] = Domain.reorder(payloads[i]);
+      } else if (column.domain() == Domain.REALS) {
+        for (int i = 0; i < count; i++) payloads[i] = (long) Domain.realOf(payloads[i]);
       }
       return result.finishAs(code);
     }
     if (codes == null) codes = new long[Batch.MAX_COUNT];
-    column.codes().gather(positions, count, codes);
+    column.codes().gather(positions, count, 0, codes);
     for (int i = 0; i < count; i++) {
       int code = (int) codes[i];
       if (code < Column.FIRST_ENTRY) {

@@ -70,6 +70,14 @@ final class DateKernel implements Kernel {
   }
 
   private boolean recallAll(long[] dates, int count) {
+    long[] into = result.payloads;
+    long strangers = 0;
+    for (int i = 0; i < count; i++) {
+      int slot = slotOf(dates[i]);
+      strangers |= slots[slot] ^ (dates[i] >> cellBits);
+      into[i] = payloadIn(slot, dates[i]);
+    }
+    if (strangers == 0) return true;
     for (int i = 0; i < count; i++) {
       if (!recall(i, dates[i])) return false;
     }
@@ -79,10 +87,18 @@ final class DateKernel implements Kernel {
   /** Writes an index's payload, unless its cell cannot be remembered. */
   private boolean recall(int index, long date) {
     long cell = date >> cellBits;
-    int slot = (int) (cell * SLOT_LONGS) & (slots.length - 1);
+    int slot = slotOf(date);
     if (slots[slot] != cell && !learn(index, cell, slot)) return false;
-    result.payloads[index] = slots[slot + 3 + (int) ((date - slots[slot + 1]) >> (Long.SIZE - 1))];
+    result.payloads[index] = payloadIn(slot, date);
     return true;
+  }
+
+  private int slotOf(long date) {
+    return (int) (date >> cellBits) * SLOT_LONGS & (slots.length - 1);
+  }
+
+  private long payloadIn(int slot, long date) {
+    return slots[slot + 3 + (int) ((date - slots[slot + 1]) >> (Long.SIZE - 1))];
   }
 
   /** Uses the index's place in the result for its work. */
