@@ -8,11 +8,13 @@ import dev.sheaf.topology.Budgets;
 import dev.sheaf.topology.NodeConfig;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** Instances in this process, which reach each other over HTTP as separate processes do. */
 public final class TestCluster implements AutoCloseable {
@@ -38,13 +40,18 @@ public final class TestCluster implements AutoCloseable {
   }
 
   public Client add() {
+    return add(null);
+  }
+
+  /** One that tells the others to reach it at this URL, or where it listens if that is null. */
+  public Client add(@Nullable URI advertise) {
     try {
       Instance instance =
           Instance.listen(
               new HttpSettings(
                   "127.0.0.1",
                   0,
-                  null,
+                  advertise,
                   Set.of(),
                   MAX_REQUESTS,
                   MAX_REQUEST_BYTES,
