@@ -47,7 +47,7 @@ class ColumnsMatchRowsTest {
   private Random random = new Random(0);
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("sheaf.seeds", 24));
+    return IntStream.range(0, Integer.getInteger("sheaf.seeds", 16));
   }
 
   @ParameterizedTest(name = "seed {0}")

@@ -54,7 +54,10 @@ final class RandomQueries {
     for (int left = random.nextInt(4); left > 0; left--) stages.add(stage());
     String outputs =
         IntStream.range(0, 1 + random.nextInt(3))
-            .mapToObj(i -> "out%d: {%s: %s}".formatted(i, word("$sum $sum $avg $min $max"), any(2)))
+            .mapToObj(
+                i ->
+                    "out%d: {%s: %s}"
+                        .formatted(i, word("$sum $sum $avg $min $max $addToSet"), any(2)))
             .collect(Collectors.joining(", "));
     stages.add("{$group: {_id: %s, %s}}".formatted(key(), outputs));
     stages.add("{$sort: {_id: 1}}");

@@ -22,6 +22,7 @@ public final class GroupFeeder {
   private final List<Output> outputs;
   private final GroupKeys keys;
   private final List<Formula> arguments;
+  private final List<Repeats> repeats;
   private final int[] ids = new int[Batch.MAX_COUNT];
   private final int[] someIds = new int[Batch.MAX_COUNT];
   private final long[] somePayloads = new long[Batch.MAX_COUNT];
@@ -32,6 +33,7 @@ public final class GroupFeeder {
    */
   public GroupFeeder(Aggregation aggregation, Shape shape, Deadline deadline) {
     outputs = aggregation.outputs();
+    repeats = outputs.stream().map(output -> new Repeats(output.operator())).toList();
     keys = new GroupKeys(aggregation.key(), shape, deadline);
     arguments =
         outputs.stream().map(output -> new Formula(output.argument(), shape, deadline)).toList();
@@ -55,10 +57,10 @@ public final class GroupFeeder {
         if (outputs.get(output).argument() instanceof Expression.Literal literal) {
           accumulator.addConstant(ids, batch.count(), literal.value());
         } else {
-          addAll(values.get(output), batch.count(), accumulator);
+          addAll(values.get(output), batch.count(), accumulator, repeats.get(output));
         }
       }
-      if (groups.settle()) keys.forget();
+      settle(groups);
     } else {
       addOneByOne(batch, parts, values, groups);
     }
@@ -83,11 +85,17 @@ public final class GroupFeeder {
         BsonValue value = arguments.get(output).valueAt(values.get(output), batch, i);
         groups.accumulator(output).add(group, value);
       }
-      if (groups.settle()) keys.forget();
+      settle(groups);
     }
   }
 
-  private void addAll(Vector values, int count, Accumulator accumulator) {
+  private void settle(Groups groups) {
+    if (!groups.settle()) return;
+    keys.forget();
+    repeats.forEach(Repeats::forget);
+  }
+
+  private void addAll(Vector values, int count, Accumulator accumulator, Repeats known) {
     if (values.kind() <= Vector.DATE) {
       addNumbers(values.kind(), ids, values.payloads(), count, accumulator);
       return;
@@ -104,7 +112,10 @@ public final class GroupFeeder {
     }
     if (!values.has(Vector.ENTRY) && !values.has(Vector.BOOLEAN)) return;
     for (int i = 0; i < count; i++) {
-      if (values.kindAt(i) > Vector.DATE) accumulator.add(ids[i], values.valueAt(i));
+      byte kind = values.kindAt(i);
+      boolean fresh =
+          kind == Vector.ENTRY && !known.isRepeat(ids[i], values.entries(), values.payloads()[i]);
+      if (fresh || kind == Vector.BOOLEAN) accumulator.add(ids[i], values.valueAt(i));
     }
   }
 

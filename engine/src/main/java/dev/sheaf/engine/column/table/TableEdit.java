@@ -11,7 +11,7 @@ import java.util.TreeMap;
 /** Makes a table's next state from its keys alone, reading nothing from the store. */
 final class TableEdit {
   /** Every block costs each query a little, and every merge costs its rows being read again. */
-  private static final int MAX_UNMERGED_TAILS = 8;
+  private static final int MAX_UNMERGED_TAILS = 4;
 
   private static final Comparator<Row> BY_KEY =
       Comparator.comparing(Row::key, Arrays::compareUnsigned);

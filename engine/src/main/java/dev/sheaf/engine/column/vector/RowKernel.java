@@ -4,28 +4,29 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.column.block.Column;
 import dev.sheaf.engine.column.block.Dictionary;
 import dev.sheaf.engine.column.block.Field;
-import dev.sheaf.engine.column.block.Range;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Any expression, by the row evaluator. One that reads a single column is evaluated once for each
- * entry of its dictionary, and one that reads none once in all.
+ * Any expression, by the row evaluator. One that reads a single column is evaluated about once for
+ * each distinct value of a block, and one that reads none once in all.
  */
 final class RowKernel implements Kernel {
-  private static final int NOT_SHARED = -1;
+  private static final int NUMBER_SLOT_BITS = 12;
+  private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
   private final Formula formula;
   private final @Nullable Field onlyField;
   private final Vector result = new Vector();
 
-  /** The one whose codes the results below are kept by. */
+  /** That of the column whose results are kept. */
   private @Nullable Dictionary dictionary;
 
-  private byte[] knownKinds = {Vector.MIXED};
-  private long[] knownPayloads = {0};
+  /** A slot for each code of an entry, and then slots that the numbers share by their hashes. */
+  private @Nullable Known[] known = new Known[1];
+
+  private record Known(int code, long number, byte kind, long payload) {}
 
   RowKernel(Formula formula) {
     List<Input> inputs = formula.inputs();
@@ -36,39 +37,47 @@ final class RowKernel implements Kernel {
 
   @Override
   public Vector evaluate(Batch batch) {
-    if (result.start()) Arrays.fill(knownKinds, Vector.MIXED);
-    IntUnaryOperator slots = slotsOf(batch);
-    for (int i = 0; i < batch.count(); i++) {
-      int slot = slots.applyAsInt(i);
-      if (slot != NOT_SHARED && knownKinds[slot] != Vector.MIXED) {
-        result.set(i, knownKinds[slot], knownPayloads[slot]);
-        continue;
-      }
-      compute(batch, i);
-      if (slot != NOT_SHARED) {
-        knownKinds[slot] = result.kindAt(i);
-        knownPayloads[slot] = result.payloads[i];
-      }
+    if (result.start()) Arrays.fill(known, null);
+    if (onlyField != null) {
+      byValue(batch, onlyField);
+    } else if (formula.inputs().isEmpty()) {
+      for (int i = 0; i < batch.count(); i++) recall(batch, i, 0, 0, 0);
+    } else {
+      for (int i = 0; i < batch.count(); i++) compute(batch, i);
     }
     return result.finish();
   }
 
-  /** Where each index's result is kept for others that have the same input. */
-  private IntUnaryOperator slotsOf(Batch batch) {
-    if (onlyField == null) return formula.inputs().isEmpty() ? index -> 0 : index -> NOT_SHARED;
-    Column current = batch.block().column(onlyField);
-    if (current.dictionary() != dictionary) {
-      dictionary = current.dictionary();
-      knownKinds = new byte[current.firstArrayCode()];
-      knownPayloads = new long[knownKinds.length];
-      Arrays.fill(knownKinds, Vector.MIXED);
+  private void byValue(Batch batch, Field field) {
+    Column column = batch.block().column(field);
+    int numberSlots = column.firstArrayCode();
+    if (column.dictionary() != dictionary) {
+      dictionary = column.dictionary();
+      known = new Known[numberSlots + (column.hasNumbers() ? 1 << NUMBER_SLOT_BITS : 0)];
     }
-    int[] positions = batch.positionsIn(onlyField);
-    Range entries = current.entryCodes();
-    return index -> {
-      int code = current.codeAt(positions[index]);
-      return entries.contains(code) ? code : NOT_SHARED;
-    };
+    int[] positions = batch.positionsIn(field);
+    for (int i = 0; i < batch.count(); i++) {
+      int code = column.codeAt(positions[i]);
+      if (code < Column.FIRST_ENTRY) {
+        long number = column.numbers().get(positions[i]);
+        int hash = (int) ((number * GOLDEN_RATIO) >>> (Long.SIZE - NUMBER_SLOT_BITS));
+        recall(batch, i, numberSlots + hash, code, number);
+      } else if (code < column.firstArrayCode()) {
+        recall(batch, i, code, code, 0);
+      } else {
+        compute(batch, i);
+      }
+    }
+  }
+
+  private void recall(Batch batch, int index, int slot, int code, long number) {
+    Known earlier = known[slot];
+    if (earlier != null && earlier.code() == code && earlier.number() == number) {
+      result.set(index, earlier.kind(), earlier.payload());
+    } else {
+      compute(batch, index);
+      known[slot] = new Known(code, number, result.kindAt(index), result.payloads[index]);
+    }
   }
 
   private void compute(Batch batch, int index) {
