@@ -89,7 +89,9 @@ public final class MongoDbClient implements Database {
         case UPDATE -> update(collection, request);
         case DELETE -> delete(collection, request);
       };
-    } catch (MongoCommandException | MongoBulkWriteException e) {
+    } catch (MongoCommandException e) {
+      throw new Refused(e.getErrorMessage(), false);
+    } catch (MongoBulkWriteException e) {
       throw new Refused(String.valueOf(e.getMessage()), false);
     }
   }
@@ -150,6 +152,9 @@ public final class MongoDbClient implements Database {
             .append("u", request.get("update"))
             .append("multi", BsonBoolean.valueOf(flag(request, "multi")))
             .append("upsert", BsonBoolean.valueOf(flag(request, "upsert")));
+    if (request.containsKey("arrayFilters")) {
+      statement.put("arrayFilters", request.get("arrayFilters"));
+    }
     BsonDocument reply = write("update", collection, statement);
     BsonArray upserted = reply.getArray("upserted", new BsonArray());
     BsonValue id = upserted.isEmpty() ? BsonNull.VALUE : upserted.get(0).asDocument().get("_id");

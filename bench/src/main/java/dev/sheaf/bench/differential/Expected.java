@@ -6,7 +6,10 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.bson.BsonValue;
 
 /**
@@ -59,14 +62,18 @@ record Expected(List<List<BsonValue>> runs, int skip, int limit) {
       for (int end = position + run.size(); position < end; position++) {
         if (position < skip || !values.hasNext()) continue;
         BsonValue value = values.next();
-        Optional<BsonValue> match = closest(value, unused, likeness);
+        OptionalInt match = closest(value, unused, likeness);
         if (match.isEmpty()) {
           return Optional.of("result %d is %s".formatted(position - skip, Case.show(value)));
         }
-        unused.remove(match.get());
+        unused.remove(match.getAsInt());
       }
     }
     return Optional.empty();
+  }
+
+  Expected in(UnaryOperator<List<BsonValue>> form) {
+    return new Expected(runs.stream().map(form).toList(), skip, limit);
   }
 
   List<BsonValue> oneRightAnswer() {
@@ -74,12 +81,16 @@ record Expected(List<List<BsonValue>> runs, int skip, int limit) {
   }
 
   /** An exact match first, lest a value use up the near twin that a later one needs. */
-  private static Optional<BsonValue> closest(
+  private static OptionalInt closest(
       BsonValue value, List<BsonValue> candidates, Likeness likeness) {
-    List<BsonValue> alike = candidates.stream().filter(each -> likeness.same(each, value)).toList();
-    return alike.stream()
-        .filter(each -> Likeness.STRICT.same(each, value))
-        .findFirst()
-        .or(() -> alike.stream().findFirst());
+    OptionalInt exact = positionOf(value, candidates, Likeness.STRICT);
+    return exact.isPresent() ? exact : positionOf(value, candidates, likeness);
+  }
+
+  private static OptionalInt positionOf(
+      BsonValue value, List<BsonValue> values, Likeness likeness) {
+    return IntStream.range(0, values.size())
+        .filter(i -> likeness.same(values.get(i), value))
+        .findFirst();
   }
 }

@@ -1,8 +1,12 @@
 package dev.sheaf.bench.differential;
 
+import static java.util.stream.Collectors.toCollection;
+
 import dev.sheaf.bench.client.Database;
 import dev.sheaf.bench.client.Route;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -45,12 +49,21 @@ final class Oracle {
   /** Carries out a write. */
   Expected expect(Kind kind, BsonDocument request) {
     if (kind == Kind.FIND) return expectOfFind(request);
+    if (kind == Kind.UPDATE) return expectOfUpdate(request);
     List<BsonValue> values = ask(kind.route, request);
     return kind.isSorted() ? Expected.inOrder(values) : Expected.inAnyOrder(values);
   }
 
   List<BsonDocument> documents() {
     return ask(Route.FIND, new BsonDocument()).stream().map(BsonValue::asDocument).toList();
+  }
+
+  /** MongoDB counts some updates that change nothing as modifying, and Sheaf counts none. */
+  private Expected expectOfUpdate(BsonDocument request) {
+    Set<String> changed = documents().stream().map(Case::show).collect(toCollection(HashSet::new));
+    BsonDocument summary = ask(Route.UPDATE, request).get(0).asDocument();
+    documents().stream().map(Case::show).forEach(changed::remove);
+    return Expected.inOrder(List.of(summary.append("modified", new BsonInt32(changed.size()))));
   }
 
   private Expected expectOfFind(BsonDocument request) {

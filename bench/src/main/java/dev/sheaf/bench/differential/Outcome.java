@@ -2,6 +2,7 @@ package dev.sheaf.bench.differential;
 
 import dev.sheaf.bench.client.Refused;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** What came of a request. */
 sealed interface Outcome<T> {
@@ -15,6 +16,10 @@ sealed interface Outcome<T> {
     } catch (Refused refusal) {
       return new TurnedDown<>(refusal);
     }
+  }
+
+  default Outcome<T> map(UnaryOperator<T> change) {
+    return this instanceof Answered<T> answer ? new Answered<>(change.apply(answer.value())) : this;
   }
 
   default boolean isDuplicateKey() {

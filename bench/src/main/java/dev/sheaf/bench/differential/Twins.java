@@ -10,6 +10,7 @@ import dev.sheaf.bench.differential.Outcome.TurnedDown;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -28,15 +29,7 @@ final class Twins implements AutoCloseable {
            pageSize: 10000}
           """);
 
-  /** The same, whatever the order of each document's own fields. */
-  private static final BsonDocument CONTENTS_BY_NAME =
-      BsonDocument.parse(
-          """
-          {pipeline: [{$project: {
-             fields: {$sortArray: {input: {$objectToArray: '$$ROOT'}, sortBy: {k: 1}}},
-             types: [{$type: '$n'}, {$type: '$x'}, {$type: '$a'}]}}],
-           pageSize: 10000}
-          """);
+  private static final UnaryOperator<List<BsonValue>> AS_GIVEN = UnaryOperator.identity();
 
   private record Contents(Phrase layout, List<BsonDocument> documents) {}
 
@@ -92,11 +85,21 @@ final class Twins implements AutoCloseable {
     oracle.recreate(contents.layout().document());
     if (contents.documents().isEmpty()) return Optional.empty();
     BsonDocument insert = new BsonDocument("documents", new BsonArray(contents.documents()));
-    return send(Kind.INSERT, insert).or(() -> compareContents(CONTENTS));
+    return send(Kind.INSERT, insert).or(() -> compareContents(AS_GIVEN));
   }
 
   private Optional<Difference> send(Kind kind, BsonDocument request) {
-    return compare(kind, expect(kind, request), ask(kind, request));
+    return send(kind, request, Leeway.mayReorderFields(kind, request) ? Leeway::byName : AS_GIVEN);
+  }
+
+  /** Both sides' answers are put in the given form before they are compared. */
+  private Optional<Difference> send(
+      Kind kind, BsonDocument request, UnaryOperator<List<BsonValue>> form) {
+    return compare(
+        kind,
+        request,
+        expect(kind, request).map(right -> right.in(form)),
+        ask(kind, request).map(form));
   }
 
   private Optional<Difference> sendWrite(Case given, BsonDocument request) {
@@ -107,20 +110,22 @@ final class Twins implements AutoCloseable {
     // does whether it passes through a duplicate key on the way.
     boolean multi = request.getBoolean("multi", BsonBoolean.FALSE).getValue();
     if (multi && (expected.isDuplicateKey() || actual.isDuplicateKey())) return Optional.empty();
-    Optional<Difference> difference = compare(given.kind(), expected, actual);
+    Optional<Difference> difference = compare(given.kind(), request, expected, actual);
     if (multi && expected instanceof TurnedDown) return difference;
-    // MongoDB puts the fields that an upsert takes from its filter in no fixed order, so the next
-    // case loads both sides afresh.
-    if (request.containsKey("upsert") && oracle.documents().size() > given.documents().size()) {
-      return difference.or(() -> compareContents(CONTENTS_BY_NAME));
+    // MongoDB puts the fields that an upsert takes from its filter in no fixed order. Where the
+    // order may differ, the next case loads both sides afresh.
+    if (Leeway.mayReorderFields(given.kind(), request)
+        || (request.containsKey("upsert")
+            && oracle.documents().size() > given.documents().size())) {
+      return difference.or(() -> compareContents(Leeway::byName));
     }
-    difference = difference.or(() -> compareContents(CONTENTS));
+    difference = difference.or(() -> compareContents(AS_GIVEN));
     if (difference.isEmpty()) loaded = new Contents(given.layout(), oracle.documents());
     return difference;
   }
 
-  private Optional<Difference> compareContents(BsonDocument request) {
-    return send(Kind.PIPELINE, request)
+  private Optional<Difference> compareContents(UnaryOperator<List<BsonValue>> form) {
+    return send(Kind.PIPELINE, CONTENTS, form)
         .map(found -> new Difference(Symptom.STORED, found.detail()));
   }
 
@@ -137,20 +142,23 @@ final class Twins implements AutoCloseable {
   }
 
   private Optional<Difference> compare(
-      Kind kind, Outcome<Expected> expected, Outcome<List<BsonValue>> actual) {
+      Kind kind,
+      BsonDocument request,
+      Outcome<Expected> expected,
+      Outcome<List<BsonValue>> actual) {
     if (expected instanceof Answered<Expected> right) {
       List<BsonValue> wanted = right.value().oneRightAnswer();
       if (actual instanceof Answered<List<BsonValue>> answer) {
         return right
             .value()
-            .faultOf(answer.value(), kind.likeness)
+            .faultOf(answer.value(), Leeway.likenessOf(kind, request))
             .flatMap(fault -> differ(Symptom.ANSWER, fault + contrast(wanted, answer.value())));
       }
+      if (Leeway.mayRefuse(kind, reasonOf(actual), wanted)) return Optional.empty();
       return differ(Symptom.REFUSED, reasonOf(actual) + "\n  MongoDB: " + show(wanted));
     }
     if (actual instanceof Answered<List<BsonValue>> answer) {
-      // MongoDB evaluates constants ahead, even in a branch that no document takes.
-      if (reasonOf(expected).contains("Failed to optimize")) return Optional.empty();
+      if (Leeway.mayAnswer(reasonOf(expected))) return Optional.empty();
       return differ(Symptom.ACCEPTED, reasonOf(expected) + "\n  Sheaf: " + show(answer.value()));
     }
     sharedRefusals++;

@@ -88,10 +88,19 @@ final class Arguments {
 
   /** A named argument that {@code reader} interprets, once only if it is a constant. */
   <T> Option<T> option(String name, Function<BsonValue, T> reader) {
-    return new Option<>(required(name), reader);
+    return Option.readAhead(required(name), reader);
   }
 
   <T> Option<T> option(String name, BsonValue otherwise, Function<BsonValue, T> reader) {
-    return new Option<>(has(name) ? required(name) : new Expression.Literal(otherwise), reader);
+    return Option.readAhead(orElse(name, otherwise), reader);
+  }
+
+  /** A named argument that {@code reader} interprets each time that it is needed. */
+  <T> Option<T> operand(String name, BsonValue otherwise, Function<BsonValue, T> reader) {
+    return Option.readOnUse(orElse(name, otherwise), reader);
+  }
+
+  private Expression orElse(String name, BsonValue otherwise) {
+    return has(name) ? required(name) : new Expression.Literal(otherwise);
   }
 }

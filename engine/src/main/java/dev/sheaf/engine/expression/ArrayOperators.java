@@ -24,7 +24,7 @@ final class ArrayOperators {
     table.positional("$first", 1, 1, (values, scope) -> item(values.get(0), new BsonInt32(0)));
     table.positional("$last", 1, 1, (values, scope) -> item(values.get(0), new BsonInt32(-1)));
     table.positional("$slice", 2, 3, (values, scope) -> slice(values));
-    table.positional("$concatArrays", 0, Arguments.ANY_NUMBER, ArrayOperators::concat);
+    table.untilNull("$concatArrays", ArrayOperators::concat);
     table.positional("$range", 2, 3, ArrayOperators::range);
     table.unary("$reverseArray", ArrayOperators::reverse);
     table.define("$in", ArrayOperators::contains);

@@ -99,9 +99,8 @@ final class DatePartOperators {
     List<Option<Long>> parts = new ArrayList<>();
     parts.add(arguments.option(layout.get(0).fieldName(), DatePartOperators::year));
     for (DatePart part : layout.subList(1, layout.size())) {
-      parts.add(
-          arguments.option(
-              part.fieldName(), new BsonInt32(TIME.contains(part) ? 0 : 1), Operands::int64));
+      BsonValue otherwise = new BsonInt32(TIME.contains(part) ? 0 : 1);
+      parts.add(arguments.operand(part.fieldName(), otherwise, value -> amount(part, value)));
     }
     Option<ZoneId> timezone = Zones.option(arguments);
     return scope -> {
@@ -131,6 +130,14 @@ final class DatePartOperators {
         .plusMinutes(parts[4])
         .plusSeconds(parts[5])
         .plus(parts[6], ChronoUnit.MILLIS);
+  }
+
+  private static long amount(DatePart part, BsonValue value) {
+    long amount = Operands.int64(value);
+    if (part == DatePart.SECOND || part == DatePart.MILLISECOND || amount == (short) amount) {
+      return amount;
+    }
+    throw BadOperand.expected("a '%s' from -32768 to 32767".formatted(part.fieldName()), value);
   }
 
   private static long year(BsonValue value) {

@@ -38,7 +38,7 @@ final class LoopOperators {
     Members members = arguments.allow("input", "as", "cond", "limit");
     Option<BsonArray> input = arguments.option("input", Operands::array);
     Option<Integer> limit =
-        arguments.option("limit", BsonNull.VALUE, value -> Operands.atLeast(1, value));
+        arguments.operand("limit", BsonNull.VALUE, value -> Operands.atLeast(1, value));
     int slot = arguments.declare(members.string("as").orElse("this"));
     Expression condition = arguments.required("cond");
     return scope -> {

@@ -100,6 +100,24 @@ final class Operators {
         });
   }
 
+  /** Any number of arguments, of which none is evaluated after one that is null or missing. */
+  void untilNull(String name, Positional function) {
+    define(
+        name,
+        arguments -> {
+          List<Expression> operands = arguments.list(0, Arguments.ANY_NUMBER);
+          return scope -> {
+            List<BsonValue> values = new ArrayList<>(operands.size());
+            for (Expression operand : operands) {
+              BsonValue value = Operands.value(operand, scope);
+              values.add(value);
+              if (value.isNull()) break;
+            }
+            return function.apply(values, scope);
+          };
+        });
+  }
+
   /** A function of evaluated arguments. */
   @FunctionalInterface
   interface Positional {

@@ -10,10 +10,23 @@ final class Option<T> {
   private final Function<BsonValue, T> reader;
   private final @Nullable T constant;
 
-  Option(Expression expression, Function<BsonValue, T> reader) {
+  private Option(Expression expression, Function<BsonValue, T> reader, boolean readAhead) {
     this.expression = expression;
     this.reader = reader;
-    this.constant = expression instanceof Expression.Literal literal ? read(literal.value()) : null;
+    this.constant =
+        readAhead && expression instanceof Expression.Literal literal
+            ? read(literal.value())
+            : null;
+  }
+
+  /** A constant is read once, and a bad one is refused before any document is. */
+  static <T> Option<T> readAhead(Expression expression, Function<BsonValue, T> reader) {
+    return new Option<>(expression, reader, true);
+  }
+
+  /** A bad constant is refused only when a document needs it. */
+  static <T> Option<T> readOnUse(Expression expression, Function<BsonValue, T> reader) {
+    return new Option<>(expression, reader, false);
   }
 
   /** Its value if that is the same for every document, and not null. */

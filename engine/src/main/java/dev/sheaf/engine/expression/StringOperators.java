@@ -23,7 +23,7 @@ final class StringOperators {
   private StringOperators() {}
 
   static void defineIn(Operators table) {
-    table.positional("$concat", 0, Arguments.ANY_NUMBER, StringOperators::concat);
+    table.untilNull("$concat", StringOperators::concat);
     table.single("$toUpper", value -> new BsonString(recase(value, 'a', 'A')));
     table.single("$toLower", value -> new BsonString(recase(value, 'A', 'a')));
     table.positional("$strcasecmp", 2, 2, (values, scope) -> compareIgnoringCase(values));
@@ -96,8 +96,8 @@ final class StringOperators {
 
   private static BsonValue substringOfBytes(List<BsonValue> values) {
     byte[] bytes = Text.coerce(values.get(0)).getBytes(UTF_8);
-    int start = (int) Arithmetic.doubleOf(Operands.number(values.get(1)));
-    int count = (int) Arithmetic.doubleOf(Operands.number(values.get(2)));
+    int start = byteCount(values.get(1));
+    int count = byteCount(values.get(2));
     if (start < 0) throw BadOperand.expected("a start that is not negative", values.get(1));
     int from = Math.min(start, bytes.length);
     int to = count < 0 ? bytes.length : from + Math.min(count, bytes.length - from);
@@ -105,6 +105,14 @@ final class StringOperators {
       throw new BadOperand("would cut a character in two. Use $substrCP");
     }
     return new BsonString(new String(bytes, from, to - from, UTF_8));
+  }
+
+  private static int byteCount(BsonValue value) {
+    double count = Arithmetic.doubleOf(Operands.number(value));
+    if (value.isDouble() && !(count >= -0x1p63 && count < 0x1p63)) {
+      throw BadOperand.expected("a number that fits a long", value);
+    }
+    return (int) count;
   }
 
   private static boolean isInsideCharacter(byte[] utf8, int position) {

@@ -24,7 +24,15 @@ final class Reshaper {
   private final Scope scope;
   private final Deadline deadline;
 
+  /** False inside an array that is an item of another, which a $slice does not reach. */
+  private final boolean slices;
+
   Reshaper(boolean keepsOthers, Scope scope, Deadline deadline) {
+    this(keepsOthers, scope, deadline, true);
+  }
+
+  private Reshaper(boolean keepsOthers, Scope scope, Deadline deadline, boolean slices) {
+    this.slices = slices;
     this.keepsOthers = keepsOthers;
     this.scope = scope;
     this.deadline = deadline;
@@ -58,7 +66,7 @@ final class Reshaper {
     if (rule instanceof Rule.Branch branch) {
       set(result, name, nested(branch, value));
     } else if (rule instanceof Rule.Slice slice) {
-      result.put(name, slice.of(value));
+      result.put(name, slices ? slice.of(value) : value);
     } else if (keepsOthers != (rule instanceof Rule.Select)) {
       result.put(name, value);
     }
@@ -79,7 +87,8 @@ final class Reshaper {
     if (value instanceof BsonArray array) {
       BsonArray items = new BsonArray(array.size());
       for (BsonValue item : array) {
-        BsonValue projected = nested(rules, item);
+        Reshaper inner = item.isArray() ? new Reshaper(keepsOthers, scope, deadline, false) : this;
+        BsonValue projected = inner.nested(rules, item);
         if (projected != null) items.add(projected);
       }
       return items;

@@ -25,7 +25,7 @@ final class ArrayModifiers {
 
   /** The operators that start a filter on an item's fields, not a condition on the item. */
   private static final Set<String> FILTER_OPERATORS =
-      Set.of("$and", "$or", "$nor", "$expr", "$comment");
+      Set.of("$and", "$or", "$nor", "$not", "$expr", "$comment");
 
   private ArrayModifiers() {}
 

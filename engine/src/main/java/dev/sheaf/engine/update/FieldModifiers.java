@@ -101,6 +101,8 @@ final class FieldModifiers {
           "%s on '%s' would take %s beyond a 64-bit integer. Use a decimal operand."
               .formatted(clause.operator(), clause.path(), Excerpt.of(current)));
     }
-    return result;
+    // As in MongoDB, neither a zero's sign nor a decimal's trailing zeros count as a change.
+    boolean same = result.getBsonType() == current.getBsonType() && Values.equal(result, current);
+    return same ? current : result;
   }
 }

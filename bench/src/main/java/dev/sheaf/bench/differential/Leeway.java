@@ -1,0 +1,59 @@
+package dev.sheaf.bench.differential;
+
+import dev.sheaf.bench.client.Likeness;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/** The documented differences from MongoDB that the grammars cannot steer clear of. */
+final class Leeway {
+  private static final Set<String> FIELD_SETTERS =
+      Set.of("$addFields", "$set", "$project", "$unset", "$unwind", "$replaceWith", "$replaceRoot");
+
+  private Leeway() {}
+
+  /** MongoDB evaluates constants ahead, even in a branch that no document takes. */
+  static boolean mayAnswer(String mongoDbReason) {
+    return mongoDbReason.contains("Failed to optimize");
+  }
+
+  /** Sheaf checks some constants ahead, even if no document reaches them. */
+  static boolean mayRefuse(Kind kind, String sheafReason, List<BsonValue> mongoDbAnswer) {
+    return kind == Kind.EXPRESSION
+        && mongoDbAnswer.isEmpty()
+        && sheafReason.contains("invalid_operand");
+  }
+
+  /** In MongoDB, a field that one stage removes and another sets may return to its old place. */
+  static boolean mayReorderFields(Kind kind, BsonDocument request) {
+    BsonValue stages = request.get(kind == Kind.UPDATE ? "update" : "pipeline");
+    return kind != Kind.EXPRESSION
+        && stages instanceof BsonArray array
+        && array.stream().filter(Leeway::setsFields).count() > 1;
+  }
+
+  /** The trailing zeros of a decimal's power may differ. */
+  static Likeness likenessOf(Kind kind, BsonDocument request) {
+    return request.toJson().contains("$pow") ? Likeness.GATHERED : kind.likeness;
+  }
+
+  /** With the fields of every object in the order of their names. */
+  static List<BsonValue> byName(List<BsonValue> values) {
+    return values.stream().map(Leeway::byName).toList();
+  }
+
+  private static BsonValue byName(BsonValue value) {
+    if (value.isArray()) return new BsonArray(byName(value.asArray().getValues()));
+    if (!value.isDocument()) return value;
+    BsonDocument sorted = new BsonDocument();
+    new TreeMap<>(value.asDocument()).forEach((name, member) -> sorted.put(name, byName(member)));
+    return sorted;
+  }
+
+  private static boolean setsFields(BsonValue stage) {
+    return FIELD_SETTERS.contains(stage.asDocument().getFirstKey());
+  }
+}
