@@ -4,6 +4,8 @@ import dev.sheaf.bench.client.Likeness;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -13,6 +15,9 @@ final class Leeway {
   private static final Set<String> FIELD_SETTERS =
       Set.of("$addFields", "$set", "$project", "$unset", "$unwind", "$replaceWith", "$replaceRoot");
 
+  private static final Pattern BRANCH = Pattern.compile("\\$(cond|ifNull|switch|map|filter)");
+  private static final Pattern POWER = Pattern.compile("\\$(pow|log)");
+
   private Leeway() {}
 
   /** MongoDB evaluates constants ahead, even in a branch that no document takes. */
@@ -20,11 +25,21 @@ final class Leeway {
     return mongoDbReason.contains("Failed to optimize");
   }
 
-  /** Sheaf checks some constants ahead, even if no document reaches them. */
-  static boolean mayRefuse(Kind kind, String sheafReason, List<BsonValue> mongoDbAnswer) {
-    return kind == Kind.EXPRESSION
-        && mongoDbAnswer.isEmpty()
-        && sheafReason.contains("invalid_operand");
+  /**
+   * Sheaf checks some constants ahead, even in a branch that no document takes.
+   *
+   * @param sheafRefuses tries a request
+   */
+  static boolean mayRefuse(
+      Kind kind,
+      BsonDocument request,
+      List<BsonValue> mongoDbAnswer,
+      Predicate<BsonDocument> sheafRefuses) {
+    if (kind != Kind.EXPRESSION) return false;
+    if (!mongoDbAnswer.isEmpty() && !BRANCH.matcher(request.toJson()).find()) return false;
+    BsonDocument onNoDocument = request.clone();
+    onNoDocument.getArray("pipeline").set(0, BsonDocument.parse("{$match: {_id: {$in: []}}}"));
+    return sheafRefuses.test(onNoDocument);
   }
 
   /** In MongoDB, a field that one stage removes and another sets may return to its old place. */
@@ -35,9 +50,9 @@ final class Leeway {
         && array.stream().filter(Leeway::setsFields).count() > 1;
   }
 
-  /** The trailing zeros of a decimal's power may differ. */
+  /** The trailing zeros of a decimal's power or logarithm may differ. */
   static Likeness likenessOf(Kind kind, BsonDocument request) {
-    return request.toJson().contains("$pow") ? Likeness.GATHERED : kind.likeness;
+    return POWER.matcher(request.toJson()).find() ? Likeness.GATHERED : kind.likeness;
   }
 
   /** With the fields of every object in the order of their names. */

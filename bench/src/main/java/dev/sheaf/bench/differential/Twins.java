@@ -2,6 +2,7 @@ package dev.sheaf.bench.differential;
 
 import dev.sheaf.bench.Failure;
 import dev.sheaf.bench.client.Database;
+import dev.sheaf.bench.client.Likeness;
 import dev.sheaf.bench.client.Route;
 import dev.sheaf.bench.client.SheafClient;
 import dev.sheaf.bench.differential.Difference.Symptom;
@@ -104,6 +105,7 @@ final class Twins implements AutoCloseable {
 
   private Optional<Difference> sendWrite(Case given, BsonDocument request) {
     loaded = null;
+    int sizeBefore = oracle.documents().size();
     Outcome<Expected> expected = expect(given.kind(), request);
     Outcome<List<BsonValue>> actual = ask(given.kind(), request);
     // How far a multi write gets before it fails depends on the order of the documents, and so
@@ -115,8 +117,7 @@ final class Twins implements AutoCloseable {
     // MongoDB puts the fields that an upsert takes from its filter in no fixed order. Where the
     // order may differ, the next case loads both sides afresh.
     if (Leeway.mayReorderFields(given.kind(), request)
-        || (request.containsKey("upsert")
-            && oracle.documents().size() > given.documents().size())) {
+        || (request.containsKey("upsert") && oracle.documents().size() > sizeBefore)) {
       return difference.or(() -> compareContents(Leeway::byName));
     }
     difference = difference.or(() -> compareContents(AS_GIVEN));
@@ -154,7 +155,11 @@ final class Twins implements AutoCloseable {
             .faultOf(answer.value(), Leeway.likenessOf(kind, request))
             .flatMap(fault -> differ(Symptom.ANSWER, fault + contrast(wanted, answer.value())));
       }
-      if (Leeway.mayRefuse(kind, reasonOf(actual), wanted)) return Optional.empty();
+      if (reasonOf(actual).contains("invalid_operand")
+          && Leeway.mayRefuse(
+              kind, request, wanted, other -> ask(kind, other) instanceof TurnedDown)) {
+        return Optional.empty();
+      }
       return differ(Symptom.REFUSED, reasonOf(actual) + "\n  MongoDB: " + show(wanted));
     }
     if (actual instanceof Answered<List<BsonValue>> answer) {
@@ -167,11 +172,17 @@ final class Twins implements AutoCloseable {
 
   /** Leaves out the values that both have, unless they differ only in order. */
   private static String contrast(List<BsonValue> mongoDb, List<BsonValue> sheaf) {
-    List<BsonValue> missing = mongoDb.stream().filter(value -> !sheaf.contains(value)).toList();
-    List<BsonValue> extra = sheaf.stream().filter(value -> !mongoDb.contains(value)).toList();
+    List<BsonValue> missing = without(mongoDb, sheaf);
+    List<BsonValue> extra = without(sheaf, mongoDb);
     return missing.isEmpty() && extra.isEmpty()
         ? "\n  MongoDB: %s\n  Sheaf: %s".formatted(show(mongoDb), show(sheaf))
         : "\n  Only MongoDB: %s\n  Only Sheaf: %s".formatted(show(missing), show(extra));
+  }
+
+  private static List<BsonValue> without(List<BsonValue> values, List<BsonValue> others) {
+    return values.stream()
+        .filter(value -> others.stream().noneMatch(other -> Likeness.STRICT.same(value, other)))
+        .toList();
   }
 
   private static String reasonOf(Outcome<?> outcome) {

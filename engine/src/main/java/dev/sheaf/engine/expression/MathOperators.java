@@ -203,7 +203,8 @@ final class MathOperators {
   }
 
   private static BigDecimal ln(BigDecimal x) {
-    return log10(x).multiply(LN_10, WORKING);
+    // Multiplying would give the zero a scale.
+    return x.compareTo(BigDecimal.ONE) == 0 ? BigDecimal.ZERO : log10(x).multiply(LN_10, WORKING);
   }
 
   private static BigDecimal exp(BigDecimal x) {
