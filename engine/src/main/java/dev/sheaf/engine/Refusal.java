@@ -27,6 +27,9 @@ public final class Refusal extends RuntimeException {
     DEADLINE
   }
 
+  /** A detail quotes the request, and is stored with a write's outcome. */
+  private static final int MAX_DETAIL_CHARS = 1_000;
+
   private final Kind kind;
   private final String code;
   private final BsonDocument members;
@@ -36,10 +39,19 @@ public final class Refusal extends RuntimeException {
   }
 
   private Refusal(Kind kind, String code, String detail, BsonDocument members) {
-    super(detail, null, false, false);
+    super(shortened(detail), null, false, false);
     this.kind = kind;
     this.code = code;
     this.members = members;
+  }
+
+  /** Keeps both ends, which have the cause and the cure. */
+  public static String shortened(String text) {
+    if (text.codePointCount(0, text.length()) <= MAX_DETAIL_CHARS) return text;
+    int kept = (MAX_DETAIL_CHARS - 3) / 2;
+    return text.substring(0, text.offsetByCodePoints(0, kept))
+        + "..."
+        + text.substring(text.offsetByCodePoints(text.length(), -kept));
   }
 
   public static Refusal badRequest(String code, String detail) {

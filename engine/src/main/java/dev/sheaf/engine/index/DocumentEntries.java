@@ -1,5 +1,6 @@
 package dev.sheaf.engine.index;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.store.KeyWriter;
 import dev.sheaf.engine.value.KeyBuilder;
@@ -8,10 +9,18 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.function.IntSupplier;
 
 /** What one document puts into one index: one entry, or one for each item of an array. */
 public final class DocumentEntries {
   private static final byte[] EMPTY = {};
+
+  /**
+   * Each entry repeats the other fields and the stored key, so a small write could fill the heap.
+   */
+  private static final int MAX_TIMES_DOCUMENT = 64;
+
+  private static final int ALWAYS_FITTING_BYTES = 16 << 10;
 
   private final IndexFormat format;
   private final List<byte[]> prefixes;
@@ -38,14 +47,27 @@ public final class DocumentEntries {
     return new DocumentEntries(format, List.of(key.build()), new BitSet(0));
   }
 
-  /** Refuses what {@link #of} would, without encoding a document that has no array to index. */
-  public static void check(IndexFormat format, byte[] document) {
+  /**
+   * Refuses what {@link #of} would, and entries that are out of proportion to their document. It
+   * encodes nothing for a document that has no array to index.
+   */
+  public static void check(IndexFormat format, byte[] document, IntSupplier storedKeyBytes) {
     for (KeyField field : format.spec().key().fields()) {
       if (field.locate(document) == KeyField.IN_ARRAY) {
-        expanded(format, document);
+        expanded(format, document).checkProportion(document.length, storedKeyBytes.getAsInt());
         return;
       }
     }
+  }
+
+  private void checkProportion(long documentBytes, long storedKeyBytes) {
+    long bytes = prefixes.stream().mapToLong(prefix -> prefix.length + storedKeyBytes).sum();
+    if (bytes <= ALWAYS_FITTING_BYTES + MAX_TIMES_DOCUMENT * documentBytes) return;
+    throw Refusal.badRequest(
+        "cannot_index",
+        ("The index '%s' cannot hold the document: its entries would be over %d times its size."
+                + " Shorten its array, its _id or its other indexed fields.")
+            .formatted(format.spec().name(), MAX_TIMES_DOCUMENT));
   }
 
   private static DocumentEntries expanded(IndexFormat format, byte[] document) {

@@ -13,13 +13,15 @@ public final class IndexEntries {
 
   /** Refuses a document that the index cannot hold, such as one with parallel arrays. */
   public static void checkIndexable(CollectionLayout layout, IndexSpec index, byte[] document) {
-    if (!index.builtIn()) DocumentEntries.check(layout.formatOf(index), document);
+    if (index.builtIn()) return;
+    DocumentEntries.check(
+        layout.formatOf(index), document, () -> layout.place(document).storedKey().length);
   }
 
   /**
    * Writes what changes when a document goes from {@code old} to {@code now}; null is none. It
-   * never refuses: a document that fails {@link #checkIndexable}, as one that a build has yet to
-   * reach may, has no entries.
+   * never refuses: a document that it cannot hold, as one that a build has yet to reach may be, has
+   * no entries.
    */
   public static void update(
       CollectionLayout layout,

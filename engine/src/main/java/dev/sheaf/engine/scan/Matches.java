@@ -51,7 +51,8 @@ public final class Matches {
       int limit,
       Deadline deadline) {
     Limits limits = new Limits(deadline, new MemoryBudget(Long.MAX_VALUE), NO_SPILL);
-    ShardRead read = new ShardRead(layout, shard, store, null, limits);
+    ShardRead read =
+        new ShardRead(layout, shard, store, index -> index.multikeyFields(store), null, limits);
     Positions positions = new Positions(SortOrder.NONE, layout);
     KeyPaths paths = new KeyPaths(filter, positions, KeyOrder.storedKeys(layout));
     FilterMatcher matcher = filter.matcher(deadline);

@@ -48,7 +48,8 @@ public final class ScanPlanner {
   }
 
   private ShardRead read(ShardSnapshot snapshot, CollectionLayout layout) {
-    return new ShardRead(layout, snapshot.shard(), snapshot.store(), matcher, limits);
+    return new ShardRead(
+        layout, snapshot.shard(), snapshot.store(), snapshot::multikeyFields, matcher, limits);
   }
 
   private KeyPaths pathsIn(CollectionLayout layout) {

@@ -1,14 +1,14 @@
 package dev.sheaf.engine.scan;
 
 import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeyValues;
 import java.util.BitSet;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What one query's reading of one shard works with, and how much it has read. */
@@ -20,7 +20,7 @@ final class ShardRead {
   private final KeyRanges owned;
   private final @Nullable FilterMatcher matcher;
   private final Limits limits;
-  private final Map<Integer, BitSet> multikey = new HashMap<>();
+  private final Function<IndexFormat, BitSet> multikey;
   private int steps;
   private long examined;
 
@@ -31,8 +31,10 @@ final class ShardRead {
       CollectionLayout layout,
       int shard,
       KeyValues store,
+      Function<IndexFormat, BitSet> multikey,
       @Nullable FilterMatcher matcher,
       Limits limits) {
+    this.multikey = multikey;
     this.layout = layout;
     this.store = store;
     this.owned = layout.ownedKeys(shard);
@@ -62,7 +64,7 @@ final class ShardRead {
   }
 
   BitSet multikeyFields(IndexSpec index) {
-    return multikey.computeIfAbsent(index.id(), id -> layout.formatOf(index).multikeyFields(store));
+    return multikey.apply(layout.formatOf(index));
   }
 
   /** Call for each key or seek, so that the work stops at the deadline. */

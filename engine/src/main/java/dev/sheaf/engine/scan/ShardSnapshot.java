@@ -1,8 +1,10 @@
 package dev.sheaf.engine.scan;
 
 import dev.sheaf.engine.column.ColumnVersion;
+import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.store.KeyValues;
+import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** One shard as of one commit. Many threads may read it, and whoever opened it closes it. */
@@ -15,6 +17,11 @@ public interface ShardSnapshot extends AutoCloseable {
   @Nullable CollectionLayout layout(int collection);
 
   ColumnVersion columns();
+
+  /** As {@link IndexFormat#multikeyFields}, which every plan asks. It must not be changed. */
+  default BitSet multikeyFields(IndexFormat index) {
+    return index.multikeyFields(store());
+  }
 
   @Override
   void close();

@@ -21,11 +21,11 @@ record ArrayFilters(Map<String, FilterMatcher> byName) {
   private static final Pattern NAME = Pattern.compile("[a-z][a-zA-Z0-9]*");
 
   /** There must be exactly one filter for each of the names that the paths use. */
-  static ArrayFilters parse(List<BsonValue> specs, Set<String> used) {
+  static ArrayFilters parse(List<BsonValue> specs, Set<String> used, Deadline deadline) {
     Map<String, FilterMatcher> byName = new HashMap<>();
     for (BsonValue spec : specs) {
       BsonDocument filter = Refusals.object("An array filter", spec);
-      FilterMatcher matcher = Filter.parse(filter).matcher(Deadline.never());
+      FilterMatcher matcher = Filter.parse(filter).matcher(deadline);
       String name = nameOf(filter);
       if (!used.contains(name)) {
         throw Refusals.invalid(

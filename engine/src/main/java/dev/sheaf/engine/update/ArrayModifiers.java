@@ -65,8 +65,8 @@ final class ArrayModifiers {
         clause, items -> Slices.of(items, end < 0 ? 1 : 0, Math.max(0, items.size() - 1)));
   }
 
-  static Modifier pull(Clause clause) {
-    return without(clause, pulled(clause.operand()));
+  static Modifier pull(Clause clause, Deadline deadline) {
+    return without(clause, pulled(clause.operand(), deadline));
   }
 
   static Modifier pullAll(Clause clause) {
@@ -74,16 +74,15 @@ final class ArrayModifiers {
     return without(clause, setOf(values)::contains);
   }
 
-  private static Predicate<BsonValue> pulled(BsonValue condition) {
+  private static Predicate<BsonValue> pulled(BsonValue condition, Deadline deadline) {
     if (condition instanceof BsonDocument filter && !isConditionOnItem(filter)) {
-      FilterMatcher matcher = Filter.parse(filter).matcher(Deadline.never());
+      FilterMatcher matcher = Filter.parse(filter).matcher(deadline);
       return item -> item instanceof BsonDocument object && matcher.matches(object);
     }
     if (!condition.isDocument() && !condition.isRegularExpression()) {
       return item -> Values.equal(item, condition);
     }
-    FilterMatcher matcher =
-        Filter.parse(new BsonDocument("item", condition)).matcher(Deadline.never());
+    FilterMatcher matcher = Filter.parse(new BsonDocument("item", condition)).matcher(deadline);
     return item -> matcher.matches(new BsonDocument("item", item));
   }
 

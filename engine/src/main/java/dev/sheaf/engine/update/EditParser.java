@@ -22,10 +22,15 @@ final class EditParser {
   private final List<FieldPath> paths = new ArrayList<>();
   private final Set<String> filterNames = new TreeSet<>();
 
-  private EditParser() {}
+  private final Deadline deadline;
 
-  static Edits parse(BsonDocument spec, Filter filter, List<BsonValue> arrayFilters) {
-    EditParser parser = new EditParser();
+  private EditParser(Deadline deadline) {
+    this.deadline = deadline;
+  }
+
+  static Edits parse(
+      BsonDocument spec, Filter filter, List<BsonValue> arrayFilters, Deadline deadline) {
+    EditParser parser = new EditParser(deadline);
     Documents.forEach(
         spec,
         (operator, fields) -> {
@@ -38,8 +43,8 @@ final class EditParser {
     return new Edits(
         parser.edits,
         parser.renames,
-        ArrayFilters.parse(arrayFilters, parser.filterNames),
-        (positional ? filter : Filter.all()).matcher(Deadline.never()));
+        ArrayFilters.parse(arrayFilters, parser.filterNames, deadline),
+        (positional ? filter : Filter.all()).matcher(deadline));
   }
 
   private void read(String operator, BsonValue fields) {
@@ -62,7 +67,7 @@ final class EditParser {
       case "$push" -> adding(ArrayModifiers::push);
       case "$addToSet" -> adding(ArrayModifiers::addToSet);
       case "$pop" -> removing(ArrayModifiers::pop);
-      case "$pull" -> removing(ArrayModifiers::pull);
+      case "$pull" -> removing(clause -> ArrayModifiers.pull(clause, deadline));
       case "$pullAll" -> removing(ArrayModifiers::pullAll);
       default ->
           throw Refusal.badRequest(

@@ -21,7 +21,7 @@ import org.bson.RawBsonDocument;
 record Stages(List<Stage> stages) implements Change {
   private static final BsonValue NOW = new BsonString("$$NOW");
 
-  /** Each stage has its own bound on work, and a shard serves no other write meanwhile. */
+  /** Each stage may copy the whole document, and a shard serves no other write meanwhile. */
   private static final int MAX_STAGES = 50;
 
   @FunctionalInterface
@@ -29,11 +29,11 @@ record Stages(List<Stage> stages) implements Change {
     BsonDocument apply(BsonDocument document, long now);
   }
 
-  static Stages parse(BsonArray specs) {
+  static Stages parse(BsonArray specs, Deadline deadline) {
     if (specs.size() > MAX_STAGES) {
       throw Refusals.invalid("An update has more than %d stages. Use fewer.".formatted(MAX_STAGES));
     }
-    return new Stages(specs.stream().map(Stages::timed).toList());
+    return new Stages(specs.stream().map(spec -> timed(spec, deadline)).toList());
   }
 
   @Override
@@ -49,11 +49,11 @@ record Stages(List<Stage> stages) implements Change {
   }
 
   /** Expressions have no clock, so a stage that names the time is parsed with it written in. */
-  private static Stage timed(BsonValue spec) {
+  private static Stage timed(BsonValue spec, Deadline deadline) {
     BsonValue atEpoch = withTime(spec, 0);
-    UnaryOperator<BsonDocument> checked = stage(atEpoch);
+    UnaryOperator<BsonDocument> checked = stage(atEpoch, deadline);
     if (atEpoch.equals(spec)) return (document, now) -> checked.apply(document);
-    return (document, now) -> stage(withTime(spec, now)).apply(document);
+    return (document, now) -> stage(withTime(spec, now), deadline).apply(document);
   }
 
   private static BsonValue withTime(BsonValue spec, long now) {
@@ -70,7 +70,7 @@ record Stages(List<Stage> stages) implements Change {
     return copy;
   }
 
-  private static UnaryOperator<BsonDocument> stage(BsonValue spec) {
+  private static UnaryOperator<BsonDocument> stage(BsonValue spec, Deadline deadline) {
     if (!(spec instanceof BsonDocument stage) || stage.size() != 1) {
       throw Refusals.invalid(
           "A stage of an update is an object with one field, but got %s."
@@ -80,13 +80,15 @@ record Stages(List<Stage> stages) implements Change {
     BsonValue argument = Documents.shallowCopy(stage).values().iterator().next();
     return switch (name) {
       case "$set", "$addFields" ->
-          reshape(Projection.forAddFields(Refusals.object(name, argument)));
-      case "$project" -> reshape(Projection.forProjectStage(Refusals.object(name, argument)));
-      case "$unset" -> reshape(Projection.forUnset(argument));
-      case "$replaceWith" -> replace(name, argument);
+          reshape(Projection.forAddFields(Refusals.object(name, argument)), deadline);
+      case "$project" ->
+          reshape(Projection.forProjectStage(Refusals.object(name, argument)), deadline);
+      case "$unset" -> reshape(Projection.forUnset(argument), deadline);
+      case "$replaceWith" -> replace(name, argument, deadline);
       case "$replaceRoot" -> {
         Members members = Members.of(name, argument, "newRoot");
-        yield replace(name, members.value("newRoot").orElseThrow(() -> members.missing("newRoot")));
+        yield replace(
+            name, members.value("newRoot").orElseThrow(() -> members.missing("newRoot")), deadline);
       }
       default ->
           throw Refusal.badRequest(
@@ -97,14 +99,15 @@ record Stages(List<Stage> stages) implements Change {
     };
   }
 
-  private static UnaryOperator<BsonDocument> reshape(Projection projection) {
-    return document -> projection.apply(document, Deadline.never());
+  private static UnaryOperator<BsonDocument> reshape(Projection projection, Deadline deadline) {
+    return document -> projection.apply(document, deadline);
   }
 
-  private static UnaryOperator<BsonDocument> replace(String name, BsonValue spec) {
+  private static UnaryOperator<BsonDocument> replace(
+      String name, BsonValue spec, Deadline deadline) {
     Expression root = Expression.parse(spec);
     return document -> {
-      BsonValue value = new Scope(document, Deadline.never()).keep(root);
+      BsonValue value = new Scope(document, deadline).keep(root);
       if (value instanceof BsonDocument replacement) return replacement;
       throw Refusals.invalid(
           "%s needs an object, but its expression gave %s."

@@ -2,6 +2,7 @@ package dev.sheaf.engine.update;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A parsed update. Its result depends only on the document and the time that it is given, so every
- * copy of a shard reaches the same one. It is immutable and safe for many threads.
+ * copy of a shard reaches the same one. It is for one thread.
  */
 public final class Update {
   private static final String ID = "_id";
@@ -33,20 +34,21 @@ public final class Update {
   /**
    * {@code update} is an object of operators, a replacement, or an array of stages. The filter
    * gives the position for {@code "a.$"}, and the fields that an upsert starts from.
+   *
+   * @param arrayFilters the conditions that paths such as {@code "a.$[x]"} name
+   * @param deadline bounds the conditions and expressions of all its applications together
    */
-  public static Update parse(BsonValue update, Filter filter) {
-    return parse(update, filter, List.of());
-  }
-
-  /** With the conditions that paths such as {@code "a.$[x]"} name. */
-  public static Update parse(BsonValue update, Filter filter, List<BsonValue> arrayFilters) {
+  public static Update parse(
+      BsonValue update, Filter filter, List<BsonValue> arrayFilters, Deadline deadline) {
     if (update instanceof BsonDocument spec && !spec.isEmpty() && isOperator(spec.getFirstKey())) {
-      return new Update(EditParser.parse(spec, filter, arrayFilters), filter);
+      return new Update(EditParser.parse(spec, filter, arrayFilters, deadline), filter);
     }
     if (!arrayFilters.isEmpty()) {
       throw Refusals.invalid("arrayFilters go only with update operators. Leave them out.");
     }
-    if (update instanceof BsonArray stages) return new Update(Stages.parse(stages), filter);
+    if (update instanceof BsonArray stages) {
+      return new Update(Stages.parse(stages, deadline), filter);
+    }
     if (update instanceof BsonDocument spec) return new Update(Replacement.parse(spec), filter);
     throw Refusals.invalid(
         "An update is an object of operators, a replacement or an array of stages, but got %s."

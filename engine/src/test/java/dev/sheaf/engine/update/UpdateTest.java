@@ -3,9 +3,12 @@ package dev.sheaf.engine.update;
 import static dev.sheaf.engine.expression.Example.assertRefused;
 import static dev.sheaf.engine.expression.Example.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Example;
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Documents;
 import java.io.IOException;
 import java.util.Collections;
@@ -13,10 +16,12 @@ import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
+import org.bson.BsonString;
 import org.bson.RawBsonDocument;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class UpdateTest {
   private static final long NOW = 1_700_000_000_250L;
@@ -111,6 +116,26 @@ class UpdateTest {
     return Update.parse(
         request.get("update", BsonNull.VALUE),
         Filter.parse(request.getDocument("filter", new BsonDocument())),
-        request.getArray("arrayFilters", new BsonArray()));
+        request.getArray("arrayFilters", new BsonArray()),
+        Deadline.never());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{$pull: {a: {$regex: '^(x+)+y'}}}",
+        "[{$set: {b: {$map: {input: '$a', in: {$size: {$range: [0, 5000]}}}}}}]"
+      })
+  void stopsAtItsDeadline(String update) {
+    Deadline deadline = Deadline.never();
+    Update slow =
+        Update.parse(
+            BsonDocument.parse("{u: " + update + "}").get("u"), Filter.all(), List.of(), deadline);
+    BsonArray items = new BsonArray(Collections.nCopies(5000, new BsonString("x".repeat(12))));
+    deadline.cancel();
+
+    assertThatThrownBy(() -> slow.apply(Documents.bytesOf(new BsonDocument("a", items)), 0))
+        .isInstanceOfSatisfying(
+            Refusal.class, late -> assertThat(late.kind()).isEqualTo(Refusal.Kind.DEADLINE));
   }
 }

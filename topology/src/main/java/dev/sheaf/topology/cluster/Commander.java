@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
@@ -65,13 +64,21 @@ public final class Commander implements AutoCloseable {
   public SortedMap<Integer, Outcome> call(
       Map<Integer, ? extends Command> commands, RequestId id, Deadline deadline) {
     byte[] key = id.toBytes();
-    List<Sent> all = new ArrayList<>();
-    commands.forEach((shard, command) -> all.add(append(shard, key, command)));
     SortedMap<Integer, Outcome> outcomes = new TreeMap<>();
-    for (Sent sent : all) {
-      Optional<Outcome> outcome =
-          inquiries.read(sent.mark(deadline), Machine.outcomeKey(key), Outcome.class, deadline);
-      outcomes.put(sent.shard(), outcome.orElseThrow(Commander::forgotten));
+    while (outcomes.size() < commands.size()) {
+      List<Sent> all = new ArrayList<>();
+      commands.forEach(
+          (shard, command) -> {
+            if (!outcomes.containsKey(shard)) all.add(append(shard, key, command));
+          });
+      for (Sent sent : all) {
+        Outcome outcome =
+            inquiries
+                .read(sent.mark(deadline), Machine.outcomeKey(key), Outcome.class, deadline)
+                .orElseThrow(Commander::forgotten);
+        if (outcome.isDeferred()) deadline.check();
+        else outcomes.put(sent.shard(), outcome);
+      }
     }
     return outcomes;
   }

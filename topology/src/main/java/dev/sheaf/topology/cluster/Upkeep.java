@@ -30,6 +30,7 @@ public final class Upkeep implements AutoCloseable {
   private final ActiveShards local;
   private final Commander commander;
   private final Map<Integer, Commander.Sent> ticks = new HashMap<>();
+  private int turn;
 
   /** Two, since a tick can wait for Kafka. */
   private final ScheduledExecutorService timer =
@@ -61,11 +62,17 @@ public final class Upkeep implements AutoCloseable {
     timer.scheduleWithFixedDelay(guarded, millis, millis, MILLISECONDS);
   }
 
+  /** Any one shard's tick renews the lease for all, unless a stalled writer holds up its log. */
   private void tick() {
-    for (int shard : local.committedOffsets().keySet()) {
-      Commander.Sent last = ticks.get(shard);
-      if (last == null || last.appended().isDone()) {
-        ticks.put(shard, commander.send(shard, new Command.Tick()));
+    Map<Integer, Long> committed = local.committedOffsets();
+    boolean all = local.isLeaseRunningOut();
+    int position = 0;
+    turn = turn + 1 < committed.size() ? turn + 1 : 0;
+    for (Map.Entry<Integer, Long> shard : committed.entrySet()) {
+      boolean hasTurn = position++ == turn;
+      Commander.Sent last = ticks.get(shard.getKey());
+      if ((all || hasTurn || shard.getValue() < 0) && (last == null || last.appended().isDone())) {
+        ticks.put(shard.getKey(), commander.send(shard.getKey(), new Command.Tick()));
       }
     }
   }

@@ -14,6 +14,18 @@ import org.jspecify.annotations.Nullable;
 public record Outcome(
     long offset, byte @Nullable [] answer, @Nullable BsonDocument refusal, @Nullable String fault) {
 
+  private static final BsonDocument DEFERRAL =
+      new Refusal(Refusal.Kind.BUSY, "shard_busy", "The shard is busy with slow writes.").toBson();
+
+  /** The command was not looked at, and may be sent again under the same id. */
+  public static Outcome deferredAt(long offset) {
+    return new Outcome(offset, null, DEFERRAL, null);
+  }
+
+  public boolean isDeferred() {
+    return DEFERRAL.equals(refusal);
+  }
+
   /** Throws unless the command was carried out. */
   public void check() {
     if (refusal != null) throw Refusal.fromBson(refusal);

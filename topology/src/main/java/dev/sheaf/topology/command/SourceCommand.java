@@ -2,6 +2,7 @@ package dev.sheaf.topology.command;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.engine.value.Documents;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -53,7 +54,7 @@ public sealed interface SourceCommand extends Command {
   }
 
   /**
-   * Tells an id's home what clients did to its documents.
+   * Tells an id's home what clients did to its documents, or what stands in place of one refused.
    *
    * @param seen the {@code sentAt} of the home's last {@link Place} that the shard had applied
    */
@@ -91,6 +92,10 @@ public sealed interface SourceCommand extends Command {
 
   /** {@code summary} holds the document's {@code _id} and version. */
   record Copy(byte[] storedKey, BsonDocument summary, boolean exists) {
+    public long bytes() {
+      return (long) storedKey.length + Documents.bytesOf(summary).length;
+    }
+
     public BsonValue id() {
       return requireNonNull(summary.get("_id"));
     }

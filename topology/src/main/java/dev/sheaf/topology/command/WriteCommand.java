@@ -3,6 +3,7 @@ package dev.sheaf.topology.command;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.update.Update;
 import java.util.List;
 import java.util.Optional;
@@ -75,8 +76,9 @@ public sealed interface WriteCommand extends Command {
       @Nullable Long upsertId,
       long time,
       int maxDocumentBytes) {
-    public Optional<Update> parseUpdate(Filter parsed) {
-      return Optional.ofNullable(update).map(given -> Update.parse(given, parsed, arrayFilters));
+    public Optional<Update> parseUpdate(Filter parsed, Deadline deadline) {
+      return Optional.ofNullable(update)
+          .map(given -> Update.parse(given, parsed, arrayFilters, deadline));
     }
 
     public Modification stamped(@Nullable Long id, long now) {

@@ -14,6 +14,8 @@ import dev.sheaf.topology.command.WriteCommand.Step;
 import dev.sheaf.topology.command.WriteCommand.Target;
 import dev.sheaf.topology.command.WriteCommand.Transact;
 import dev.sheaf.topology.command.WriteCommand.Transacted;
+import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.State;
 import java.lang.management.ManagementFactory;
@@ -26,6 +28,9 @@ final class ClientWrites {
   private static final int STEP_DOCUMENTS = 2_000;
   private static final long STEP_BYTES = 8 << 20;
   private static final long TRANSACTION_BYTES = 64 << 20;
+
+  /** An answer is kept in the changelog, as one record. */
+  private static final int ANSWER_BYTES = Topics.MAX_RECORD_BYTES / 4 * 3;
 
   /**
    * A command that outlasted Kafka's transaction would be aborted and tried again for ever. This is
@@ -45,10 +50,17 @@ final class ClientWrites {
     this.outbox = outbox;
   }
 
-  Record apply(WriteCommand command) {
+  /** Gives the answer in its stored form. */
+  byte[] apply(WriteCommand command) {
     Work work = new Work();
     try {
-      Record answer = Fault.contain(() -> work.carryOut(command));
+      byte[] answer = Fault.contain(() -> Records.encode(work.carryOut(command)));
+      if (answer.length > ANSWER_BYTES) {
+        throw Refusal.badRequest(
+            "answer_too_large",
+            "The write's answer would take over %d MiB. Send it in parts."
+                .formatted(ANSWER_BYTES >> 20));
+      }
       work.draft.commit(shard, outbox);
       return answer;
     } catch (Refusal refusal) {

@@ -21,9 +21,16 @@ final class Constraints {
   }
 
   static void check(CollectionLayout layout, KeyValues store, byte[] storedKey, byte[] document) {
-    checkIndexable(layout, document);
-    for (IndexSpec index : layout.indexes()) {
-      Uniqueness.check(layout, index, store, storedKey, document);
-    }
+    for (IndexSpec index : layout.indexes()) check(layout, index, store, storedKey, document);
+  }
+
+  static void check(
+      CollectionLayout layout,
+      IndexSpec index,
+      KeyValues store,
+      byte[] storedKey,
+      byte[] document) {
+    IndexEntries.checkIndexable(layout, index, document);
+    Uniqueness.check(layout, index, store, storedKey, document);
   }
 }

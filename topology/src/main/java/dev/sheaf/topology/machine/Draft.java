@@ -5,11 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.IndexEntries;
 import dev.sheaf.engine.store.KeyValues;
-import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.command.Batches;
 import dev.sheaf.topology.command.SourceCommand.Copy;
 import dev.sheaf.topology.command.SourceCommand.Note;
-import dev.sheaf.topology.definition.Fields;
 import dev.sheaf.topology.rocks.Overlay;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a client's command has done so far. The shard takes all of it, or none. */
 final class Draft {
-  private record Edit(Held collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {}
+  private record Edit(Held collection, byte[] key, byte @Nullable [] now, Optional<Copy> news) {}
 
   private final State state;
   private final Overlay store;
@@ -53,12 +51,13 @@ final class Draft {
 
   /** Null stands for no document. */
   void replace(Held collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
+    Edit edit = new Edit(collection, key, now, newsOf(collection, key, old, now));
     for (IndexSpec index : collection.layout().indexes()) {
       IndexEntries.update(collection.layout(), index, key, old, now, store);
     }
     if (now == null) store.delete(key);
     else store.put(key, now);
-    edits.add(new Edit(collection, key, old, now));
+    edits.add(edit);
     bytes += (old == null ? 0L : old.length) + (now == null ? 0 : now.length);
   }
 
@@ -68,7 +67,7 @@ final class Draft {
     for (Edit edit : edits) {
       if (edit.now() == null) state.delete(edit.key());
       else state.put(edit.key(), edit.now());
-      Optional<Copy> copy = newsOf(edit);
+      Optional<Copy> copy = edit.news();
       if (copy.isEmpty()) continue;
       int home = edit.collection().entry().homeOf(copy.get().id());
       news.computeIfAbsent(new Home(edit.collection().id(), home), none -> new ArrayList<>())
@@ -77,33 +76,20 @@ final class Draft {
     news.forEach(
         (home, copies) -> {
           long seen = state.number(Space.HOME_SEEN.key(home.collection(), home.shard()));
-          for (List<Copy> batch : Batches.of(copies, Draft::bytesOf)) {
+          for (List<Copy> batch : Batches.of(copies, Copy::bytes)) {
             outbox.send(home.shard(), new Note(home.collection(), shard, seen, batch));
           }
         });
   }
 
   /** What the id's home must learn, so that the source's next record still replaces this one. */
-  private static Optional<Copy> newsOf(Edit edit) {
-    if (!edit.collection().tracksIds()) return Optional.empty();
-    BsonDocument before = summaryOf(edit.collection(), edit.old());
-    BsonDocument after = summaryOf(edit.collection(), edit.now());
-    if (Objects.equals(before, after)) return Optional.empty();
+  private static Optional<Copy> newsOf(
+      Held collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
+    if (collection.entry().source() == null) return Optional.empty();
+    BsonDocument before = old == null ? null : IdMemory.summaryOf(collection, old);
+    BsonDocument after = now == null ? null : IdMemory.summaryOf(collection, now);
+    if (!collection.tracksIds() || Objects.equals(before, after)) return Optional.empty();
     return Optional.of(
-        new Copy(edit.key(), after != null ? after : requireNonNull(before), after != null));
-  }
-
-  private static @Nullable BsonDocument summaryOf(Held collection, byte @Nullable [] document) {
-    if (document == null) return null;
-    BsonDocument summary = new BsonDocument("_id", Fields.idOf(document));
-    requireNonNull(collection.entry().source())
-        .versionPath()
-        .map(path -> Fields.at(document, path))
-        .ifPresent(version -> summary.put("version", version));
-    return summary;
-  }
-
-  private static long bytesOf(Copy copy) {
-    return (long) copy.storedKey().length + Documents.bytesOf(copy.summary()).length;
+        new Copy(key, after != null ? after : requireNonNull(before), after != null));
   }
 }

@@ -9,7 +9,7 @@ import java.util.List;
 
 /** Deletes outcomes and scheduled keys once their time has come, a bounded number at each tick. */
 final class Expiry {
-  /** At four ticks a second, more than a shard can write. */
+  /** Each shard has a tick in its turn, so an instance sweeps more than it can write. */
   private static final int KEYS_PER_SWEEP = 5_000;
 
   private static final int TIME_END = 1 + Long.BYTES;

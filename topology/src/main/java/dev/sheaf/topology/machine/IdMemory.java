@@ -4,11 +4,14 @@ import dev.sheaf.engine.layout.Placement;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.topology.command.SourceCommand.Copy;
 import dev.sheaf.topology.command.SourceCommand.Note;
+import dev.sheaf.topology.definition.Fields;
+import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +40,13 @@ public final class IdMemory {
 
   IdMemory(State state) {
     this.state = state;
+  }
+
+  /** What a home needs to know of a document. */
+  static BsonDocument summaryOf(Held collection, byte[] document) {
+    BsonDocument summary = new BsonDocument("_id", Fields.idOf(document));
+    BsonValue version = collection.versionOf(document);
+    return version == null ? summary : summary.append("version", version);
   }
 
   static boolean isOlder(@Nullable BsonValue version, @Nullable BsonValue stored) {

@@ -44,14 +44,25 @@ public final class Machine {
     return Space.OUTCOME.key().bytes(requestId).build();
   }
 
-  public void apply(Command command, byte @Nullable [] requestId, long offset, long time) {
+  /**
+   * @param hurried whether Kafka's transaction must end soon, so that clients' writes, which can be
+   *     slow, are left for their senders to repeat
+   */
+  public void apply(
+      Command command, byte @Nullable [] requestId, long offset, long time, boolean hurried) {
     if (offset <= applied.offset() || command instanceof Command.Barrier) return;
     if (command instanceof Command.Tick) {
       if (!expiry.sweep(time) && time - applied.time() < IDLE_MARK_MILLIS) return;
     } else if (requestId == null) {
       dispatch(command, offset, time);
-    } else if (state.get(outcomeKey(requestId)) == null) {
-      state.write(outcomeKey(requestId), outcomeOf(command, offset, time));
+    } else if (state
+        .read(outcomeKey(requestId), Outcome.class)
+        .map(Outcome::isDeferred)
+        .orElse(true)) {
+      boolean defers = hurried && command instanceof WriteCommand;
+      state.write(
+          outcomeKey(requestId),
+          defers ? Outcome.deferredAt(offset) : outcomeOf(command, offset, time));
     }
     applied = new State.Applied(offset, time);
     state.write(APPLIED, applied);
@@ -63,12 +74,12 @@ public final class Machine {
     } catch (Refusal refusal) {
       return new Outcome(offset, null, refusal.toBson(), null);
     } catch (Fault fault) {
-      return new Outcome(offset, null, null, String.valueOf(fault.getCause()));
+      return new Outcome(offset, null, null, Refusal.shortened(String.valueOf(fault.getCause())));
     }
   }
 
   private byte @Nullable [] dispatch(Command command, long offset, long time) {
-    if (command instanceof WriteCommand write) return Records.encode(writes.apply(write));
+    if (command instanceof WriteCommand write) return writes.apply(write);
     if (command instanceof CatalogCommand change) {
       return catalog.apply(change, time).map(Records::encode).orElse(null);
     }

@@ -42,7 +42,7 @@ final class Modifier {
     this.asked = asked;
     this.deadline = deadline;
     this.filter = Filter.parse(asked.filter());
-    this.update = asked.parseUpdate(filter);
+    this.update = asked.parseUpdate(filter, deadline);
   }
 
   /**

@@ -16,8 +16,6 @@ import java.util.TreeMap;
 public final class Rejections {
   public static final int LISTED = 1_000;
 
-  private static final int MAX_REASON_CHARS = 500;
-
   /** {@code number} counts this shard's rejections for the collection, from 1. */
   public record Rejected(long number, int partition, long offset, String reason) {}
 
@@ -31,7 +29,7 @@ public final class Rejections {
 
   void add(Held collection, Origin origin, Unusable record) {
     long number = last(collection.id()) + 1;
-    String reason = shortened(record.reason());
+    String reason = record.reason();
     state.write(
         key(collection.id(), number),
         new Rejected(number, origin.partition(), record.offset(), reason));
@@ -43,12 +41,6 @@ public final class Rejections {
     headers.put("offset", String.valueOf(record.offset()));
     headers.put("reason", reason);
     outbox.reject(headers, record.key(), record.value());
-  }
-
-  private static String shortened(String reason) {
-    return reason.codePointCount(0, reason.length()) <= MAX_REASON_CHARS
-        ? reason
-        : reason.substring(0, reason.offsetByCodePoints(0, MAX_REASON_CHARS)) + "...";
   }
 
   private long last(int collection) {

@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
@@ -91,16 +92,22 @@ final class SchemaChanges {
             .read(progress, Walked.class)
             .orElse(new Walked(KeySpace.DOCUMENTS.start(held.id()), 0));
     Walked after = stepFrom(before, end);
+    KeyRange step = new KeyRange(before.upTo(), after.upTo());
+    forEach(step, (key, document) -> IndexEntries.checkIndexable(held.layout(), index, document));
     state.write(progress, after);
-    try (Entries documents = state.scan(before.upTo(), after.upTo(), false)) {
-      while (documents.next()) {
-        IndexEntries.checkIndexable(held.layout(), index, documents.value());
-        Uniqueness.check(held.layout(), index, state, documents.key(), documents.value());
-      }
+    if (index.unique()) {
+      forEach(
+          step, (key, document) -> Uniqueness.check(held.layout(), index, state, key, document));
     }
     if (Arrays.equals(after.upTo(), end)) return 1;
     long total = state.number(Space.COUNT.key(held.id()).build());
     return Math.min(0.99, after.documents() / (double) total);
+  }
+
+  private void forEach(KeyRange keys, BiConsumer<byte[], byte[]> action) {
+    try (Entries entries = state.scan(keys.from(), keys.to(), false)) {
+      while (entries.next()) action.accept(entries.key(), entries.value());
+    }
   }
 
   private Walked stepFrom(Walked before, byte[] end) {
@@ -125,21 +132,20 @@ final class SchemaChanges {
   private void purge(int collection) {
     byte[] marker = Space.PURGE.key(collection).build();
     byte[] resume = state.read(marker, Walked.class).orElseThrow().upTo();
-    List<byte[]> keys = new ArrayList<>();
     for (KeyRange range : rangesOf(collection)) {
       if (Arrays.compareUnsigned(range.to(), resume) <= 0) continue;
       byte[] from = Arrays.compareUnsigned(range.from(), resume) < 0 ? resume : range.from();
-      try (Entries entries = state.scan(from, range.to(), false)) {
-        while (keys.size() < STEP_KEYS && entries.next()) keys.add(entries.key());
+      Walked step = stepFrom(new Walked(from, 0), range.to());
+      List<byte[]> keys = new ArrayList<>();
+      forEach(new KeyRange(from, step.upTo()), (key, value) -> keys.add(key));
+      keys.forEach(state::delete);
+      if (!Arrays.equals(step.upTo(), range.to())) {
+        state.write(marker, step);
+        outbox.send(shard, new PurgeStep(collection));
+        return;
       }
     }
-    keys.forEach(state::delete);
-    if (keys.size() < STEP_KEYS) {
-      state.delete(marker);
-    } else {
-      state.write(marker, new Walked(keys.get(STEP_KEYS - 1), 0));
-      outbox.send(shard, new PurgeStep(collection));
-    }
+    state.delete(marker);
   }
 
   private static List<KeyRange> rangesOf(int collection) {

@@ -1,39 +1,44 @@
 package dev.sheaf.topology.machine;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.layout.Placement;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.scan.Matches;
-import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.topology.command.Batches;
+import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.SourceCommand;
 import dev.sheaf.topology.command.SourceCommand.Account;
 import dev.sheaf.topology.command.SourceCommand.Change;
+import dev.sheaf.topology.command.SourceCommand.Copy;
 import dev.sheaf.topology.command.SourceCommand.Note;
 import dev.sheaf.topology.command.SourceCommand.Origin;
 import dev.sheaf.topology.command.SourceCommand.Place;
 import dev.sheaf.topology.command.SourceCommand.Placed;
 import dev.sheaf.topology.command.SourceCommand.Take;
 import dev.sheaf.topology.command.SourceCommand.Unusable;
+import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Fields;
+import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.machine.IdMemory.Whereabouts;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
-import org.jspecify.annotations.Nullable;
 
 /** Applies a source's records on one shard. {@link SourceCommand} says how each is taken once. */
 public final class SourceChanges {
@@ -94,14 +99,13 @@ public final class SourceChanges {
     private final Held held;
     private final Origin origin;
     private final long offset;
-    private final Optional<FieldPath> versionPath;
+
     private final Map<Integer, List<Placed>> onward = new TreeMap<>();
 
     Batch(Held held, Origin origin, long offset) {
       this.held = held;
       this.origin = origin;
       this.offset = offset;
-      this.versionPath = Objects.requireNonNull(held.entry().source()).versionPath();
     }
 
     void take(Take take) {
@@ -124,12 +128,27 @@ public final class SourceChanges {
     }
 
     void place(Place place) {
+      List<Placed> refused = new ArrayList<>();
       for (Placed change : place.changes()) {
         byte[] document = change.document();
-        if (document == null) state.delete(change.storedKey());
-        else store(change.offset(), change.storedKey(), document);
+        if (document == null) {
+          state.delete(change.storedKey());
+        } else if (!store(change.offset(), change.storedKey(), document)) {
+          refused.add(change);
+        }
       }
       state.write(Space.HOME_SEEN.key(held.id(), place.home()), new State.Count(place.sentAt()));
+      // Or else the home would skip later records for being older than one that was never stored.
+      for (List<Copy> truth :
+          Batches.of(refused.stream().map(this::inPlaceOf).toList(), Copy::bytes)) {
+        outbox.send(place.home(), new Note(held.id(), shard, place.sentAt(), truth));
+      }
+    }
+
+    private Copy inPlaceOf(Placed refused) {
+      byte[] stored = state.get(refused.storedKey());
+      byte[] document = stored != null ? stored : requireNonNull(refused.document());
+      return new Copy(refused.storedKey(), IdMemory.summaryOf(held, document), stored != null);
     }
 
     private void applyHere(Change change) {
@@ -139,8 +158,8 @@ public final class SourceChanges {
         return;
       }
       byte[] storedKey = held.layout().place(document).storedKey();
-      byte[] old = versionPath.isPresent() ? state.get(storedKey) : null;
-      if (old != null && IdMemory.isOlder(versionOf(document), versionOf(old))) return;
+      byte[] old = held.versionPath().isPresent() ? state.get(storedKey) : null;
+      if (old != null && IdMemory.isOlder(held.versionOf(document), held.versionOf(old))) return;
       store(change.offset(), storedKey, document);
     }
 
@@ -165,10 +184,10 @@ public final class SourceChanges {
         if (!known.isEmpty()) memory.remember(held.id(), id, List.of());
         return;
       }
-      BsonValue version = versionOf(document);
+      BsonValue version = held.versionOf(document);
       if (known.stream().anyMatch(old -> old.isNewerThan(version))) return;
       try {
-        Constraints.checkIndexable(held.layout(), document); // Before the old copy is given up.
+        Constraints.checkIndexable(held.queryable(), document); // Before the old copy is given up.
       } catch (Refusal unfit) {
         reject(change.offset(), document, unfit);
         return;
@@ -188,22 +207,42 @@ public final class SourceChanges {
       onward.computeIfAbsent(to, none -> new ArrayList<>()).add(change);
     }
 
-    private void store(long recordOffset, byte[] storedKey, byte[] document) {
-      try {
-        Constraints.check(held.layout(), state, storedKey, document);
-        state.put(storedKey, document);
-      } catch (Refusal unfit) {
-        reject(recordOffset, document, unfit);
+    /** False if it is rejected. */
+    private boolean store(long recordOffset, byte[] storedKey, byte[] document) {
+      for (IndexSpec index : held.layout().indexes()) {
+        try {
+          Constraints.check(held.layout(), index, state, storedKey, document);
+        } catch (Refusal unfit) {
+          if (failsBuild(index, unfit)) continue;
+          reject(recordOffset, document, unfit);
+          return false;
+        }
       }
+      state.put(storedKey, document);
+      return true;
+    }
+
+    /**
+     * A record comes only once, so a build yields to it. That is too late once this shard has
+     * reported its part done, since the catalog may have completed the index by now.
+     */
+    private boolean failsBuild(IndexSpec index, Refusal unfit) {
+      Optional<CollectionEntry.Build> build = held.entry().buildOf(index.id());
+      boolean walked =
+          state
+              .read(Space.BUILD.key(held.id(), index.id()), State.Walked.class)
+              .filter(walk -> Arrays.equals(walk.upTo(), KeySpace.DOCUMENTS.end(held.id())))
+              .isPresent();
+      if (build.isEmpty() || walked) return false;
+      outbox.send(
+          Topics.CATALOG,
+          new CatalogCommand.ReportProgress(build.get().operation(), shard, 0, unfit.toBson()));
+      return true;
     }
 
     private void reject(long recordOffset, byte[] document, Refusal unfit) {
       byte[] json = JsonWriter.bytesOf(new RawBsonDocument(document));
       rejections.add(held, origin, Unusable.of(recordOffset, unfit.detail(), null, json));
-    }
-
-    private @Nullable BsonValue versionOf(byte[] document) {
-      return versionPath.map(path -> Fields.at(document, path)).orElse(null);
     }
   }
 }

@@ -23,6 +23,7 @@ final class ActiveShard {
   private final long startedAt;
   private long applied = -1;
   private long appliedAt;
+  private long uncommittedSince;
   private volatile long committed = -1;
   private volatile @Nullable Version version;
   private volatile boolean ended;
@@ -36,8 +37,14 @@ final class ActiveShard {
   }
 
   void applied(long offset) {
-    applied = offset;
     appliedAt = lease.now();
+    if (applied == committed) uncommittedSince = appliedAt;
+    applied = offset;
+  }
+
+  /** How long its oldest change has been waiting for a commit. For the stream thread. */
+  long uncommittedNanos() {
+    return applied == committed ? 0 : lease.now() - uncommittedSince;
   }
 
   /** Kafka has committed all that was applied. */

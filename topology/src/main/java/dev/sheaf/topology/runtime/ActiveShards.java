@@ -1,5 +1,7 @@
 package dev.sheaf.topology.runtime;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.sheaf.engine.column.ColumnCache;
 import dev.sheaf.engine.scan.LocalShards;
 import dev.sheaf.engine.scan.ShardSnapshot;
@@ -13,6 +15,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The shards that run here, the catalog among them. */
 public final class ActiveShards implements LocalShards {
+  private static final long OVERDUE_NANOS = MILLISECONDS.toNanos(500);
+
   private final ColumnCache columns;
   private final Lease lease = new Lease(System::nanoTime);
   private final Map<Integer, ActiveShard> running = new ConcurrentHashMap<>();
@@ -46,6 +50,11 @@ public final class ActiveShards implements LocalShards {
     return running.containsKey(shard);
   }
 
+  /** Whether reads will stop unless a command is committed within half a second. */
+  public boolean isLeaseRunningOut() {
+    return lease.isHalfSpent();
+  }
+
   /** Those that can be read at this moment. */
   public List<Integer> served() {
     if (!lease.holds()) return List.of();
@@ -60,6 +69,14 @@ public final class ActiveShards implements LocalShards {
     Map<Integer, Long> offsets = new TreeMap<>();
     running.forEach((shard, active) -> offsets.put(shard, active.committed()));
     return offsets;
+  }
+
+  /**
+   * Kafka Streams gives every shard a turn before it commits, so slow commands add up. A
+   * transaction that outlasted its timeout would be aborted, and repeated for ever.
+   */
+  boolean isCommitOverdue() {
+    return running.values().stream().anyMatch(shard -> shard.uncommittedNanos() > OVERDUE_NANOS);
   }
 
   ActiveShard start(int shard, LocalCopy copy) {

@@ -30,6 +30,10 @@ final class Lease {
     provedAt.updateAndGet(last -> nanos - last > 0 ? nanos : last);
   }
 
+  boolean isHalfSpent() {
+    return now() - provedAt.get() > TERM_NANOS / 2;
+  }
+
   boolean holds() {
     return now() - provedAt.get() < TERM_NANOS;
   }

@@ -67,7 +67,8 @@ final class ShardProcessor implements Processor<byte[], byte[], Object, byte[]> 
     void apply(Record<byte[], byte[]> record) {
       long offset = context.recordMetadata().orElseThrow().offset();
       Command command = Commands.decode(record.value());
-      machine.apply(command, record.key(), offset, record.timestamp());
+      boolean hurried = stores.shared().active().isCommitOverdue();
+      machine.apply(command, record.key(), offset, record.timestamp(), hurried);
       active.applied(offset);
       if (backlog.shouldCommitAfter(!(command instanceof Command.Tick))) context.commit();
     }

@@ -1,14 +1,17 @@
 package dev.sheaf.topology.runtime;
 
 import dev.sheaf.engine.column.ColumnVersion;
+import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.topology.rocks.Database;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.LocalCopy;
+import java.util.BitSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,8 @@ final class Version implements ShardSnapshot {
   private final Database.Frozen frozen;
   private final Map<Integer, Held> collections;
   private final ColumnVersion columns;
+
+  private final Map<Long, BitSet> multikey = new ConcurrentHashMap<>();
 
   /** The shard itself is one, until it publishes the next version. */
   private final AtomicInteger users = new AtomicInteger(1);
@@ -57,6 +62,12 @@ final class Version implements ShardSnapshot {
   @Override
   public ColumnVersion columns() {
     return columns;
+  }
+
+  @Override
+  public BitSet multikeyFields(IndexFormat index) {
+    long key = (long) index.collection() << Integer.SIZE | index.spec().id();
+    return multikey.computeIfAbsent(key, first -> index.multikeyFields(store()));
   }
 
   @Override

@@ -34,7 +34,7 @@ final class Decoder {
   private final Held collection;
   private final SourceSpec source;
   private final Optional<FieldPath> idPath;
-  private final Optional<FieldPath> versionPath;
+
   private final List<FieldPath> dates;
   private final int maxDocumentBytes;
 
@@ -42,7 +42,7 @@ final class Decoder {
     this.collection = collection;
     this.source = requireNonNull(collection.entry().source());
     this.idPath = source.idPath();
-    this.versionPath = source.versionPath();
+
     this.dates = source.dates().stream().map(FieldPath::parse).toList();
     this.maxDocumentBytes = maxDocumentBytes;
   }
@@ -97,7 +97,8 @@ final class Decoder {
   }
 
   private void checkVersion(byte[] document) {
-    if (versionPath.isEmpty() || !Fields.keyAt(document, versionPath.get()).isNull()) return;
+    BsonValue version = collection.versionOf(document);
+    if (source.version() == null || (version != null && !version.isNull())) return;
     throw unusable(
         "The record has no '%s', which is the source's version.".formatted(source.version()));
   }

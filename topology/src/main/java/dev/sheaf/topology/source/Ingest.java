@@ -38,6 +38,8 @@ public final class Ingest {
   /** A description should come soon, even if it then lacks some of the status. */
   private static final long STATUS_MILLIS = 3_000;
 
+  private static final long SHORTEST_CALL_MILLIS = 1_000;
+
   private final SourceSettings settings;
   private final Catalog catalog;
   private final SourceReaders readers;
@@ -99,7 +101,7 @@ public final class Ingest {
       Deadline deadline) {
     String name = collection.layout().name();
     Pause pause = new Pause();
-    while (unread(collection, topic, targets) > 0) {
+    while (unread(collection, topic, targets, deadline) > 0) {
       if (!pause.within(deadline)) throw deadline.refusal();
       if (catalog.cached(name, deadline).id() != collection.id()) {
         throw CollectionEntry.notFound(name);
@@ -109,14 +111,20 @@ public final class Ingest {
 
   /** How many offsets below the targets the shards have yet to commit. */
   private long unread(
-      CollectionEntry collection, TopicDescription topic, Map<TopicPartition, Long> targets) {
+      CollectionEntry collection,
+      TopicDescription topic,
+      Map<TopicPartition, Long> targets,
+      Deadline deadline) {
     Admin admin = settings.brokers().admin();
     Map<TopicPartition, OffsetAndMetadata> committed =
         Brokers.await(
             admin
                 .listConsumerGroupOffsets(settings.groupOf(collection.id()))
                 .partitionsToOffsetAndMetadata(),
-            Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime));
+            // Long enough that a call at the very end of a sync does not pass for a failure of
+            // Kafka.
+            Deadline.after(
+                Math.max(deadline.remainingMillis(), SHORTEST_CALL_MILLIS), System::nanoTime));
     long unread = 0;
     for (Map.Entry<TopicPartition, Long> target : targets.entrySet()) {
       long read = Reading.offsetIn(committed.get(target.getKey()), topic.topicId().toString());
@@ -136,7 +144,8 @@ public final class Ingest {
     try {
       Optional<TopicDescription> topic = topicOf(collection, deadline);
       if (topic.isEmpty()) status.put("state", new BsonString("waiting"));
-      long lag = topic.map(found -> unread(collection, found, ends(found, deadline))).orElse(0L);
+      long lag =
+          topic.map(found -> unread(collection, found, ends(found, deadline), deadline)).orElse(0L);
       status.put("lag", new BsonInt64(lag));
       long skipped =
           readAll(collection, Space.LEDGER, Ledger.class, deadline).stream()

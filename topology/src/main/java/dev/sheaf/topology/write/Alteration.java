@@ -3,12 +3,14 @@ package dev.sheaf.topology.write;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.Route;
 import dev.sheaf.engine.update.Update;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.command.WriteCommand.Modification;
 import dev.sheaf.topology.command.WriteCommand.Modified;
 import java.util.List;
+import java.util.Optional;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
@@ -35,7 +37,8 @@ final class Alteration {
             0,
             maxDocumentBytes);
     Filter filter = Filter.parse(unstamped.filter());
-    if (unstamped.parseUpdate(filter).filter(Update::isReplacement).isPresent() && multi()) {
+    Optional<Update> update = unstamped.parseUpdate(filter, Deadline.never());
+    if (update.filter(Update::isReplacement).isPresent() && multi()) {
       throw Refusal.badRequest(
           "invalid_update", "A replacement is for one document. Leave out 'multi', or use $set.");
     }

@@ -3,7 +3,9 @@ package dev.sheaf.topology.machine;
 import static dev.sheaf.topology.machine.Rig.bson;
 import static dev.sheaf.topology.machine.Rig.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.Key;
 import dev.sheaf.topology.command.CatalogCommand.BuildIndex;
 import dev.sheaf.topology.command.CatalogCommand.CancelOperation;
@@ -14,11 +16,14 @@ import dev.sheaf.topology.command.RequestId;
 import dev.sheaf.topology.command.SourceCommand.Change;
 import dev.sheaf.topology.command.SourceCommand.Origin;
 import dev.sheaf.topology.command.SourceCommand.Take;
+import dev.sheaf.topology.command.WriteCommand;
 import dev.sheaf.topology.command.WriteCommand.Insert;
 import dev.sheaf.topology.command.WriteCommand.Modification;
 import dev.sheaf.topology.command.WriteCommand.Modify;
 import dev.sheaf.topology.command.WriteCommand.Target;
+import dev.sheaf.topology.definition.Fields;
 import dev.sheaf.topology.definition.Operation;
+import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.rocks.Overlay;
@@ -117,6 +122,87 @@ class MachineTest {
     assertThat(Rig.entries(rig.state(0), 'R')).hasSize(2);
     rig.tickAfter(Duration.ofMinutes(2));
     assertThat(Rig.entries(rig.state(0), 'R')).isEmpty();
+  }
+
+  @Test
+  void aDeferredWriteTakesEffectOnceWhenItIsRepeated() {
+    Held orders = rig.create("{}");
+    insert(orders, 1);
+    RequestId id = RequestId.fresh(Rig.NOW);
+
+    for (boolean hurried : List.of(true, false, true, false)) {
+      rig.hurry(hurried);
+      boolean untouched = rig.documents().equals(List.of("{'_id': 0, 'n': 0}"));
+      Outcome outcome = rig.call(0, modify(orders, "{}", "{$inc: {n: 1}}"), id);
+      assertThat(outcome.isDeferred()).isEqualTo(hurried && untouched);
+    }
+    assertThat(rig.documents()).containsExactly("{'_id': 0, 'n': 1}");
+  }
+
+  @Test
+  void aRefusalOfAHugeRequestIsSmall() {
+    Held orders = rig.create("{}");
+    insert(orders, 1);
+
+    Outcome outcome =
+        rig.call(0, modify(orders, "{}", "{$set: {'n." + "x".repeat(500_000) + "': 1}}"));
+
+    assertThatThrownBy(outcome::check).isInstanceOf(Refusal.class);
+    assertThat(Records.encode(outcome)).hasSizeLessThan(2_000);
+  }
+
+  @Test
+  void aDocumentThatWouldSwellAnIndexOrItsHomeIsRefused() {
+    Held orders =
+        rig.create(
+            "{shardKey: {user: 1}, indexes: [{key: {tags: 1}}], source: {topic: 't', version: 'v'}}");
+    String tags = IntStream.range(0, 500).boxed().toList().toString();
+    List<byte[]> documents =
+        List.of(
+            bson("{_id: '%s', tags: %s}", "x".repeat(10_000), tags),
+            bson("{_id: 2, v: '%s'}", "x".repeat(2_000)),
+            bson("{_id: 3, v: 1, tags: %s}", tags));
+
+    Outcome outcome = rig.call(0, new Insert(Target.of(orders.layout(), 0), documents));
+
+    assertThat(outcome.answerAs(WriteCommand.Inserted.class).failures())
+        .extracting(failure -> Refusal.fromBson(failure.refusal()).code())
+        .containsExactly("cannot_index", "version_too_long");
+    assertThat(rig.documents()).hasSize(1);
+  }
+
+  @Test
+  void aRecordThatBreaksAnIndexUnderConstructionIsKeptAndFailsTheBuild() {
+    Held orders = rig.create("{source: {topic: 't'}}");
+    List<byte[]> distinct =
+        IntStream.range(2, 5000).mapToObj(n -> bson("{_id: %d, at: %d}", n, n)).toList();
+    rig.call(0, new Insert(Target.of(orders.layout(), 0), distinct));
+    rig.call(Topics.CATALOG, new BuildIndex("orders", json("{key: {at: 1}, unique: true}"), "op"));
+    rig.deliverOne();
+
+    rig.call(0, take(0, 7));
+    rig.deliverAll();
+
+    assertThat(rig.documents()).contains("{'_id': 1, 'at': 7}", "{'_id': 7, 'at': 7}");
+    assertThat(rig.state(0).collection(1).layout().indexes()).hasSize(1);
+  }
+
+  @Test
+  void aRejectedRecordsVersionHidesNoLaterRecord() {
+    Held orders =
+        rig.create("{shardKey: {user: 1}, unique: true, source: {topic: 't', version: 'v'}}");
+    List<String> records =
+        List.of("{_id: 1, user: 1, v: 1}", "{_id: 2, user: 1, v: 5}", "{_id: 2, user: 2, v: 4}");
+
+    for (int at = 0; at < records.size(); at++) {
+      byte[] document = bson(records.get(at));
+      Take take = new Take(ORIGIN, 0, at + 1, List.of(), List.of(new Change(at, document, false)));
+      rig.call(orders.entry().homeOf(Fields.idOf(document)), take);
+      rig.deliverAll();
+    }
+
+    assertThat(rig.documents())
+        .containsExactly("{'_id': 1, 'user': 1, 'v': 1}", "{'_id': 2, 'user': 2, 'v': 4}");
   }
 
   @Test

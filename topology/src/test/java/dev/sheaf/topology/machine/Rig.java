@@ -44,6 +44,7 @@ final class Rig implements AutoCloseable, Outbox {
   private final Deque<Letter> inTransit = new ArrayDeque<>();
   private long offset;
   private long time = NOW;
+  private boolean hurried;
 
   Rig(Path directory) {
     this.directory = directory;
@@ -78,6 +79,10 @@ final class Rig implements AutoCloseable, Outbox {
   Outcome call(int shard, Command command, RequestId id) {
     logs.get(shard).apply(Commands.encode(command), id.toBytes());
     return state(shard).read(Machine.outcomeKey(id.toBytes()), Outcome.class).orElseThrow();
+  }
+
+  void hurry(boolean overdue) {
+    hurried = overdue;
   }
 
   void tickAfter(Duration pause) {
@@ -152,7 +157,7 @@ final class Rig implements AutoCloseable, Outbox {
     }
 
     void apply(byte[] command, byte[] requestId) {
-      machine.apply(Commands.decode(command), requestId, ++offset, time);
+      machine.apply(Commands.decode(command), requestId, ++offset, time, hurried);
       if (offset % 3 == 0) copy.commit(changelog.size());
     }
 
