@@ -78,7 +78,7 @@ final class BenchmarkCommand implements Callable<Integer> {
       description =
           "For Sheaf's indexed queries, and again for its scans. Peers get a third (default:"
               + " ${DEFAULT-VALUE}).")
-  double warmUp = 30;
+  double warmUp = 60;
 
   @Option(names = "--seconds", description = "Behind each figure (default: ${DEFAULT-VALUE}).")
   double seconds = 3;
