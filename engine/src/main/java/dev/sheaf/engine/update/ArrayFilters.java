@@ -15,8 +15,8 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
 /** The conditions that choose the items for each {@code $[name]} in an update's paths. */
-record ArrayFilters(Map<String, FilterMatcher> byName) {
-  static final ArrayFilters NONE = new ArrayFilters(Map.of());
+record ArrayFilters(Map<String, FilterMatcher> byName, Deadline deadline) {
+  static final ArrayFilters NONE = new ArrayFilters(Map.of(), Deadline.never());
 
   private static final Pattern NAME = Pattern.compile("[a-z][a-zA-Z0-9]*");
 
@@ -43,13 +43,15 @@ record ArrayFilters(Map<String, FilterMatcher> byName) {
                 .formatted(name, name));
       }
     }
-    return new ArrayFilters(byName);
+    return new ArrayFilters(byName, deadline);
   }
 
   boolean accepts(String wildcard, BsonValue item) {
     String name = PathPart.filterName(wildcard);
     FilterMatcher matcher = byName.get(name);
-    return matcher == null || matcher.matches(new BsonDocument(name, item));
+    if (matcher == null) return true;
+    deadline.check();
+    return matcher.matches(new BsonDocument(name, item));
   }
 
   private static String nameOf(BsonDocument filter) {

@@ -6,6 +6,7 @@ import dev.sheaf.engine.expression.Slices;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Pace;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.Values;
 import java.util.List;
@@ -66,7 +67,14 @@ final class ArrayModifiers {
   }
 
   static Modifier pull(Clause clause, Deadline deadline) {
-    return without(clause, pulled(clause.operand(), deadline));
+    Predicate<BsonValue> pulled = pulled(clause.operand(), deadline);
+    Pace pace = new Pace(deadline);
+    return without(
+        clause,
+        item -> {
+          pace.step();
+          return pulled.test(item);
+        });
   }
 
   static Modifier pullAll(Clause clause) {
