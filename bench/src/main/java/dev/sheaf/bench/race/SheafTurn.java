@@ -3,7 +3,6 @@ package dev.sheaf.bench.race;
 import static dev.sheaf.bench.result.Figure.Table.UNDER_UPDATES;
 import static dev.sheaf.bench.workload.Orders.COLLECTION;
 
-import dev.sheaf.bench.Pause;
 import dev.sheaf.bench.client.SheafClient;
 import dev.sheaf.bench.result.Figure;
 import dev.sheaf.bench.workload.Orders;
@@ -64,7 +63,7 @@ final class SheafTurn {
     Clients.beside(
         unused -> updates.step(),
         () -> {
-          Pause.of(plan.window());
+          turn.warmUp(plan.scans(), 1, plan.warmUp().dividedBy(3));
           for (Query scan : plan.scans()) {
             turn.record(UNDER_UPDATES.of(scan), turn.latencies(scan, plan.window()).median());
           }

@@ -168,7 +168,7 @@ final class Turn {
   }
 
   /** In rotation, so that a compiler sees all of them before it specialises for one. */
-  private void warmUp(List<Query> queries, int clients, Duration time) {
+  void warmUp(List<Query> queries, int clients, Duration time) {
     if (queries.isEmpty()) return;
     Clients.throughput(clients, time, n -> fresh(queries.get((int) (n % queries.size()))).run());
   }

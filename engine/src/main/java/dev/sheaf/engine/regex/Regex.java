@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A pattern in MongoDB's syntax (PCRE). A search stops at the deadline, and also after a fixed
- * number of steps, because a write is applied under no deadline. Safe for many threads.
+ * number of steps, so that a runaway pattern is named as such. Safe for many threads.
  */
 public final class Regex {
   /** MongoDB's limit. */

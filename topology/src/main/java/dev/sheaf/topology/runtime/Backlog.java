@@ -18,9 +18,9 @@ final class Backlog {
   private int waiting;
   private boolean awaited;
 
-  /** Notes that a command was applied, and says whether to commit now. */
-  boolean shouldCommitAfter(boolean someoneWaitsForIt) {
-    awaited |= someoneWaitsForIt;
+  /** Notes that a command was applied, and says whether to commit now, ahead of the interval. */
+  boolean shouldCommitAfter(boolean urgent) {
+    awaited |= urgent;
     if (--waiting > 0 || !awaited) return false;
     awaited = false;
     return true;

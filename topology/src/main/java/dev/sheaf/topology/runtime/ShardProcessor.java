@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Commands;
+import dev.sheaf.topology.command.SourceCommand;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.machine.Machine;
 import dev.sheaf.topology.machine.Outbox;
@@ -55,6 +56,7 @@ final class ShardProcessor implements Processor<byte[], byte[], Object, byte[]> 
     private final ShardStore store;
     private final Machine machine;
     private final ActiveShard active;
+    private boolean hasSent;
 
     Term(ProcessorContext<Object, byte[]> context) {
       this.context = context;
@@ -70,11 +72,16 @@ final class ShardProcessor implements Processor<byte[], byte[], Object, byte[]> 
       boolean hurried = stores.shared().active().isCommitOverdue();
       machine.apply(command, record.key(), offset, record.timestamp(), hurried);
       active.applied(offset);
-      if (backlog.shouldCommitAfter(!(command instanceof Command.Tick))) context.commit();
+      // An open transaction holds up every log that it has written to, so that one is urgent too.
+      boolean urgent =
+          hasSent || !(command instanceof Command.Tick || command instanceof SourceCommand);
+      hasSent = false;
+      if (backlog.shouldCommitAfter(urgent)) context.commit();
     }
 
     @Override
     public void send(int shard, Command command) {
+      hasSent = true;
       context.forward(
           new Record<>(shard, Commands.encode(command), context.currentSystemTimeMs()),
           shard == Topics.CATALOG ? sinks.catalog() : sinks.shards());

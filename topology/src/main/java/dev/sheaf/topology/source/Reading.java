@@ -34,8 +34,11 @@ import org.jspecify.annotations.Nullable;
  * over start there.
  */
 final class Reading implements ConsumerRebalanceListener, AutoCloseable {
-  /** One round is decoded while the shards apply the one before. */
-  private static final int ROUNDS_AHEAD = 1;
+  /**
+   * After a round of this many, the next is decoded while the shards apply it. A smaller one is
+   * waited for, so that a trickle gathers into one round for each of their commits.
+   */
+  private static final int BACKLOG_RECORDS = 500;
 
   private static final int ROUND_RECORDS = 8_000;
   private static final Duration IDLE_POLL = Duration.ofMillis(500);
@@ -96,8 +99,9 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
         if (!isSameTopic()) return;
         nextLook = Deadline.after(METADATA_MILLIS, System::nanoTime);
       }
-      boolean sent = send(records);
-      if (unsettled.size() > (sent ? ROUNDS_AHEAD : 0)) settle(unsettled.remove());
+      send(records);
+      int ahead = records.count() >= BACKLOG_RECORDS ? 1 : 0;
+      while (unsettled.size() > ahead) settle(unsettled.remove());
       if (!feeds.isEmpty()) onProgress.run();
     }
   }
@@ -132,7 +136,7 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
         .isPresent();
   }
 
-  private boolean send(ConsumerRecords<byte[], byte[]> records) {
+  private void send(ConsumerRecords<byte[], byte[]> records) {
     Round round = new Round(new ArrayList<>(), new HashMap<>());
     feeds.forEach(
         (partition, feed) -> {
@@ -145,7 +149,7 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
               (shard, command) -> round.sent().add(settings.commander().send(shard, command)));
           round.reached().put(partition, new OffsetAndMetadata(position, topicId));
         });
-    return !round.reached().isEmpty() && unsettled.add(round);
+    if (!round.reached().isEmpty()) unsettled.add(round);
   }
 
   private void settle(Round round) {

@@ -34,6 +34,7 @@ public record TableScan(ShardTables shard, long version, KeyValues store, int co
    *
    * @param fields what the visitor is likely to read, built together if any is lacking
    */
+  @SuppressWarnings("ThreadPriorityCheck") // Only latency depends on the yield.
   public void forEachBlock(Set<Field> fields, Deadline deadline, Consumer<BlockView> visitor) {
     Table table = shard.open(collection);
     Table.Route route = table.routeTo(version);
@@ -61,6 +62,8 @@ public record TableScan(ShardTables shard, long version, KeyValues store, int co
       if (block.liveRows() == 0) continue;
       Set<Field> wanted = block.block().isDense() ? fields : recentFields;
       visitor.accept(new BlockView(block, shard.cache(), wanted, () -> documentsOf(block)));
+      // Where scans fill every core, a lookup then waits for one block and not for a time slice.
+      Thread.yield();
     }
   }
 
