@@ -1,5 +1,7 @@
 package dev.sheaf.topology.rocks;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.store.ShardLost;
@@ -24,12 +26,17 @@ import org.rocksdb.WriteOptions;
  * find out at their next call, through {@link ShardLost}.
  */
 public final class Database implements AutoCloseable {
+  public static final KeyRange EVERYTHING = new KeyRange(new byte[] {0}, new byte[] {(byte) 0xFF});
+
   /** A fixed state of the database. */
   public record Frozen(KeyValues store, Runnable release) {}
 
   interface NativeCall<T extends @Nullable Object> {
     T on(RocksDB db) throws RocksDBException;
   }
+
+  private static final long RESTING_NANOS = SECONDS.toNanos(1);
+  private static final long UNTIDY_BYTES = 8 << 20;
 
   private final int shard;
   private final RocksResources resources;
@@ -39,6 +46,8 @@ public final class Database implements AutoCloseable {
   private final WriteOptions writing = new WriteOptions();
   private final ReadOptions readingLatest = new ReadOptions();
   private boolean closed;
+  private long bytesSinceTidy;
+  private long writtenAt;
 
   public Database(int shard, Path directory, RocksResources resources) {
     this.shard = shard;
@@ -82,13 +91,26 @@ public final class Database implements AutoCloseable {
               else batch.put(change.key(), value);
             }
             db.write(writing, batch);
+            bytesSinceTidy += batch.getDataSize();
+            writtenAt = System.nanoTime();
           }
           return true;
         });
   }
 
-  /** Gives the disk space of deleted keys back, in the background. */
-  public void reclaim(KeyRange range) {
+  /**
+   * After a load, merges all into one sorted run, so that a seek looks in one file. It waits until
+   * as much was written as the files hold, so the cost for each write is constant. For the writer.
+   */
+  public void tidyIfResting() {
+    if (bytesSinceTidy < UNTIDY_BYTES || System.nanoTime() - writtenAt < RESTING_NANOS) return;
+    if (bytesSinceTidy < call(db -> db.getLongProperty("rocksdb.live-sst-files-size"))) return;
+    bytesSinceTidy = 0;
+    compact(EVERYTHING);
+  }
+
+  /** In the background. It also gives the disk space of deleted keys back. */
+  public void compact(KeyRange range) {
     resources
         .compactor()
         .execute(

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class LocalCopy implements AutoCloseable {
   private static final byte[] STATUS = Space.COPY.key().build();
   private static final byte[] APPLIED = Space.APPLIED.key().build();
-  private static final KeyRange EVERYTHING = new KeyRange(new byte[] {0}, new byte[] {(byte) 0xFF});
 
   /** Further behind, a copy could miss deletes that the changelog no longer has. */
   private static final long MAX_BEHIND_MILLIS = ClusterFacts.DELETES_KEPT.toMillis() / 2;
@@ -46,7 +45,9 @@ public final class LocalCopy implements AutoCloseable {
       status = found.get();
       return;
     }
-    if (found.isPresent()) database.write(List.of(EVERYTHING), new Overlay(database.latest()));
+    if (found.isPresent()) {
+      database.write(List.of(Database.EVERYTHING), new Overlay(database.latest()));
+    }
     pending = new PendingState(database.latest(), this::writeIfRestoring);
     status = new Status(now, null);
     pending.write(STATUS, status);
@@ -84,6 +85,7 @@ public final class LocalCopy implements AutoCloseable {
       pending.write(STATUS, status);
     }
     if (hasPending()) writeOut();
+    else database.tidyIfResting();
     return changed;
   }
 
@@ -116,7 +118,7 @@ public final class LocalCopy implements AutoCloseable {
     database.write(pending.cleared(), changes);
     pending.cleared().clear();
     changes.all().clear();
-    emptied.forEach(database::reclaim);
+    emptied.forEach(database::compact);
   }
 
   @Override
