@@ -20,6 +20,7 @@ import dev.sheaf.topology.cluster.QueryDirectory;
 import dev.sheaf.topology.cluster.Upkeep;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.ClusterFacts;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
 import dev.sheaf.topology.runtime.StateApplication;
@@ -116,7 +117,7 @@ public final class Node implements AutoCloseable {
   }
 
   private static Deadline patience() {
-    return Deadline.after(START_MILLIS, System::nanoTime);
+    return Deadlines.in(START_MILLIS);
   }
 
   private static String explain(RuntimeException failure, NodeConfig config) {

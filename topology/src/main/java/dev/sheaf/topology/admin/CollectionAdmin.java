@@ -8,6 +8,7 @@ import dev.sheaf.topology.command.CatalogCommand.Created;
 import dev.sheaf.topology.command.CatalogCommand.DropCollection;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.SourceSpec;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.source.Ingest;
 import dev.sheaf.topology.store.Held;
@@ -44,13 +45,13 @@ public final class CollectionAdmin {
     CreateCollection command = new CreateCollection(name, definition, decisions.shards());
     return decisions
         .catalog()
-        .decide(command, Decisions.patience())
+        .decide(command, Deadlines.standard())
         .answerAs(Created.class)
         .isNew();
   }
 
   public BsonDocument describe(String name) {
-    Held collection = decisions.catalog().current(name, Decisions.patience());
+    Held collection = decisions.catalog().current(name, Deadlines.standard());
     BsonDocument description = definitionOf(collection);
     if (collection.entry().source() != null) {
       description.getDocument("source").put("status", ingest.status(collection.entry()));
@@ -59,7 +60,7 @@ public final class CollectionAdmin {
   }
 
   public BsonDocument list() {
-    Collection<Held> all = decisions.catalog().all(Decisions.patience());
+    Collection<Held> all = decisions.catalog().all(Deadlines.standard());
     return new BsonDocument(
         "collections", new BsonArray(all.stream().map(CollectionAdmin::definitionOf).toList()));
   }

@@ -6,15 +6,12 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.command.CatalogCommand;
+import dev.sheaf.topology.kafka.Deadlines;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 
 /** Takes changes to the catalog, and waits for the shards to follow. */
 record Decisions(Catalog catalog, Commander commander, int shards) {
-  static Deadline patience() {
-    return Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime);
-  }
-
   /** The catalog sends a whole entry in one command, so what goes into it has a bound. */
   static void checkSize(String what, BsonDocument definition, int maxBytes) {
     if (Documents.bytesOf(definition).length <= maxBytes) return;
@@ -25,7 +22,7 @@ record Decisions(Catalog catalog, Commander commander, int shards) {
   }
 
   void enact(CatalogCommand command) {
-    Deadline deadline = patience();
+    Deadline deadline = Deadlines.standard();
     catalog.decide(command, deadline);
     awaitShards(deadline);
   }

@@ -8,6 +8,7 @@ import dev.sheaf.topology.command.CatalogCommand.BuildIndex;
 import dev.sheaf.topology.command.CatalogCommand.DropIndex;
 import dev.sheaf.topology.command.CatalogCommand.HideIndex;
 import dev.sheaf.topology.command.CatalogCommand.Started;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.store.Held;
 import java.util.List;
 import java.util.UUID;
@@ -37,7 +38,7 @@ public final class IndexAdmin {
     BuildIndex command = new BuildIndex(collection, definition, UUID.randomUUID().toString());
     return decisions
         .catalog()
-        .decide(command, Decisions.patience())
+        .decide(command, Deadlines.standard())
         .answerAs(Started.class)
         .operation();
   }
@@ -54,6 +55,6 @@ public final class IndexAdmin {
   }
 
   private Held current(String collection) {
-    return decisions.catalog().current(collection, Decisions.patience());
+    return decisions.catalog().current(collection, Deadlines.standard());
   }
 }

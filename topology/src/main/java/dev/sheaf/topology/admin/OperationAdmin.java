@@ -7,6 +7,7 @@ import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.command.CatalogCommand.CancelOperation;
 import dev.sheaf.topology.definition.Operation;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Pause;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.machine.CatalogRules;
@@ -27,7 +28,7 @@ public final class OperationAdmin {
   }
 
   public BsonDocument cancel(String id) {
-    decisions.catalog().decide(new CancelOperation(id), Decisions.patience());
+    decisions.catalog().decide(new CancelOperation(id), Deadlines.standard());
     return get(id);
   }
 
@@ -49,11 +50,11 @@ public final class OperationAdmin {
   }
 
   private Mark catalogEnd() {
-    return decisions.commander().markEnds(List.of(Topics.CATALOG), Decisions.patience()).get(0);
+    return decisions.commander().markEnds(List.of(Topics.CATALOG), Deadlines.standard()).get(0);
   }
 
   private Operation read(Mark after, String id) {
-    Deadline deadline = Decisions.patience();
+    Deadline deadline = Deadlines.standard();
     Operation operation =
         decisions
             .commander()

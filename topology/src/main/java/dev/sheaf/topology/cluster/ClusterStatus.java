@@ -6,6 +6,7 @@ import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.peer.Peers;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
 import java.io.IOException;
@@ -103,7 +104,7 @@ public final class ClusterStatus implements PeerHandler {
   }
 
   private Optional<Report> reportOf(String url) {
-    Deadline patience = Deadline.after(CALL_MILLIS, System::nanoTime);
+    Deadline patience = Deadlines.in(CALL_MILLIS);
     try (InputStream reply = peers.call(url, ROUTE, new byte[0], patience)) {
       return Optional.of(Records.decode(reply.readAllBytes(), Report.class));
     } catch (IOException | Refusal unreachable) {

@@ -10,6 +10,7 @@ import dev.sheaf.engine.store.Entries;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.store.ShardLost;
 import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Pause;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
@@ -91,7 +92,7 @@ public final class Inquiries implements PeerHandler {
 
   private Reply put(Question question, String owner) {
     if (owner.equals(owners.self())) return answer(question);
-    Deadline patience = Deadline.after(CALL_MILLIS, System::nanoTime);
+    Deadline patience = Deadlines.in(CALL_MILLIS);
     try (InputStream reply = peers.call(owner, ROUTE, Records.encode(question), patience)) {
       return Records.decode(reply.readAllBytes(), Reply.class);
     } catch (IOException | Refusal unreachable) {

@@ -10,6 +10,7 @@ import dev.sheaf.topology.command.WriteCommand;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,10 +56,7 @@ public final class Machine {
       if (!expiry.sweep(time) && time - applied.time() < IDLE_MARK_MILLIS) return;
     } else if (requestId == null) {
       dispatch(command, offset, time);
-    } else if (state
-        .read(outcomeKey(requestId), Outcome.class)
-        .map(Outcome::isDeferred)
-        .orElse(true)) {
+    } else if (!isDecided(requestId)) {
       boolean defers = hurried && command instanceof WriteCommand;
       state.write(
           outcomeKey(requestId),
@@ -66,6 +64,11 @@ public final class Machine {
     }
     applied = new State.Applied(offset, time);
     state.write(APPLIED, applied);
+  }
+
+  private boolean isDecided(byte[] requestId) {
+    Optional<Outcome> kept = state.read(outcomeKey(requestId), Outcome.class);
+    return kept.isPresent() && !kept.get().isDeferred();
   }
 
   private Outcome outcomeOf(Command command, long offset, long time) {

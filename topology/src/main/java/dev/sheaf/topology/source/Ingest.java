@@ -10,6 +10,7 @@ import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.cluster.Tokens;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.kafka.Brokers;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Pause;
 import dev.sheaf.topology.machine.Rejections;
 import dev.sheaf.topology.machine.Rejections.Rejected;
@@ -54,7 +55,7 @@ public final class Ingest {
   public BsonDocument sync(String name, BsonDocument request) {
     Members asked = Members.of("a sync request", request, "offsets", "timeoutMs");
     long millis = asked.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(Deadline.DEFAULT_MILLIS);
-    Deadline deadline = Deadline.after(millis, System::nanoTime);
+    Deadline deadline = Deadlines.in(millis);
     Optional<BsonDocument> offsets = asked.document("offsets");
     CollectionEntry collection = catalog.current(name, deadline).entry();
     Optional<TopicDescription> topic = topicOf(collection, deadline);
@@ -123,8 +124,7 @@ public final class Ingest {
                 .partitionsToOffsetAndMetadata(),
             // Long enough that a call at the very end of a sync does not pass for a failure of
             // Kafka.
-            Deadline.after(
-                Math.max(deadline.remainingMillis(), SHORTEST_CALL_MILLIS), System::nanoTime));
+            Deadlines.in(Math.max(deadline.remainingMillis(), SHORTEST_CALL_MILLIS)));
     long unread = 0;
     for (Map.Entry<TopicPartition, Long> target : targets.entrySet()) {
       long read = Reading.offsetIn(committed.get(target.getKey()), topic.topicId().toString());
@@ -135,7 +135,7 @@ public final class Ingest {
 
   /** The source's state, its lag, and how many records were gone before they were read. */
   public BsonDocument status(CollectionEntry collection) {
-    Deadline deadline = Deadline.after(STATUS_MILLIS, System::nanoTime);
+    Deadline deadline = Deadlines.in(STATUS_MILLIS);
     BsonDocument status =
         new BsonDocument("state", new BsonString("running"))
             .append("lag", BsonNull.VALUE)
@@ -164,7 +164,7 @@ public final class Ingest {
 
   /** The number of rejected records, and the last of them in the order of their origins. */
   public BsonDocument rejected(String name) {
-    Deadline deadline = Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime);
+    Deadline deadline = Deadlines.standard();
     CollectionEntry collection = catalog.current(name, deadline).entry();
     List<Rejected> listed = new ArrayList<>();
     long total = 0;

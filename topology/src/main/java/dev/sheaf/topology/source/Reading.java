@@ -6,6 +6,7 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.command.SourceCommand.Origin;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.store.Held;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -91,13 +92,13 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
   /** Returns if the topic is deleted or replaced. Interrupting the thread ends it with a throw. */
   void run(Runnable onProgress) {
     consumer.subscribe(List.of(topic), this);
-    Deadline nextLook = Deadline.after(0, System::nanoTime);
+    Deadline nextLook = Deadlines.in(0);
     while (true) {
       ConsumerRecords<byte[], byte[]> records = poll();
       if (nextLook.passed() || hasNews()) {
         // After the poll, so that a new topic's records are never taken for the old one's.
         if (!isSameTopic()) return;
-        nextLook = Deadline.after(METADATA_MILLIS, System::nanoTime);
+        nextLook = Deadlines.in(METADATA_MILLIS);
       }
       send(records);
       int ahead = records.count() >= BACKLOG_RECORDS ? 1 : 0;
@@ -190,7 +191,7 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
   }
 
   private static Deadline patience() {
-    return Deadline.after(PATIENCE_MILLIS, System::nanoTime);
+    return Deadlines.in(PATIENCE_MILLIS);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.store.Held;
 import java.util.List;
 import java.util.Optional;
@@ -68,7 +69,7 @@ final class SourceReader {
   }
 
   private void readIfThere() {
-    Deadline deadline = Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime);
+    Deadline deadline = Deadlines.standard();
     Optional<TopicDescription> found = settings.brokers().describe(topic, deadline);
     if (found.isEmpty()) {
       failure = null;

@@ -3,6 +3,7 @@ package dev.sheaf.topology.source;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.store.Held;
 import java.util.Collection;
 import java.util.HashSet;
@@ -43,7 +44,7 @@ public final class SourceReaders implements AutoCloseable {
   public synchronized void close() {
     closed = true;
     readers.values().forEach(reader -> reader.stop(false));
-    Deadline deadline = Deadline.after(CLOSE_MILLIS, System::nanoTime);
+    Deadline deadline = Deadlines.in(CLOSE_MILLIS);
     try {
       for (SourceReader reader : readers.values()) reader.awaitEnd(deadline);
     } catch (InterruptedException hurried) {

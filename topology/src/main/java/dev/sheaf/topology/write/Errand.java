@@ -2,13 +2,13 @@ package dev.sheaf.topology.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.cluster.Tokens;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.Deadlines;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -31,11 +31,6 @@ final class Errand {
     this.home = home;
   }
 
-  /** A write may take as long as it needs, but each of its rounds has a deadline. */
-  static Deadline patience() {
-    return Deadline.after(Deadline.DEFAULT_MILLIS, System::nanoTime);
-  }
-
   long time() {
     return ticket.time();
   }
@@ -44,9 +39,10 @@ final class Errand {
     return ticket.ids().id(idsTaken++);
   }
 
+  /** A write may take as long as it needs, but each of its rounds has a deadline. */
   SortedMap<Integer, Outcome> round(Map<Integer, ? extends Command> commands) {
     SortedMap<Integer, Outcome> outcomes =
-        commander.call(commands, ticket.request().withPart(rounds++), patience());
+        commander.call(commands, ticket.request().withPart(rounds++), Deadlines.standard());
     outcomes.forEach((shard, outcome) -> reached.put(shard, new Mark(shard, outcome.offset())));
     return outcomes;
   }

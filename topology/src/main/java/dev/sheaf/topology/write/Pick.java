@@ -8,6 +8,7 @@ import dev.sheaf.topology.command.WriteCommand.Modification;
 import dev.sheaf.topology.command.WriteCommand.Modified;
 import dev.sheaf.topology.command.WriteCommand.ModifyOne;
 import dev.sheaf.topology.command.WriteCommand.Target;
+import dev.sheaf.topology.kafka.Deadlines;
 import java.util.Optional;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +38,7 @@ public final class Pick implements Write {
   public BsonDocument carryOut(Errand errand) {
     Modification modification = alteration.stampedBy(errand);
     CollectionLayout layout = alteration.layout();
-    Deadline deadline = Errand.patience();
+    Deadline deadline = Deadlines.standard();
     Modified done = Modified.NOTHING;
     while (done.matched() == 0) {
       deadline.check();

@@ -7,6 +7,7 @@ import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.RequestId;
 import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.Deadlines;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -50,7 +51,9 @@ final class Tickets {
     int home = Math.floorMod(ByteBuffer.wrap(keyDigest).getInt(), shards);
     Command claim = new Command.Claim(keyDigest, now + KEY_KEPT_MILLIS, Records.encode(mine));
     Ticket first =
-        commander.call(home, claim, RequestId.fresh(now), Errand.patience()).answerAs(Ticket.class);
+        commander
+            .call(home, claim, RequestId.fresh(now), Deadlines.standard())
+            .answerAs(Ticket.class);
     if (!Arrays.equals(first.digest(), mine.digest())) throw reused("for another request");
     if (!first.collections().equals(collections)) {
       throw reused("on a collection that has been dropped since");

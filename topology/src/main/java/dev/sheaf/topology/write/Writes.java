@@ -11,6 +11,7 @@ import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.command.CatalogCommand.IdLease;
 import dev.sheaf.topology.command.WriteCommand.Target;
+import dev.sheaf.topology.kafka.Deadlines;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -42,7 +43,7 @@ public final class Writes {
     Snowflakes snowflakes =
         new Snowflakes(
             System::currentTimeMillis,
-            lease -> catalog.decide(lease, Errand.patience()).answerAs(IdLease.class));
+            lease -> catalog.decide(lease, Deadlines.standard()).answerAs(IdLease.class));
     this.tickets = new Tickets(commander, snowflakes, shards);
   }
 
@@ -94,7 +95,7 @@ public final class Writes {
 
   private BsonDocument runOnce(Planner planner) {
     try {
-      Write write = planner.plan(name -> catalog.cached(name, Errand.patience()).queryable());
+      Write write = planner.plan(name -> catalog.cached(name, Deadlines.standard()).queryable());
       return write.carryOut(tickets.issue(write));
     } catch (Refusal refusal) {
       if (!Target.isOutdated(refusal)) throw refusal;
@@ -105,7 +106,7 @@ public final class Writes {
   }
 
   private CollectionLayout current(String name) {
-    return catalog.current(name, Errand.patience()).queryable();
+    return catalog.current(name, Deadlines.standard()).queryable();
   }
 
   private static byte[] label(String kind, String collection) {
