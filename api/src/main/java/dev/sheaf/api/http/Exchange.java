@@ -7,12 +7,15 @@ import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.json.Parsed;
 import dev.sheaf.engine.limit.Deadline;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.HttpMethod;
 import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.http.PreEncodedHttpField;
 import org.eclipse.jetty.io.Content;
@@ -24,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * One request as a route sees it, and the ways to answer it. Writing blocks, so a slow reader keeps
  * its place among the requests that are admitted and cannot pile up answers in memory.
  */
-final class Exchange implements AutoCloseable {
+public final class Exchange implements AutoCloseable {
   private static final String NDJSON = "application/x-ndjson";
   private static final HttpField JSON =
       new PreEncodedHttpField(HttpHeader.CONTENT_TYPE, "application/json");
@@ -53,32 +56,37 @@ final class Exchange implements AutoCloseable {
     this.body = shared.bodies().read(request);
   }
 
-  String collection() {
+  public String collection() {
     return path("{collection}");
   }
 
   /** The segment that stands where the route has this placeholder. */
-  String path(String placeholder) {
+  public String path(String placeholder) {
     return UrlText.decode(path.get(route.segments().indexOf(placeholder)));
   }
 
-  QueryString query() {
+  public QueryString query() {
     return QueryString.parse(request.getHttpURI().getQuery());
   }
 
   /** The body, whatever {@code Content-Type} says. None is the same as an empty object. */
-  BsonDocument body() {
+  public BsonDocument body() {
     return body.bytes().length == 0
         ? new BsonDocument()
         : JsonReader.request(body.bytes(), shared.settings().maxRequestBytes());
   }
 
-  List<Parsed> documents() {
+  /** The body of a route that takes something other than an object. */
+  public BsonValue bodyValue() {
+    return JsonReader.value(body.bytes());
+  }
+
+  public List<Parsed> documents() {
     return JsonBatch.read(body.bytes(), shared.settings().maxDocumentBytes());
   }
 
-  @Nullable String idempotencyKey() {
-    String key = request.getHeaders().get("Idempotency-Key");
+  public @Nullable String idempotencyKey() {
+    String key = header("Idempotency-Key");
     if (key != null && (key.isEmpty() || key.length() > MAX_IDEMPOTENCY_KEY_CHARS)) {
       throw Refusal.badRequest(
           "bad_idempotency_key",
@@ -88,39 +96,64 @@ final class Exchange implements AutoCloseable {
     return key;
   }
 
-  boolean wantsStream() {
+  public boolean wantsStream() {
     String accept = request.getHeaders().get(HttpHeader.ACCEPT);
     return accept != null && accept.contains(NDJSON);
   }
 
-  void cancelOnHangUp(Deadline work) {
+  public void cancelOnHangUp(Deadline work) {
     watched.add(work);
     shared.hangUps().watch(work, request);
   }
 
-  void header(HttpHeader name, String value) {
+  public @Nullable String header(String name) {
+    return request.getHeaders().get(name);
+  }
+
+  public void setHeader(String name, String value) {
     response.getHeaders().put(name, value);
   }
 
-  void answer(BsonDocument answer) throws IOException {
+  public void answer(BsonDocument answer) throws IOException {
     answer(HttpStatus.OK_200, answer);
   }
 
-  void answer(int status, BsonDocument answer) throws IOException {
+  public void answer(int status, BsonDocument answer) throws IOException {
     response.setStatus(status);
     response.getHeaders().put(JSON);
     Content.Sink.write(response, true, new JsonWriter().add(answer).take());
   }
 
+  /** Answers 200 with anything but a document, such as a static file. */
+  public void answer(String contentType, byte[] content) throws IOException {
+    response.getHeaders().put(HttpHeader.CONTENT_TYPE, contentType);
+    Content.Sink.write(response, true, ByteBuffer.wrap(content));
+  }
+
+  /**
+   * Answers 200 at once, with events to follow until the action returns. It is for routes in {@link
+   * Lane#EVENTS}. A refusal after this can only cut the connection.
+   */
+  public Events events() throws IOException {
+    Deadline life = Deadline.never();
+    cancelOnHangUp(life);
+    if (HttpMethod.HEAD.is(request.getMethod())) life.cancel();
+    response.getHeaders().put(HttpHeader.CONTENT_TYPE, "text/event-stream");
+    response.getHeaders().put(HttpHeader.CACHE_CONTROL, "no-store");
+    useChunks();
+    Events events = new Events(response, life);
+    events.keepAlive();
+    return events;
+  }
+
   /** Sends one document a line, until the supplier gives null. */
-  void stream(Supplier<@Nullable BsonDocument> documents) throws IOException {
+  public void stream(Supplier<@Nullable BsonDocument> documents) throws IOException {
     JsonWriter lines = new JsonWriter();
-    header(HttpHeader.CONTENT_TYPE, NDJSON);
+    response.getHeaders().put(HttpHeader.CONTENT_TYPE, NDJSON);
     for (BsonDocument next = documents.get(); next != null; next = documents.get()) {
       lines.line(next);
       if (lines.size() >= STREAM_CHUNK_BYTES) {
-        // Even under "Connection: close", where the end would otherwise go unmarked.
-        if (!response.isCommitted()) header(HttpHeader.TRANSFER_ENCODING, "chunked");
+        if (!response.isCommitted()) useChunks();
         Content.Sink.write(response, false, lines.take());
       }
     }
@@ -131,5 +164,10 @@ final class Exchange implements AutoCloseable {
   public void close() {
     watched.forEach(shared.hangUps()::forget);
     body.close();
+  }
+
+  /** Even under "Connection: close", where the end would otherwise go unmarked. */
+  private void useChunks() {
+    response.getHeaders().put(HttpHeader.TRANSFER_ENCODING, "chunked");
   }
 }

@@ -5,8 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sheaf.api.peer.PeerEndpoint;
 import java.nio.ByteBuffer;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpMethod;
@@ -17,10 +15,7 @@ import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Every request's first stop. Only clients' requests are counted against the limit: probes and
- * other instances' calls pass it by, or two busy instances would wait for each other.
- */
+/** Every request's first stop. It answers probes, and parts clients from other instances. */
 final class FrontDoor extends Handler.Abstract {
   private static final Problem STARTING =
       unavailable("starting", "This instance is still starting. Try again shortly.");
@@ -33,25 +28,19 @@ final class FrontDoor extends Handler.Abstract {
   record Inside(Request.Handler clients, Request.Handler peers, BooleanSupplier ready) {}
 
   private final SiteGuard guard;
-  private final int maxRequests;
-  private final Semaphore places;
   private volatile @Nullable Inside inside;
   private volatile boolean stopping;
 
-  FrontDoor(SiteGuard guard, int maxRequests) {
+  FrontDoor(SiteGuard guard) {
     this.guard = guard;
-    this.maxRequests = maxRequests;
-    this.places = new Semaphore(maxRequests);
   }
 
   void open(Inside started) {
     inside = started;
   }
 
-  /** Turns new clients away, and waits a while for those inside. */
-  boolean drain(long millis) throws InterruptedException {
+  void turnClientsAway() {
     stopping = true;
-    return places.tryAcquire(maxRequests, millis, TimeUnit.MILLISECONDS);
   }
 
   @Override
@@ -80,21 +69,8 @@ final class FrontDoor extends Handler.Abstract {
           ? answer("ready", response, callback)
           : Optional.of(NOT_READY);
     }
-    if (!places.tryAcquire()) return Optional.of(busy());
-    try {
-      started.clients().handle(request, response, callback);
-      return Optional.empty();
-    } finally {
-      places.release();
-    }
-  }
-
-  private Problem busy() {
-    return new Problem(
-        HttpStatus.TOO_MANY_REQUESTS_429,
-        "too_many_requests",
-        "This instance has %d requests under way. Try again shortly, or raise --max-requests."
-            .formatted(maxRequests));
+    started.clients().handle(request, response, callback);
+    return Optional.empty();
   }
 
   private static boolean isProbe(Request request, String path) {

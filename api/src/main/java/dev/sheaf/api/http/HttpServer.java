@@ -2,13 +2,13 @@ package dev.sheaf.api.http;
 
 import dev.sheaf.api.peer.PeerEndpoint;
 import dev.sheaf.engine.peer.PeerHandler;
-import dev.sheaf.topology.Node;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
@@ -19,6 +19,7 @@ import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.HostPort;
+import org.eclipse.jetty.util.NanoTime;
 import org.eclipse.jetty.util.component.LifeCycle;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.slf4j.Logger;
@@ -55,10 +56,13 @@ public final class HttpServer implements AutoCloseable {
   private final HttpSettings settings;
   private final Server jetty;
   private final FrontDoor door;
+  private final Admission admission;
   private final URI url;
   private final HangUps hangUps = new HangUps();
 
-  private HttpServer(HttpSettings settings, Server jetty, FrontDoor door, URI url) {
+  private HttpServer(
+      HttpSettings settings, Server jetty, FrontDoor door, Admission admission, URI url) {
+    this.admission = admission;
     this.settings = settings;
     this.jetty = jetty;
     this.door = door;
@@ -68,7 +72,8 @@ public final class HttpServer implements AutoCloseable {
   /** Throws an exception with one line for the user if the port cannot be had. */
   public static HttpServer listen(HttpSettings settings) throws IOException {
     InetAddress address = InetAddress.getByName(settings.bind());
-    QueuedThreadPool threads = new QueuedThreadPool(settings.maxRequests() + PEER_THREADS);
+    Admission admission = new Admission(settings.maxRequests());
+    QueuedThreadPool threads = new QueuedThreadPool(admission.capacity() + PEER_THREADS);
     threads.setName("sheaf-http");
     threads.setStopTimeout(STOP_MILLIS);
     Server jetty = new Server(threads);
@@ -80,11 +85,11 @@ public final class HttpServer implements AutoCloseable {
             ? settings.advertise()
             : URI.create("http://" + HostPort.normalizeHost(host) + ":" + port);
     SiteGuard guard = new SiteGuard(settings, url, address.isLoopbackAddress());
-    FrontDoor door = new FrontDoor(guard, settings.maxRequests());
+    FrontDoor door = new FrontDoor(guard);
     jetty.setHandler(door);
     jetty.setErrorHandler(HttpServer::answerJettysError);
     LifeCycle.start(jetty);
-    return new HttpServer(settings, jetty, door, url);
+    return new HttpServer(settings, jetty, door, admission, url);
   }
 
   /** Where other instances reach this one. */
@@ -92,21 +97,28 @@ public final class HttpServer implements AutoCloseable {
     return url.toString();
   }
 
-  public void serve(String cluster, Node node) {
-    serve(cluster, Routes.of(node), node.peerHandlers(), node.cluster()::ready);
+  /** Tells the observer of each client's request once it has ended. It may not block. */
+  public void observe(Consumer<Served> observer) {
+    jetty.setRequestLog(
+        (request, response) -> {
+          if (PeerEndpoint.owns(request.getHttpURI().getPath())) return;
+          long nanos = NanoTime.since(request.getBeginNanoTime());
+          observer.accept(new Served(Router.routeOf(request), response.getStatus(), nanos));
+        });
   }
 
-  void serve(
+  public void serve(
       String cluster, List<Route> routes, Map<String, PeerHandler> peers, BooleanSupplier ready) {
-    Router clients = new Router(routes, settings, hangUps);
+    Router clients = new Router(routes, settings, hangUps, admission);
     long peerBytes = settings.maxRequestBytes() + PEER_EXTRA_BYTES;
     door.open(new FrontDoor.Inside(clients, new PeerEndpoint(cluster, peers, peerBytes), ready));
   }
 
   /** Turns new clients away and gives the others a moment. Other instances are still served. */
   public void drain() {
+    door.turnClientsAway();
     try {
-      if (!door.drain(DRAIN_MILLIS)) LOG.warn("Stopping with requests still under way");
+      if (!admission.awaitIdle(DRAIN_MILLIS)) LOG.warn("Stopping with requests still under way");
     } catch (InterruptedException hurried) {
       Thread.currentThread().interrupt();
     }

@@ -8,7 +8,7 @@ import java.util.StringTokenizer;
 import org.jspecify.annotations.Nullable;
 
 /** A URL's parameters. */
-record QueryString(Map<String, String> values) {
+public record QueryString(Map<String, String> values) {
   static QueryString parse(@Nullable String query) {
     if (query == null) return new QueryString(Map.of());
     Map<String, String> values = new LinkedHashMap<>();
@@ -34,7 +34,7 @@ record QueryString(Map<String, String> values) {
     }
   }
 
-  boolean flag(String name) {
+  public boolean flag(String name) {
     String value = values.getOrDefault(name, "false");
     if (!value.equals("true") && !value.equals("false")) {
       throw bad("The parameter '%s' must be true or false, not '%s'.".formatted(name, value));

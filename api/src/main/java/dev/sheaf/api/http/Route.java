@@ -1,43 +1,76 @@
 package dev.sheaf.api.http;
 
+import dev.sheaf.api.access.Role;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.eclipse.jetty.http.HttpMethod;
+import org.jspecify.annotations.Nullable;
 
-/** A method, a path in which {@code {name}} stands for any segment, and what is done there. */
-record Route(HttpMethod method, List<String> segments, Action action) {
-  interface Action {
+/**
+ * A method and a path, who may call it, and what is done there.
+ *
+ * @param segments the path's, in which {@code {name}} stands for any one
+ * @param role the least that a caller's key must have
+ * @param summary one line for the API's description
+ * @param parameters those that the URL may have, or null if the action checks them itself
+ */
+public record Route(
+    HttpMethod method,
+    List<String> segments,
+    Role role,
+    String summary,
+    Lane lane,
+    @Nullable List<String> parameters,
+    Action action) {
+
+  /** Answers through the exchange, or throws a {@code Refusal}. */
+  public interface Action {
     void serve(Exchange exchange) throws IOException;
   }
 
-  /** One whose action checks the URL's parameters itself. */
-  static Route withAnyParameters(HttpMethod method, String path, Action action) {
-    return new Route(method, segmentsOf(path), action);
+  /** One in the lane for work, which takes no parameters. */
+  public static Route of(HttpMethod method, String path, Role role, String summary, Action action) {
+    return new Route(method, segmentsOf(path), role, summary, Lane.WORK, List.of(), action);
   }
 
-  /** One that refuses any parameter in the URL but those named. */
-  static Route of(HttpMethod method, String path, Action action, String... parameters) {
-    List<String> known = List.of(parameters);
-    return withAnyParameters(
-        method,
-        path,
-        exchange -> {
-          exchange.query().allowOnly(known);
-          action.serve(exchange);
-        });
+  /** The same, answering 200 with a document. */
+  public static Route json(
+      HttpMethod method,
+      String path,
+      Role role,
+      String summary,
+      Function<Exchange, BsonDocument> answer) {
+    return of(method, path, role, summary, exchange -> exchange.answer(answer.apply(exchange)));
   }
 
-  /** One that takes no parameters and answers 200 with a document. */
-  static Route json(HttpMethod method, String path, Function<Exchange, BsonDocument> answer) {
-    return of(method, path, exchange -> exchange.answer(answer.apply(exchange)));
+  public Route withParameters(String... names) {
+    return new Route(method, segments, role, summary, lane, List.of(names), action);
+  }
+
+  public Route withAnyParameters() {
+    return new Route(method, segments, role, summary, lane, null, action);
+  }
+
+  public Route in(Lane other) {
+    return new Route(method, segments, role, summary, other, parameters, action);
+  }
+
+  /** With its placeholders, as in {@code /v1/collections/{collection}/find}. */
+  public String path() {
+    return segments.isEmpty() ? "/" : String.join("/", segments);
   }
 
   /** A trailing slash adds none. */
   @SuppressWarnings("StringSplitter")
   static List<String> segmentsOf(String path) {
     return List.of(path.split("/"));
+  }
+
+  void serve(Exchange exchange) throws IOException {
+    if (parameters != null) exchange.query().allowOnly(parameters);
+    action.serve(exchange);
   }
 
   boolean matches(List<String> path) {

@@ -9,6 +9,7 @@ import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,12 +17,21 @@ import org.slf4j.LoggerFactory;
 final class Router implements Request.Handler {
   private static final Logger LOG = LoggerFactory.getLogger(Router.class);
 
+  private static final String ROUTE = Route.class.getName();
+
   private final List<Route> routes;
+  private final Admission admission;
   private final Exchange.Shared shared;
 
-  Router(List<Route> routes, HttpSettings settings, HangUps hangUps) {
+  Router(List<Route> routes, HttpSettings settings, HangUps hangUps, Admission admission) {
+    this.admission = admission;
     this.routes = routes;
     this.shared = new Exchange.Shared(settings, new Bodies(settings.maxRequestBytes()), hangUps);
+  }
+
+  /** The route that was found for a request, if any was. */
+  static @Nullable Route routeOf(Request request) {
+    return (Route) request.getAttribute(ROUTE);
   }
 
   @Override
@@ -39,8 +49,9 @@ final class Router implements Request.Handler {
 
   private void run(
       Route route, List<String> path, Request request, Response response, Callback callback) {
-    try (Exchange exchange = new Exchange(request, response, route, path, shared)) {
-      route.action().serve(exchange);
+    request.setAttribute(ROUTE, route);
+    try {
+      admit(route, path, request, response);
     } catch (Refusal refusal) {
       Problem.of(refusal).send(request, response, callback);
       return;
@@ -53,6 +64,16 @@ final class Router implements Request.Handler {
       return;
     }
     callback.succeeded();
+  }
+
+  private void admit(Route route, List<String> path, Request request, Response response)
+      throws IOException {
+    admission.enter(route.lane());
+    try (Exchange exchange = new Exchange(request, response, route, path, shared)) {
+      route.serve(exchange);
+    } finally {
+      admission.leave(route.lane());
+    }
   }
 
   private Problem unrouted(List<String> path, Request request, Response response) {

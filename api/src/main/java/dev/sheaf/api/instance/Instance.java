@@ -3,6 +3,7 @@ package dev.sheaf.api.instance;
 import dev.sheaf.api.http.HttpServer;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.peer.HttpPeers;
+import dev.sheaf.api.route.Routes;
 import dev.sheaf.topology.Node;
 import dev.sheaf.topology.NodeConfig;
 import java.io.IOException;
@@ -36,7 +37,7 @@ public final class Instance implements AutoCloseable {
     try {
       Node node = Node.start(config, peers);
       member = new Member(node, peers);
-      http.serve(config.cluster(), node);
+      http.serve(config.cluster(), Routes.of(node), node.peerHandlers(), node.cluster()::ready);
       return node;
     } catch (RuntimeException failure) {
       peers.close();

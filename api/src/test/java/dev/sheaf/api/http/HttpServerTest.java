@@ -1,5 +1,6 @@
 package dev.sheaf.api.http;
 
+import static dev.sheaf.api.access.Role.READ;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -53,13 +54,16 @@ class HttpServerTest {
 
   private static List<Route> routes() {
     return List.of(
-        Route.json(POST, "/echo", Exchange::body),
-        Route.json(GET, "/things/{id}", in -> text(in.path("{id}"))),
-        Route.json(POST, "/key", in -> text(String.valueOf(in.idempotencyKey()))),
-        Route.of(GET, "/flag", in -> in.answer(text("" + in.query().flag("wait"))), "wait"),
+        Route.json(POST, "/echo", READ, "", Exchange::body),
+        Route.json(GET, "/things/{id}", READ, "", in -> text(in.path("{id}"))),
+        Route.json(POST, "/key", READ, "", in -> text(String.valueOf(in.idempotencyKey()))),
+        Route.of(GET, "/flag", READ, "", in -> in.answer(text("" + in.query().flag("wait"))))
+            .withParameters("wait"),
         Route.json(
             GET,
             "/refuse/{kind}",
+            READ,
+            "",
             in -> {
               throw new Refusal(Refusal.Kind.valueOf(in.path("{kind}")), "no", "Not today.")
                   .with("why", new BsonString("testing"));
@@ -67,6 +71,8 @@ class HttpServerTest {
         Route.json(
             GET,
             "/bug",
+            READ,
+            "",
             in -> {
               throw new IllegalStateException("A failure that this test makes on purpose");
             }));

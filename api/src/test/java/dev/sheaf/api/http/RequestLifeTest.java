@@ -1,6 +1,7 @@
 package dev.sheaf.api.http;
 
 import static dev.sheaf.api.Eventually.await;
+import static dev.sheaf.api.access.Role.READ;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.eclipse.jetty.http.HttpMethod.POST;
@@ -52,9 +53,9 @@ class RequestLifeTest {
     server.serve(
         "test",
         List.of(
-            Route.json(POST, "/echo", Exchange::body),
-            Route.json(POST, "/work", this::workUntilReleased),
-            Route.of(POST, "/stream", this::stream)),
+            Route.json(POST, "/echo", READ, "", Exchange::body),
+            Route.json(POST, "/work", READ, "", this::workUntilReleased),
+            Route.of(POST, "/stream", READ, "", this::stream)),
         Map.of("echo", (request, reply) -> reply.write(request)),
         () -> ready);
   }

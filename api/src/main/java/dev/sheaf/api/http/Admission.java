@@ -1,0 +1,57 @@
+package dev.sheaf.api.http;
+
+import dev.sheaf.engine.Refusal;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Bounds the clients' requests that are under way. Probes and other instances' calls pass it by, or
+ * two busy instances would wait for each other.
+ */
+final class Admission {
+  private static final int WATCH_PLACES = 32;
+
+  private final int maxRequests;
+  private final Map<Lane, Semaphore> places = new EnumMap<>(Lane.class);
+
+  Admission(int maxRequests) {
+    this.maxRequests = maxRequests;
+    for (Lane lane : Lane.values()) places.put(lane, new Semaphore(size(lane)));
+  }
+
+  /** How many requests it may admit at once, each of which takes a thread. */
+  int capacity() {
+    return places.keySet().stream().mapToInt(this::size).sum();
+  }
+
+  /** Takes a place until {@link #leave}, or refuses at once. */
+  void enter(Lane lane) {
+    if (!free(lane).tryAcquire()) {
+      throw new Refusal(
+          Refusal.Kind.BUSY,
+          "too_many_requests",
+          "This instance has %d such requests under way. Try again shortly%s."
+              .formatted(size(lane), lane == Lane.WATCH ? "" : ", or raise --max-requests"));
+    }
+  }
+
+  void leave(Lane lane) {
+    free(lane).release();
+  }
+
+  /** Whether the work that was under way ended in time. */
+  boolean awaitIdle(long millis) throws InterruptedException {
+    return free(Lane.WORK).tryAcquire(maxRequests, millis, TimeUnit.MILLISECONDS);
+  }
+
+  private Semaphore free(Lane lane) {
+    return Objects.requireNonNull(places.get(lane));
+  }
+
+  private int size(Lane lane) {
+    return lane == Lane.WATCH ? WATCH_PLACES : maxRequests;
+  }
+}

@@ -1,0 +1,41 @@
+package dev.sheaf.api.route;
+
+import static dev.sheaf.api.access.Role.ADMIN;
+import static dev.sheaf.api.access.Role.READ;
+import static org.eclipse.jetty.http.HttpMethod.DELETE;
+import static org.eclipse.jetty.http.HttpMethod.GET;
+
+import dev.sheaf.api.http.Lane;
+import dev.sheaf.api.http.Route;
+import dev.sheaf.topology.Node;
+import java.util.List;
+
+/** The cluster and its long work. */
+final class OperationRoutes {
+  private static final String OPERATION = LongWork.OPERATIONS + "{id}";
+
+  private OperationRoutes() {}
+
+  static List<Route> of(Node node) {
+    return List.of(
+        Route.json(
+                GET,
+                "/v1/cluster",
+                READ,
+                "List the instances and shards",
+                in -> node.cluster().describe())
+            .in(Lane.WATCH),
+        Route.json(
+            GET,
+            OPERATION,
+            READ,
+            "Follow an operation",
+            in -> node.operations().get(in.path("{id}"))),
+        Route.json(
+            DELETE,
+            OPERATION,
+            ADMIN,
+            "Cancel an operation",
+            in -> node.operations().cancel(in.path("{id}"))));
+  }
+}

@@ -1,0 +1,24 @@
+package dev.sheaf.api.route;
+
+import dev.sheaf.api.http.Route;
+import dev.sheaf.topology.Node;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The table of routes. */
+public final class Routes {
+  static final String COLLECTION = "/v1/collections/{collection}";
+
+  private Routes() {}
+
+  /** They are tried in order, so the busiest come first. */
+  public static List<Route> of(Node node) {
+    List<Route> routes = new ArrayList<>();
+    routes.addAll(ReadRoutes.of(node));
+    routes.addAll(WriteRoutes.of(node));
+    routes.addAll(CollectionRoutes.of(node));
+    routes.addAll(IndexRoutes.of(node));
+    routes.addAll(OperationRoutes.of(node));
+    return List.copyOf(routes);
+  }
+}
