@@ -164,6 +164,10 @@
             <!-- Test runs are too short to repay the optimising compiler. -->
             <argLine>-Xmx3g -XX:TieredStopAtLevel=1</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <environmentVariables>
+              <!-- The console's tests use the Chromium on the PATH. -->
+              <PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD>1</PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD>
+            </environmentVariables>
           </configuration>
         </plugin>
       </plugins>

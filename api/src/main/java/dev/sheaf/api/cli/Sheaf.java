@@ -1,8 +1,13 @@
 package dev.sheaf.api.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.topology.StartupFailure;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -39,7 +44,9 @@ public final class Sheaf {
   private Sheaf() {}
 
   public static void main(String[] arguments) {
-    System.exit(commandLine(System.getenv()).execute(arguments));
+    // System.out would hide a failed write, and might not be UTF-8.
+    var out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
+    System.exit(commandLine(System.getenv()).setOut(out).execute(arguments));
   }
 
   static CommandLine commandLine(Map<String, String> environment) {
@@ -67,13 +74,19 @@ public final class Sheaf {
       return ExitCode.USAGE;
     }
     String cure = "See '%s --help'.".formatted(command.getCommandSpec().qualifiedName());
+    String cause = mistake.getMessage();
     if (mistake instanceof UnmatchedArgumentException unknown
-        && !unknown.getSuggestions().isEmpty()) {
-      cure = "Did you mean %s? %s".formatted(unknown.getSuggestions().get(0), cure);
+        && !unknown.getUnmatched().isEmpty()) {
+      // What follows a mistyped flag may be a secret.
+      String first = unknown.getUnmatched().get(0).replaceFirst("(?s)=.*", "");
+      cause = "Unknown %s '%s'".formatted(first.startsWith("-") ? "flag" : "argument", first);
+      if (!unknown.getSuggestions().isEmpty()) {
+        cure = "Did you mean %s? %s".formatted(unknown.getSuggestions().get(0), cure);
+      }
     } else if (valueIn(environment, mistake.getArgSpec()).isPresent()) {
       cure = "%s is set. %s".formatted(variableOf(mistake.getArgSpec()).orElseThrow(), cure);
     }
-    say(command, mistake.getMessage() + ". " + cure);
+    say(command, cause + ". " + cure);
     return ExitCode.USAGE;
   }
 
