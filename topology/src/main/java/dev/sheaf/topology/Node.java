@@ -20,6 +20,7 @@ import dev.sheaf.topology.cluster.QueryDirectory;
 import dev.sheaf.topology.cluster.Upkeep;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.ClusterFacts;
+import dev.sheaf.topology.kafka.ClusterTopics;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
@@ -40,6 +41,7 @@ import org.apache.kafka.streams.errors.StreamsException;
 /** One instance of a cluster: it runs its share of the shards, and answers for all of them. */
 public final class Node implements AutoCloseable {
   private static final long START_MILLIS = 20_000;
+  private static final long REPAIR_MILLIS = 2_000;
 
   /** The newest first, which is the order to close them in. */
   private final Deque<Runnable> parts;
@@ -60,7 +62,8 @@ public final class Node implements AutoCloseable {
       return new Node(config, peers, parts);
     } catch (Refusal | KafkaException failure) {
       closeAll(parts);
-      throw new StartupFailure(explain(failure, config), failure);
+      // Without its cause, which may quote a secret.
+      throw new StartupFailure(explain(failure, config));
     }
   }
 
@@ -70,11 +73,12 @@ public final class Node implements AutoCloseable {
     Topics topics = new Topics(config.cluster());
     Brokers brokers = new Brokers(config.kafka());
     parts.push(brokers::close);
-    ClusterFacts facts = ClusterFacts.establish(brokers, topics, config.shards(), patience());
+    ClusterTopics clusterTopics = new ClusterTopics(brokers, topics, patience());
+    ClusterFacts facts = clusterTopics.establish(config.shards(), patience());
 
     String address = Owners.addressOf(config.url());
     ActiveShards local = new ActiveShards(new ColumnCache(budgets.columnBytes()));
-    Owners owners = new Owners(address, topics, local);
+    Owners owners = new Owners(config.url(), topics, local);
     Inquiries inquiries = new Inquiries(owners, local, peers);
     Commander commander = new Commander(brokers, topics, inquiries);
     parts.push(commander::close);
@@ -83,7 +87,7 @@ public final class Node implements AutoCloseable {
     var member = new StateApplication.Member(address, stores, config.standbys(), config.zone());
     StateApplication shards = new StateApplication(brokers, topics, facts, member, local);
     parts.push(shards::close);
-    shards.start();
+    shards.start(() -> clusterTopics.finishGrowing(Deadlines.in(REPAIR_MILLIS)));
     Upkeep upkeep = new Upkeep(brokers, topics, local, commander);
     parts.push(upkeep::close);
     upkeep.start(() -> owners.update(shards.members()));
@@ -121,9 +125,7 @@ public final class Node implements AutoCloseable {
   }
 
   private static String explain(RuntimeException failure, NodeConfig config) {
-    Throwable cause = failure;
-    while (cause.getCause() != null) cause = cause.getCause();
-    String reason = String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+    String reason = Brokers.reasonOf(failure);
     if (failure instanceof StreamsException) {
       return "Cannot use %s. Give each instance a writable --data-dir of its own. (%s)"
           .formatted(config.dataDir(), reason);

@@ -4,7 +4,7 @@ package dev.sheaf.topology;
 public final class StartupFailure extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  StartupFailure(String message, Throwable cause) {
-    super(message, cause);
+  StartupFailure(String message) {
+    super(message);
   }
 }

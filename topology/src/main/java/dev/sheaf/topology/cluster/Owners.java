@@ -17,20 +17,23 @@ import org.apache.kafka.streams.StreamsMetadata;
 
 /** Which instance has which shard, as Kafka Streams last told this one. */
 public final class Owners {
-  private static final String SCHEME = "http://";
 
   private record Assignment(
       SortedSet<String> instances,
       Map<Integer, String> active,
       Map<Integer, List<String>> standbys) {}
 
+  /** All the instances of a cluster use the same. */
+  private final String scheme;
+
   private final String self;
   private final Topics topics;
   private final ActiveShards local;
   private volatile Assignment assignment = new Assignment(new TreeSet<>(), Map.of(), Map.of());
 
-  public Owners(String address, Topics topics, ActiveShards local) {
-    this.self = SCHEME + address;
+  public Owners(String url, Topics topics, ActiveShards local) {
+    this.scheme = URI.create(url).getScheme() + "://";
+    this.self = scheme + addressOf(url);
     this.topics = topics;
     this.local = local;
   }
@@ -38,13 +41,14 @@ public final class Owners {
   /** The host and port of a URL, which is all that Kafka Streams passes on. */
   public static String addressOf(String url) {
     URI uri = URI.create(url);
-    return uri.getHost() + ":" + (uri.getPort() < 0 ? 80 : uri.getPort());
+    int usualPort = uri.getScheme().equals("https") ? 443 : 80;
+    return uri.getHost() + ":" + (uri.getPort() < 0 ? usualPort : uri.getPort());
   }
 
   public void update(Collection<StreamsMetadata> members) {
     Assignment next = new Assignment(new TreeSet<>(), new HashMap<>(), new HashMap<>());
     for (StreamsMetadata member : members) {
-      String url = SCHEME + Utils.formatAddress(member.host(), member.port());
+      String url = scheme + Utils.formatAddress(member.host(), member.port());
       next.instances().add(url);
       member.topicPartitions().forEach(log -> next.active().put(topics.shardOf(log), url));
       for (TopicPartition log : member.standbyTopicPartitions()) {

@@ -49,6 +49,21 @@ public final class Brokers implements AutoCloseable {
     return String.valueOf(userSettings.get("bootstrap.servers"));
   }
 
+  Optional<String> userSetting(String name) {
+    return Optional.ofNullable(userSettings.get(name));
+  }
+
+  /** One line on why a client failed, which quotes no secret. */
+  public static String reasonOf(Throwable failure) {
+    Throwable cause = failure;
+    while (cause.getCause() != null) cause = cause.getCause();
+    String reason = String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+    // Kafka quotes the word at which its parser stopped, and that may be part of the password.
+    return reason.contains("JAAS config")
+        ? "sasl.jaas.config is missing or malformed. Write it as: MODULE required username=\"NAME\" password=\"SECRET\";"
+        : reason;
+  }
+
   /** The user's settings, over defaults that they may change and under those that they may not. */
   public Map<String, Object> settings(Map<String, Object> defaults, Map<String, Object> fixed) {
     Map<String, Object> settings = new HashMap<>(defaults);

@@ -5,6 +5,7 @@ import static org.apache.kafka.streams.CloseOptions.GroupMembershipOperation.LEA
 import static org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse.REPLACE_THREAD;
 import static org.apache.kafka.streams.state.Stores.keyValueStoreBuilder;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.Topics;
@@ -58,15 +59,21 @@ public final class StateApplication implements AutoCloseable {
     addLog(topology, topics.catalogCommands(), new Stores(Topics.CATALOG_STORE, shared));
     Map<String, Object> settings = brokers.settings(defaults(facts), fixed(facts, member));
     streams = new KafkaStreams(topology, new StreamsConfig(settings));
+  }
+
+  /** {@code repair} runs after each failure, before the shards start again. */
+  public void start(Runnable repair) {
     streams.setUncaughtExceptionHandler(
         failure -> {
           LOG.error("This instance's shards stopped, and will start again", failure);
+          try {
+            repair.run();
+          } catch (Refusal unreachable) {
+            LOG.warn("Cannot check the cluster's topics: {}", unreachable.getMessage());
+          }
           LockSupport.parkNanos(RESTART_PAUSE_NANOS);
           return REPLACE_THREAD;
         });
-  }
-
-  public void start() {
     streams.start();
   }
 
@@ -110,6 +117,8 @@ public final class StateApplication implements AutoCloseable {
     settings.put("heartbeat.interval.ms", 300);
     // Longer than a rebalance that waits for a dead member; a dead owner's readers wait it out.
     settings.put("producer.transaction.timeout.ms", 2 * facts.sessionMillis());
+    // The group's leader notices added shards when it next reads the metadata.
+    settings.put("main.consumer.metadata.max.age.ms", 1_000);
     settings.put("producer.batch.size", 256 << 10);
     settings.put("producer.linger.ms", 20);
     settings.put("producer.retry.backoff.ms", Brokers.RETRY_BACKOFF_MILLIS);
