@@ -3,6 +3,7 @@ package dev.sheaf.engine.peer;
 import dev.sheaf.engine.limit.Deadline;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Optional;
 
 /** Reaches the {@link PeerHandler}s of other instances. */
 public interface Peers {
@@ -16,4 +17,14 @@ public interface Peers {
    */
   InputStream call(String instance, String route, byte[] request, Deadline deadline)
       throws IOException;
+
+  /**
+   * Starts a {@link #call} if that takes no wait, so that one thread can have several under way.
+   * What the call would throw comes from the reply's first read. Empty if it must be made by {@code
+   * call}.
+   */
+  default Optional<InputStream> callAtOnce(
+      String instance, String route, byte[] request, Deadline deadline) {
+    return Optional.empty();
+  }
 }
