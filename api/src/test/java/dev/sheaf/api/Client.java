@@ -13,15 +13,32 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
+import javax.net.SocketFactory;
+import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
 
 /** Calls one instance as a user's program would. Bodies are written with single quotes. */
-public record Client(String url) {
-  private static final HttpClient HTTP =
-      HttpClient.newBuilder()
-          .version(HttpClient.Version.HTTP_1_1)
-          .proxy(HttpClient.Builder.NO_PROXY)
-          .build();
+public record Client(String url, HttpClient http, @Nullable String key) {
+  private static final HttpClient HTTP = builder().build();
+
+  public Client(String url) {
+    this(url, HTTP, null);
+  }
+
+  private static HttpClient.Builder builder() {
+    return HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .proxy(HttpClient.Builder.NO_PROXY);
+  }
+
+  public Client withKey(String sent) {
+    return new Client(url, http, sent);
+  }
+
+  public Client trusting(SSLContext certificates) {
+    return new Client(url, builder().sslContext(certificates).build(), key);
+  }
 
   public record Reply(int status, HttpHeaders headers, String text) {
     public String header(String name) {
@@ -74,9 +91,10 @@ public record Client(String url) {
         HttpRequest.newBuilder(URI.create(url + path))
             .method(method, body)
             .timeout(Duration.ofMinutes(2));
+    if (key != null) request.header("Authorization", "Bearer " + key);
     if (headers.length > 0) request.headers(headers);
     try {
-      HttpResponse<String> response = HTTP.send(request.build(), BodyHandlers.ofString());
+      HttpResponse<String> response = http.send(request.build(), BodyHandlers.ofString());
       return new Reply(response.statusCode(), response.headers(), response.body());
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
@@ -88,6 +106,8 @@ public record Client(String url) {
 
   /** Sends bytes that a well-behaved client would not, or leaves the answer unread. */
   public RawConnection connect() throws IOException {
-    return new RawConnection(URI.create(url));
+    SocketFactory sockets =
+        url.startsWith("https") ? http.sslContext().getSocketFactory() : SocketFactory.getDefault();
+    return new RawConnection(URI.create(url), sockets);
   }
 }

@@ -5,13 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
+import javax.net.SocketFactory;
 
 /** A socket to an instance. Closing it is a client hanging up. */
 public final class RawConnection implements AutoCloseable {
   private final Socket socket;
 
-  RawConnection(URI instance) throws IOException {
-    socket = new Socket(instance.getHost(), instance.getPort());
+  RawConnection(URI instance, SocketFactory sockets) throws IOException {
+    socket = sockets.createSocket(instance.getHost(), instance.getPort());
     socket.setSoTimeout(60_000);
   }
 

@@ -2,9 +2,11 @@ package dev.sheaf.api;
 
 import static dev.sheaf.api.Eventually.await;
 
+import dev.sheaf.api.access.Access;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.instance.Instance;
 import dev.sheaf.topology.Budgets;
+import dev.sheaf.topology.Node;
 import dev.sheaf.topology.NodeConfig;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +30,24 @@ public final class TestCluster implements AutoCloseable {
 
   private final TestBroker broker;
   private final String name;
-  private final List<Instance> instances = new CopyOnWriteArrayList<>();
+  private final Access access;
+  private final Function<String, Client> clientOf;
+  private final List<Member> instances = new CopyOnWriteArrayList<>();
   private final AtomicInteger turn = new AtomicInteger();
   private final AtomicInteger collections = new AtomicInteger();
 
+  private record Member(Instance instance, Node node, Client client) {}
+
   /** Returns once the shards have settled on so many instances. */
   public TestCluster(TestBroker broker, String name, int size) {
+    this(broker, name, size, Access.OPEN, Client::new);
+  }
+
+  /** {@code clientOf} gives a client that may do everything at a URL. */
+  public TestCluster(
+      TestBroker broker, String name, int size, Access access, Function<String, Client> clientOf) {
+    this.access = access;
+    this.clientOf = clientOf;
     this.broker = broker;
     this.name = name;
     for (int i = 0; i < size; i++) add();
@@ -55,28 +70,33 @@ public final class TestCluster implements AutoCloseable {
                   Set.of(),
                   MAX_REQUESTS,
                   MAX_REQUEST_BYTES,
-                  MAX_DOCUMENT_BYTES));
+                  MAX_DOCUMENT_BYTES),
+              access);
       Budgets budgets = new Budgets(MAX_DOCUMENT_BYTES, QUERY_BYTES, 64 << 20);
-      instance.join(
-          new NodeConfig(
-              name,
-              instance.url(),
-              broker.newFolder(),
-              broker.clients(),
-              SHARDS,
-              1,
-              null,
-              budgets));
-      instances.add(instance);
-      return new Client(instance.url());
+      Node node =
+          instance.join(
+              new NodeConfig(
+                  name,
+                  instance.url(),
+                  broker.newFolder(),
+                  broker.clients(),
+                  SHARDS,
+                  1,
+                  null,
+                  budgets));
+      Client client = clientOf.apply(instance.url());
+      instances.add(new Member(instance, node, client));
+      return client;
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }
   }
 
   public void stop(Client which) {
-    for (Instance instance : instances) {
-      if (instance.url().equals(which.url()) && instances.remove(instance)) instance.close();
+    for (Member member : instances) {
+      if (member.client().url().equals(which.url()) && instances.remove(member)) {
+        member.instance().close();
+      }
     }
   }
 
@@ -94,7 +114,12 @@ public final class TestCluster implements AutoCloseable {
   }
 
   public List<Client> all() {
-    return instances.stream().map(instance -> new Client(instance.url())).toList();
+    return instances.stream().map(Member::client).toList();
+  }
+
+  /** For what HTTP does not show. */
+  public List<Node> nodes() {
+    return instances.stream().map(Member::node).toList();
   }
 
   /** Each instance in turn. */
@@ -116,6 +141,6 @@ public final class TestCluster implements AutoCloseable {
 
   @Override
   public void close() {
-    Instance.closeTogether(instances);
+    Instance.closeTogether(instances.stream().map(Member::instance).toList());
   }
 }

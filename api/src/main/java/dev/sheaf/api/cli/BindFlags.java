@@ -20,14 +20,33 @@ final class BindFlags {
       description = "Allow an address beyond loopback, where anyone may read and change the data.")
   boolean insecure;
 
+  /** For a broker, which asks no one for a key. */
   String address() {
+    return checked("Add --insecure to allow it.");
+  }
+
+  /** For an instance. */
+  String address(AccessFlags access) {
+    if (!isLoopback() && access.guardsAll()) return bind;
+    return checked("Give --keys and --cluster-secret, or add --insecure to allow it.");
+  }
+
+  /** For an instance's own broker, which would be a way round the instance's keys. */
+  String embeddedBrokerAddress() {
+    return insecure || isLoopback() ? bind : LOOPBACK;
+  }
+
+  private String checked(String cure) {
+    if (isLoopback() || insecure) return bind;
+    throw new Failure(
+        "--bind %s lets anyone on the network read and change the data. %s".formatted(bind, cure));
+  }
+
+  private boolean isLoopback() {
     try {
-      if (insecure || InetAddress.getByName(bind).isLoopbackAddress()) return bind;
+      return InetAddress.getByName(bind).isLoopbackAddress();
     } catch (UnknownHostException unknown) {
       throw new Failure("--bind '%s' is not an address or a known host.".formatted(bind));
     }
-    throw new Failure(
-        "--bind %s lets anyone on the network read and change the data. Add --insecure to allow it."
-            .formatted(bind));
   }
 }

@@ -2,6 +2,7 @@ package dev.sheaf.api.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sheaf.api.access.Access;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.instance.Instance;
 import dev.sheaf.engine.json.JsonWriter;
@@ -87,7 +88,8 @@ final class Demo implements Callable<Integer> {
             Set.of(),
             limits.requests,
             limits.maxRequestBytes(),
-            limits.maxDocumentBytes()));
+            limits.maxDocumentBytes()),
+        Access.OPEN);
   }
 
   /** Gives the first one's node. */

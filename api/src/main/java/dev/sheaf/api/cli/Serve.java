@@ -1,5 +1,6 @@
 package dev.sheaf.api.cli;
 
+import dev.sheaf.api.access.Access;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.instance.Instance;
 import dev.sheaf.topology.NodeConfig;
@@ -15,6 +16,8 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Help.Visibility;
@@ -28,6 +31,8 @@ import picocli.CommandLine.Option;
       "To scale out, run another with the same --kafka and --cluster."
     })
 final class Serve implements Callable<Integer> {
+  private static final Logger LOG = LoggerFactory.getLogger(Serve.class);
+
   static final int DEFAULT_PORT = 7070;
   static final int DEFAULT_SHARDS = 12;
   static final String DEFAULT_CLUSTER = "sheaf";
@@ -56,6 +61,8 @@ final class Serve implements Callable<Integer> {
       showDefaultValue = Visibility.NEVER,
       description = "Other sites whose pages may call this instance.")
   List<URI> allowedOrigins = new ArrayList<>();
+
+  @Mixin AccessFlags guards = new AccessFlags();
 
   @Option(names = "--data-dir", paramLabel = "DIR", description = "This instance's own directory.")
   Path dataDir = Broker.DEFAULT_DATA_DIR;
@@ -101,14 +108,15 @@ final class Serve implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    HttpSettings http = httpSettings();
+    Access access = guards.read();
+    HttpSettings http = httpSettings(access.scheme());
     Optional<Map<String, String>> outside = kafka.outside();
     // The instance stops before its broker, though it takes its port first.
     try (Lifetime lifetime = new Lifetime();
-        Instance instance = Instance.listen(http)) {
+        Instance instance = Instance.listen(http, access)) {
       lifetime.start(() -> DirectoryLock.take(dataDir, "instance"));
       Map<String, String> clients =
-          outside.isPresent() ? outside.get() : kafka.at(startBroker(lifetime, http.bind()));
+          outside.isPresent() ? outside.get() : kafka.at(startBroker(lifetime));
       NodeConfig config =
           new NodeConfig(
               cluster, instance.url(), dataDir, clients, shards, standbys, zone, limits.budgets(1));
@@ -117,23 +125,28 @@ final class Serve implements Callable<Integer> {
       System.out.printf(
           "Sheaf is listening on %s, in cluster %s on Kafka at %s%n",
           instance.url(), cluster, clients.get("bootstrap.servers"));
+      if (guards.worksAlone()) {
+        LOG.warn("With --keys and no --cluster-secret, no other instance can work with this one");
+      }
       lifetime.runUntilStopped();
     }
     return ExitCode.OK;
   }
 
-  private String startBroker(Lifetime lifetime, String address)
-      throws IOException, InterruptedException {
+  private String startBroker(Lifetime lifetime) throws IOException, InterruptedException {
+    String address = bind.embeddedBrokerAddress();
     Path log = dataDir.resolve(Broker.FOLDER);
     return lifetime.start(() -> EmbeddedBroker.start(address, kafkaPort, log)).bootstrap();
   }
 
-  private HttpSettings httpSettings() {
-    if (advertise != null && !"http".equals(advertise.getScheme())) {
-      throw new Failure("--advertise must start with http://, which is what instances speak.");
+  private HttpSettings httpSettings(String scheme) {
+    if (advertise != null && !scheme.equals(advertise.getScheme())) {
+      throw new Failure(
+          "--advertise must start with %s://, since HTTPS is on exactly when --tls-cert is given."
+              .formatted(scheme));
     }
     return new HttpSettings(
-        bind.address(),
+        bind.address(guards),
         port,
         advertise,
         allowedOrigins.stream().map(URI::toString).collect(Collectors.toUnmodifiableSet()),

@@ -23,15 +23,22 @@ final class FrontDoor extends Handler.Abstract {
       unavailable("stopping", "This instance is shutting down. Try another one.");
   private static final Problem NOT_READY =
       unavailable("not_ready", "Some shard has no live copy yet. GET /v1/cluster shows which.");
+  private static final Problem NOT_SECURE =
+      new Problem(
+          HttpStatus.BAD_REQUEST_400,
+          "https_required",
+          "This instance speaks only HTTPS. Use https:// in the URL.");
 
   /** What answers once the node has started. */
   record Inside(Request.Handler clients, Request.Handler peers, BooleanSupplier ready) {}
 
   private final SiteGuard guard;
+  private final boolean needsTls;
   private volatile @Nullable Inside inside;
   private volatile boolean stopping;
 
-  FrontDoor(SiteGuard guard) {
+  FrontDoor(SiteGuard guard, boolean needsTls) {
+    this.needsTls = needsTls;
     this.guard = guard;
   }
 
@@ -45,7 +52,8 @@ final class FrontDoor extends Handler.Abstract {
 
   @Override
   public boolean handle(Request request, Response response, Callback callback) throws Exception {
-    Optional<Problem> problem = guard.screen(request, response);
+    boolean exposed = needsTls && !request.getConnectionMetaData().isSecure();
+    Optional<Problem> problem = exposed ? Optional.of(NOT_SECURE) : guard.screen(request, response);
     if (problem.isEmpty()) problem = dispatch(request, response, callback);
     problem.ifPresent(refused -> refused.send(request, response, callback));
     return true;

@@ -5,12 +5,14 @@ import dev.sheaf.engine.limit.Deadline;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.Request;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,20 +25,20 @@ final class HangUps implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(HangUps.class);
   private static final long SWEEP_MILLIS = 200;
 
-  private final Map<Deadline, SocketChannel> watched = new ConcurrentHashMap<>();
+  private final Map<Deadline, EndPoint> watched = new ConcurrentHashMap<>();
   private final Sweeper sweeper = new Sweeper("sheaf-hang-ups", SWEEP_MILLIS, this::sweep);
 
   /** For when Sheaf hangs up. An orderly close is how a whole answer ends in HTTP/1.0. */
   static void resetOnClose(Request request) {
     try {
-      socketOf(request).setOption(StandardSocketOptions.SO_LINGER, 0);
+      socketOf(endPointOf(request)).setOption(StandardSocketOptions.SO_LINGER, 0);
     } catch (IOException closed) {
       LOG.debug("The client hung up first", closed);
     }
   }
 
   void watch(Deadline work, Request request) {
-    watched.put(work, socketOf(request));
+    watched.put(work, endPointOf(request));
   }
 
   void forget(Deadline work) {
@@ -49,31 +51,44 @@ final class HangUps implements AutoCloseable {
     watched.keySet().forEach(Deadline::cancel);
   }
 
-  private static SocketChannel socketOf(Request request) {
-    return (SocketChannel)
-        request.getConnectionMetaData().getConnection().getEndPoint().getTransport();
+  private static EndPoint endPointOf(Request request) {
+    return request.getConnectionMetaData().getConnection().getEndPoint();
+  }
+
+  private static SocketChannel socketOf(EndPoint client) {
+    return client instanceof EndPoint.Wrapper secure
+        ? socketOf(secure.unwrap())
+        : (SocketChannel) client.getTransport();
   }
 
   private void sweep() {
     if (watched.isEmpty()) return;
     try (Selector selector = Selector.open()) {
-      watched.forEach(
-          (work, client) -> {
-            // Once the work is forgotten, Jetty may have taken the next request's bytes.
-            if (hasHungUp(client, selector) && watched.containsKey(work)) work.cancel();
-          });
+      for (Deadline work : watched.keySet()) {
+        // This holds up forget(), after which the connection's bytes are Jetty's to read.
+        watched.computeIfPresent(
+            work,
+            (same, client) -> {
+              if (hasHungUp(client, selector)) work.cancel();
+              return client;
+            });
+      }
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }
   }
 
-  /** Readable with nothing to read is the end of the stream. No byte is taken from Jetty. */
-  private static boolean hasHungUp(SocketChannel client, Selector selector) {
+  /** No byte of a request that follows is taken from Jetty. */
+  private static boolean hasHungUp(EndPoint client, Selector selector) {
     try {
-      SelectionKey key = client.register(selector, SelectionKey.OP_READ);
+      // TLS ends with a message, which shows only once it is decrypted.
+      if (client instanceof EndPoint.Wrapper) return client.fill(ByteBuffer.allocate(0)) < 0;
+      SocketChannel socket = socketOf(client);
+      SelectionKey key = socket.register(selector, SelectionKey.OP_READ);
       boolean readable = selector.selectNow(ready -> {}) > 0;
       key.interestOps(0);
-      return readable && client.socket().getInputStream().available() == 0;
+      // Readable with nothing to read is the end of the stream.
+      return readable && socket.socket().getInputStream().available() == 0;
     } catch (IOException | CancelledKeyException closed) {
       return true;
     }

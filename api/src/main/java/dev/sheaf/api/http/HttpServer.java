@@ -1,5 +1,6 @@
 package dev.sheaf.api.http;
 
+import dev.sheaf.api.access.Access;
 import dev.sheaf.api.peer.PeerEndpoint;
 import dev.sheaf.engine.peer.PeerHandler;
 import java.io.IOException;
@@ -9,13 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import org.eclipse.jetty.http.UriCompliance;
-import org.eclipse.jetty.server.HttpConfiguration;
-import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.Server;
-import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.HostPort;
@@ -35,61 +32,44 @@ public final class HttpServer implements AutoCloseable {
   /** Threads that clients can never take. They are made only when they are needed. */
   private static final int PEER_THREADS = 1024;
 
-  private static final int ACCEPT_QUEUE = 1024;
-  private static final long IDLE_MILLIS = 120_000;
   private static final long DRAIN_MILLIS = 3000;
   private static final long STOP_MILLIS = 1000;
 
   /** Room for the routing that a call carries besides the client's request. */
   private static final long PEER_EXTRA_BYTES = 16 << 20;
 
-  /** A document's id may be any text, and no path names a file. */
-  private static final UriCompliance ANY_ID =
-      UriCompliance.DEFAULT.with(
-          "ids",
-          UriCompliance.Violation.AMBIGUOUS_PATH_SEGMENT,
-          UriCompliance.Violation.AMBIGUOUS_PATH_SEPARATOR,
-          UriCompliance.Violation.AMBIGUOUS_PATH_ENCODING,
-          UriCompliance.Violation.SUSPICIOUS_PATH_CHARACTERS,
-          UriCompliance.Violation.ILLEGAL_PATH_CHARACTERS);
-
   private final HttpSettings settings;
-  private final Server jetty;
-  private final FrontDoor door;
+  private final Access access;
   private final Admission admission;
+  private final Server jetty;
   private final URI url;
-  private final HangUps hangUps = new HangUps();
+  private final FrontDoor door;
+  private final KeyGuard keys;
+  private final HangUps hangUps;
 
-  private HttpServer(
-      HttpSettings settings, Server jetty, FrontDoor door, Admission admission, URI url) {
-    this.admission = admission;
+  private HttpServer(HttpSettings settings, Access access) throws IOException {
     this.settings = settings;
-    this.jetty = jetty;
-    this.door = door;
-    this.url = url;
-  }
-
-  /** Throws an exception with one line for the user if the port cannot be had. */
-  public static HttpServer listen(HttpSettings settings) throws IOException {
-    InetAddress address = InetAddress.getByName(settings.bind());
-    Admission admission = new Admission(settings.maxRequests());
+    this.access = access;
+    admission = new Admission(settings.maxRequests());
     QueuedThreadPool threads = new QueuedThreadPool(admission.capacity() + PEER_THREADS);
     threads.setName("sheaf-http");
     threads.setStopTimeout(STOP_MILLIS);
-    Server jetty = new Server(threads);
-    int port = bind(jetty, settings);
-    String host =
-        address.isAnyLocalAddress() ? InetAddress.getLocalHost().getHostAddress() : settings.bind();
-    URI url =
-        settings.advertise() != null
-            ? settings.advertise()
-            : URI.create("http://" + HostPort.normalizeHost(host) + ":" + port);
-    SiteGuard guard = new SiteGuard(settings, url, address.isLoopbackAddress());
-    FrontDoor door = new FrontDoor(guard);
+    jetty = new Server(threads);
+    InetAddress address = InetAddress.getByName(settings.bind());
+    int port = Port.open(jetty, settings, access.tls());
+    url = settings.advertise() != null ? settings.advertise() : urlOf(address, port);
+    boolean checksHost = address.isLoopbackAddress() && access.keys() == null;
+    door = new FrontDoor(new SiteGuard(settings, url, checksHost), access.tls() != null);
     jetty.setHandler(door);
     jetty.setErrorHandler(HttpServer::answerJettysError);
     LifeCycle.start(jetty);
-    return new HttpServer(settings, jetty, door, admission, url);
+    keys = new KeyGuard(access.keys());
+    hangUps = new HangUps();
+  }
+
+  /** Throws an exception with one line for the user if the port cannot be had. */
+  public static HttpServer listen(HttpSettings settings, Access access) throws IOException {
+    return new HttpServer(settings, access);
   }
 
   /** Where other instances reach this one. */
@@ -109,9 +89,11 @@ public final class HttpServer implements AutoCloseable {
 
   public void serve(
       String cluster, List<Route> routes, Map<String, PeerHandler> peers, BooleanSupplier ready) {
-    Router clients = new Router(routes, settings, hangUps, admission);
+    var shared = new Exchange.Shared(settings, new Bodies(settings.maxRequestBytes()), hangUps);
+    Router clients = new Router(routes, keys, admission, shared);
     long peerBytes = settings.maxRequestBytes() + PEER_EXTRA_BYTES;
-    door.open(new FrontDoor.Inside(clients, new PeerEndpoint(cluster, peers, peerBytes), ready));
+    PeerEndpoint instances = new PeerEndpoint(cluster, access.secret(), peers, peerBytes);
+    door.open(new FrontDoor.Inside(clients, instances, ready));
   }
 
   /** Turns new clients away and gives the others a moment. Other instances are still served. */
@@ -126,30 +108,15 @@ public final class HttpServer implements AutoCloseable {
 
   @Override
   public void close() {
+    keys.close();
     hangUps.close();
     LifeCycle.stop(jetty);
   }
 
-  private static int bind(Server jetty, HttpSettings settings) throws IOException {
-    HttpConfiguration http = new HttpConfiguration();
-    http.setSendServerVersion(false);
-    http.setUriCompliance(ANY_ID);
-    ServerConnector connector = new ServerConnector(jetty, new HttpConnectionFactory(http));
-    connector.setHost(settings.bind());
-    connector.setPort(settings.port());
-    connector.setAcceptQueueSize(ACCEPT_QUEUE);
-    connector.setIdleTimeout(IDLE_MILLIS);
-    try {
-      connector.open();
-    } catch (IOException taken) {
-      Throwable cause = taken.getCause() == null ? taken : taken.getCause();
-      throw new IOException(
-          "Cannot listen on %s:%d: %s. Stop what uses the port, or choose another with --port."
-              .formatted(settings.bind(), settings.port(), cause.getMessage()),
-          taken);
-    }
-    jetty.addConnector(connector);
-    return connector.getLocalPort();
+  private URI urlOf(InetAddress address, int port) throws IOException {
+    String host =
+        address.isAnyLocalAddress() ? InetAddress.getLocalHost().getHostAddress() : settings.bind();
+    return URI.create(access.scheme() + "://" + HostPort.normalizeHost(host) + ":" + port);
   }
 
   private static boolean answerJettysError(Request request, Response response, Callback callback) {

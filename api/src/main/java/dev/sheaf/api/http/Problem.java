@@ -62,6 +62,7 @@ record Problem(int status, String code, String detail, BsonDocument members) {
         || status == HttpStatus.SERVICE_UNAVAILABLE_503) {
       headers.put(HttpHeader.RETRY_AFTER, "1");
     }
+    if (status == HttpStatus.UNAUTHORIZED_401) headers.put(HttpHeader.WWW_AUTHENTICATE, "Bearer");
     response.setStatus(status);
     response.write(true, ByteBuffer.wrap(json()), UnreadBody.discardBefore(request, callback));
   }

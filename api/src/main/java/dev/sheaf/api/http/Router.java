@@ -1,8 +1,10 @@
 package dev.sheaf.api.http;
 
+import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.Refusal;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
@@ -20,13 +22,15 @@ final class Router implements Request.Handler {
   private static final String ROUTE = Route.class.getName();
 
   private final List<Route> routes;
+  private final KeyGuard keys;
   private final Admission admission;
   private final Exchange.Shared shared;
 
-  Router(List<Route> routes, HttpSettings settings, HangUps hangUps, Admission admission) {
-    this.admission = admission;
+  Router(List<Route> routes, KeyGuard keys, Admission admission, Exchange.Shared shared) {
     this.routes = routes;
-    this.shared = new Exchange.Shared(settings, new Bodies(settings.maxRequestBytes()), hangUps);
+    this.keys = keys;
+    this.admission = admission;
+    this.shared = shared;
   }
 
   /** The route that was found for a request, if any was. */
@@ -37,19 +41,29 @@ final class Router implements Request.Handler {
   @Override
   public boolean handle(Request request, Response response, Callback callback) {
     List<String> path = Route.segmentsOf(request.getHttpURI().getPath());
-    for (Route route : routes) {
-      if (route.matches(path) && route.takes(request.getMethod())) {
-        run(route, path, request, response, callback);
-        return true;
-      }
+    Route route = find(request.getMethod(), path);
+    if (route != null) request.setAttribute(ROUTE, route);
+    // Without a key, one cannot even learn that there is no such route.
+    Optional<Problem> denied = keys.screen(request, route == null ? Role.READ : route.role());
+    if (denied.isPresent()) {
+      denied.get().send(request, response, callback);
+    } else if (route == null) {
+      unrouted(path, request, response).send(request, response, callback);
+    } else {
+      run(route, path, request, response, callback);
     }
-    unrouted(path, request, response).send(request, response, callback);
     return true;
+  }
+
+  private @Nullable Route find(String method, List<String> path) {
+    for (Route route : routes) {
+      if (route.matches(path) && route.takes(method)) return route;
+    }
+    return null;
   }
 
   private void run(
       Route route, List<String> path, Request request, Response response, Callback callback) {
-    request.setAttribute(ROUTE, route);
     try {
       admit(route, path, request, response);
     } catch (Refusal refusal) {

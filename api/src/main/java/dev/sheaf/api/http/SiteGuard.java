@@ -21,13 +21,16 @@ final class SiteGuard {
   private static final Pattern LOOPBACK =
       Pattern.compile("localhost|127(\\.\\d{1,3}){3}|\\[(::|(0:){7})1]", Pattern.CASE_INSENSITIVE);
 
-  private final boolean onLoopback;
+  private final boolean checksHost;
   private final String bind;
   private final String advertisedHost;
   private final Set<String> allowedOrigins;
 
-  SiteGuard(HttpSettings settings, URI url, boolean onLoopback) {
-    this.onLoopback = onLoopback;
+  /**
+   * @param checksHost whether being on loopback is all that guards the instance
+   */
+  SiteGuard(HttpSettings settings, URI url, boolean checksHost) {
+    this.checksHost = checksHost;
     this.bind = settings.bind();
     this.advertisedHost = url.getHost();
     this.allowedOrigins = settings.allowedOrigins();
@@ -36,7 +39,7 @@ final class SiteGuard {
   /** Why the request may not pass. For a listed origin, adds the headers that a browser wants. */
   Optional<Problem> screen(Request request, Response response) {
     String host = request.getHttpURI().getHost();
-    if (onLoopback && host != null && !isOwn(host)) {
+    if (checksHost && host != null && !isOwn(host)) {
       return forbidden(
           "foreign_host",
           "This instance does not answer to the host '%s'. Use localhost or its --advertise URL."
@@ -54,7 +57,9 @@ final class SiteGuard {
     headers.put(HttpHeader.VARY, "Origin");
     headers.put(HttpHeader.ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     headers.put(HttpHeader.ACCESS_CONTROL_ALLOW_METHODS, "GET, PUT, POST, PATCH, DELETE");
-    headers.put(HttpHeader.ACCESS_CONTROL_ALLOW_HEADERS, "Content-Type, Idempotency-Key");
+    headers.put(
+        HttpHeader.ACCESS_CONTROL_ALLOW_HEADERS,
+        "Authorization, Content-Type, Idempotency-Key, Last-Event-ID");
     headers.put(HttpHeader.ACCESS_CONTROL_EXPOSE_HEADERS, "Location, Retry-After");
     return Optional.empty();
   }

@@ -1,5 +1,6 @@
 package dev.sheaf.api.instance;
 
+import dev.sheaf.api.access.Access;
 import dev.sheaf.api.http.HttpServer;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.peer.HttpPeers;
@@ -14,17 +15,19 @@ import org.jspecify.annotations.Nullable;
 /** Starts in two steps, since the node needs the URL that listening settles. */
 public final class Instance implements AutoCloseable {
   private final HttpServer http;
+  private final Access access;
   private volatile @Nullable Member member;
 
   private record Member(Node node, HttpPeers peers) {}
 
-  private Instance(HttpServer http) {
+  private Instance(HttpServer http, Access access) {
+    this.access = access;
     this.http = http;
   }
 
   /** Takes the port. Until {@link #join}, only the liveness probe is answered. */
-  public static Instance listen(HttpSettings settings) throws IOException {
-    return new Instance(HttpServer.listen(settings));
+  public static Instance listen(HttpSettings settings, Access access) throws IOException {
+    return new Instance(HttpServer.listen(settings, access), access);
   }
 
   public String url() {
@@ -33,7 +36,7 @@ public final class Instance implements AutoCloseable {
 
   /** Returns once Kafka has answered. Shards come up in the background. */
   public Node join(NodeConfig config) {
-    HttpPeers peers = new HttpPeers(config.cluster());
+    HttpPeers peers = new HttpPeers(config.cluster(), access);
     try {
       Node node = Node.start(config, peers);
       member = new Member(node, peers);

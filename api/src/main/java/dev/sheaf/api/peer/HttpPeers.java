@@ -1,13 +1,16 @@
 package dev.sheaf.api.peer;
 
+import dev.sheaf.api.access.Access;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.peer.Peers;
 import dev.sheaf.engine.value.Documents;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import javax.net.ssl.SSLException;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.HttpEntity;
 import org.apache.hc.core5.http.HttpHeaders;
@@ -19,15 +22,20 @@ import org.apache.hc.core5.http.HttpHeaders;
 public final class HttpPeers implements Peers, AutoCloseable {
   private static final long WATCH_MILLIS = 25;
 
+  /** A request of this size fits in a socket's send buffer, whether or not the other end reads. */
+  private static final int UNBLOCKED_BYTES = 8 << 10;
+
   private final String prefix;
-  private final LinkPool pool = new LinkPool();
+  private final LinkPool pool;
+  private final Suspicions suspicions = new Suspicions();
 
   /** Whoever removes a call from here decides what becomes of its connection. */
   private final Set<Call> calls = ConcurrentHashMap.newKeySet();
 
   private final Sweeper watcher;
 
-  public HttpPeers(String cluster) {
+  public HttpPeers(String cluster, Access access) {
+    this.pool = new LinkPool(access);
     this.prefix = Wire.prefix(cluster);
     this.watcher = new Sweeper("sheaf-peer-deadlines", WATCH_MILLIS, this::watch);
   }
@@ -35,16 +43,23 @@ public final class HttpPeers implements Peers, AutoCloseable {
   @Override
   public InputStream call(String instance, String route, byte[] request, Deadline deadline)
       throws IOException {
-    Call call = new Call(instance, pool.take(instance), deadline);
-    calls.add(call);
+    Call call = new Call(instance, route, pool.take(instance), deadline);
+    call.send(request);
+    call.awaitHead();
+    return call;
+  }
+
+  @Override
+  public Optional<InputStream> callAtOnce(
+      String instance, String route, byte[] request, Deadline deadline) {
+    Link link = request.length <= UNBLOCKED_BYTES ? pool.takeOpen(instance) : null;
+    if (link == null) return Optional.empty();
+    Call call = new Call(instance, route, link, deadline);
     try {
-      int status = call.send(prefix + route, request);
-      if (status == Wire.ANSWERED) return call;
-      if (status == Wire.REFUSED) throw Refusal.fromBson(Documents.treeOf(call.readAllBytes()));
-      throw new IOException("%s answered %s with status %d".formatted(instance, route, status));
-    } catch (IOException | RuntimeException failure) {
-      call.close();
-      throw failure;
+      call.send(request);
+      return Optional.of(call);
+    } catch (IOException broken) {
+      return Optional.empty();
     }
   }
 
@@ -53,6 +68,17 @@ public final class HttpPeers implements Peers, AutoCloseable {
     watcher.close();
     calls.forEach(Call::abort);
     pool.closeAll();
+  }
+
+  private IOException unanswered(String instance, String route, int status) {
+    return switch (status) {
+      case Wire.UNPROVED ->
+          suspicions.of(instance, "refuses this instance. Give both the same --cluster-secret.");
+      case Wire.NOT_SECURE ->
+          suspicions.of(instance, "speaks HTTPS. Give every instance --tls-cert, or none.");
+      default ->
+          new IOException("%s answered %s with status %d".formatted(instance, route, status));
+    };
   }
 
   private void watch() {
@@ -65,6 +91,7 @@ public final class HttpPeers implements Peers, AutoCloseable {
   /** One call, and its reply. The connection goes back to the pool with the reply's last byte. */
   private final class Call extends InputStream {
     private final String instance;
+    private final String route;
     private final Link link;
     private final Deadline deadline;
     private final byte[] single = new byte[1];
@@ -73,16 +100,48 @@ public final class HttpPeers implements Peers, AutoCloseable {
     /** Negative while a reply of unknown length goes on. */
     private long remaining = -1;
 
+    private boolean headRead;
     private boolean keepsAlive;
 
-    Call(String instance, Link link, Deadline deadline) {
+    Call(String instance, String route, Link link, Deadline deadline) {
+      this.route = route;
       this.instance = instance;
       this.link = link;
       this.deadline = deadline;
     }
 
-    int send(String path, byte[] request) throws IOException {
-      ClassicHttpResponse response = link.post(path, request);
+    void send(byte[] request) throws IOException {
+      calls.add(this);
+      try {
+        link.post(prefix + route, request);
+      } catch (SSLException failure) {
+        abort();
+        // A connection that merely broke has an I/O error as its cause.
+        if (failure.getCause() instanceof IOException || deadline.passed()) throw failure;
+        String fault =
+            "failed at TLS (%s). Give every instance --tls-cert: the same one, or one that --tls-ca signed for its --advertise host.";
+        throw suspicions.of(instance, fault.formatted(failure.getMessage()));
+      } catch (IOException | RuntimeException failure) {
+        abort();
+        throw failure;
+      }
+    }
+
+    void awaitHead() throws IOException {
+      headRead = true;
+      try {
+        int status = readHead();
+        if (status == Wire.ANSWERED) return;
+        if (status == Wire.REFUSED) throw Refusal.fromBson(Documents.treeOf(readAllBytes()));
+        throw unanswered(instance, route, status);
+      } catch (IOException | RuntimeException failure) {
+        abort();
+        throw failure;
+      }
+    }
+
+    private int readHead() throws IOException {
+      ClassicHttpResponse response = link.receive();
       HttpEntity entity = response.getEntity();
       keepsAlive = !response.containsHeader(HttpHeaders.CONNECTION);
       body = entity.getContent();
@@ -99,6 +158,7 @@ public final class HttpPeers implements Peers, AutoCloseable {
     @Override
     public int read(byte[] into, int offset, int length) throws IOException {
       if (length == 0) return 0;
+      if (!headRead) awaitHead();
       if (remaining == 0) return -1;
       int count = body.read(into, offset, length);
       if (count < 0) remaining = 0;

@@ -1,5 +1,8 @@
 package dev.sheaf.api.peer;
 
+import dev.sheaf.api.access.Access;
+import dev.sheaf.api.access.ClusterSecret;
+import dev.sheaf.api.access.Tls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
@@ -25,33 +28,46 @@ import org.slf4j.LoggerFactory;
 final class Link {
   private static final Logger LOG = LoggerFactory.getLogger(Link.class);
   private static final int CONNECT_MILLIS = 3000;
-  private static final int DEFAULT_PORT = 80;
+  private static final int HTTP_PORT = 80;
+  private static final int HTTPS_PORT = 443;
   private static final Http1Config CONFIG = Http1Config.custom().setBufferSize(16 << 10).build();
 
   /** A connection used this recently is taken to be open without asking the kernel. */
   static final long TRUSTED_MILLIS = 100;
 
   private final URI instance;
+  private final Access access;
   private final SocketChannel channel;
   private final DefaultBHttpClientConnection http = new DefaultBHttpClientConnection(CONFIG);
   private volatile long idleSinceNanos;
 
-  Link(String instance) throws IOException {
+  Link(String instance, Access access) throws IOException {
+    this.access = access;
     this.instance = URI.create(instance);
     this.channel = SocketChannel.open();
   }
 
-  /** Connects if need be, sends the request and waits for the reply's head. */
-  ClassicHttpResponse post(String path, byte[] body) throws IOException {
+  /** Connects if need be, and sends the request. */
+  void post(String path, byte[] body) throws IOException {
     if (!channel.isConnected()) connect();
     ClassicHttpRequest request = new BasicClassicHttpRequest("POST", null, null, path);
     request.addHeader(HttpHeaders.HOST, instance.getRawAuthority());
     request.addHeader(HttpHeaders.CONTENT_LENGTH, body.length);
+    ClusterSecret secret = access.secret();
+    if (secret != null) request.addHeader(HttpHeaders.AUTHORIZATION, secret.authorization());
     request.setEntity(new ByteArrayEntity(body, null));
     try {
       http.sendRequestHeader(request);
       http.sendRequestEntity(request);
       http.flush();
+    } catch (HttpException malformed) {
+      throw new IOException(malformed);
+    }
+  }
+
+  /** Waits for the reply's head. */
+  ClassicHttpResponse receive() throws IOException {
+    try {
       ClassicHttpResponse response = http.receiveResponseHeader();
       if (response == null) throw new IOException(instance + " closed the connection");
       http.receiveResponseEntity(response);
@@ -95,8 +111,11 @@ final class Link {
     channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
     // Closing resets the connection, so the handler's very next write fails.
     channel.setOption(StandardSocketOptions.SO_LINGER, 0);
-    int port = instance.getPort() < 0 ? DEFAULT_PORT : instance.getPort();
+    Tls tls = access.tls();
+    int port = instance.getPort();
+    if (port < 0) port = tls == null ? HTTP_PORT : HTTPS_PORT;
     channel.socket().connect(new InetSocketAddress(instance.getHost(), port), CONNECT_MILLIS);
-    http.bind(channel.socket());
+    http.bind(
+        tls == null ? channel.socket() : tls.secure(channel.socket(), instance.getHost(), port));
   }
 }

@@ -1,11 +1,13 @@
 package dev.sheaf.api.peer;
 
+import dev.sheaf.api.access.Access;
 import java.io.IOException;
 import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The idle connections to each instance, most recently used first. Nobody waits for one: their
@@ -15,15 +17,25 @@ final class LinkPool {
   /** Well under the server's idle timeout, so that it never closes one that is about to be used. */
   private static final long MAX_IDLE_NANOS = TimeUnit.SECONDS.toNanos(45);
 
+  private final Access access;
   private final Map<String, Deque<Link>> idle = new ConcurrentHashMap<>();
 
+  LinkPool(Access access) {
+    this.access = access;
+  }
+
   Link take(String instance) throws IOException {
+    Link open = takeOpen(instance);
+    return open != null ? open : new Link(instance, access);
+  }
+
+  @Nullable Link takeOpen(String instance) {
     Deque<Link> links = idleTo(instance);
     for (Link link = links.pollFirst(); link != null; link = links.pollFirst()) {
       if (link.isAlive()) return link;
       link.abort();
     }
-    return new Link(instance);
+    return null;
   }
 
   void giveBack(String instance, Link link) {

@@ -1,5 +1,6 @@
 package dev.sheaf.api.peer;
 
+import dev.sheaf.api.access.ClusterSecret;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.value.Documents;
@@ -9,12 +10,14 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpMethod;
 import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,9 +26,15 @@ public final class PeerEndpoint implements Request.Handler {
   private static final Logger LOG = LoggerFactory.getLogger(PeerEndpoint.class);
 
   private final Map<String, PeerHandler> handlersByPath;
+  private final @Nullable ClusterSecret secret;
   private final long maxRequestBytes;
 
-  public PeerEndpoint(String cluster, Map<String, PeerHandler> handlers, long maxRequestBytes) {
+  public PeerEndpoint(
+      String cluster,
+      @Nullable ClusterSecret secret,
+      Map<String, PeerHandler> handlers,
+      long maxRequestBytes) {
+    this.secret = secret;
     this.handlersByPath =
         handlers.entrySet().stream()
             .collect(
@@ -42,7 +51,10 @@ public final class PeerEndpoint implements Request.Handler {
   public boolean handle(Request request, Response response, Callback callback) {
     PeerHandler handler = handlersByPath.get(request.getHttpURI().getPath());
     long length = request.getLength();
-    if (handler == null || !HttpMethod.POST.is(request.getMethod())) {
+    if (secret != null && !secret.isProvedBy(request.getHeaders().get(HttpHeader.AUTHORIZATION))) {
+      Response.writeError(
+          request, response, callback, Wire.UNPROVED, "only instances may call this");
+    } else if (handler == null || !HttpMethod.POST.is(request.getMethod())) {
       Response.writeError(request, response, callback, HttpStatus.NOT_FOUND_404);
     } else if (length < 0 || length > maxRequestBytes) {
       Response.writeError(request, response, callback, HttpStatus.PAYLOAD_TOO_LARGE_413);

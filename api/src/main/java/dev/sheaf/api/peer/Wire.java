@@ -13,6 +13,12 @@ final class Wire {
   /** The body is a refusal in BSON. */
   static final int REFUSED = 422;
 
+  /** The call lacked the proof of the cluster's secret. */
+  static final int UNPROVED = 401;
+
+  /** The instance speaks only HTTPS. */
+  static final int NOT_SECURE = 400;
+
   private Wire() {}
 
   static String prefix(String cluster) {

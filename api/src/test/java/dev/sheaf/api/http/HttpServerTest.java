@@ -10,6 +10,7 @@ import static org.eclipse.jetty.http.HttpMethod.POST;
 import dev.sheaf.api.Client;
 import dev.sheaf.api.Client.Reply;
 import dev.sheaf.api.RawConnection;
+import dev.sheaf.api.access.Access;
 import dev.sheaf.engine.Refusal;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -38,7 +39,7 @@ class HttpServerTest {
 
   @BeforeAll
   static void start() throws IOException {
-    server = HttpServer.listen(settings(0));
+    server = HttpServer.listen(settings(0), Access.OPEN);
     server.serve("test", routes(), Map.of(), () -> true);
     client = new Client(server.url());
   }
@@ -286,7 +287,7 @@ class HttpServerTest {
   void aPortInUseIsOneLine() {
     int port = URI.create(server.url()).getPort();
 
-    assertThatThrownBy(() -> HttpServer.listen(settings(port)))
+    assertThatThrownBy(() -> HttpServer.listen(settings(port), Access.OPEN))
         .isInstanceOf(IOException.class)
         .hasMessageContainingAll("127.0.0.1:" + port, "--port");
   }

@@ -9,6 +9,7 @@ import static org.eclipse.jetty.http.HttpMethod.POST;
 import dev.sheaf.api.Client;
 import dev.sheaf.api.Client.Reply;
 import dev.sheaf.api.RawConnection;
+import dev.sheaf.api.access.Access;
 import dev.sheaf.api.peer.HttpPeers;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
@@ -39,7 +40,9 @@ class RequestLifeTest {
 
   @BeforeEach
   void listen() throws IOException {
-    server = HttpServer.listen(new HttpSettings("127.0.0.1", 0, null, Set.of(), 1, 1000, 1000));
+    server =
+        HttpServer.listen(
+            new HttpSettings("127.0.0.1", 0, null, Set.of(), 1, 1000, 1000), Access.OPEN);
     client = new Client(server.url());
   }
 
@@ -199,7 +202,7 @@ class RequestLifeTest {
   }
 
   private void assertPeersAreServed() throws IOException {
-    try (HttpPeers peers = new HttpPeers("test");
+    try (HttpPeers peers = new HttpPeers("test", Access.OPEN);
         InputStream reply = peers.call(server.url(), "echo", new byte[] {7}, Deadline.never())) {
       assertThat(reply.readAllBytes()).containsExactly(7);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import dev.sheaf.api.access.Access;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.peer.PeerHandler;
@@ -45,14 +46,14 @@ class HttpPeersTest {
 
   private final Server jetty = new Server(new InetSocketAddress("127.0.0.1", 0));
   private final ConnectionStatistics connections = new ConnectionStatistics();
-  private final HttpPeers peers = new HttpPeers("test");
+  private final HttpPeers peers = new HttpPeers("test", Access.OPEN);
   private final AtomicBoolean handlerEnded = new AtomicBoolean();
   private final AtomicBoolean released = new AtomicBoolean();
   private String url;
 
   @BeforeEach
   void start() throws Exception {
-    PeerEndpoint endpoint = new PeerEndpoint("test", handlers(), MAX_REQUEST_BYTES);
+    PeerEndpoint endpoint = new PeerEndpoint("test", null, handlers(), MAX_REQUEST_BYTES);
     jetty.setHandler(
         new Handler.Abstract() {
           @Override
@@ -140,6 +141,22 @@ class HttpPeersTest {
   }
 
   @Test
+  void anOpenConnectionTakesASmallCallWithoutWaitingForItsReply() throws IOException {
+    assertThat(peers.callAtOnce(url, "echo", NOTHING, Deadline.never())).isEmpty();
+    call("echo", NOTHING);
+    assertThat(peers.callAtOnce(url, "echo", randomBytes(100_000), Deadline.never())).isEmpty();
+
+    try (InputStream reply = callAtOnce("echo", new byte[] {3})) {
+      assertThat(reply.readAllBytes()).containsExactly(3);
+    }
+    try (InputStream reply = callAtOnce("refuse", NOTHING)) {
+      assertThatThrownBy(reply::read).isInstanceOf(Refusal.class);
+    }
+    callAtOnce("stall", NOTHING).close();
+    assertThat(connections.getConnectionsTotal()).isEqualTo(1);
+  }
+
+  @Test
   void aReplyThatIsCutShortFails() {
     assertThatThrownBy(() -> call("refuse", randomBytes(200_000))).isInstanceOf(IOException.class);
   }
@@ -183,7 +200,7 @@ class HttpPeersTest {
 
   @Test
   void anotherClustersInstanceAnswersNothing() {
-    try (HttpPeers strangers = new HttpPeers("other")) {
+    try (HttpPeers strangers = new HttpPeers("other", Access.OPEN)) {
       assertThatThrownBy(() -> strangers.call(url, "echo", NOTHING, Deadline.never()))
           .isInstanceOf(IOException.class)
           .hasMessageContaining("404");
@@ -205,6 +222,10 @@ class HttpPeersTest {
       assertThatThrownBy(() -> peers.call(down, "echo", NOTHING, Deadline.never()))
           .isInstanceOf(IOException.class);
     }
+  }
+
+  private InputStream callAtOnce(String route, byte[] request) {
+    return peers.callAtOnce(url, route, request, Deadline.never()).orElseThrow();
   }
 
   private byte[] call(String route, byte[] request) throws IOException {

@@ -1,0 +1,65 @@
+package dev.sheaf.api.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.json.JsonWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.bson.BsonArray;
+import org.bson.BsonValue;
+
+/** What a keys file holds. */
+final class Keys {
+  private final Map<String, Key> byDigest = new LinkedHashMap<>();
+
+  /** An empty file has none, as one does that was made only to set its permissions. */
+  Keys(byte[] json) {
+    if (new String(json, UTF_8).isBlank()) return;
+    for (BsonValue entry : entries(json)) {
+      try {
+        add(Key.fromBson(entry));
+      } catch (Refusal bad) {
+        throw Key.bad("Entry %d: %s".formatted(byDigest.size() + 1, bad.detail()));
+      }
+    }
+  }
+
+  /** The time that this takes tells only of digests, which give no key away. */
+  Optional<Key> find(String secret) {
+    return Optional.ofNullable(byDigest.get(Secrets.sha256(secret)));
+  }
+
+  /** Whether any had the name. */
+  boolean remove(String name) {
+    return byDigest.values().removeIf(key -> key.name().equals(name));
+  }
+
+  void add(Key key) {
+    if (byDigest.putIfAbsent(key.sha256(), key) != null) {
+      throw Key.bad("An earlier entry has the same digest. Keep one.");
+    }
+  }
+
+  /** One key a line. */
+  byte[] toJson() {
+    return byDigest.values().stream()
+        .map(key -> new String(JsonWriter.bytesOf(key.toBson()), UTF_8))
+        .collect(Collectors.joining(",\n  ", "[\n  ", "\n]\n"))
+        .getBytes(UTF_8);
+  }
+
+  private static BsonArray entries(byte[] json) {
+    String expected = "It must be a JSON array of {\"name\", \"role\", \"sha256\"} in UTF-8";
+    try {
+      if (JsonReader.value(json) instanceof BsonArray entries) return entries;
+    } catch (Refusal malformed) {
+      // Past the position, the parser quotes the text, which might be a key.
+      throw Key.bad("%s: %s.".formatted(malformed.detail().replaceFirst("(?s):.*", ""), expected));
+    }
+    throw Key.bad(expected + ".");
+  }
+}

@@ -1,0 +1,199 @@
+package dev.sheaf.api.access;
+
+import static dev.sheaf.api.Eventually.await;
+import static dev.sheaf.api.TestCertificates.AUTHORITY;
+import static dev.sheaf.api.TestCertificates.SELF_SIGNED;
+import static dev.sheaf.api.TestCertificates.SIGNED;
+import static dev.sheaf.api.TestCertificates.SIGNED_FOR_ANOTHER_HOST;
+import static dev.sheaf.api.TestCertificates.file;
+import static dev.sheaf.api.TestCertificates.pem;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.eclipse.jetty.http.HttpMethod.POST;
+
+import dev.sheaf.api.Client;
+import dev.sheaf.api.RawConnection;
+import dev.sheaf.api.TestCertificates;
+import dev.sheaf.api.http.Exchange;
+import dev.sheaf.api.http.HttpServer;
+import dev.sheaf.api.http.HttpSettings;
+import dev.sheaf.api.http.Route;
+import dev.sheaf.api.peer.HttpPeers;
+import dev.sheaf.engine.limit.Deadline;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** HTTPS for clients and between instances, and the cluster's secret. */
+class TlsTest {
+  private final AtomicInteger working = new AtomicInteger();
+  private volatile boolean released;
+
+  private HttpServer serve(Access access) throws IOException {
+    HttpServer server =
+        HttpServer.listen(new HttpSettings("127.0.0.1", 0, null, Set.of(), 4, 1000, 1000), access);
+    server.serve(
+        "test",
+        List.of(
+            Route.json(POST, "/echo", Role.READ, "", Exchange::body),
+            Route.json(POST, "/work", Role.READ, "", this::workUntilReleased)),
+        Map.of("echo", (request, reply) -> reply.write(request)),
+        () -> true);
+    return server;
+  }
+
+  private BsonDocument workUntilReleased(Exchange in) {
+    Deadline deadline = Deadline.never();
+    in.cancelOnHangUp(deadline);
+    working.incrementAndGet();
+    await().until(() -> released || deadline.passed());
+    working.decrementAndGet();
+    deadline.check();
+    return new BsonDocument();
+  }
+
+  private static Access over(Tls tls) {
+    return new Access(null, null, tls);
+  }
+
+  private static Access knowing(String secret) {
+    return new Access(null, ClusterSecret.of(secret), null);
+  }
+
+  /** Twice, so that the second takes a pooled connection. */
+  private void call(Access caller, Access called) throws IOException {
+    byte[] request = new byte[100_000];
+    Arrays.fill(request, (byte) 7);
+    try (HttpServer server = serve(called);
+        HttpPeers peers = new HttpPeers("test", caller)) {
+      for (int i = 0; i < 2; i++) {
+        try (InputStream reply = peers.call(server.url(), "echo", request, Deadline.never())) {
+          assertThat(reply.readAllBytes()).isEqualTo(request);
+        }
+      }
+    }
+  }
+
+  @Test
+  void clientsAreServedOnlyOverHttps() throws Exception {
+    try (HttpServer server = serve(over(SIGNED.tls()))) {
+      Client secure = new Client(server.url()).trusting(AUTHORITY.trusted());
+      Client plain = new Client(server.url().replace("https:", "http:"));
+
+      assertThat(secure.post("/echo", "{'a': 1}").text()).isEqualTo("{\"a\":1}");
+      assertThat(plain.post("/echo", "").code(400)).isEqualTo("https_required");
+      try (RawConnection raw = plain.connect()) {
+        raw.write("GET https://localhost/health/live HTTP/1.1\nHost: localhost\n\n");
+        assertThat(raw.read(12)).isEqualTo("HTTP/1.1 400");
+      }
+    }
+  }
+
+  @Test
+  void aHangUpIsSeenThroughTls() throws Exception {
+    try (HttpServer server = serve(over(SIGNED.tls()))) {
+      try (RawConnection raw = new Client(server.url()).trusting(AUTHORITY.trusted()).connect()) {
+        raw.post("/work", "{}", "*/*");
+        await().until(() -> working.get() == 1);
+      }
+      await().until(() -> working.get() == 0);
+    }
+  }
+
+  @Test
+  void aRequestSentAheadIsNoHangUpAndIsNotLost() throws Exception {
+    try (HttpServer server = serve(over(SIGNED.tls()));
+        RawConnection raw = new Client(server.url()).trusting(AUTHORITY.trusted()).connect()) {
+      raw.post("/work", "{}", "*/*");
+      await().until(() -> working.get() == 1);
+      raw.write("GET /health/live HTTP/1.1\nHost: localhost\nConnection: close\n\n");
+      await().during(Duration.ofMillis(500)).until(() -> working.get() == 1);
+      released = true;
+
+      assertThat(raw.readToEnd()).containsSubsequence("200 OK", "200 OK", "live");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SELF_SIGNED, SIGNED",
+    "SELF_SIGNED, SELF_SIGNED",
+    "SIGNED_FOR_ANOTHER_HOST, SIGNED_FOR_ANOTHER_HOST"
+  })
+  void anInstanceTrustsItsAuthorityAndItsOwnCertificate(
+      TestCertificates caller, TestCertificates called) throws Exception {
+    call(over(caller.tls()), over(called.tls()));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"SELF_SIGNED", "SIGNED_FOR_ANOTHER_HOST"})
+  void itTrustsNoOtherCertificate(TestCertificates called) {
+    assertThatThrownBy(() -> call(over(SIGNED.tls()), over(called.tls())))
+        .isInstanceOf(IOException.class)
+        .hasMessageContaining("--tls-ca");
+  }
+
+  @Test
+  void withoutAnAuthorityItTrustsTheIssuerInItsOwnChain() throws Exception {
+    TestCertificates own = SIGNED_FOR_ANOTHER_HOST;
+    Pem both = file(own.keyPem() + own.certificatePem() + AUTHORITY.certificatePem());
+
+    call(over(new Tls(both, both, null)), over(SIGNED.tls()));
+  }
+
+  @Test
+  void instancesThatDisagreeOnTlsSaySo() {
+    assertThatThrownBy(() -> call(Access.OPEN, over(SIGNED.tls())))
+        .hasMessageContaining("--tls-cert");
+    assertThatThrownBy(() -> call(over(SIGNED.tls()), Access.OPEN))
+        .hasMessageContaining("--tls-cert");
+  }
+
+  @Test
+  void anInstanceServesOnlyThoseWithItsSecret() throws IOException {
+    call(knowing("the secret\n"), knowing("the secret"));
+
+    for (Access stranger : List.of(Access.OPEN, knowing("another"))) {
+      assertThatThrownBy(() -> call(stranger, knowing("the secret")))
+          .hasMessageContaining("--cluster-secret")
+          .hasMessageNotContaining("the secret");
+    }
+  }
+
+  /** In both, the older form is all that follows a header of a fixed length. */
+  @ParameterizedTest
+  @CsvSource({"SELF_SIGNED, RSA, 26", "SIGNED, EC, 28"})
+  void aKeyMayBeInItsOlderForm(TestCertificates own, String type, int header) throws Exception {
+    byte[] older = Arrays.copyOfRange(own.pkcs8(), header, own.pkcs8().length);
+    String saved = "\uFEFFA comment\n" + pem(type + " PRIVATE KEY", older).replace("\n", "\r\n");
+
+    call(over(own.tls()), over(new Tls(file(own.certificatePem()), file(saved), null)));
+  }
+
+  @Test
+  void aFileThatWillNotDoIsNamedWithItsFault() throws Exception {
+    Pem certificate = file(SIGNED.certificatePem());
+    Map<String, String> faults =
+        Map.of(
+            AUTHORITY.keyPem(), "is not the key",
+            SELF_SIGNED.keyPem(), "is not the key",
+            SIGNED.certificatePem(), "BEGIN PRIVATE KEY",
+            pem("ENCRYPTED PRIVATE KEY", SIGNED.pkcs8()), "is encrypted");
+
+    faults.forEach(
+        (key, fault) ->
+            assertThatThrownBy(() -> new Tls(certificate, file(key), null))
+                .hasMessageContaining(fault));
+    assertThatThrownBy(() -> new Tls(file(pem("CERTIFICATE", new byte[9])), certificate, null))
+        .hasMessageContaining("damaged certificate");
+  }
+}

@@ -1,0 +1,192 @@
+package dev.sheaf.api.route;
+
+import static dev.sheaf.api.Eventually.await;
+import static dev.sheaf.api.TestCertificates.AUTHORITY;
+import static dev.sheaf.api.TestCertificates.SIGNED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sheaf.api.Client;
+import dev.sheaf.api.Client.Reply;
+import dev.sheaf.api.RawConnection;
+import dev.sheaf.api.Shared;
+import dev.sheaf.api.TestBroker;
+import dev.sheaf.api.TestCluster;
+import dev.sheaf.api.TestCollection;
+import dev.sheaf.api.access.Access;
+import dev.sheaf.api.access.ClusterSecret;
+import dev.sheaf.api.access.KeyFile;
+import dev.sheaf.api.access.Role;
+import dev.sheaf.api.http.Route;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import javax.net.ssl.SSLContext;
+import org.eclipse.jetty.http.HttpMethod;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Walks the table of routes on two instances with keys, a secret and TLS. */
+@ExtendWith(Shared.class)
+class RoutesTest {
+  private static final Set<String> POSTED_READS =
+      Set.of("find", "aggregate", "count", "distinct", "sync", "analyze");
+  private static final Set<String> WRITES = Set.of("documents", "update", "delete", "transactions");
+  private static final Map<Role, String> KEYS = new EnumMap<>(Role.class);
+
+  private static Path file;
+  private static TestCluster cluster;
+  private static Client stranger;
+  private static List<Route> routes;
+
+  @BeforeAll
+  static void start(TestBroker broker, @TempDir Path folder) throws Exception {
+    file = folder.resolve("keys.json");
+    for (Role role : List.of(Role.READ, Role.WRITE, Role.ADMIN)) {
+      KEYS.put(role, KeyFile.addTo(file, "a " + role + " key", role));
+    }
+    SSLContext trust = AUTHORITY.trusted();
+    Access access = new Access(new KeyFile(file), ClusterSecret.of("for tests"), SIGNED.tls());
+    cluster =
+        new TestCluster(
+            broker,
+            "guarded",
+            2,
+            access,
+            url -> new Client(url).trusting(trust).withKey(keyOf(Role.ADMIN)));
+    stranger = new Client(cluster.next().url()).trusting(trust);
+    routes = Routes.of(cluster.nodes().get(0));
+  }
+
+  @AfterAll
+  static void stop() {
+    cluster.close();
+  }
+
+  private static String keyOf(Role role) {
+    return Objects.requireNonNull(KEYS.get(role));
+  }
+
+  /** It names nothing that exists or could, so that no route has any effect. */
+  private static Reply call(Route route, Client client) {
+    String path = route.path().replaceAll("\\{\\w+}", "no%20such");
+    return client.send(route.method().asString(), path, "{'unknown': 1}");
+  }
+
+  @Test
+  void whateverChangesSomethingIsForAdminsUnlessItIsListedHere() {
+    for (Route route : routes) {
+      String path = route.path();
+      String last = path.substring(path.lastIndexOf('/') + 1);
+      boolean posted = route.method() == HttpMethod.POST;
+      Role expected = Role.ADMIN;
+      if (posted && WRITES.contains(last)) expected = Role.WRITE;
+      if (route.method() == HttpMethod.GET || (posted && POSTED_READS.contains(last))) {
+        expected = Role.READ;
+      }
+      if (route.method() == HttpMethod.GET && path.matches("/|/console/.*")) expected = Role.ANYONE;
+
+      assertThat(route.role()).as("%s %s", route.method(), path).isEqualTo(expected);
+      assertThat(route.summary()).as(path).isNotBlank();
+    }
+  }
+
+  @Test
+  void everyRouteNeedsAKeyWithItsRole() {
+    assertThat(routes).hasSizeGreaterThan(20);
+    for (Route route : routes) {
+      if (route.role() == Role.ANYONE) {
+        assertThat(call(route, stranger).status()).as(route.path()).isIn(200, 404);
+        continue;
+      }
+      assertThat(call(route, stranger).code(401)).isEqualTo("key_required");
+      assertThat(call(route, stranger.withKey("nobody")).code(401)).isEqualTo("unknown_key");
+      KEYS.forEach(
+          (role, key) -> {
+            Reply reply = call(route, stranger.withKey(key));
+            assertThat(reply.text()).doesNotContain(key);
+            if (role.includes(route.role())) {
+              assertThat(reply.status())
+                  .as("%s: %s", route.path(), reply.text())
+                  .isIn(200, 400, 404);
+            } else {
+              assertThat(reply.code(403)).isEqualTo("role_required");
+            }
+          });
+    }
+  }
+
+  @Test
+  void withoutAKeyOnlyTheProbesAnswer() {
+    Reply unknown = stranger.get("/nothing");
+
+    assertThat(stranger.get("/health/live").status()).isEqualTo(200);
+    assertThat(stranger.get("/health/ready").status()).isEqualTo(200);
+    assertThat(unknown.code(401)).isEqualTo("key_required");
+    assertThat(unknown.header("WWW-Authenticate")).isEqualTo("Bearer");
+    assertThat(stranger.send("HEAD", "/v1/collections", "").status()).isEqualTo(401);
+    assertThat(stranger.send("PATCH", "/v1/collections", "").status()).isEqualTo(401);
+  }
+
+  @Test
+  void noKeyOpensTheInstancesOwnRoutes() {
+    Set<String> names = cluster.nodes().get(0).peerHandlers().keySet();
+
+    assertThat(names).isNotEmpty();
+    for (String name : names) {
+      assertThat(stranger.post("/peer/v1/guarded/" + name, "").status()).isEqualTo(401);
+      assertThat(cluster.next().post("/peer/v1/guarded/" + name, "").status()).isEqualTo(401);
+    }
+  }
+
+  @Test
+  void instancesWorkTogetherOverTls() {
+    TestCollection orders =
+        cluster.create(TestCluster.BY_USER).with(100, n -> "{'user_id': %d}".formatted(n));
+
+    assertThat(orders.count("{}")).isEqualTo(100);
+    assertThat(cluster.next().get("/v1/cluster").text())
+        .contains("https://")
+        .doesNotContain("http://");
+  }
+
+  @Test
+  void aKeyIsExactButItsSchemeIsInAnyCase() {
+    String key = keyOf(Role.READ);
+    String path = "/v1/collections";
+
+    assertThat(stranger.get(path, "Authorization", "bearer  " + key).status()).isEqualTo(200);
+    assertThat(
+            stranger
+                .get(path, "Authorization", "bearer  " + key.replace("sheaf", "SHEAF"))
+                .status())
+        .isEqualTo(401);
+    assertThat(stranger.get(path, "Authorization", key).detail(401)).doesNotContain(key);
+  }
+
+  @Test
+  void keysAreAddedAndRevokedWithoutARestart() throws IOException {
+    Client newcomer = stranger.withKey(KeyFile.addTo(file, "newcomer", Role.READ));
+    await().until(() -> newcomer.get("/v1/collections").status() == 200);
+
+    KeyFile.removeFrom(file, "newcomer");
+    await().until(() -> newcomer.get("/v1/collections").status() == 401);
+  }
+
+  @Test
+  void withKeysAnyHostWillDoButNoOtherOrigin() throws IOException {
+    try (RawConnection raw = stranger.connect()) {
+      raw.write("GET /health/live HTTP/1.1\nHost: proxy.example\n\n");
+      assertThat(raw.read(12)).isEqualTo("HTTP/1.1 200");
+    }
+    assertThat(
+            cluster.next().get("/v1/collections", "Origin", "https://stranger.example").code(403))
+        .isEqualTo("foreign_origin");
+  }
+}
