@@ -23,11 +23,15 @@ import org.jspecify.annotations.Nullable;
 public record SourceSpec(
     String topic,
     @Nullable String id,
+    String format,
     List<String> dates,
     boolean fixedKey,
     @Nullable String version) {
   public static final String KEY = "$key";
   public static final String OFFSET = "$offset";
+
+  public static final String CONNECT = "connect";
+  public static final String DEBEZIUM = "debezium";
 
   private static final String JSON = "json";
   private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}");
@@ -43,8 +47,10 @@ public record SourceSpec(
               .formatted(Excerpt.of(new BsonString(topic))));
     }
     String format = source.string("format").orElse(JSON);
-    if (!format.equals(JSON)) {
-      throw invalid("The source format '%s' is not supported. Use 'json'.".formatted(format));
+    if (!List.of(JSON, CONNECT, DEBEZIUM).contains(format)) {
+      throw invalid(
+          "The source format %s is not supported. Use 'json', 'connect' or 'debezium'."
+              .formatted(Excerpt.of(new BsonString(format))));
     }
     Optional<String> id = source.string("id");
     id.filter(text -> !text.equals(KEY) && !text.equals(OFFSET)).ifPresent(FieldPath::parse);
@@ -57,7 +63,12 @@ public record SourceSpec(
             .sorted()
             .toList();
     return new SourceSpec(
-        topic, id.orElse(null), dates, source.flag("fixedKey", false), version.orElse(null));
+        topic,
+        id.orElse(null),
+        format,
+        dates,
+        source.flag("fixedKey", false),
+        version.orElse(null));
   }
 
   private static String datePath(BsonValue path) {
@@ -81,10 +92,19 @@ public record SourceSpec(
     return Optional.ofNullable(version).map(FieldPath::parse);
   }
 
+  public boolean isDebezium() {
+    return format.equals(DEBEZIUM);
+  }
+
+  /** Whether a record's document must be {@link UnavailableValues#filled} from the stored one. */
+  public boolean awaitsStored(byte[] document) {
+    return isDebezium() && UnavailableValues.areIn(document);
+  }
+
   public BsonDocument describe() {
     BsonDocument description = new BsonDocument("topic", new BsonString(topic));
     if (id != null) description.put("id", new BsonString(id));
-    description.put("format", new BsonString(JSON));
+    description.put("format", new BsonString(format));
     description.put("dates", new BsonArray(dates.stream().map(BsonString::new).toList()));
     description.put("fixedKey", BsonBoolean.valueOf(fixedKey));
     if (version != null) description.put("version", new BsonString(version));

@@ -1,0 +1,92 @@
+package dev.sheaf.topology.source.format;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.value.Documents;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+
+/**
+ * Takes payloads out of Kafka Connect's wrapper, and gives them the types that its schema names.
+ */
+final class ConnectReader {
+  /** A message may hold a row twice, with bytes as base64, beside its schema. */
+  private static final int DOCUMENTS_PER_MESSAGE = 4;
+
+  private static final JsonFactory JSON = new JsonFactory();
+
+  /** A key or a value, as text and as it was parsed. */
+  record Message(byte[] json, BsonDocument whole) {
+    boolean isWrapped() {
+      return whole.keySet().equals(Set.of("schema", "payload"))
+          && (whole.isDocument("schema") || whole.isNull("schema"));
+    }
+
+    BsonValue payload() {
+      return isWrapped() ? ConnectSchema.member(whole, "payload") : whole;
+    }
+  }
+
+  private final int maxMessageBytes;
+
+  // Every record repeats its schema, which seldom changes.
+  private byte[] lastSchemaBytes = new byte[0];
+  private ConnectSchema lastSchema = ConnectSchema.NONE;
+
+  ConnectReader(int maxDocumentBytes) {
+    this.maxMessageBytes = DOCUMENTS_PER_MESSAGE * maxDocumentBytes;
+  }
+
+  Message read(byte[] json) {
+    RawBsonDocument whole = new RawBsonDocument(JsonReader.document(json, maxMessageBytes));
+    return new Message(json, Documents.shallowCopy(whole));
+  }
+
+  /** {@code wanted} trims the payload, so that a value which is not used cannot be refused. */
+  BsonValue typed(Message message, UnaryOperator<BsonValue> wanted) {
+    ConnectSchema schema = schemaOf(message);
+    try {
+      return schema.apply(wanted.apply(message.payload()));
+    } catch (LogicalTypes.RoundedDecimal rounded) {
+      return schema.apply(wanted.apply(read(withFractionsAsDecimals(message.json())).payload()));
+    }
+  }
+
+  private ConnectSchema schemaOf(Message message) {
+    if (!message.isWrapped() || message.whole().isNull("schema")) return ConnectSchema.NONE;
+    BsonDocument schema = message.whole().getDocument("schema");
+    byte[] bytes = Documents.bytesOf(schema);
+    if (!Arrays.equals(bytes, lastSchemaBytes)) {
+      lastSchema = ConnectSchema.of(schema, "payload");
+      lastSchemaBytes = bytes;
+    }
+    return lastSchema;
+  }
+
+  private static byte[] withFractionsAsDecimals(byte[] json) {
+    ByteArrayOutputStream copy = new ByteArrayOutputStream(json.length);
+    try (JsonParser in = JSON.createParser(json);
+        JsonGenerator out = JSON.createGenerator(copy)) {
+      for (JsonToken token = in.nextToken(); token != null; token = in.nextToken()) {
+        if (token == JsonToken.VALUE_NUMBER_FLOAT) {
+          out.writeRawValue("{\"$numberDecimal\":\"" + in.getText() + "\"}");
+        } else {
+          out.copyCurrentEvent(in);
+        }
+      }
+    } catch (IOException impossible) {
+      throw new UncheckedIOException(impossible);
+    }
+    return copy.toByteArray();
+  }
+}

@@ -1,0 +1,137 @@
+package dev.sheaf.topology.source.format;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.Values;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
+import java.time.temporal.TemporalAccessor;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+import org.bson.BsonDateTime;
+import org.bson.BsonDecimal128;
+import org.bson.BsonValue;
+import org.bson.types.Decimal128;
+
+/**
+ * The decimals, dates and times of Kafka Connect and Debezium. BSON has no time of day, so one
+ * becomes that time on 1 January 1970.
+ */
+final class LogicalTypes {
+  /** A decimal came as a JSON fraction, and may have lost digits when that was read as a double. */
+  static final class RoundedDecimal extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    RoundedDecimal() {
+      super(null, null, false, false);
+    }
+  }
+
+  private static final String CONNECT = "org.apache.kafka.connect.data.";
+  private static final String DEBEZIUM = "io.debezium.time.";
+  private static final long MILLIS_PER_DAY = 86_400_000;
+
+  /** Far past what a decimal holds. Arithmetic on more would take long only to be refused. */
+  private static final int MAX_SCALE = 1_000;
+
+  private static final int MAX_UNSCALED_BYTES = 1_000;
+
+  private static final Map<String, ConnectSchema> TIMES =
+      Map.ofEntries(
+          Map.entry(CONNECT + "Date", LogicalTypes::days),
+          Map.entry(CONNECT + "Time", ticks(1)),
+          Map.entry(CONNECT + "Timestamp", ticks(1)),
+          Map.entry(DEBEZIUM + "Date", LogicalTypes::days),
+          Map.entry(DEBEZIUM + "Time", ticks(1)),
+          Map.entry(DEBEZIUM + "MicroTime", ticks(1_000)),
+          Map.entry(DEBEZIUM + "NanoTime", ticks(1_000_000)),
+          Map.entry(DEBEZIUM + "Timestamp", ticks(1)),
+          Map.entry(DEBEZIUM + "MicroTimestamp", ticks(1_000)),
+          Map.entry(DEBEZIUM + "NanoTimestamp", ticks(1_000_000)),
+          Map.entry(DEBEZIUM + "IsoDate", spelled(DateTimeFormatter.ISO_DATE)),
+          Map.entry(DEBEZIUM + "IsoTime", spelled(DateTimeFormatter.ISO_TIME)),
+          Map.entry(DEBEZIUM + "ZonedTime", spelled(DateTimeFormatter.ISO_TIME)),
+          Map.entry(DEBEZIUM + "IsoTimestamp", spelled(DateTimeFormatter.ISO_DATE_TIME)),
+          Map.entry(DEBEZIUM + "ZonedTimestamp", spelled(DateTimeFormatter.ISO_DATE_TIME)));
+
+  private LogicalTypes() {}
+
+  static Optional<ConnectSchema> named(String name, BsonValue schema) {
+    if (name.equals(CONNECT + "Decimal")) {
+      BsonValue scale = ConnectSchema.member(ConnectSchema.member(schema, "parameters"), "scale");
+      return Optional.of(value -> decimal(value, scale));
+    }
+    if (name.equals("io.debezium.data.VariableScaleDecimal")) {
+      return Optional.of(
+          both ->
+              decimal(ConnectSchema.member(both, "value"), ConnectSchema.member(both, "scale")));
+    }
+    return Optional.ofNullable(TIMES.get(name));
+  }
+
+  static byte[] bytesOf(BsonValue base64) {
+    return Base64.getDecoder().decode(base64.asString().getValue());
+  }
+
+  private static BsonValue decimal(BsonValue value, BsonValue givenScale) {
+    if (value.isDouble() && Values.isFinite(value)) throw new RoundedDecimal();
+    int scale =
+        givenScale.isString()
+            ? Integer.parseInt(givenScale.asString().getValue())
+            : givenScale.asInt32().getValue();
+    if (scale < -MAX_SCALE || scale > MAX_SCALE) throw new IllegalArgumentException();
+    BigDecimal exact;
+    if (value.isString()) {
+      byte[] unscaled = bytesOf(value);
+      if (unscaled.length > MAX_UNSCALED_BYTES) throw tooManyDigits();
+      exact = new BigDecimal(new BigInteger(unscaled), scale);
+    } else {
+      exact = value.asNumber().decimal128Value().bigDecimalValue();
+      exact = exact.setScale(Math.max(scale, exact.scale()));
+    }
+    try {
+      return new BsonDecimal128(new Decimal128(exact));
+    } catch (NumberFormatException inexact) {
+      throw tooManyDigits();
+    }
+  }
+
+  private static Refusal tooManyDigits() {
+    return SourceFormat.unusable(
+        "A decimal has more than the 34 digits that can be kept. Have the connector send it as a"
+            + " string, as Debezium does with decimal.handling.mode=string.");
+  }
+
+  private static BsonValue days(BsonValue value) {
+    return new BsonDateTime(Math.multiplyExact(wholeIn(value), MILLIS_PER_DAY));
+  }
+
+  private static ConnectSchema ticks(long perMillisecond) {
+    return value -> new BsonDateTime(Math.floorDiv(wholeIn(value), perMillisecond));
+  }
+
+  private static long wholeIn(BsonValue value) {
+    return value.isInt32() ? value.asInt32().getValue() : value.asInt64().getValue();
+  }
+
+  private static ConnectSchema spelled(DateTimeFormatter form) {
+    return value ->
+        new BsonDateTime(
+            switch (value.asString().getValue()) {
+              case "infinity" -> Long.MAX_VALUE;
+              case "-infinity" -> Long.MIN_VALUE;
+              default -> millisOf(form.parse(value.asString().getValue()));
+            });
+  }
+
+  private static long millisOf(TemporalAccessor time) {
+    ToLongFunction<ChronoField> field = each -> time.isSupported(each) ? time.getLong(each) : 0;
+    return Math.addExact(
+        Math.multiplyExact(field.applyAsLong(ChronoField.EPOCH_DAY), MILLIS_PER_DAY),
+        field.applyAsLong(ChronoField.MILLI_OF_DAY)
+            - field.applyAsLong(ChronoField.OFFSET_SECONDS) * 1000);
+  }
+}
