@@ -78,9 +78,18 @@ final class Lookup {
     return Members.of("a lookup", options, OPTIONS.toArray(String[]::new));
   }
 
+  /** The {@code find} that its likeliest reading comes to. */
+  BsonDocument asFind() {
+    return new BsonDocument("filter", likeliest());
+  }
+
+  private BsonDocument likeliest() {
+    return with(id.isFirst(), Readings::isFirst);
+  }
+
   /** Asks first for the likeliest reading alone, which needs only one shard. */
   RawBsonDocument run(Scatter scatter) {
-    Optional<RawBsonDocument> found = Finds.first(scatter, with(id.isFirst(), Readings::isFirst));
+    Optional<RawBsonDocument> found = Finds.first(scatter, likeliest());
     boolean keyIsAmbiguous = keys.values().stream().anyMatch(key -> key.values.size() > 1);
     for (int i = keyIsAmbiguous ? 0 : 1; found.isEmpty() && i < id.values.size(); i++) {
       found = Finds.first(scatter, with(id.is(id.values.get(i)), Readings::isAny));

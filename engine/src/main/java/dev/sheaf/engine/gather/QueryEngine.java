@@ -1,6 +1,7 @@
 package dev.sheaf.engine.gather;
 
 import dev.sheaf.engine.gather.scatter.Host;
+import dev.sheaf.engine.gather.scatter.ReadObserver;
 import dev.sheaf.engine.gather.scatter.Scatter;
 import dev.sheaf.engine.gather.task.Tasks;
 import dev.sheaf.engine.layout.Placement;
@@ -54,43 +55,52 @@ public final class QueryEngine implements AutoCloseable {
     return Map.copyOf(handlers);
   }
 
+  public void observe(ReadObserver observer) {
+    host.observe(observer);
+  }
+
   public BsonDocument find(String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = FindRequest.members(body);
     FindRequest find = FindRequest.parse(request);
-    return Finds.page(start(collection, ReadOptions.parse(request), onStart), find);
+    return start(collection, ReadOptions.parse(request), onStart)
+        .answer("find", body, read -> Finds.page(read, find));
   }
 
   public DocumentStream streamFind(
       String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = FindRequest.members(body);
     FindRequest find = FindRequest.parse(request);
-    return Finds.stream(start(collection, ReadOptions.parseForStream(request), onStart), find);
+    return start(collection, ReadOptions.parseForStream(request), onStart).stream(
+        "find", body, read -> Finds.stream(read, find));
   }
 
   public BsonDocument aggregate(String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = AggregateRequest.members(body);
     AggregateRequest aggregate = AggregateRequest.parse(request);
-    return aggregates.page(start(collection, ReadOptions.parse(request), onStart), aggregate);
+    return start(collection, ReadOptions.parse(request), onStart)
+        .answer("aggregate", body, read -> aggregates.page(read, aggregate));
   }
 
   public DocumentStream streamAggregate(
       String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = AggregateRequest.members(body);
     AggregateRequest aggregate = AggregateRequest.parse(request);
-    return Aggregates.stream(
-        start(collection, ReadOptions.parseForStream(request), onStart), aggregate);
+    return start(collection, ReadOptions.parseForStream(request), onStart).stream(
+        "aggregate", body, read -> Aggregates.stream(read, aggregate));
   }
 
   public BsonDocument count(String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = CountRequest.members(body);
     CountRequest count = CountRequest.parse(request);
-    return count.answer(start(collection, ReadOptions.parse(request), onStart));
+    return start(collection, ReadOptions.parse(request), onStart)
+        .answer("count", body, count::answer);
   }
 
   public BsonDocument distinct(String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = DistinctRequest.members(body);
     DistinctRequest distinct = DistinctRequest.parse(request);
-    return distinct.answer(start(collection, ReadOptions.parse(request), onStart));
+    return start(collection, ReadOptions.parse(request), onStart)
+        .answer("distinct", body, distinct::answer);
   }
 
   /**
@@ -101,8 +111,8 @@ public final class QueryEngine implements AutoCloseable {
   public BsonDocument lookup(String collection, String id, Map<String, String> parameters) {
     Deadline catalogRead = Deadline.after(Deadline.DEFAULT_MILLIS, host.nanoClock());
     Lookup lookup = new Lookup(id, parameters, cluster.collection(collection, catalogRead).key());
-    return lookup.run(
-        start(collection, ReadOptions.parse(lookup.options()), deadline -> {}).scatter());
+    return start(collection, ReadOptions.parse(lookup.options()), deadline -> {})
+        .answer("lookup", lookup.asFind(), read -> lookup.run(read.scatter()));
   }
 
   /** Where one document that matches the filter lived a moment ago. */

@@ -1,6 +1,8 @@
 package dev.sheaf.engine.gather;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.gather.scatter.Host;
+import dev.sheaf.engine.gather.scatter.ReadReport;
 import dev.sheaf.engine.gather.scatter.Scatter;
 import dev.sheaf.engine.gather.scatter.ShardReport;
 import dev.sheaf.engine.limit.Deadline;
@@ -8,6 +10,7 @@ import dev.sheaf.engine.route.Route;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -15,6 +18,7 @@ import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonString;
+import org.jspecify.annotations.Nullable;
 
 /** One request under way: its deadline, and what its answer says about itself. */
 final class Read {
@@ -23,6 +27,7 @@ final class Read {
   private final Scatter.Policy policy;
   private final Deadline deadline;
   private final long startNanos;
+  private @Nullable Scatter used;
 
   Read(Host host, String collection, Scatter.Policy policy, Deadline deadline) {
     this.host = host;
@@ -42,7 +47,38 @@ final class Read {
 
   /** Throws the 404 of a collection that does not exist. */
   Scatter scatter() {
-    return new Scatter(host, collection, deadline, policy);
+    used = new Scatter(host, collection, deadline, policy);
+    return used;
+  }
+
+  /** Does the work, and tells the observers how it went. */
+  BsonDocument answer(String kind, BsonDocument request, Function<Read, BsonDocument> work) {
+    BsonDocument answer = begin(kind, request, work);
+    end(kind, request, null);
+    return answer;
+  }
+
+  /** The same for work that ends when its stream is closed. */
+  DocumentStream stream(String kind, BsonDocument request, Function<Read, DocumentStream> work) {
+    return new ObservedStream(begin(kind, request, work), refusal -> end(kind, request, refusal));
+  }
+
+  private <R> R begin(String kind, BsonDocument request, Function<Read, R> work) {
+    try {
+      return work.apply(this);
+    } catch (Refusal refusal) {
+      end(kind, request, refusal);
+      throw refusal;
+    }
+  }
+
+  private void end(String kind, BsonDocument request, @Nullable Refusal refusal) {
+    if (used == null || !used.hasRouted()) return;
+    long nanos = host.nanoClock().getAsLong() - startNanos;
+    String code = refusal == null ? null : refusal.code();
+    ReadReport report =
+        new ReadReport(collection, kind, request, used.lastRoute(), used.reports(), nanos, code);
+    host.tell(each -> each.ended(report));
   }
 
   /** Adds {@code meta} to an answer, and {@code plan} if it was asked for. */

@@ -5,9 +5,12 @@ import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.peer.Peers;
 import dev.sheaf.engine.scan.LocalShards;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.bson.BsonDocument;
@@ -23,6 +26,7 @@ public final class Host implements AutoCloseable {
   private final LongSupplier nanoClock;
   private final Pools pools;
   private final Watchdog watchdog = new Watchdog();
+  private final List<ReadObserver> observers = new CopyOnWriteArrayList<>();
 
   /** {@code limits} gives each attempt a memory budget of its own. */
   public Host(
@@ -53,6 +57,14 @@ public final class Host implements AutoCloseable {
   /** Runs a brief chore every second, until this is closed or the chore fails. */
   public void repeat(Runnable chore) {
     watchdog.repeat(chore, CHORE_MILLIS);
+  }
+
+  public void observe(ReadObserver observer) {
+    observers.add(observer);
+  }
+
+  public void tell(Consumer<ReadObserver> news) {
+    observers.forEach(news);
   }
 
   public LongSupplier nanoClock() {

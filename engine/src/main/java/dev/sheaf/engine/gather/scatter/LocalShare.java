@@ -1,6 +1,7 @@
 package dev.sheaf.engine.gather.scatter;
 
 import dev.sheaf.engine.Source;
+import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.gather.scatter.SubRequest.Expected;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.scan.ShardSnapshot;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * at once on the scan pool, and all other work runs on the thread that pulls.
  */
 final class LocalShare<T> implements Share<T> {
+  /** Putting an access path into words is worth it for the slow-query log from here on. */
+  private static final long NOTABLE_NANOS = 5_000_000;
+
   private final Host host;
   private final SubRequest<T> request;
   private final List<ShardRun> runs = new ArrayList<>();
@@ -28,12 +32,11 @@ final class LocalShare<T> implements Share<T> {
     InstanceWork<T> shared = task.start(attempt);
     List<Source<T>> parts = new ArrayList<>();
     for (Expected expected : request.shards()) {
-      ShardWork<T> work = plan(expected, shared, attempt);
-      if (work == null) continue;
-      ShardRun run = new ShardRun(expected.shard(), work);
+      ShardRun run = plan(expected, shared, attempt);
+      if (run == null) continue;
       runs.add(run);
       parts.add(
-          work.scan().isScan()
+          run.work.scan().isScan()
               ? new ReadAhead<>(run, task::heldBytes, host.pools(), attempt)
               : run);
     }
@@ -41,7 +44,7 @@ final class LocalShare<T> implements Share<T> {
   }
 
   /** Null if the shard is not here, or not as the router believes. */
-  private @Nullable ShardWork<T> plan(Expected expected, InstanceWork<T> shared, Attempt attempt) {
+  private @Nullable ShardRun plan(Expected expected, InstanceWork<T> shared, Attempt attempt) {
     try {
       ShardSnapshot snapshot = host.shards().open(expected.shard());
       attempt.onClose(snapshot::close);
@@ -49,7 +52,10 @@ final class LocalShare<T> implements Share<T> {
       if (layout != null && expected.holdsIn(layout)) {
         ShardWork<T> work = shared.plan(snapshot, layout);
         attempt.onClose(work.scan()::close);
-        return work;
+        ShardRun run = new ShardRun(expected.shard(), work);
+        Filter filter = request.task().filter();
+        attempt.onClose(() -> host.tell(each -> each.shardRead(layout, filter, run.report())));
+        return run;
       }
       disputesLayout = true;
       return null;
@@ -86,7 +92,7 @@ final class LocalShare<T> implements Share<T> {
   private final class ShardRun implements Source<T> {
     private final int shard;
     private final ShardWork<T> work;
-    private final LongSupplier stopwatch = request.explain() ? host.nanoClock() : () -> 0;
+    private final LongSupplier stopwatch = host.nanoClock();
     private long items;
     private long nanos;
 
@@ -98,14 +104,18 @@ final class LocalShare<T> implements Share<T> {
     @Override
     public @Nullable T next() {
       long start = stopwatch.getAsLong();
-      T item = work.items().next();
-      nanos += stopwatch.getAsLong() - start;
-      if (item != null) items++;
-      return item;
+      try {
+        T item = work.items().next();
+        if (item != null) items++;
+        return item;
+      } finally {
+        nanos += stopwatch.getAsLong() - start;
+      }
     }
 
     ShardReport report() {
-      String accessPath = request.explain() ? work.scan().accessPath() : "";
+      String accessPath =
+          request.explain() || nanos >= NOTABLE_NANOS ? work.scan().accessPath() : "";
       long examined = work.scan().examined();
       return new ShardReport(shard, host.directory().self(), accessPath, examined, items, nanos);
     }

@@ -119,6 +119,10 @@ public final class Scatter {
     return reports;
   }
 
+  public boolean hasRouted() {
+    return lastRoute != null;
+  }
+
   /** Where the last task went. */
   public Route lastRoute() {
     return requireNonNull(lastRoute);

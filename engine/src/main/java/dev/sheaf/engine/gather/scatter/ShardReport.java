@@ -9,7 +9,7 @@ import java.util.List;
 /**
  * What one shard did for a read.
  *
- * @param accessPath empty unless the read asked for {@code explain}, as {@code nanos} is zero
+ * @param accessPath empty if the shard was quick and the read did not ask for {@code explain}
  * @param rows how many documents, groups or values it handed to the merge
  */
 public record ShardReport(
