@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.StampedLock;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.ReadOptions;
@@ -45,6 +46,9 @@ public final class Database implements AutoCloseable {
   private final Set<Runnable> unreleased = ConcurrentHashMap.newKeySet();
   private final WriteOptions writing = new WriteOptions();
   private final ReadOptions readingLatest = new ReadOptions();
+  private final ValueCache values;
+  private final IdleCursors idleCursors = new IdleCursors();
+  private final Future<?> sweeping;
   private boolean closed;
   private long bytesSinceTidy;
   private long writtenAt;
@@ -57,6 +61,8 @@ public final class Database implements AutoCloseable {
     } catch (RocksDBException | IOException failure) {
       throw new StoreFailure(shard, failure);
     }
+    values = new ValueCache(resources.recentValues());
+    sweeping = resources.everySecond(idleCursors::closeAll);
   }
 
   /** All that has been written, at the time of each call. */
@@ -67,6 +73,7 @@ public final class Database implements AutoCloseable {
   public Frozen freeze() {
     return call(
         db -> {
+          long version = values.version();
           Snapshot snapshot = db.getSnapshot();
           ReadOptions reading = new ReadOptions().setSnapshot(snapshot);
           Runnable release =
@@ -75,7 +82,7 @@ public final class Database implements AutoCloseable {
                     reading.close();
                     db.releaseSnapshot(snapshot);
                   });
-          return new Frozen(new View(this, reading), release);
+          return new Frozen(new View(this, reading, version), release);
         });
   }
 
@@ -90,7 +97,9 @@ public final class Database implements AutoCloseable {
               if (value == null) batch.delete(change.key());
               else batch.put(change.key(), value);
             }
+            values.beforeWrite(cleared, changes);
             db.write(writing, batch);
+            values.afterWrite();
             bytesSinceTidy += batch.getDataSize();
             writtenAt = System.nanoTime();
           }
@@ -126,6 +135,14 @@ public final class Database implements AutoCloseable {
             });
   }
 
+  ValueCache values() {
+    return values;
+  }
+
+  IdleCursors idleCursors() {
+    return idleCursors;
+  }
+
   <T extends @Nullable Object> T call(NativeCall<T> call) {
     long stamp = lock.readLock();
     try {
@@ -154,6 +171,7 @@ public final class Database implements AutoCloseable {
   @Override
   public synchronized void close() {
     if (closed) return;
+    sweeping.cancel(false);
     db.cancelAllBackgroundWork(false);
     long stamp = lock.writeLock();
     try {

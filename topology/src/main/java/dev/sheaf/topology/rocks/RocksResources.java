@@ -3,6 +3,9 @@ package dev.sheaf.topology.rocks;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
 import org.rocksdb.Cache;
@@ -23,6 +26,9 @@ public final class RocksResources implements AutoCloseable {
   private static final long ONE_WRITE_BUFFER_BYTES = 32L << 20;
   private static final double FILTER_BITS_PER_KEY = 10;
 
+  private static final long MAX_RECENT_VALUES_BYTES = 32L << 20;
+  private static final int RECENT_VALUES_HEAP_SHARE = 32;
+
   static {
     RocksDB.loadLibrary();
   }
@@ -34,6 +40,15 @@ public final class RocksResources implements AutoCloseable {
   private final Options options = newOptions();
   private final ExecutorService compactor =
       Executors.newSingleThreadExecutor(work -> new Thread(work, "sheaf-compactor"));
+
+  private final ScheduledExecutorService sweeper =
+      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "sheaf-cursors"));
+  private final RecentValues recentValues =
+      new RecentValues(
+          (int)
+              Math.min(
+                  MAX_RECENT_VALUES_BYTES,
+                  Runtime.getRuntime().maxMemory() / RECENT_VALUES_HEAP_SHARE));
 
   private Options newOptions() {
     Options made = new Options();
@@ -67,10 +82,19 @@ public final class RocksResources implements AutoCloseable {
     return compactor;
   }
 
+  RecentValues recentValues() {
+    return recentValues;
+  }
+
+  Future<?> everySecond(Runnable chore) {
+    return sweeper.scheduleWithFixedDelay(chore, 1, 1, TimeUnit.SECONDS);
+  }
+
   /** Databases that are still open keep what they use of it. */
   @Override
   public void close() {
     compactor.shutdownNow();
+    sweeper.shutdownNow();
     options.close();
     filter.close();
     writeBuffers.close();

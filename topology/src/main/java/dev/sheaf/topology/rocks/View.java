@@ -2,18 +2,49 @@ package dev.sheaf.topology.rocks;
 
 import dev.sheaf.engine.store.Entries;
 import dev.sheaf.engine.store.KeyValues;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
-import org.rocksdb.Slice;
 
-/** Reads a database: at a snapshot if the options hold one, otherwise as it is now. */
-record View(Database database, ReadOptions reading) implements KeyValues {
+/** Reads a database: at a snapshot, or as it is now. */
+final class View implements KeyValues {
+  private static final long LATEST = -1;
+
+  private final Database database;
+  private final ReadOptions reading;
+  private final long version;
+
+  View(Database database, ReadOptions readingLatest) {
+    this(database, readingLatest, LATEST);
+  }
+
+  /**
+   * @param version the {@link ValueCache}'s, for the snapshot that the options hold
+   */
+  View(Database database, ReadOptions reading, long version) {
+    this.database = database;
+    this.reading = reading;
+    this.version = version;
+  }
+
+  ReadOptions reading() {
+    return reading;
+  }
+
+  boolean isFrozen() {
+    return version != LATEST;
+  }
+
   @Override
   public byte @Nullable [] get(byte[] key) {
-    return database.<byte @Nullable []>call(db -> db.get(reading, key));
+    return database.call(db -> Optional.ofNullable(read(db, key))).orElse(null);
+  }
+
+  private byte @Nullable [] read(RocksDB db, byte[] key) throws RocksDBException {
+    return isFrozen() ? database.values().get(db, reading, version, key) : db.get(reading, key);
   }
 
   @Override
@@ -22,30 +53,20 @@ record View(Database database, ReadOptions reading) implements KeyValues {
   }
 
   private final class Walk implements Entries {
+    private final Cursor cursor;
     private final RocksIterator iterator;
     private final boolean descending;
-    private final Runnable release;
     private boolean started;
+    private boolean closed;
     private byte @Nullable [] key;
     private byte @Nullable [] value;
 
     Walk(RocksDB db, byte[] from, byte[] to, boolean descending) {
-      // RocksDB's own bounds stop it from wading through deleted keys beyond the range.
-      Slice lower = new Slice(from);
-      Slice upper = new Slice(to);
-      ReadOptions bounded =
-          new ReadOptions(reading).setIterateLowerBound(lower).setIterateUpperBound(upper);
-      RocksIterator opened = db.newIterator(bounded);
-      this.iterator = opened;
+      int boundBytes = Math.max(from.length, to.length);
+      Cursor idle = database.idleCursors().take(boundBytes);
+      this.cursor = idle != null ? idle : new Cursor(database, boundBytes);
+      this.iterator = cursor.over(db, View.this, from, to);
       this.descending = descending;
-      this.release =
-          database.releasable(
-              () -> {
-                opened.close();
-                bounded.close();
-                lower.close();
-                upper.close();
-              });
     }
 
     @Override
@@ -85,7 +106,8 @@ record View(Database database, ReadOptions reading) implements KeyValues {
 
     @Override
     public void close() {
-      release.run();
+      if (!closed) database.idleCursors().giveBack(cursor);
+      closed = true;
     }
   }
 }

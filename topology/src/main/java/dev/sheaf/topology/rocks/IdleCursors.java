@@ -1,0 +1,30 @@
+package dev.sheaf.topology.rocks;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/** Cursors between two walks. Each keeps its files and write buffers alive until it is closed. */
+final class IdleCursors {
+  private static final int MAX_IDLE = 32;
+
+  private final Deque<Cursor> idle = new ArrayDeque<>();
+
+  /** The last one used, if its bounds can be that long. */
+  synchronized @Nullable Cursor take(int boundBytes) {
+    Cursor last = idle.peek();
+    return last != null && last.takes(boundBytes) ? idle.pop() : null;
+  }
+
+  void giveBack(Cursor cursor) {
+    if (!keep(cursor)) cursor.close();
+  }
+
+  void closeAll() {
+    for (Cursor cursor = take(0); cursor != null; cursor = take(0)) cursor.close();
+  }
+
+  private synchronized boolean keep(Cursor cursor) {
+    return idle.size() < MAX_IDLE && idle.offerFirst(cursor);
+  }
+}
