@@ -41,6 +41,11 @@ public final class Pipeline {
     return filter;
   }
 
+  /** What is left for the documents that match {@link #filter}, but for a leading sort. */
+  public List<Stage> rest() {
+    return rest;
+  }
+
   /** {@code shardKey} is the paths of the shard key, and empty if the collection is unsharded. */
   public SplitPipeline split(List<FieldPath> shardKey) {
     boolean keyIntact = true;

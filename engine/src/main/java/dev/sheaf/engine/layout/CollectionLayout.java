@@ -43,14 +43,20 @@ public final class CollectionLayout {
   private final Map<Integer, KeyRanges> ownedKeys = new ConcurrentHashMap<>();
 
   private CollectionLayout(
-      int id, String name, ShardKey key, boolean unique, IndexList indexes, ChunkMap chunks) {
+      int id,
+      String name,
+      ShardKey key,
+      boolean unique,
+      IndexList indexes,
+      ChunkMap chunks,
+      boolean repeatsKeys) {
     this.id = id;
     this.name = name;
     this.key = key;
     this.unique = unique;
     this.indexes = indexes;
     this.chunks = chunks;
-    this.storedKeys = new StoredKeys(id, key);
+    this.storedKeys = new StoredKeys(id, key, repeatsKeys);
   }
 
   /** A new collection's layout, or a refusal of its definition. */
@@ -58,7 +64,13 @@ public final class CollectionLayout {
       int id, String name, Members definition, int shards, int primaryShard) {
     LayoutDefinition asked = new LayoutDefinition(definition);
     return new CollectionLayout(
-        id, name, asked.key(), asked.unique(), asked.indexes(), asked.chunks(shards, primaryShard));
+        id,
+        name,
+        asked.key(),
+        asked.unique(),
+        asked.indexes(),
+        asked.chunks(shards, primaryShard),
+        false);
   }
 
   public int id() {
@@ -148,7 +160,15 @@ public final class CollectionLayout {
   }
 
   private CollectionLayout with(IndexList changed) {
-    return new CollectionLayout(id, name, key, unique, changed, chunks);
+    return new CollectionLayout(id, name, key, unique, changed, chunks, storedKeys.repeats());
+  }
+
+  /**
+   * For a view's rows, which may share an {@code _id} or lack one. Each is stored under the key
+   * that {@link #place} gives, followed by two more fields of {@link KeyField#HASH_BYTES}.
+   */
+  public CollectionLayout withRepeatedKeys() {
+    return new CollectionLayout(id, name, key, unique, indexes, chunks, true);
   }
 
   /** The {@link #DEFINITION_FIELDS} that apply, with defaults filled in: a valid definition. */
@@ -185,6 +205,7 @@ public final class CollectionLayout {
         .append("name", new BsonString(name))
         .append("key", key.pattern().toBson())
         .append("unique", BsonBoolean.valueOf(unique))
+        .append("repeatsKeys", BsonBoolean.valueOf(storedKeys.repeats()))
         .append("indexes", new BsonArray(indexes().stream().map(IndexSpec::toBson).toList()))
         .append("nextIndexId", new BsonInt32(indexes.nextId()))
         .append("chunks", chunks.toBson());
@@ -209,6 +230,7 @@ public final class CollectionLayout {
         key,
         bson.getBoolean("unique").getValue(),
         new IndexList(indexes, bson.getInt32("nextIndexId").getValue()),
-        ChunkMap.fromBson(key, bson.getDocument("chunks")));
+        ChunkMap.fromBson(key, bson.getDocument("chunks")),
+        bson.getBoolean("repeatsKeys").getValue());
   }
 }

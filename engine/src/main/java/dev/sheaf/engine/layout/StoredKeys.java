@@ -5,6 +5,7 @@ import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.route.KeyPattern;
 import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.value.RawBson;
 import java.util.ArrayList;
@@ -20,15 +21,26 @@ final class StoredKeys {
   /** A stored key is repeated in every index entry and every cursor. */
   private static final int MAX_BYTES = 16 << 10;
 
+  /** Ends a key that rows may share: two fields of a fixed length, which no query can name. */
+  private static final List<KeyField> ROW_SUFFIX =
+      List.of(
+          new KeyField(FieldPath.parseLenient("$row"), KeyField.Kind.HASHED),
+          new KeyField(FieldPath.parseLenient("$copy"), KeyField.Kind.HASHED));
+
   private final int collection;
+  private final boolean repeats;
+  private final boolean addsId;
   private final ShardKey shardKey;
   private final KeyPattern pattern;
 
-  StoredKeys(int collection, ShardKey shardKey) {
+  StoredKeys(int collection, ShardKey shardKey, boolean repeats) {
     this.collection = collection;
     this.shardKey = shardKey;
     List<KeyField> fields = new ArrayList<>(shardKey.pattern().fields());
-    if (!fields.contains(KeyField.ID)) fields.add(KeyField.ID);
+    this.repeats = repeats;
+    this.addsId = !fields.contains(KeyField.ID);
+    if (addsId) fields.add(KeyField.ID);
+    if (repeats) fields.addAll(ROW_SUFFIX);
     this.pattern = new KeyPattern(fields);
   }
 
@@ -36,19 +48,24 @@ final class StoredKeys {
     return pattern;
   }
 
+  boolean repeats() {
+    return repeats;
+  }
+
   byte[] of(byte[] document) {
     int id = KeyField.ID.locate(document);
-    if (id == RawBson.ABSENT) {
+    if (id == RawBson.ABSENT && !repeats) {
       throw Refusal.badRequest("invalid_id", "The document has no _id. Give it one.");
     }
-    if (id == KeyField.IN_ARRAY || RawBson.typeOf(document, id) == BsonType.REGULAR_EXPRESSION) {
+    boolean isRegex = id >= 0 && RawBson.typeOf(document, id) == BsonType.REGULAR_EXPRESSION;
+    if (id == KeyField.IN_ARRAY || isRegex) {
       throw Refusal.badRequest(
           "invalid_id",
           "An _id cannot be an array or a regular expression. Use a number, a string or an object.");
     }
     KeyBuilder key = KeySpace.DOCUMENTS.key(collection);
     shardKey.writeChunkKey(key, document);
-    if (pattern.size() > shardKey.pattern().size()) KeyField.ID.write(key, document, id);
+    if (addsId) KeyField.ID.write(key, document, id);
     if (key.length() > MAX_BYTES) {
       throw Refusal.badRequest(
           "key_too_long",

@@ -40,7 +40,7 @@ public record Aggregation(String stage, Expression key, List<Output> outputs) {
   }
 
   /** The group's {@code _id}, given what the key evaluates to. */
-  BsonValue idOf(@Nullable BsonValue evaluated) {
+  public BsonValue idOf(@Nullable BsonValue evaluated) {
     if (evaluated == null) return BsonNull.VALUE;
     // MongoDB groups by an object of one field as by that field alone, where missing is null.
     if (key instanceof Expression.ObjectOf object

@@ -79,10 +79,14 @@ final class ExactSums {
 
   void addDecimal(int group, BsonValue number) {
     if (Values.isFinite(number)) {
-      addRest(group, new Rest(BigDecimal.ZERO, Values.exact(number), 0));
+      addDecimal(group, Values.exact(number));
     } else {
       addReal(group, number.asNumber().doubleValue());
     }
+  }
+
+  void addDecimal(int group, BigDecimal number) {
+    addRest(group, new Rest(BigDecimal.ZERO, number, 0));
   }
 
   void addBinary(int group, BigDecimal number) {

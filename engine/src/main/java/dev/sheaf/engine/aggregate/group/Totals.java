@@ -6,6 +6,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.bson.BsonDecimal128;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
@@ -36,6 +37,17 @@ final class Totals extends Accumulator {
 
   Totals(boolean averages) {
     this.averages = averages;
+  }
+
+  /**
+   * The result for {@code count} numbers of at most this width, which {@code add} sums as group 0.
+   */
+  static BsonValue resultOf(boolean averages, int width, long count, Consumer<ExactSums> add) {
+    Totals totals = new Totals(averages);
+    totals.grow(1);
+    totals.note(0, width, count);
+    add.accept(totals.sums);
+    return totals.finish(0);
   }
 
   @Override
