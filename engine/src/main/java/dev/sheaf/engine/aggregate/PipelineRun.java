@@ -33,10 +33,8 @@ public final class PipelineRun implements AutoCloseable {
 
   /** The same items, from a feed that does the scan and the {@link SplitPipeline#grouping}. */
   public Source<Keyed> onShardGroups(Consumer<Groups> feed) {
+    if (!plan.groupsAreLocal()) return ((Exchange.Partials) plan.exchange).batches(feed, work);
     int index = plan.perDocumentStages();
-    if (index == plan.onShard.size()) {
-      return ((Exchange.Partials) plan.exchange).batches(feed, work);
-    }
     Source<Row> groups = ((Stage.Group) plan.onShard.get(index)).finish(feed, work);
     List<Stage> after = plan.onShard.subList(index + 1, plan.onShard.size());
     return plan.exchange.send(Chain.unordered(groups, work).through(after), work);

@@ -54,6 +54,11 @@ public final class SplitPipeline {
         : Optional.empty();
   }
 
+  /** Whether each of the {@link #grouping}'s groups lies on one shard, which finishes it. */
+  public boolean groupsAreLocal() {
+    return perDocumentStages() < onShard.size();
+  }
+
   /** Whether the router reads every item of every instance, or there are only a few. */
   public boolean isShort() {
     return !(exchange instanceof Exchange.Rows rows) || rows.limit() <= MAX_SHORT_ROWS;

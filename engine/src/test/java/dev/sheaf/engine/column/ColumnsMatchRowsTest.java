@@ -30,10 +30,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonDouble;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Random queries get the same answers from columns as from the row evaluator, to the last bit and
@@ -81,6 +85,25 @@ class ColumnsMatchRowsTest {
     shard.columns.close();
     assertThat(cache.bytes()).isZero();
     assertThat(shard.store.usage().openScans).hasValue(0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"number", "text", "mixed"})
+  void manyGroupsWhoseRowsLieTogetherAreRight(String field) {
+    TestShard shard = new TestShard(new ColumnCache(1L << 30));
+    int key = 0;
+    for (int id = 0; id < 20_000; id++) {
+      // Runs give way to single rows, and keys come again.
+      if (random.nextInt(id < 18_000 ? 6 : 1) == 0) key = (key + 1) % 2000;
+      BsonValue number = new BsonInt32(key);
+      BsonDocument document = new BsonDocument("number", number);
+      document.put("text", new BsonString("k" + key));
+      document.put("mixed", id % 3000 < 5 ? new BsonDouble(key) : number);
+      shard.put(id, document);
+    }
+    String pipeline = "[{$group: {_id: '$%s', sum: {$sum: '$_id'}}}, {$sort: {_id: 1}}]";
+
+    checkGroups(shard.commit(), TestShard.WHOLE, pipeline.formatted(field));
   }
 
   private void checkFind(TestShard.Snapshot snapshot, KeyRanges ranges, RandomQueries queries) {

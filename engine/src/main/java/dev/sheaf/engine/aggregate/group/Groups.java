@@ -68,6 +68,11 @@ public final class Groups implements AutoCloseable {
     return table.groupOf(scratch.array(), 0);
   }
 
+  /** How many ids have been given out. */
+  public int size() {
+    return table.keys().size();
+  }
+
   public Accumulator accumulator(int output) {
     return table.accumulator(output);
   }

@@ -35,6 +35,7 @@ final class GroupKeys {
   private final ValueIds[] valueIds;
   private final PairIds[] pairIds;
   private final int[] partIds = new int[Batch.MAX_COUNT];
+  private final Runs runs = new Runs();
   private int[] idsGiven;
 
   GroupKeys(Expression key, Shape shape, Deadline deadline) {
@@ -61,6 +62,7 @@ final class GroupKeys {
     if (bytes() > MAX_REMEMBERED_BYTES) forget();
     int last = parts.size() - 1;
     IntUnaryOperator group = index -> groupOf(batch, values, index, groups);
+    if (last == 0 && runs.assign(values.get(0), batch.count(), groups.size(), ids, group)) return;
     valueIds[0].assign(values.get(0), batch, ids, last == 0 ? group : counter(0));
     for (int part = 1; part <= last; part++) {
       valueIds[part].assign(values.get(part), batch, partIds, counter(part));

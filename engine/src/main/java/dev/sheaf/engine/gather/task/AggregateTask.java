@@ -137,6 +137,7 @@ public final class AggregateTask implements Task<Keyed> {
   /**
    * Groups in any order. A thread that has finished its shard adds the next waiting one to the same
    * groups, so an instance has as many sets of groups to merge as it has threads, not shards.
+   * Shards that have no group in common stay apart, since small tables are faster than a large one.
    */
   private final class Grouper implements InstanceWork<Keyed> {
     private final Grouping grouping;
@@ -158,7 +159,9 @@ public final class AggregateTask implements Task<Keyed> {
     @Override
     public ShardWork<Keyed> plan(ShardSnapshot snapshot, CollectionLayout layout) {
       UnorderedScan scan = planner.unordered(snapshot, layout);
-      if (shardsApart) return new ShardWork<>(run.onShardGroups(groups -> add(scan, groups)), scan);
+      if (shardsApart || pipeline.groupsAreLocal()) {
+        return new ShardWork<>(run.onShardGroups(groups -> add(scan, groups)), scan);
+      }
       Queue<UnorderedScan> waiting = scan.isScan() ? forScanThreads : forCaller;
       waiting.add(scan);
       return new ShardWork<>(run.onShardGroups(groups -> addAll(waiting, groups)), scan);
