@@ -1,5 +1,7 @@
 package dev.sheaf.api.cli;
 
+import dev.sheaf.engine.limit.Heap;
+import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.Budgets;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +11,6 @@ import picocli.CommandLine.Option;
 final class LimitFlags {
   /** A body and its BSON must each fit in one array. */
   private static final int MAX_REQUEST_BYTES = 1 << 30;
-
-  private static final int COLUMNS_HEAP_SHARE = 4;
 
   @Option(
       names = "--max-document-bytes",
@@ -38,7 +38,7 @@ final class LimitFlags {
       paramLabel = "SIZE",
       converter = Flags.Size.class,
       description = "What one query may hold on this instance before it spills or is refused.")
-  long queryBytes = 256L << 20;
+  long queryBytes = Math.min(MemoryBudget.DEFAULT_BYTES, Heap.OF_THIS_PROCESS.forQueries());
 
   @Option(
       names = "--column-memory",
@@ -57,7 +57,7 @@ final class LimitFlags {
 
   /** For each of the instances that share this process. */
   Budgets budgets(int instances) {
-    long heapShare = Runtime.getRuntime().maxMemory() / COLUMNS_HEAP_SHARE / instances;
+    long heapShare = Heap.OF_THIS_PROCESS.forColumns() / instances;
     return new Budgets(
         maxDocumentBytes(), queryBytes, columnBytes == null ? heapShare : columnBytes);
   }

@@ -1,94 +1,157 @@
 package dev.sheaf.api.http;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonBatch;
+import dev.sheaf.engine.json.JsonCensus;
+import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.json.Parsed;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Heap;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
-import java.util.concurrent.Semaphore;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.eclipse.jetty.http.HttpHeader;
-import org.eclipse.jetty.io.Content;
-import org.eclipse.jetty.server.Request;
+import java.util.function.LongSupplier;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
 
-/** Reads requests' bodies, each within the limit and all the large ones within one budget. */
+/**
+ * Reads and parses requests' bodies within the heap. A body takes room twice: for its bytes before
+ * they are read, and for what they become before they are parsed. Whoever has the second kind never
+ * waits for the first, so the two cannot deadlock.
+ */
 final class Bodies {
-  /** The limit on requests bounds bodies up to this size well enough. */
-  private static final int SMALL_BYTES = 64 << 10;
+  /** A sender has this long, and more for each byte, so that a trickle cannot keep its room. */
+  private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-  /** A body is also held as BSON and as commands, so bodies get a small share of the heap. */
-  private static final int HEAP_SHARE = 16;
+  private static final long NANOS_PER_BYTE = TimeUnit.SECONDS.toNanos(1) / (32 << 10);
+  private static final byte[] NONE = {};
 
-  private static final int MAX_WAIT_SECONDS = 20;
+  private final HttpSettings settings;
+  private final Heap heap;
+  private final LongSupplier nanoClock;
+  private final Room forBytes;
+  private final Room forWork;
+  private final int maxBytes;
 
-  /** A body's bytes, and what it holds of the budget until it is closed. */
-  record Body(byte[] bytes, Semaphore budget, int reserved) implements AutoCloseable {
+  Bodies(HttpSettings settings, Heap heap, LongSupplier nanoClock) {
+    this.settings = settings;
+    this.heap = heap;
+    this.nanoClock = nanoClock;
+    this.forBytes = new Room(heap.forBodies());
+    this.forWork = new Room(heap.forRequests());
+    this.maxBytes = (int) Math.min(settings.maxRequestBytes(), forBytes.size());
+  }
+
+  /** One request's body, and all the room that the request holds until this is closed. */
+  final class Body implements AutoCloseable {
+    private final Room.Claim bytesRoom = forBytes.claim();
+    private final Room.Claim workRoom = forWork.claim();
+    private byte[] bytes = NONE;
+
+    /** The length is negative for a body that comes in chunks. */
+    void read(InputStream in, long length) {
+      if (length > maxBytes) throw tooLong(length);
+      try {
+        long start = nanoClock.getAsLong();
+        bytes = new byte[(int) Math.min(length < 0 ? maxBytes : length, Room.FREE_BYTES)];
+        int size = fill(in, 0, start);
+        if (size == bytes.length && size != length) size = readRest(in, length);
+        if (size < bytes.length) bytes = Arrays.copyOf(bytes, size);
+      } catch (IOException cutOff) {
+        throw incomplete("did not arrive whole");
+      }
+    }
+
+    /** None is the same as an empty object. */
+    BsonDocument asObject() {
+      if (bytes.length == 0) return new BsonDocument();
+      require(new JsonCensus(bytes).heapForRequest());
+      return JsonReader.request(bytes, settings.maxRequestBytes());
+    }
+
+    BsonValue asValue() {
+      require(new JsonCensus(bytes).heapForRequest());
+      return JsonReader.value(bytes);
+    }
+
+    /** Lets go of the bytes, so that the next body can arrive while these are stored. */
+    List<Parsed> takeDocuments() {
+      require(new JsonCensus(bytes).heapForDocuments());
+      List<Parsed> documents = JsonBatch.read(bytes, settings.maxDocumentBytes());
+      bytes = NONE;
+      bytesRoom.close();
+      return documents;
+    }
+
+    void makeRoomForAnswer(long answerBytes, Deadline deadline) {
+      workRoom.grow(answerBytes, deadline.remainingMillis());
+    }
+
     @Override
     public void close() {
-      if (reserved > 0) budget.release(reserved);
+      bytesRoom.close();
+      workRoom.close();
+    }
+
+    private int readRest(InputStream in, long length) throws IOException {
+      int most = length < 0 ? maxBytes : (int) length;
+      bytesRoom.grow(most);
+      long start = nanoClock.getAsLong();
+      int size = bytes.length;
+      while (size == bytes.length && size < most) {
+        bytes = Arrays.copyOf(bytes, length < 0 ? (int) Math.min(2L * size, most) : most);
+        size = fill(in, size, start);
+      }
+      if (size == most && in.read() >= 0) throw tooLong(most + 1L);
+      return size;
+    }
+
+    /** Gives how many bytes there are, which is fewer than fit only at the body's end. */
+    private int fill(InputStream in, int from, long startNanos) throws IOException {
+      int size = from;
+      while (size < bytes.length) {
+        int count = in.read(bytes, size, bytes.length - size);
+        if (count < 0) break;
+        size += count;
+        if (nanoClock.getAsLong() - startNanos > GRACE_NANOS + size * NANOS_PER_BYTE) {
+          throw incomplete("arrived too slowly");
+        }
+      }
+      return size;
+    }
+
+    private void require(long heapBytes) {
+      if (heapBytes > forWork.size()) throw tooLargeForHeap();
+      workRoom.grow(heapBytes);
     }
   }
 
-  private final int maxBytes;
-  private final Semaphore budget;
-
-  Bodies(int maxBytes) {
-    this.maxBytes = maxBytes;
-    long share = Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / HEAP_SHARE);
-    this.budget = new Semaphore(Math.max(maxBytes, (int) share), true);
+  Body open() {
+    return new Body();
   }
 
-  Body read(Request request) {
-    long declared = request.getLength();
-    if (declared > maxBytes) throw tooLarge();
-    if (declared < 0 && !request.getHeaders().contains(HttpHeader.TRANSFER_ENCODING)) {
-      return small(new byte[0]);
-    }
-    try {
-      InputStream in = Content.Source.asInputStream(request);
-      if (declared > SMALL_BYTES) return large(new byte[0], in, (int) declared);
-      byte[] start = in.readNBytes(declared < 0 ? SMALL_BYTES + 1 : (int) declared);
-      if (start.length > maxBytes) throw tooLarge();
-      return start.length <= SMALL_BYTES ? small(start) : large(start, in, maxBytes);
-    } catch (IOException cutOff) {
-      throw Refusal.badRequest(
-          "incomplete_body", "The request's body did not arrive whole. Send it again.");
-    }
-  }
-
-  private Body small(byte[] bytes) {
-    return new Body(bytes, budget, 0);
-  }
-
-  private Body large(byte[] start, InputStream in, int most) throws IOException {
-    reserve(most);
-    try {
-      byte[] bytes = Arrays.copyOf(start, most);
-      int size = start.length + in.readNBytes(bytes, start.length, most - start.length);
-      if (in.read() >= 0) throw tooLarge();
-      return new Body(size == most ? bytes : Arrays.copyOf(bytes, size), budget, most);
-    } catch (IOException | RuntimeException | OutOfMemoryError failure) {
-      budget.release(most);
-      throw failure;
-    }
-  }
-
-  private void reserve(int bytes) {
-    try {
-      if (budget.tryAcquire(bytes, MAX_WAIT_SECONDS, TimeUnit.SECONDS)) return;
-    } catch (InterruptedException stopping) {
-      Thread.currentThread().interrupt();
-    }
-    throw new Refusal(
-        Refusal.Kind.BUSY,
-        "too_many_requests",
-        "Too many large requests are under way on this instance. Try again shortly.");
-  }
-
-  private Refusal tooLarge() {
-    return new Refusal(
-        Refusal.Kind.TOO_LARGE,
-        "request_too_large",
+  private Refusal tooLong(long length) {
+    if (length <= settings.maxRequestBytes()) return tooLargeForHeap();
+    return tooLarge(
         "A request may have %d bytes at most. Send several, or raise --max-request-bytes."
-            .formatted(maxBytes));
+            .formatted(settings.maxRequestBytes()));
+  }
+
+  private Refusal tooLargeForHeap() {
+    return tooLarge(
+        ("The request holds too much for this instance's heap of %d MiB. Send several smaller ones,"
+                + " or raise the heap with -Xmx in SHEAF_JAVA_OPTS.")
+            .formatted(heap.bytes() >> 20));
+  }
+
+  private static Refusal tooLarge(String detail) {
+    return new Refusal(Refusal.Kind.TOO_LARGE, "request_too_large", detail);
+  }
+
+  private static Refusal incomplete(String fault) {
+    return Refusal.badRequest(
+        "incomplete_body", "The request's body %s. Send it again.".formatted(fault));
   }
 }

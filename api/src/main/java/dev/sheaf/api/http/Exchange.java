@@ -1,10 +1,9 @@
 package dev.sheaf.api.http;
 
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.json.JsonBatch;
-import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.json.Parsed;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * One request as a route sees it, and the ways to answer it. Writing blocks, so a slow reader keeps
  * its place among the requests that are admitted and cannot pile up answers in memory.
  */
-public final class Exchange implements AutoCloseable {
+public final class Exchange implements Caller, AutoCloseable {
   private static final String NDJSON = "application/x-ndjson";
   private static final HttpField JSON =
       new PreEncodedHttpField(HttpHeader.CONTENT_TYPE, "application/json");
@@ -35,7 +34,7 @@ public final class Exchange implements AutoCloseable {
   private static final int MAX_IDEMPOTENCY_KEY_CHARS = 255;
 
   /** What all of an instance's exchanges use. */
-  record Shared(HttpSettings settings, Bodies bodies, HangUps hangUps) {}
+  record Shared(Bodies bodies, HangUps hangUps) {}
 
   private final Request request;
   private final Response response;
@@ -53,7 +52,14 @@ public final class Exchange implements AutoCloseable {
     this.shared = shared;
     // Work may go on in silence for as long as its deadline allows.
     request.addIdleTimeoutListener(timeout -> false);
-    this.body = shared.bodies().read(request);
+    this.body = shared.bodies().open();
+  }
+
+  void readBody() {
+    long length = request.getLength();
+    if (length > 0 || request.getHeaders().contains(HttpHeader.TRANSFER_ENCODING)) {
+      body.read(Content.Source.asInputStream(request), length);
+    }
   }
 
   public String collection() {
@@ -71,18 +77,17 @@ public final class Exchange implements AutoCloseable {
 
   /** The body, whatever {@code Content-Type} says. None is the same as an empty object. */
   public BsonDocument body() {
-    return body.bytes().length == 0
-        ? new BsonDocument()
-        : JsonReader.request(body.bytes(), shared.settings().maxRequestBytes());
+    return body.asObject();
   }
 
   /** The body of a route that takes something other than an object. */
   public BsonValue bodyValue() {
-    return JsonReader.value(body.bytes());
+    return body.asValue();
   }
 
+  /** The body of an insert. It can be had only once. */
   public List<Parsed> documents() {
-    return JsonBatch.read(body.bytes(), shared.settings().maxDocumentBytes());
+    return body.takeDocuments();
   }
 
   public @Nullable String idempotencyKey() {
@@ -106,6 +111,16 @@ public final class Exchange implements AutoCloseable {
     shared.hangUps().watch(work, request);
   }
 
+  @Override
+  public void started(Deadline work) {
+    cancelOnHangUp(work);
+  }
+
+  @Override
+  public void makeRoom(long bytes, Deadline deadline) {
+    body.makeRoomForAnswer(bytes, deadline);
+  }
+
   public @Nullable String header(String name) {
     return request.getHeaders().get(name);
   }
@@ -121,7 +136,7 @@ public final class Exchange implements AutoCloseable {
   public void answer(int status, BsonDocument answer) throws IOException {
     response.setStatus(status);
     response.getHeaders().put(JSON);
-    Content.Sink.write(response, true, new JsonWriter().add(answer).take());
+    Content.Sink.write(response, true, JsonWriter.inPieces(answer, this::sendPart));
   }
 
   /** Answers 200 with anything but a document, such as a static file. */
@@ -152,10 +167,7 @@ public final class Exchange implements AutoCloseable {
     response.getHeaders().put(HttpHeader.CONTENT_TYPE, NDJSON);
     for (BsonDocument next = documents.get(); next != null; next = documents.get()) {
       lines.line(next);
-      if (lines.size() >= STREAM_CHUNK_BYTES) {
-        if (!response.isCommitted()) useChunks();
-        Content.Sink.write(response, false, lines.take());
-      }
+      if (lines.size() >= STREAM_CHUNK_BYTES) sendPart(lines.take());
     }
     Content.Sink.write(response, true, lines.take());
   }
@@ -164,6 +176,11 @@ public final class Exchange implements AutoCloseable {
   public void close() {
     watched.forEach(shared.hangUps()::forget);
     body.close();
+  }
+
+  private void sendPart(ByteBuffer part) throws IOException {
+    if (!response.isCommitted()) useChunks();
+    Content.Sink.write(response, false, part);
   }
 
   /** Even under "Connection: close", where the end would otherwise go unmarked. */

@@ -2,6 +2,7 @@ package dev.sheaf.api.http;
 
 import dev.sheaf.api.access.Access;
 import dev.sheaf.api.peer.PeerEndpoint;
+import dev.sheaf.engine.limit.Heap;
 import dev.sheaf.engine.peer.PeerHandler;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -89,7 +90,8 @@ public final class HttpServer implements AutoCloseable {
 
   public void serve(
       String cluster, List<Route> routes, Map<String, PeerHandler> peers, BooleanSupplier ready) {
-    var shared = new Exchange.Shared(settings, new Bodies(settings.maxRequestBytes()), hangUps);
+    Bodies bodies = new Bodies(settings, Heap.OF_THIS_PROCESS, System::nanoTime);
+    var shared = new Exchange.Shared(bodies, hangUps);
     Router clients = new Router(routes, keys, admission, shared);
     long peerBytes = settings.maxRequestBytes() + PEER_EXTRA_BYTES;
     PeerEndpoint instances = new PeerEndpoint(cluster, access.secret(), peers, peerBytes);

@@ -22,6 +22,11 @@ record Problem(int status, String code, String detail, BsonDocument members) {
           HttpStatus.INTERNAL_SERVER_ERROR_500,
           "internal_error",
           "Sheaf failed on this request. The instance's log has the cause.");
+  static final Problem OUT_OF_MEMORY =
+      new Problem(
+          HttpStatus.SERVICE_UNAVAILABLE_503,
+          "out_of_memory",
+          "This instance's heap is full. Try again shortly, or raise it with -Xmx in SHEAF_JAVA_OPTS.");
 
   Problem(int status, String code, String detail) {
     this(status, code, detail, new BsonDocument());

@@ -70,6 +70,7 @@ public record Route(
 
   void serve(Exchange exchange) throws IOException {
     if (parameters != null) exchange.query().allowOnly(parameters);
+    exchange.readBody();
     action.serve(exchange);
   }
 

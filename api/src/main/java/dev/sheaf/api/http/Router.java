@@ -72,6 +72,10 @@ final class Router implements Request.Handler {
     } catch (IOException clientGone) {
       callback.failed(clientGone);
       return;
+    } catch (OutOfMemoryError full) {
+      LOG.error("{} {} ran out of memory", route.method(), route.path(), full);
+      Problem.OUT_OF_MEMORY.send(request, response, callback);
+      return;
     } catch (RuntimeException | Error bug) {
       LOG.error("{} {} failed", request.getMethod(), request.getHttpURI().getPath(), bug);
       Problem.BUG.send(request, response, callback);

@@ -9,32 +9,37 @@ import dev.sheaf.api.http.Exchange;
 import dev.sheaf.api.http.Route;
 import dev.sheaf.engine.gather.DocumentStream;
 import dev.sheaf.engine.gather.QueryEngine;
-import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.Node;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.bson.BsonDocument;
 
 /** Lookups and queries. */
 final class ReadRoutes {
-  private interface Read<T> {
-    T run(String collection, BsonDocument body, Consumer<Deadline> onStart);
-
-    default T run(Exchange exchange) {
-      return run(exchange.collection(), exchange.body(), exchange::cancelOnHangUp);
-    }
-  }
-
   private ReadRoutes() {}
 
   static List<Route> of(Node node) {
     QueryEngine queries = node.queries();
     return List.of(
         lookup(queries),
-        paged("/find", "Find documents", queries::find, queries::streamFind),
-        paged("/aggregate", "Run a pipeline", queries::aggregate, queries::streamAggregate),
-        whole("/count", "Count documents", queries::count),
-        whole("/distinct", "List a field's distinct values", queries::distinct));
+        paged(
+            "/find",
+            "Find documents",
+            in -> queries.find(in.collection(), in.body(), in::started),
+            in -> queries.streamFind(in.collection(), in.body(), in::started)),
+        paged(
+            "/aggregate",
+            "Run a pipeline",
+            in -> queries.aggregate(in.collection(), in.body(), in::started),
+            in -> queries.streamAggregate(in.collection(), in.body(), in::started)),
+        whole(
+            "/count",
+            "Count documents",
+            in -> queries.count(in.collection(), in.body(), in::started)),
+        whole(
+            "/distinct",
+            "List a field's distinct values",
+            in -> queries.distinct(in.collection(), in.body(), in::started)));
   }
 
   /** Its parameters are the shard key's fields, which the engine checks. */
@@ -48,12 +53,15 @@ final class ReadRoutes {
         .withAnyParameters();
   }
 
-  private static Route whole(String name, String summary, Read<BsonDocument> read) {
-    return Route.json(POST, COLLECTION + name, READ, summary, read::run);
+  private static Route whole(String name, String summary, Function<Exchange, BsonDocument> read) {
+    return Route.json(POST, COLLECTION + name, READ, summary, read);
   }
 
   private static Route paged(
-      String name, String summary, Read<BsonDocument> page, Read<DocumentStream> all) {
+      String name,
+      String summary,
+      Function<Exchange, BsonDocument> page,
+      Function<Exchange, DocumentStream> all) {
     return Route.of(
         POST,
         COLLECTION + name,
@@ -61,10 +69,10 @@ final class ReadRoutes {
         summary,
         exchange -> {
           if (!exchange.wantsStream()) {
-            exchange.answer(page.run(exchange));
+            exchange.answer(page.apply(exchange));
             return;
           }
-          try (DocumentStream documents = all.run(exchange)) {
+          try (DocumentStream documents = all.apply(exchange)) {
             exchange.stream(documents::next);
           }
         });

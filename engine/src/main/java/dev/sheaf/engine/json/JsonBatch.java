@@ -8,6 +8,7 @@ import dev.sheaf.engine.value.Documents;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Reads the body of an insert: a document, an array of them, or one after another, as in JSON
@@ -20,6 +21,9 @@ public final class JsonBatch {
 
   /** Each is listed in the answer, and a body with more is not what its sender meant. */
   static final int MAX_REFUSED = 10_000;
+
+  /** What stops the parser, but need not stop a body of JSON lines. */
+  private static final Set<String> ONE_LINE_FAULTS = Set.of("bad_json", "document_too_large");
 
   private final JsonText text;
   private final int maxDocumentBytes;
@@ -37,7 +41,7 @@ public final class JsonBatch {
     try {
       return text.read(new JsonBatch(text, maxDocumentBytes)::values);
     } catch (Refusal broken) {
-      if (!broken.code().equals("bad_json") || !isJsonLines(text)) throw broken;
+      if (!ONE_LINE_FAULTS.contains(broken.code()) || !isJsonLines(text)) throw broken;
       return new JsonBatch(text, maxDocumentBytes).lines();
     }
   }

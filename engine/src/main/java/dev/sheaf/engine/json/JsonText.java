@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.Documents;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -22,7 +23,12 @@ import java.util.regex.Pattern;
 record JsonText(byte[] bytes, int start, int end, int firstLine) {
   private static final int CHECKED_CHARS = 512;
 
-  // A string's length is bounded by its document's. Jackson's bounds on numbers and names stay.
+  /**
+   * A string that no document can hold. Up to here, a batch goes on past the document that has it.
+   * Jackson's own bounds on numbers and names stay.
+   */
+  static final int MAX_STRING_CHARS = 3 * Documents.MAX_BYTES;
+
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
           .disable(JsonFactory.Feature.CHARSET_DETECTION)
@@ -30,7 +36,7 @@ record JsonText(byte[] bytes, int start, int end, int firstLine) {
           .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
           .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
           .streamReadConstraints(
-              StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+              StreamReadConstraints.builder().maxStringLength(MAX_STRING_CHARS).build())
           .build();
 
   /** The parts of Jackson's messages that speak to a programmer, not to the sender. */
@@ -79,6 +85,13 @@ record JsonText(byte[] bytes, int start, int end, int firstLine) {
   }
 
   private static Refusal notJson(JsonProcessingException malformed) {
+    if (malformed.getOriginalMessage().startsWith("String value length")) {
+      return new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          "document_too_large",
+          "A string is longer than the %d bytes that a whole document may have. Split it up."
+              .formatted(Documents.MAX_BYTES));
+    }
     String cause =
         malformed instanceof JsonEOFException
             ? "It is cut off before its end"

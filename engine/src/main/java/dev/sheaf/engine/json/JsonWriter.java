@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.sheaf.engine.value.RawBson;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.util.Arrays;
@@ -15,6 +17,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes values as relaxed Extended JSON in UTF-8, into a buffer of its own. A raw document goes
@@ -28,8 +31,30 @@ public final class JsonWriter {
 
   private static final int MAX_LONG_CHARS = 20;
 
+  /** An answer up to this size leaves in one piece, with its length. */
+  private static final int PIECE_BYTES = 256 << 10;
+
+  /** Takes a part of the text, which is valid only during the call. */
+  public interface Pieces {
+    void accept(ByteBuffer piece) throws IOException;
+  }
+
   private byte[] bytes = new byte[1024];
   private int size;
+  private @Nullable Pieces pieces;
+
+  /**
+   * Hands a long text on as it is written, so that it is never held whole. Gives the last piece.
+   */
+  public static ByteBuffer inPieces(BsonValue value, Pieces pieces) throws IOException {
+    JsonWriter writer = new JsonWriter();
+    writer.pieces = pieces;
+    try {
+      return writer.add(value).take();
+    } catch (UncheckedIOException failure) {
+      throw failure.getCause();
+    }
+  }
 
   public static byte[] bytesOf(BsonValue value) {
     JsonWriter writer = new JsonWriter();
@@ -101,9 +126,9 @@ public final class JsonWriter {
       return;
     }
     put('{');
-    int start = size;
+    int count = 0;
     for (Map.Entry<String, BsonValue> member : document.entrySet()) {
-      if (size > start) put(',');
+      if (count++ > 0) put(',');
       string(member.getKey());
       put(':');
       value(member.getValue());
@@ -113,9 +138,9 @@ public final class JsonWriter {
 
   private void array(BsonArray array) {
     put('[');
-    int start = size;
+    int count = 0;
     for (BsonValue item : array) {
-      if (size > start) put(',');
+      if (count++ > 0) put(',');
       value(item);
     }
     put(']');
@@ -123,10 +148,10 @@ public final class JsonWriter {
 
   private void container(byte[] bson, int container, boolean named) {
     put(named ? '{' : '[');
-    int start = size;
-    int element = RawBson.first(container);
+    int first = RawBson.first(container);
+    int element = first;
     while (!RawBson.isEnd(bson, element)) {
-      if (size > start) put(',');
+      if (element > first) put(',');
       BsonType type = RawBson.typeOf(bson, element);
       int value = RawBson.valueOf(bson, element);
       if (named) {
@@ -222,9 +247,12 @@ public final class JsonWriter {
   }
 
   private void copy(byte[] source, int from, int to) {
-    reserve(to - from);
-    System.arraycopy(source, from, bytes, size, to - from);
-    size += to - from;
+    for (int at = from; at < to; at += PIECE_BYTES) {
+      int length = Math.min(PIECE_BYTES, to - at);
+      reserve(length);
+      System.arraycopy(source, at, bytes, size, length);
+      size += length;
+    }
   }
 
   private void ascii(String text) {
@@ -238,6 +266,15 @@ public final class JsonWriter {
   }
 
   private void reserve(int more) {
+    if (more > bytes.length - size) makeRoom(more);
+  }
+
+  private void makeRoom(int more) {
+    try {
+      if (pieces != null && size >= PIECE_BYTES) pieces.accept(take());
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
     if (more > bytes.length - size) {
       bytes = Arrays.copyOf(bytes, Math.max(2 * size, Math.addExact(size, more)));
     }

@@ -1,47 +1,82 @@
 package dev.sheaf.engine.limit;
 
 import dev.sheaf.engine.Refusal;
-import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
-/** The memory that one query may hold on one instance, shared by all its threads. */
+/**
+ * The memory that one query may hold on one instance, shared by all its threads. What it holds also
+ * counts against the pool of all queries, if it is a {@link #share} of one.
+ */
 public final class MemoryBudget {
   public static final long DEFAULT_BYTES = 256L << 20;
 
   private final long limitBytes;
-  private final AtomicLong usedBytes = new AtomicLong();
+  private final @Nullable MemoryBudget pool;
+  private long usedBytes;
 
   public MemoryBudget(long limitBytes) {
+    this(limitBytes, null);
+  }
+
+  private MemoryBudget(long limitBytes, @Nullable MemoryBudget pool) {
     this.limitBytes = limitBytes;
+    this.pool = pool;
+  }
+
+  /** A budget that draws on this one. Its owner calls {@link #releaseAll} in the end. */
+  public MemoryBudget share(long bytes) {
+    return new MemoryBudget(bytes, this);
   }
 
   /** Call before growing. {@code stage} names the step in the refusal, such as "$group". */
-  public void reserve(long bytes, String stage) {
-    if (usedBytes.addAndGet(bytes) > limitBytes) {
-      release(bytes);
+  public synchronized void reserve(long bytes, String stage) {
+    if (bytes > limitBytes - usedBytes) {
       throw Refusal.badRequest(
           "memory_exceeded",
           ("%s needs more than the %d bytes that a query may hold on one instance. Match fewer"
                   + " documents, or raise --query-memory.")
               .formatted(stage, limitBytes));
     }
+    if (pool != null && !pool.take(bytes)) {
+      throw new Refusal(
+          Refusal.Kind.BUSY,
+          "memory_busy",
+          "%s needs memory that other queries on the instance are holding. Try again shortly."
+              .formatted(stage));
+    }
+    usedBytes += bytes;
   }
 
   /** For work that can spill. It leaves a quarter of the budget to work that cannot. */
-  boolean tryReserve(long bytes) {
-    long most = limitBytes - limitBytes / 4;
-    long before = usedBytes.getAndUpdate(used -> used + bytes <= most ? used + bytes : used);
-    return before + bytes <= most;
+  synchronized boolean tryReserve(long bytes) {
+    if (bytes > limitBytes - limitBytes / 4 - usedBytes) return false;
+    if (pool != null && !pool.tryReserve(bytes)) return false;
+    usedBytes += bytes;
+    return true;
   }
 
   public long limitBytes() {
     return limitBytes;
   }
 
-  public long usedBytes() {
-    return usedBytes.get();
+  public synchronized long usedBytes() {
+    return usedBytes;
   }
 
-  public void release(long bytes) {
-    usedBytes.addAndGet(-bytes);
+  /** Never more than it holds, so that a release after {@link #releaseAll} does no harm. */
+  public synchronized void release(long bytes) {
+    long held = Math.min(bytes, usedBytes);
+    usedBytes -= held;
+    if (pool != null && held > 0) pool.release(held);
+  }
+
+  public void releaseAll() {
+    release(Long.MAX_VALUE);
+  }
+
+  private synchronized boolean take(long bytes) {
+    if (bytes > limitBytes - usedBytes) return false;
+    usedBytes += bytes;
+    return true;
   }
 }

@@ -2,8 +2,10 @@ package dev.sheaf.engine.value;
 
 import dev.sheaf.engine.Refusal;
 import java.math.BigDecimal;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -28,13 +30,13 @@ public final class Members {
       throw Refusal.badRequest(
           "wrong_type", "Expected an object for %s, but got %s.".formatted(owner, shown(value)));
     }
-    List<String> names = List.of(known);
+    Set<String> names = new HashSet<>(List.of(known));
     for (String name : value.asDocument().keySet()) {
       if (!names.contains(name)) {
         throw Refusal.badRequest(
             "unknown_field",
             "Unknown field '%s' in %s. It takes: %s."
-                .formatted(name, owner, String.join(", ", names)));
+                .formatted(name, owner, String.join(", ", known)));
       }
     }
     return new Members(owner, value.asDocument());

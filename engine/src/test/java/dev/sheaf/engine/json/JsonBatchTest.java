@@ -3,6 +3,7 @@ package dev.sheaf.engine.json;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sheaf.engine.Refusal;
@@ -27,6 +28,15 @@ class JsonBatchTest {
       })
   void everyWayOfListingDocumentsGivesTheSame(String body) {
     assertThat(outcomes(body)).containsExactly("1", "2");
+  }
+
+  @Test
+  void aStringThatIsTooLongToParseFailsItsLineOrElseTheBody() {
+    String huge = "{'a':'" + "x".repeat(2 * JsonText.MAX_STRING_CHARS) + "'}";
+
+    assertThat(outcomes("{'n':1}\n" + huge + "\n{'n':2}"))
+        .containsExactly("1", "document_too_large", "2");
+    assertThatThrownBy(() -> outcomes("[" + huge + "]")).hasMessageContaining("Split it up");
   }
 
   @Test

@@ -3,6 +3,11 @@ package dev.sheaf.engine.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.RawBsonDocument;
@@ -40,6 +45,23 @@ class JsonWriterTest {
     BsonDocument inner = RawBsonDocument.parse("{\"a\": 1, \"b\": {\"c\": [2]}}").getDocument("b");
 
     assertThat(JsonWriter.bytesOf(inner)).asString(UTF_8).isEqualTo("{\"c\":[2]}");
+  }
+
+  @Test
+  void aLongTextIsHandedOnInPiecesThatAddUpToIt() throws IOException {
+    String item =
+        "{\"a\": [1, \"%s\", {}], \"b\": [%s1]}"
+            .formatted("é\\n".repeat(300_000), "1,".repeat(300_000));
+    BsonArray both = new BsonArray(List.of(BsonDocument.parse(item), RawBsonDocument.parse(item)));
+    ByteArrayOutputStream whole = new ByteArrayOutputStream();
+    JsonWriter.Pieces collect =
+        piece -> {
+          assertThat(piece.limit()).isLessThan(1 << 20);
+          whole.write(piece.array(), 0, piece.limit());
+        };
+
+    collect.accept(JsonWriter.inPieces(both, collect));
+    assertThat(Arrays.equals(whole.toByteArray(), JsonWriter.bytesOf(both))).isTrue();
   }
 
   @Test

@@ -1,0 +1,70 @@
+package dev.sheaf.api.http;
+
+import dev.sheaf.engine.Refusal;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** A share of the heap, which requests take parts of in the order that they ask. */
+final class Room {
+  /** The limit on requests bounds parts up to this size well enough. */
+  static final int FREE_BYTES = 64 << 10;
+
+  private static final long MAX_WAIT_MILLIS = 20_000;
+
+  /** What one request holds. For one thread. */
+  final class Claim implements AutoCloseable {
+    private int heldKib;
+
+    /** Holds at least this much in all, or all the room if that is less. Refuses a long wait. */
+    void grow(long bytes, long patienceMillis) {
+      int wanted = kibOf(Math.min(bytes, size));
+      if (bytes <= FREE_BYTES || wanted <= heldKib) return;
+      // Two that waited for more while holding some could wait for each other.
+      close();
+      acquire(wanted, Math.min(patienceMillis, MAX_WAIT_MILLIS));
+      heldKib = wanted;
+    }
+
+    void grow(long bytes) {
+      grow(bytes, MAX_WAIT_MILLIS);
+    }
+
+    @Override
+    public void close() {
+      if (heldKib > 0) freeKib.release(heldKib);
+      heldKib = 0;
+    }
+  }
+
+  private final long size;
+  private final Semaphore freeKib;
+
+  Room(long size) {
+    this.size = size;
+    this.freeKib = new Semaphore(kibOf(size), true);
+  }
+
+  long size() {
+    return size;
+  }
+
+  Claim claim() {
+    return new Claim();
+  }
+
+  private void acquire(int kib, long millis) {
+    try {
+      if (freeKib.tryAcquire(kib, millis, TimeUnit.MILLISECONDS)) return;
+    } catch (InterruptedException stopping) {
+      Thread.currentThread().interrupt();
+    }
+    throw new Refusal(
+        Refusal.Kind.BUSY,
+        "memory_busy",
+        "Too many large requests are under way on this instance. Try again shortly.");
+  }
+
+  private static int kibOf(long bytes) {
+    return (int) Math.min(Integer.MAX_VALUE, bytes >> 10);
+  }
+}
