@@ -1,0 +1,30 @@
+package dev.sheaf.topology.traffic;
+
+import dev.sheaf.engine.value.Key;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+
+/** How often one shard key was met. */
+public record KeyCount(BsonDocument key, long count) {
+  /** Adds up the counts of equal keys, and gives the highest first. */
+  public static List<KeyCount> top(Stream<KeyCount> counts, int limit) {
+    Map<Key, KeyCount> sums = new TreeMap<>();
+    counts.forEach(each -> sums.merge(Key.of(each.key), each, KeyCount::plus));
+    return sums.values().stream()
+        .sorted(Comparator.comparingLong(KeyCount::count).reversed())
+        .limit(limit)
+        .toList();
+  }
+
+  private KeyCount plus(KeyCount other) {
+    return new KeyCount(key, count + other.count);
+  }
+
+  public BsonDocument describe(long total) {
+    return new BsonDocument("key", key).append("share", new Share(count, total).toBson());
+  }
+}

@@ -1,0 +1,24 @@
+package dev.sheaf.topology.traffic;
+
+import org.bson.BsonDouble;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+
+/** A part of a whole. Both may be estimates. */
+public record Share(double part, double whole) {
+  public static final Share NONE = new Share(0, 0);
+
+  public Share plus(Share other) {
+    return new Share(part + other.part, whole + other.whole);
+  }
+
+  /** From 0 to 1, and 0 if there is no whole. */
+  public double value() {
+    return whole == 0 ? 0 : Math.min(1, part / whole);
+  }
+
+  /** To four places, or null if there is no whole. */
+  public BsonValue toBson() {
+    return whole == 0 ? BsonNull.VALUE : new BsonDouble(Math.round(value() * 1e4) / 1e4);
+  }
+}

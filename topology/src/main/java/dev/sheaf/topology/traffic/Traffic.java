@@ -1,0 +1,49 @@
+package dev.sheaf.topology.traffic;
+
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.gather.scatter.ReadObserver;
+import dev.sheaf.engine.gather.scatter.ShardReport;
+import dev.sheaf.engine.layout.CollectionLayout;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The recent reads and writes of each shard and collection here. Any thread may call it. */
+public final class Traffic implements ReadObserver {
+  private final LongSupplier nanoClock;
+  private final Map<Place, Meter> meters = new ConcurrentHashMap<>();
+
+  private record Place(int shard, int collection) {}
+
+  public Traffic(LongSupplier nanoClock) {
+    this.nanoClock = nanoClock;
+  }
+
+  @Override
+  public void shardRead(CollectionLayout layout, Filter filter, ShardReport report) {
+    meter(report.shard(), layout.id()).read(layout, filter);
+  }
+
+  /** A document was inserted, replaced or deleted. */
+  public void wrote(
+      int shard,
+      CollectionLayout layout,
+      byte[] storedKey,
+      byte @Nullable [] old,
+      byte @Nullable [] now) {
+    meter(shard, layout.id()).wrote(layout, storedKey, old, now);
+  }
+
+  public Meter meter(int shard, int collection) {
+    Place place = new Place(shard, collection);
+    Meter meter = meters.get(place);
+    return meter != null ? meter : meters.computeIfAbsent(place, it -> new Meter(shard, nanoClock));
+  }
+
+  /** Forgets the collections that are gone. */
+  public void retain(Set<Integer> collections) {
+    meters.keySet().removeIf(place -> !collections.contains(place.collection()));
+  }
+}
