@@ -24,6 +24,7 @@ import dev.sheaf.topology.kafka.ClusterTopics;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
+import dev.sheaf.topology.runtime.Replicas;
 import dev.sheaf.topology.runtime.StateApplication;
 import dev.sheaf.topology.source.Ingest;
 import dev.sheaf.topology.source.SourceReaders;
@@ -77,7 +78,8 @@ public final class Node implements AutoCloseable {
     ClusterFacts facts = clusterTopics.establish(config.shards(), patience());
 
     String address = Owners.addressOf(config.url());
-    ActiveShards local = new ActiveShards(new ColumnCache(budgets.columnBytes()));
+    ActiveShards local = new ActiveShards();
+    Replicas replicas = new Replicas(new ColumnCache(budgets.columnBytes()), System::nanoTime);
     Owners owners = new Owners(config.url(), topics, local);
     Inquiries inquiries = new Inquiries(owners, local, peers);
     Commander commander = new Commander(brokers, topics, inquiries);
@@ -85,10 +87,10 @@ public final class Node implements AutoCloseable {
 
     Path stores = config.dataDir().resolve("stores");
     var member = new StateApplication.Member(address, stores, config.standbys(), config.zone());
-    StateApplication shards = new StateApplication(brokers, topics, facts, member, local);
+    StateApplication shards = new StateApplication(brokers, topics, facts, member, local, replicas);
     parts.push(shards::close);
     shards.start(() -> clusterTopics.finishGrowing(Deadlines.in(REPAIR_MILLIS)));
-    Upkeep upkeep = new Upkeep(brokers, topics, local, commander);
+    Upkeep upkeep = new Upkeep(brokers, topics, local, replicas, commander);
     parts.push(upkeep::close);
     upkeep.start(() -> owners.update(shards.members()));
 
@@ -104,7 +106,7 @@ public final class Node implements AutoCloseable {
     QuerySettings reading = new QuerySettings(budgets.queryBytes(), cores, spill);
     queries =
         new QueryEngine(
-            new QueryDirectory(owners, catalog), local, peers, reading, System::nanoTime);
+            new QueryDirectory(owners, catalog), local, replicas, peers, reading, System::nanoTime);
     parts.push(queries::close);
 
     writes = new Writes(commander, catalog, queries, facts.shards(), budgets.documentBytes());
@@ -112,7 +114,7 @@ public final class Node implements AutoCloseable {
     collections = new CollectionAdmin(catalog, commander, facts.shards(), topics, ingest);
     indexes = new IndexAdmin(catalog, commander, facts.shards());
     operations = new OperationAdmin(catalog, commander, facts.shards());
-    cluster = new ClusterStatus(owners, local, peers, facts.shards(), config.zone());
+    cluster = new ClusterStatus(owners, local, replicas, peers, facts.shards(), config.zone());
 
     Map<String, PeerHandler> handlers = new HashMap<>(queries.peerHandlers());
     handlers.put(Inquiries.ROUTE, inquiries);

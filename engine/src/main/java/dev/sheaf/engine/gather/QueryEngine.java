@@ -3,6 +3,7 @@ package dev.sheaf.engine.gather;
 import dev.sheaf.engine.gather.scatter.Host;
 import dev.sheaf.engine.gather.scatter.ReadObserver;
 import dev.sheaf.engine.gather.scatter.Scatter;
+import dev.sheaf.engine.gather.scatter.StandbyShards;
 import dev.sheaf.engine.gather.task.Tasks;
 import dev.sheaf.engine.layout.Placement;
 import dev.sheaf.engine.limit.Deadline;
@@ -25,7 +26,8 @@ import org.bson.BsonDocument;
  * deadline before any shard is asked; cancelling it stops the work on all of them.
  */
 public final class QueryEngine implements AutoCloseable {
-  private static final Scatter.Policy COMPLETE = new Scatter.Policy(false, true, false);
+  private static final Scatter.Policy COMPLETE =
+      new Scatter.Policy(false, true, false, Optional.empty());
 
   private final Cluster cluster;
   private final Host host;
@@ -36,12 +38,14 @@ public final class QueryEngine implements AutoCloseable {
   public QueryEngine(
       Cluster cluster,
       LocalShards shards,
+      StandbyShards standbys,
       Peers peers,
       QuerySettings settings,
       LongSupplier nanoClock) {
     this.cluster = cluster;
     this.host =
-        new Host(cluster, shards, peers, settings::limits, settings.scanThreads(), nanoClock);
+        new Host(
+            cluster, shards, standbys, peers, settings::limits, settings.scanThreads(), nanoClock);
     this.held = new HeldResults(settings.spill(), nanoClock);
     this.heldPages = new HeldPages(cluster, host, held);
     this.aggregates = new Aggregates(cluster.self(), held, heldPages);
@@ -62,7 +66,7 @@ public final class QueryEngine implements AutoCloseable {
   public BsonDocument find(String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = FindRequest.members(body);
     FindRequest find = FindRequest.parse(request);
-    return start(collection, ReadOptions.parse(request), onStart)
+    return start(collection, ReadOptions.parse(request, cluster), onStart)
         .answer("find", body, read -> Finds.page(read, find));
   }
 
@@ -70,14 +74,14 @@ public final class QueryEngine implements AutoCloseable {
       String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = FindRequest.members(body);
     FindRequest find = FindRequest.parse(request);
-    return start(collection, ReadOptions.parseForStream(request), onStart).stream(
+    return start(collection, ReadOptions.parseForStream(request, cluster), onStart).stream(
         "find", body, read -> Finds.stream(read, find));
   }
 
   public BsonDocument aggregate(String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = AggregateRequest.members(body);
     AggregateRequest aggregate = AggregateRequest.parse(request);
-    return start(collection, ReadOptions.parse(request), onStart)
+    return start(collection, ReadOptions.parse(request, cluster), onStart)
         .answer("aggregate", body, read -> aggregates.page(read, aggregate));
   }
 
@@ -85,21 +89,21 @@ public final class QueryEngine implements AutoCloseable {
       String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = AggregateRequest.members(body);
     AggregateRequest aggregate = AggregateRequest.parse(request);
-    return start(collection, ReadOptions.parseForStream(request), onStart).stream(
+    return start(collection, ReadOptions.parseForStream(request, cluster), onStart).stream(
         "aggregate", body, read -> Aggregates.stream(read, aggregate));
   }
 
   public BsonDocument count(String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = CountRequest.members(body);
     CountRequest count = CountRequest.parse(request);
-    return start(collection, ReadOptions.parse(request), onStart)
+    return start(collection, ReadOptions.parse(request, cluster), onStart)
         .answer("count", body, count::answer);
   }
 
   public BsonDocument distinct(String collection, BsonDocument body, Consumer<Deadline> onStart) {
     Members request = DistinctRequest.members(body);
     DistinctRequest distinct = DistinctRequest.parse(request);
-    return start(collection, ReadOptions.parse(request), onStart)
+    return start(collection, ReadOptions.parse(request, cluster), onStart)
         .answer("distinct", body, distinct::answer);
   }
 
@@ -111,7 +115,7 @@ public final class QueryEngine implements AutoCloseable {
   public BsonDocument lookup(String collection, String id, Map<String, String> parameters) {
     Deadline catalogRead = Deadline.after(Deadline.DEFAULT_MILLIS, host.nanoClock());
     Lookup lookup = new Lookup(id, parameters, cluster.collection(collection, catalogRead).key());
-    return start(collection, ReadOptions.parse(lookup.options()), deadline -> {})
+    return start(collection, ReadOptions.parse(lookup.options(), cluster), deadline -> {})
         .answer("lookup", lookup.asFind(), read -> lookup.run(read.scatter()));
   }
 
@@ -129,7 +133,7 @@ public final class QueryEngine implements AutoCloseable {
   }
 
   private Read start(String collection, ReadOptions options, Consumer<Deadline> onStart) {
-    options.after().ifPresent(cluster::checkToken);
+
     Deadline deadline = Deadline.after(options.timeoutMillis(), host.nanoClock());
     onStart.accept(deadline);
     return new Read(host, collection, options.policy(), deadline);

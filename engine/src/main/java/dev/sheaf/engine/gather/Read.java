@@ -110,7 +110,7 @@ final class Read {
             .append("examined", new BsonInt64(examined))
             .append("tookMs", tookMillis())
             .append("partial", BsonBoolean.valueOf(!missing.isEmpty()))
-            .append("stale", BsonBoolean.FALSE);
+            .append("stale", BsonBoolean.valueOf(scatter.isStale()));
     return policy.allowPartial() ? meta.append("missingShards", numbers(missing)) : meta;
   }
 

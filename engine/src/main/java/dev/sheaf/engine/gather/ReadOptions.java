@@ -2,16 +2,18 @@ package dev.sheaf.engine.gather;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.gather.scatter.Scatter.Policy;
+import dev.sheaf.engine.gather.scatter.Tolerance;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.bson.BsonString;
 
 /** The fields that every read takes. */
-record ReadOptions(long timeoutMillis, Policy policy, Optional<String> after) {
+record ReadOptions(long timeoutMillis, Policy policy) {
+  private static final long DEFAULT_MAX_LAG = 10_000;
   private static final List<String> FIELDS =
       List.of(
           "explain",
@@ -27,22 +29,26 @@ record ReadOptions(long timeoutMillis, Policy policy, Optional<String> after) {
     return Stream.concat(Stream.of(own), FIELDS.stream()).toArray(String[]::new);
   }
 
-  static ReadOptions parse(Members request) {
-    // An active copy satisfies every consistency and lag, so these are only checked.
-    request.string("consistency").ifPresent(ReadOptions::checkConsistency);
-    request.whole("maxLag", 0, Long.MAX_VALUE);
+  static ReadOptions parse(Members request, Cluster cluster) {
+    Tolerance tolerance =
+        new Tolerance(
+            request.whole("maxLag", 0, Long.MAX_VALUE).orElse(DEFAULT_MAX_LAG),
+            request.string("after").map(cluster::offsetsOf).orElse(Map.of()));
     return new ReadOptions(
         request.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(Deadline.DEFAULT_MILLIS),
         new Policy(
             request.flag("allowPartial", false),
             request.flag("allowBroadcast", true),
-            request.flag("explain", false)),
-        request.string("after"));
+            request.flag("explain", false),
+            request
+                .string("consistency")
+                .filter(ReadOptions::allowsStandbys)
+                .map(given -> tolerance)));
   }
 
   /** For a stream, which has nowhere to put a plan or to say that shards are missing. */
-  static ReadOptions parseForStream(Members request) {
-    ReadOptions options = parse(request);
+  static ReadOptions parseForStream(Members request, Cluster cluster) {
+    ReadOptions options = parse(request, cluster);
     if (options.policy.explain()) throw notInStream("explain");
     if (options.policy.allowPartial()) throw notInStream("allowPartial");
     return options;
@@ -55,12 +61,13 @@ record ReadOptions(long timeoutMillis, Policy policy, Optional<String> after) {
             .formatted(field));
   }
 
-  private static void checkConsistency(String consistency) {
+  private static boolean allowsStandbys(String consistency) {
     if (!consistency.equals("latest") && !consistency.equals("available")) {
       throw Refusal.badRequest(
           "wrong_type",
           "'consistency' must be \"latest\" or \"available\", but it is %s."
               .formatted(Excerpt.of(new BsonString(consistency))));
     }
+    return consistency.equals("available");
   }
 }

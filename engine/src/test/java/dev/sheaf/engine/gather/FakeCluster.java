@@ -24,6 +24,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -40,6 +41,9 @@ final class FakeCluster implements AutoCloseable {
   /** The time that passes whenever a router looks for a shard that no instance serves. */
   static final long SEARCH_MILLIS = 50;
 
+  /** What the one valid token names in the log of shard 1. */
+  static final long TOKEN_OFFSET = 7;
+
   final FakeNetwork network = new FakeNetwork();
   final MemorySpill spill = new MemorySpill();
   final List<FakeShard> shards;
@@ -49,9 +53,12 @@ final class FakeCluster implements AutoCloseable {
   private final Map<String, CollectionLayout> catalog = new ConcurrentHashMap<>();
   private final Map<Integer, String> hosts = new ConcurrentHashMap<>();
   private final Map<Integer, String> rumours = new ConcurrentHashMap<>();
+  private final Map<Integer, Standby> standbys = new ConcurrentHashMap<>();
   private final List<String> members = new CopyOnWriteArrayList<>();
   private final AtomicLong nanos = new AtomicLong();
   private int lastId;
+
+  private record Standby(String instance, FakeShard copy, long lag, long logOffset) {}
 
   FakeCluster(int instances, int shards) {
     this(instances, shards, MemoryBudget.DEFAULT_BYTES);
@@ -65,7 +72,12 @@ final class FakeCluster implements AutoCloseable {
       QuerySettings settings = new QuerySettings(queryBytes, 2, spill);
       QueryEngine engine =
           new QueryEngine(
-              new View(self), shard -> open(self, shard), network, settings, nanos::get);
+              new View(self),
+              shard -> open(self, shard),
+              (shard, maxLag, offset) -> openStandby(self, shard, maxLag, offset),
+              network,
+              settings,
+              nanos::get);
       engines.add(engine);
       members.add(self);
       network.join(self, engine.peerHandlers());
@@ -148,6 +160,18 @@ final class FakeCluster implements AutoCloseable {
     shards.get(shard).loseSnapshots();
   }
 
+  /** Gives the instance a copy of the shard as it is now, which never catches up. */
+  FakeShard standby(int shard, int instance, long lag, long logOffset) {
+    FakeShard copy = new FakeShard(shard);
+    copy.define(layout());
+    for (BsonDocument document : shards.get(shard).documents()) {
+      byte[] bson = Documents.bytesOf(document);
+      copy.put(layout().place(bson).storedKey(), bson);
+    }
+    standbys.put(shard, new Standby(url(instance), copy, lag, logOffset));
+    return copy;
+  }
+
   /** The next router that looks for the shard is sent to this instance. */
   void misdirectOnce(int shard, int instance) {
     rumours.put(shard, url(instance));
@@ -176,7 +200,10 @@ final class FakeCluster implements AutoCloseable {
 
   void awaitIdle() {
     eventually("handlers end", () -> network.runningHandlers.get() == 0);
+    // A call that lost to a hedge is closed by its own thread.
+    if (!standbys.isEmpty()) eventually("replies are closed", () -> network.openReplies.get() == 0);
     assertThat(network.openReplies).hasValue(0);
+    standbys.values().forEach(standby -> eventually("standbys are idle", standby.copy()::isIdle));
     for (FakeShard shard : shards) shard.assertIdle();
   }
 
@@ -196,6 +223,17 @@ final class FakeCluster implements AutoCloseable {
   private ShardSnapshot open(String instance, int shard) {
     if (!instance.equals(hosts.get(shard))) throw new ShardLost(shard);
     return shards.get(shard).open();
+  }
+
+  private ShardSnapshot openStandby(String instance, int shard, long maxLag, long logOffset) {
+    Standby standby = standbys.get(shard);
+    if (standby == null
+        || !standby.instance().equals(instance)
+        || standby.lag() > maxLag
+        || standby.logOffset() < logOffset) {
+      throw new ShardLost(shard);
+    }
+    return standby.copy().open();
   }
 
   /** One instance's knowledge, whose layouts are cached until it asks for a fresh one. */
@@ -218,6 +256,11 @@ final class FakeCluster implements AutoCloseable {
       String owner = rumour == null ? hosts.get(shard) : rumour;
       if (owner == null) advance(SEARCH_MILLIS);
       return Optional.ofNullable(owner);
+    }
+
+    @Override
+    public List<String> standbysOf(int shard) {
+      return Stream.ofNullable(standbys.get(shard)).map(Standby::instance).toList();
     }
 
     @Override
@@ -244,8 +287,9 @@ final class FakeCluster implements AutoCloseable {
     }
 
     @Override
-    public void checkToken(String token) {
+    public Map<Integer, Long> offsetsOf(String token) {
       if (!token.equals("token")) throw Refusal.badRequest("bad_token", token);
+      return Map.of(1, TOKEN_OFFSET);
     }
   }
 }

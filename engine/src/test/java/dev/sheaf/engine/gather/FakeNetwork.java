@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
@@ -50,6 +52,7 @@ final class FakeNetwork implements Peers, AutoCloseable {
 
   private final Map<String, Map<String, PeerHandler>> handlers = new ConcurrentHashMap<>();
   private final Map<String, Supplier<Fault>> faults = new ConcurrentHashMap<>();
+  private final Set<String> connected = ConcurrentHashMap.newKeySet();
   private final ExecutorService servers = Executors.newCachedThreadPool();
 
   void join(String instance, Map<String, PeerHandler> routes) {
@@ -84,6 +87,18 @@ final class FakeNetwork implements Peers, AutoCloseable {
     runningHandlers.incrementAndGet();
     servers.execute(() -> reply.serve(routes.get(route), request));
     return reply;
+  }
+
+  @Override
+  public Optional<InputStream> callAtOnce(
+      String instance, String route, byte[] request, Deadline deadline) {
+    // The first call to an instance stands for one that has to connect.
+    if (connected.add(instance)) return Optional.empty();
+    try {
+      return Optional.of(call(instance, route, request, deadline));
+    } catch (IOException refused) {
+      return Optional.empty();
+    }
   }
 
   @Override

@@ -101,6 +101,10 @@ final class FakeShard {
     return taken.get();
   }
 
+  boolean isIdle() {
+    return open.get() == 0;
+  }
+
   void assertIdle() {
     assertThat(open).as("open snapshots").hasValue(0);
     assertThat(store.usage().openScans).as("open scans").hasValue(0);

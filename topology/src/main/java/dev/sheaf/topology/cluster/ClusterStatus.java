@@ -9,9 +9,11 @@ import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
+import dev.sheaf.topology.runtime.Replicas;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,6 +22,7 @@ import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -32,16 +35,26 @@ public final class ClusterStatus implements PeerHandler {
   private static final long CALL_MILLIS = 2_000;
 
   /** What one instance says of itself. */
-  public record Report(@Nullable String zone, List<Integer> served) {}
+  public record Report(@Nullable String zone, List<Integer> served, List<Lag> standbys) {}
+
+  /** How many changelog records a standby is behind. */
+  public record Lag(int shard, long records) {}
 
   private final Owners owners;
   private final ActiveShards local;
+  private final Replicas replicas;
   private final Peers peers;
   private final int shards;
   private final @Nullable String zone;
 
   public ClusterStatus(
-      Owners owners, ActiveShards local, Peers peers, int shards, @Nullable String zone) {
+      Owners owners,
+      ActiveShards local,
+      Replicas replicas,
+      Peers peers,
+      int shards,
+      @Nullable String zone) {
+    this.replicas = replicas;
     this.owners = owners;
     this.local = local;
     this.peers = peers;
@@ -54,6 +67,16 @@ public final class ClusterStatus implements PeerHandler {
     Map<String, Report> reports = reports();
     return IntStream.range(Topics.CATALOG, shards)
         .allMatch(shard -> serverOf(shard, reports).isPresent());
+  }
+
+  /** Of the shards' standbys here that have caught up once, by shard. */
+  public Map<Integer, Long> standbyLags() {
+    Map<Integer, Long> lags = new TreeMap<>();
+    for (int shard : replicas.shards()) {
+      if (shard == Topics.CATALOG || local.runs(shard)) continue;
+      replicas.lagOf(shard).ifPresent(records -> lags.put(shard, records));
+    }
+    return lags;
   }
 
   public BsonDocument describe() {
@@ -84,8 +107,19 @@ public final class ClusterStatus implements PeerHandler {
     return new BsonDocument("id", new BsonInt32(shard))
         .append("active", orNull(server.orElse(null)))
         .append("standbys", new BsonArray(standbys))
+        .append("standbyLag", lagsOf(shard, reports))
         .append("zones", new BsonArray())
         .append("state", new BsonString(state));
+  }
+
+  private static BsonDocument lagsOf(int shard, Map<String, Report> reports) {
+    BsonDocument lags = new BsonDocument();
+    reports.forEach(
+        (url, report) ->
+            report.standbys().stream()
+                .filter(lag -> lag.shard() == shard)
+                .forEach(lag -> lags.put(url, new BsonInt64(lag.records()))));
+    return lags;
   }
 
   private Optional<String> serverOf(int shard, Map<String, Report> reports) {
@@ -113,7 +147,9 @@ public final class ClusterStatus implements PeerHandler {
   }
 
   private Report ownReport() {
-    return new Report(zone, local.served());
+    List<Lag> lags = new ArrayList<>();
+    standbyLags().forEach((shard, records) -> lags.add(new Lag(shard, records)));
+    return new Report(zone, local.served(), lags);
   }
 
   @Override

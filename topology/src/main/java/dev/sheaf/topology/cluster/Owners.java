@@ -66,7 +66,7 @@ public final class Owners {
     return Optional.ofNullable(local.runs(shard) ? self : assignment.active().get(shard));
   }
 
-  List<String> standbysOf(int shard) {
+  public List<String> standbysOf(int shard) {
     return assignment.standbys().getOrDefault(shard, List.of());
   }
 

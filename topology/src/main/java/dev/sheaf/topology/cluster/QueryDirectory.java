@@ -3,6 +3,8 @@ package dev.sheaf.topology.cluster;
 import dev.sheaf.engine.gather.Cluster;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What the query engine needs to know of the cluster. */
@@ -15,6 +17,11 @@ public record QueryDirectory(Owners owners, Catalog catalog) implements Cluster 
   @Override
   public Optional<String> ownerOf(int shard) {
     return owners.ownerOf(shard);
+  }
+
+  @Override
+  public List<String> standbysOf(int shard) {
+    return owners.standbysOf(shard);
   }
 
   @Override
@@ -33,7 +40,7 @@ public record QueryDirectory(Owners owners, Catalog catalog) implements Cluster 
   }
 
   @Override
-  public void checkToken(String token) {
-    Tokens.check(token);
+  public Map<Integer, Long> offsetsOf(String token) {
+    return Tokens.offsetsOf(token);
   }
 }

@@ -5,13 +5,18 @@ import dev.sheaf.engine.value.Excerpt;
 import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.bson.BsonString;
 
 /** A token is a version and the places in the shards' logs that a write or a sync reached. */
 public final class Tokens {
   private static final String VERSION = "1";
-  private static final Pattern FORM = Pattern.compile(VERSION + "(?:\\.\\d{1,9}-\\d{1,19})*+");
+  private static final Pattern MARK = Pattern.compile("\\.(\\d{1,9})-(\\d{1,18})");
+  private static final Pattern FORM = Pattern.compile(VERSION + "(?:" + MARK + ")*+");
+
+  /** Room for thousands of shards. A token travels with each sub-request. */
+  private static final int MAX_LENGTH = 64 << 10;
 
   private Tokens() {}
 
@@ -23,9 +28,17 @@ public final class Tokens {
     return new BsonString(token.toString());
   }
 
-  static void check(String token) {
-    if (FORM.matcher(token).matches()) return;
-    throw Refusal.badRequest(
+  static Map<Integer, Long> offsetsOf(String token) {
+    if (token.length() > MAX_LENGTH || !FORM.matcher(token).matches()) throw malformed(token);
+    Map<Integer, Long> offsets = new TreeMap<>();
+    for (Matcher mark = MARK.matcher(token); mark.find(); ) {
+      offsets.merge(Integer.valueOf(mark.group(1)), Long.valueOf(mark.group(2)), Math::max);
+    }
+    return offsets;
+  }
+
+  private static Refusal malformed(String token) {
+    return Refusal.badRequest(
         "invalid_token",
         "'after' is %s, which is not a token. Pass the 'token' of a write or a sync as it came."
             .formatted(Excerpt.of(new BsonString(token))));

@@ -6,16 +6,24 @@ import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
+import dev.sheaf.topology.runtime.Replicas;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An instance's chores: following rebalances, proving that it owns its shards, trimming logs. */
+/**
+ * An instance's chores: following rebalances, proving that it owns its shards, measuring its
+ * copies' lag, trimming logs.
+ */
 public final class Upkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
   private static final long FOLLOW_MILLIS = 100;
@@ -23,11 +31,13 @@ public final class Upkeep implements AutoCloseable {
   /** Several to a lease, so that one slow commit does not interrupt reads. */
   private static final long TICK_MILLIS = 250;
 
+  private static final int LAG_MILLIS = 500;
   private static final long TRIM_MILLIS = 30_000;
 
   private final Brokers brokers;
   private final Topics topics;
   private final ActiveShards local;
+  private final Replicas replicas;
   private final Commander commander;
   private final Map<Integer, Commander.Sent> ticks = new HashMap<>();
   private int turn;
@@ -36,7 +46,9 @@ public final class Upkeep implements AutoCloseable {
   private final ScheduledExecutorService timer =
       Executors.newScheduledThreadPool(2, work -> new Thread(work, "sheaf-upkeep"));
 
-  public Upkeep(Brokers brokers, Topics topics, ActiveShards local, Commander commander) {
+  public Upkeep(
+      Brokers brokers, Topics topics, ActiveShards local, Replicas replicas, Commander commander) {
+    this.replicas = replicas;
     this.brokers = brokers;
     this.topics = topics;
     this.local = local;
@@ -46,6 +58,7 @@ public final class Upkeep implements AutoCloseable {
   public void start(Runnable followRebalances) {
     every(FOLLOW_MILLIS, followRebalances);
     every(TICK_MILLIS, this::tick);
+    every(LAG_MILLIS, this::measureLag);
     every(TRIM_MILLIS, this::trim);
   }
 
@@ -74,6 +87,21 @@ public final class Upkeep implements AutoCloseable {
       if ((all || hasTurn || shard.getValue() < 0) && (last == null || last.appended().isDone())) {
         ticks.put(shard.getKey(), commander.send(shard.getKey(), new Command.Tick()));
       }
+    }
+  }
+
+  /** It does not wait, so that one partition without a leader holds up neither others nor ticks. */
+  @SuppressWarnings("FutureReturnValueIgnored") // An end that is not learnt grows too old to count.
+  private void measureLag() {
+    long now = System.nanoTime();
+    Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+    replicas.shards().forEach(shard -> asked.put(topics.changelogOf(shard), OffsetSpec.latest()));
+    var options = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED).timeoutMs(4 * LAG_MILLIS);
+    ListOffsetsResult ends = brokers.admin().listOffsets(asked, options);
+    for (TopicPartition changelog : asked.keySet()) {
+      ends.partitionResult(changelog)
+          .toCompletionStage()
+          .thenAccept(end -> replicas.sawEnd(topics.shardOf(changelog), end.offset(), now));
     }
   }
 

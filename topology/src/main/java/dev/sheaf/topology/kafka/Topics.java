@@ -53,7 +53,15 @@ public record Topics(String cluster) {
         : new TopicPartition(commands(), shard);
   }
 
-  public int shardOf(TopicPartition log) {
-    return log.topic().equals(catalogCommands()) ? CATALOG : log.partition();
+  public TopicPartition changelogOf(int shard) {
+    return shard == CATALOG
+        ? new TopicPartition(changelog(CATALOG_STORE), 0)
+        : new TopicPartition(changelog(SHARD_STORE), shard);
+  }
+
+  /** Of a log or a changelog. */
+  public int shardOf(TopicPartition partition) {
+    boolean isCatalog = partition.equals(logOf(CATALOG)) || partition.equals(changelogOf(CATALOG));
+    return isCatalog ? CATALOG : partition.partition();
   }
 }

@@ -3,13 +3,7 @@ package dev.sheaf.topology.runtime;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.sheaf.engine.column.DocumentChange;
-import dev.sheaf.engine.column.ShardColumns;
 import dev.sheaf.engine.store.ShardLost;
-import dev.sheaf.topology.rocks.Overlay;
-import dev.sheaf.topology.store.LocalCopy;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One term of this instance as a shard's owner. The stream thread applies and commits, and any
@@ -17,21 +11,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class ActiveShard {
   private final int shard;
-  private final LocalCopy copy;
-  private final ShardColumns columns;
+  private final Replica replica;
   private final Lease lease;
   private final long startedAt;
   private long applied = -1;
   private long appliedAt;
   private long uncommittedSince;
   private volatile long committed = -1;
-  private volatile @Nullable Version version;
+
   private volatile boolean ended;
 
-  ActiveShard(int shard, LocalCopy copy, ShardColumns columns, Lease lease) {
+  ActiveShard(int shard, Replica replica, Lease lease) {
     this.shard = shard;
-    this.copy = copy;
-    this.columns = columns;
+    this.replica = replica;
     this.lease = lease;
     this.startedAt = lease.now();
   }
@@ -49,27 +41,13 @@ final class ActiveShard {
 
   /** Kafka has committed all that was applied. */
   void commit(long changelogOffset) {
-    boolean changed = copy.hasPending();
-    List<Overlay.Change> documents = copy.commit(changelogOffset);
+    replica.commit(changelogOffset);
     if (applied == committed) return;
-    if (changed || version == null) publish(documents);
     lease.renewFrom(appliedAt);
     synchronized (this) {
       committed = applied;
       notifyAll();
     }
-  }
-
-  private void publish(List<Overlay.Change> documents) {
-    List<DocumentChange> changes =
-        documents.stream().map(each -> new DocumentChange(each.key(), each.value())).toList();
-    Version old = version;
-    version = new Version(shard, copy, columns.advance(changes));
-    if (old == null) return;
-    for (int id : old.collectionIds()) {
-      if (!copy.collections().containsKey(id)) columns.drop(id);
-    }
-    old.close();
   }
 
   /** The offset of the last command that is committed, or -1 before the first commit. */
@@ -79,10 +57,8 @@ final class ActiveShard {
 
   /** The latest version, which the caller closes. */
   Version open() {
-    for (Version latest = version; latest != null; latest = version) {
-      if (latest.retain()) return latest;
-    }
-    throw new ShardLost(shard);
+    if (committed < 0 || ended) throw new ShardLost(shard);
+    return replica.open();
   }
 
   /** Waits until the command at the offset may be acknowledged, and says whether it may. */
@@ -99,14 +75,8 @@ final class ActiveShard {
     throw new ShardLost(shard);
   }
 
-  void end() {
-    Version last = version;
-    version = null;
-    if (last != null) last.close();
-    columns.close();
-    synchronized (this) {
-      ended = true;
-      notifyAll();
-    }
+  synchronized void end() {
+    ended = true;
+    notifyAll();
   }
 }

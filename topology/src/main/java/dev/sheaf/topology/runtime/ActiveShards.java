@@ -2,11 +2,9 @@ package dev.sheaf.topology.runtime;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.sheaf.engine.column.ColumnCache;
 import dev.sheaf.engine.scan.LocalShards;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
-import dev.sheaf.topology.store.LocalCopy;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,13 +15,8 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class ActiveShards implements LocalShards {
   private static final long OVERDUE_NANOS = MILLISECONDS.toNanos(500);
 
-  private final ColumnCache columns;
   private final Lease lease = new Lease(System::nanoTime);
   private final Map<Integer, ActiveShard> running = new ConcurrentHashMap<>();
-
-  public ActiveShards(ColumnCache columns) {
-    this.columns = columns;
-  }
 
   @Override
   public ShardSnapshot open(int shard) {
@@ -79,8 +72,8 @@ public final class ActiveShards implements LocalShards {
     return running.values().stream().anyMatch(shard -> shard.uncommittedNanos() > OVERDUE_NANOS);
   }
 
-  ActiveShard start(int shard, LocalCopy copy) {
-    ActiveShard active = new ActiveShard(shard, copy, columns.openShard(), lease);
+  ActiveShard start(int shard, Replica replica) {
+    ActiveShard active = new ActiveShard(shard, replica, lease);
     running.put(shard, active);
     return active;
   }

@@ -11,9 +11,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which instance runs each task. Each gets an even share, with as few moves as that takes.
- * A task whose new instance is still far behind stays with its best copy, while the new one warms
- * up as a standby. Instances and tasks are their positions in the lists given.
+ * Decides which instance runs each task. Each gets an even share, as far as the tasks' zones allow,
+ * with as few moves as that takes. A task whose new instance is still far behind stays with its
+ * best copy, while the new one warms up as a standby. Instances and tasks are their positions in
+ * the lists given.
  */
 final class Placement {
   /** Records that an instance restores in about a tenth of a second. */
@@ -28,13 +29,22 @@ final class Placement {
 
   private final List<Instance> instances;
   private final int tasks;
+
+  /** For each task, the instances in its zones, or all if there is none. */
+  private final List<Set<Integer>> fitting;
+
   private final int[] wanted;
   private final int[] active;
   private final List<Set<Integer>> standbys = new ArrayList<>();
 
-  Placement(List<Instance> instances, int standbysEach) {
+  /** {@code zones} has each task's; those past its end have none. */
+  Placement(List<Instance> instances, List<List<String>> zones, int standbysEach) {
     this.instances = instances;
     this.tasks = instances.get(0).copies().size();
+    this.fitting =
+        IntStream.range(0, tasks)
+            .mapToObj(task -> instancesIn(task < zones.size() ? zones.get(task) : List.of()))
+            .toList();
     this.wanted = evenShares();
     this.active = IntStream.range(0, tasks).map(this::runnerOf).toArray();
     placeStandbys(Math.min(standbysEach, instances.size() - 1));
@@ -52,18 +62,29 @@ final class Placement {
     return !Arrays.equals(wanted, active);
   }
 
+  private Set<Integer> instancesIn(List<String> zones) {
+    Set<Integer> inside = new TreeSet<>();
+    for (int i = 0; i < instances.size(); i++) {
+      String zone = instances.get(i).zone();
+      if (zone != null && zones.contains(zone)) inside.add(i);
+    }
+    if (inside.isEmpty()) everyInstance().forEach(inside::add);
+    return inside;
+  }
+
   private int[] evenShares() {
     int[] owners = new int[tasks];
     int[] held = new int[instances.size()];
     for (int task = 0; task < tasks; task++) {
       int each = task;
       owners[task] =
-          everyInstance().filter(i -> copy(i, each).active()).findFirst().orElse(NOWHERE);
+          fitting.get(task).stream()
+              .filter(i -> copy(i, each).active())
+              .findFirst()
+              .orElse(NOWHERE);
       if (owners[task] != NOWHERE) held[owners[task]]++;
     }
-    int[] shares = shares(held);
-    while (!Arrays.equals(held, shares)) {
-      Move move = cheapestMove(owners, held, shares);
+    for (Move move = bestMove(owners, held); move != null; move = bestMove(owners, held)) {
       if (owners[move.task()] != NOWHERE) held[owners[move.task()]]--;
       owners[move.task()] = move.to();
       held[move.to()]++;
@@ -71,37 +92,32 @@ final class Placement {
     return owners;
   }
 
-  /** Those that hold most already, and then those with the best copies, take the remainder. */
-  private int[] shares(int[] held) {
-    List<Integer> fullestFirst =
-        everyInstance()
-            .boxed()
-            .sorted(
-                Comparator.<Integer>comparingInt(i -> -held[i]).thenComparingLong(this::totalLag))
-            .toList();
-    int[] shares = new int[instances.size()];
-    for (int rank = 0; rank < shares.length; rank++) {
-      shares[fullestFirst.get(rank)] =
-          tasks / shares.length + (rank < tasks % shares.length ? 1 : 0);
-    }
-    return shares;
-  }
+  private record Move(int task, int to) {}
 
-  private record Move(int task, int to, long lag, boolean hasCopy) {}
-
-  private Move cheapestMove(int[] owners, int[] held, int[] shares) {
+  /**
+   * First the tasks with no instance, and of those the ones with least choice; then from the
+   * fullest instance. Each goes to the emptiest. Null if no move would even the shares.
+   */
+  private @Nullable Move bestMove(int[] owners, int[] held) {
     List<Move> moves = new ArrayList<>();
     for (int task = 0; task < tasks; task++) {
-      if (owners[task] != NOWHERE && held[owners[task]] <= shares[owners[task]]) continue;
-      for (int to = 0; to < shares.length; to++) {
-        Copy copy = copy(to, task);
-        if (held[to] < shares[to]) moves.add(new Move(task, to, copy.lag(), copy.standby()));
+      for (int to : fitting.get(task)) {
+        if (owners[task] == NOWHERE || held[owners[task]] > held[to] + 1)
+          moves.add(new Move(task, to));
       }
     }
-    // A copy that has begun to warm keeps its turn, even if a smaller task has less to read.
     return moves.stream()
-        .min(Comparator.<Move, Boolean>comparing(move -> !move.hasCopy()).thenComparing(Move::lag))
-        .orElseThrow();
+        .min(
+            Comparator.<Move>comparingInt(
+                    move ->
+                        owners[move.task()] == NOWHERE
+                            ? fitting.get(move.task()).size()
+                            : Integer.MAX_VALUE - held[owners[move.task()]])
+                .thenComparingInt(move -> held[move.to()])
+                // A copy that has begun to warm keeps its turn, even if another has less to read.
+                .thenComparing(move -> !copy(move.to(), move.task()).standby())
+                .thenComparingLong(move -> copy(move.to(), move.task()).lag()))
+        .orElse(null);
   }
 
   private int runnerOf(int task) {
@@ -138,16 +154,13 @@ final class Placement {
         .filter(i -> i != active[task] && !standbys.get(task).contains(i))
         .boxed()
         .min(
-            Comparator.<Integer, Boolean>comparing(
+            Comparator.<Integer, Boolean>comparing(i -> !fitting.get(task).contains(i))
+                .thenComparing(
                     i -> activeZone != null && Objects.equals(instances.get(i).zone(), activeZone))
                 .thenComparing(i -> load[i] >= share)
                 .thenComparing(i -> !copy(i, task).standby() && !copy(i, task).active())
                 .thenComparingInt(i -> load[i]))
         .orElseThrow();
-  }
-
-  private long totalLag(int instance) {
-    return instances.get(instance).copies().stream().mapToLong(Copy::lag).sum();
   }
 
   private Copy copy(int instance, int task) {

@@ -27,7 +27,7 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
   private final Stores stores;
   private final Position position = Position.emptyPosition();
   private int shard;
-  private volatile @Nullable LocalCopy copy;
+  private volatile @Nullable Replica replica;
   private volatile @Nullable ActiveShard active;
 
   ShardStore(Stores stores) {
@@ -38,17 +38,19 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
   public void init(StateStoreContext context, StateStore root) {
     shard = stores.shardOf(context.taskId());
     Path directory = context.stateDir().toPath().resolve(name());
-    copy = new LocalCopy(shard, directory, stores.shared().rocks(), System.currentTimeMillis());
+    var copy = new LocalCopy(shard, directory, stores.shared().rocks(), System.currentTimeMillis());
+    replica = stores.shared().replicas().add(shard, copy);
     stores.opened(shard, this);
     context.register(root, (BatchingStateRestoreCallback) this::restore);
   }
 
   private void restore(Collection<KeyValue<byte[], byte[]>> records) {
-    copy().restore(records.stream().map(each -> new Overlay.Change(each.key, each.value)).toList());
+    replica()
+        .restore(records.stream().map(each -> new Overlay.Change(each.key, each.value)).toList());
   }
 
   ActiveShard activate() {
-    ActiveShard started = stores.shared().active().start(shard, copy());
+    ActiveShard started = stores.shared().active().start(shard, replica());
     active = started;
     return started;
   }
@@ -60,7 +62,11 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
   }
 
   LocalCopy copy() {
-    return requireNonNull(copy);
+    return replica().copy();
+  }
+
+  private Replica replica() {
+    return requireNonNull(replica);
   }
 
   @Override
@@ -88,11 +94,11 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
   @Override
   public void close() {
     deactivate();
-    LocalCopy closing = copy;
-    copy = null;
+    Replica closing = replica;
+    replica = null;
     if (closing == null) return;
     stores.closed(shard, this);
-    closing.close();
+    stores.shared().replicas().close(shard, closing);
   }
 
   @Override
@@ -113,7 +119,7 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
 
   @Override
   public boolean isOpen() {
-    return copy != null;
+    return replica != null;
   }
 
   @Override

@@ -46,19 +46,26 @@ public final class StateApplication implements AutoCloseable {
 
   private final Topics topics;
   private final Backlog backlog = new Backlog();
+  private final ShardZones zones = new ShardZones();
   private final RocksResources rocks = new RocksResources();
   private final KafkaStreams streams;
   private volatile boolean closing;
 
   public StateApplication(
-      Brokers brokers, Topics topics, ClusterFacts facts, Member member, ActiveShards active) {
+      Brokers brokers,
+      Topics topics,
+      ClusterFacts facts,
+      Member member,
+      ActiveShards active,
+      Replicas replicas) {
     this.topics = topics;
-    Stores.Shared shared = new Stores.Shared(rocks, active, () -> closing);
+    Stores.Shared shared = new Stores.Shared(rocks, active, replicas, () -> closing);
     Topology topology = new Topology();
     addLog(topology, topics.commands(), new Stores(Topics.SHARD_STORE, shared));
     addLog(topology, topics.catalogCommands(), new Stores(Topics.CATALOG_STORE, shared));
     Map<String, Object> settings = brokers.settings(defaults(facts), fixed(facts, member));
-    streams = new KafkaStreams(topology, new StreamsConfig(settings));
+    StreamClients clients = new StreamClients(topics, backlog, zones, replicas);
+    streams = new KafkaStreams(topology, new StreamsConfig(settings), clients);
   }
 
   /** {@code repair} runs after each failure, before the shards start again. */
@@ -75,6 +82,11 @@ public final class StateApplication implements AutoCloseable {
           return REPLACE_THREAD;
         });
     streams.start();
+  }
+
+  /** Each shard's zones, by its number. If they changed, the shards are placed anew. */
+  public void placeBy(List<List<String>> zonesOfShards) {
+    zones.set(zonesOfShards);
   }
 
   /** Every instance and its tasks, as of the last rebalance that this one took part in. */
@@ -140,11 +152,11 @@ public final class StateApplication implements AutoCloseable {
     settings.put("max.task.idle.ms", -1);
     settings.put("statestore.cache.max.bytes", 0);
     settings.put("producer.max.request.size", Topics.MAX_RECORD_BYTES);
-    settings.put("main.consumer.interceptor.classes", Backlog.Counter.class.getName());
-    settings.put("main.consumer." + Backlog.SETTING, backlog);
+
     // The newer protocol would ignore the assignor, and move shards before their copies are warm.
     settings.put("group.protocol", "classic");
     settings.put("task.assignor.class", WarmAssignor.class.getName());
+    settings.put(ShardZones.SETTING, zones);
     settings.put("num.standby.replicas", member.standbys());
     if (member.zone() != null) settings.put("client.tag." + WarmAssignor.ZONE_TAG, member.zone());
     return settings;

@@ -15,7 +15,8 @@ import org.apache.kafka.streams.state.KeyValueStore;
 /** Makes the stores of one sub-topology, and finds the open ones for its processors. */
 final class Stores implements KeyValueBytesStoreSupplier {
   /** What an instance's stores share. {@code closing} turns true before Kafka Streams closes. */
-  record Shared(RocksResources rocks, ActiveShards active, BooleanSupplier closing) {}
+  record Shared(
+      RocksResources rocks, ActiveShards active, Replicas replicas, BooleanSupplier closing) {}
 
   private final String name;
   private final Shared shared;

@@ -5,9 +5,12 @@ import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.rocks.Database;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.LocalCopy;
+import dev.sheaf.topology.store.Space;
+import dev.sheaf.topology.store.State;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.Set;
@@ -37,6 +40,12 @@ final class Version implements ShardSnapshot {
   /** False if it has been released. */
   boolean retain() {
     return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+  }
+
+  /** Whether it holds the effect of the command at this offset of the shard's log. */
+  boolean includes(long logOffset) {
+    byte[] applied = store().get(Space.APPLIED.key().build());
+    return applied != null && Records.decode(applied, State.Applied.class).offset() >= logOffset;
   }
 
   Set<Integer> collectionIds() {

@@ -1,5 +1,8 @@
 package dev.sheaf.topology.runtime;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.topology.kafka.Topics;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -26,8 +29,16 @@ public final class WarmAssignor implements TaskAssignor {
 
   private static final Duration LOOK_AGAIN = Duration.ofSeconds(1);
 
+  private ShardZones zones = new ShardZones();
+
+  @Override
+  public void configure(Map<String, ?> settings) {
+    zones = (ShardZones) requireNonNull(settings.get(ShardZones.SETTING));
+  }
+
   @Override
   public TaskAssignment assign(ApplicationState application) {
+    List<List<String>> zonesOfShards = zones.forAssignment();
     List<KafkaStreamsState> instances =
         new ArrayList<>(new TreeMap<>(application.kafkaStreamsStates(true)).values());
     Map<Integer, Set<AssignedTask>> assigned = new HashMap<>();
@@ -37,9 +48,14 @@ public final class WarmAssignor implements TaskAssignor {
             .sorted()
             .collect(Collectors.groupingBy(TaskId::subtopology));
     for (List<TaskId> tasks : kinds.values()) {
+      boolean areShards =
+          requireNonNull(application.allTasks().get(tasks.get(0)))
+              .stateStoreNames()
+              .contains(Topics.SHARD_STORE);
       Placement placement =
           new Placement(
               instances.stream().map(instance -> describe(instance, tasks)).toList(),
+              areShards ? zonesOfShards : List.of(),
               application.assignmentConfigs().numStandbyReplicas());
       warming |= placement.isWarming();
       for (int task = 0; task < tasks.size(); task++) {

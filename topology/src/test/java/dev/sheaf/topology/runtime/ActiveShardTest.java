@@ -21,12 +21,14 @@ class ActiveShardTest {
   private final RocksResources rocks = new RocksResources();
   private final byte[] key = Space.CLAIM.key(1).build();
   private LocalCopy copy;
+  private Replica replica;
   private ActiveShard shard;
 
   @BeforeEach
   void open(@TempDir Path directory) {
     copy = new LocalCopy(0, directory, rocks, 0);
-    shard = new ActiveShard(0, copy, new ColumnCache(1 << 20).openShard(), lease);
+    replica = new Replica(0, copy, new ColumnCache(1 << 20));
+    shard = new ActiveShard(0, replica, lease);
   }
 
   @AfterEach
@@ -58,7 +60,7 @@ class ActiveShardTest {
     assertThat(last.store().get(key)).containsExactly(2);
 
     shard.end();
-    copy.close();
+    replica.close();
     assertThatThrownBy(shard::open).isInstanceOf(ShardLost.class);
     assertThatThrownBy(() -> last.store().get(key)).isInstanceOf(ShardLost.class);
   }

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PlacementTest {
   private static final long COLD = 10 * Placement.WARM_LAG;
@@ -49,15 +51,15 @@ class PlacementTest {
   @CsvSource({"1, 0", "2, 0", "2, 1", "3, 1", "4, 2", "11, 1"})
   void aNewcomerWarmsUpAndThenTakesOnlyItsShare(int running, int standbys) {
     List<Placement.Instance> instances = new ArrayList<>(Collections.nCopies(running, empty(null)));
-    Placement settled = new Placement(instances, standbys);
+    Placement settled = new Placement(instances, List.of(), standbys);
     instances = after(settled, instances);
     instances.add(empty(null));
 
-    Placement warming = new Placement(instances, standbys);
+    Placement warming = new Placement(instances, List.of(), standbys);
     assertThat(warming.isWarming()).isTrue();
     assertThat(actives(warming)).isEqualTo(actives(settled));
 
-    Placement handed = new Placement(after(warming, instances), standbys);
+    Placement handed = new Placement(after(warming, instances), List.of(), standbys);
     assertThat(handed.isWarming()).isFalse();
     assertThat(Collections.frequency(actives(handed), running)).isEqualTo(TASKS / (running + 1));
     for (int task = 0; task < TASKS; task++) {
@@ -69,9 +71,9 @@ class PlacementTest {
   @Test
   void aLostInstancesTasksGoToTheirStandbys() {
     List<Placement.Instance> three = List.of(empty(null), empty(null), empty(null));
-    Placement before = new Placement(three, 1);
+    Placement before = new Placement(three, List.of(), 1);
 
-    Placement without = new Placement(after(before, three).subList(0, 2), 1);
+    Placement without = new Placement(after(before, three).subList(0, 2), List.of(), 1);
 
     for (int task = 0; task < TASKS; task++) {
       int heir =
@@ -83,9 +85,55 @@ class PlacementTest {
   }
 
   @Test
+  void aTaggedTaskMovesToItsZoneOnceWarmAndTheOthersEvenTheShares() {
+    List<Placement.Instance> instances = List.of(empty("a"), empty("b"), empty("b"), empty(null));
+    instances = after(new Placement(instances, List.of(), 0), instances);
+    List<List<String>> zones = new ArrayList<>(Collections.nCopies(4, List.of("b")));
+    zones.addAll(List.of(List.of("a", "nowhere"), List.of("nowhere")));
+
+    Placement warming = new Placement(instances, zones, 1);
+    Placement placed = new Placement(after(warming, instances), zones, 1);
+
+    assertThat(warming.isWarming()).isTrue();
+    assertThat(placed.isWarming()).isFalse();
+    for (int task = 0; task < 4; task++) {
+      assertThat(placed.activeOf(task)).isIn(1, 2);
+      assertThat(placed.standbysOf(task)).containsExactly(3 - placed.activeOf(task));
+      assertThat(Collections.frequency(actives(placed), task)).isEqualTo(TASKS / 4);
+    }
+    assertThat(placed.activeOf(4)).isZero();
+    assertThat(placed.standbysOf(4)).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3, 4, 5})
+  void anyZonesComeToRestWithEachTaskInItsOwn(long seed) {
+    Random random = new Random(seed);
+    List<Placement.Instance> instances = new ArrayList<>();
+    for (int step = 0; step < 40; step++) {
+      if (instances.size() > 4) instances.remove(random.nextInt(instances.size()));
+      else instances.add(empty("z" + random.nextInt(3)));
+      List<List<String>> zones =
+          random.ints(TASKS, 0, 6).mapToObj(zone -> List.of("z" + zone)).toList();
+      for (int round = 0; round < 5; round++) {
+        instances = after(new Placement(instances, zones, 1), instances);
+      }
+
+      Placement rested = new Placement(instances, zones, 1);
+      assertThat(rested.isWarming()).isFalse();
+      List<String> present = instances.stream().map(Placement.Instance::zone).toList();
+      for (int task = 0; task < TASKS; task++) {
+        assertThat(instances.get(rested.activeOf(task)).copies().get(task).active()).isTrue();
+        String zone = zones.get(task).get(0);
+        if (present.contains(zone)) assertThat(present.get(rested.activeOf(task))).isEqualTo(zone);
+      }
+    }
+  }
+
+  @Test
   void aStandbyIsInAnotherZone() {
     List<Placement.Instance> instances = List.of(empty("a"), empty("a"), empty("b"));
-    Placement placement = new Placement(instances, 1);
+    Placement placement = new Placement(instances, List.of(), 1);
 
     for (int task = 0; task < TASKS; task++) {
       String zone = instances.get(placement.activeOf(task)).zone();

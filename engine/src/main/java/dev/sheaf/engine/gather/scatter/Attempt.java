@@ -31,6 +31,11 @@ public final class Attempt implements AutoCloseable {
     releases.push(release);
   }
 
+  /** One with the same memory and end, which is closed by itself. */
+  Attempt branch() {
+    return new Attempt(new Limits(limits.deadline().branch(), limits.memory(), limits.spill()));
+  }
+
   /** Runs work for this attempt on another thread than its owner's, unless it is over. */
   <R> R help(Supplier<R> work) {
     Lock helping = helpers.readLock();

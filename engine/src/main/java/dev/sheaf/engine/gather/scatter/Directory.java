@@ -2,7 +2,9 @@ package dev.sheaf.engine.gather.scatter;
 
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Where collections and shards are, as far as this instance knows. Safe for many threads. */
 public interface Directory {
@@ -14,6 +16,18 @@ public interface Directory {
    * rebalance. It is called often, and neither blocks nor throws.
    */
   Optional<String> ownerOf(int shard);
+
+  /**
+   * The instances that are thought to keep a standby of the shard. As cheap as {@link #ownerOf}.
+   */
+  List<String> standbysOf(int shard);
+
+  /** The shard's owner, and then its standbys if they are wanted. */
+  default List<String> holdersOf(int shard, boolean withStandbys) {
+    List<String> owner = ownerOf(shard).map(List::of).orElse(List.of());
+    if (!withStandbys) return owner;
+    return Stream.concat(owner.stream(), standbysOf(shard).stream()).distinct().toList();
+  }
 
   /** From a cache. Throws a 404 refusal only after reading the catalog to its end. */
   CollectionLayout collection(String name, Deadline deadline);

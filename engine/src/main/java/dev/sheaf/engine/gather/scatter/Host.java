@@ -21,6 +21,7 @@ public final class Host implements AutoCloseable {
 
   private final Directory directory;
   private final LocalShards shards;
+  private final StandbyShards standbys;
   private final Peers peers;
   private final Function<Deadline, Limits> limits;
   private final LongSupplier nanoClock;
@@ -32,12 +33,14 @@ public final class Host implements AutoCloseable {
   public Host(
       Directory directory,
       LocalShards shards,
+      StandbyShards standbys,
       Peers peers,
       Function<Deadline, Limits> limits,
       int scanThreads,
       LongSupplier nanoClock) {
     this.directory = directory;
     this.shards = shards;
+    this.standbys = standbys;
     this.peers = peers;
     this.limits = limits;
     this.nanoClock = nanoClock;
@@ -85,6 +88,10 @@ public final class Host implements AutoCloseable {
 
   LocalShards shards() {
     return shards;
+  }
+
+  StandbyShards standbys() {
+    return standbys;
   }
 
   Peers peers() {

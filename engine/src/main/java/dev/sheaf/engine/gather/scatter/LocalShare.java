@@ -24,6 +24,7 @@ final class LocalShare<T> implements Share<T> {
   private final List<ShardRun> runs = new ArrayList<>();
   private final Source<T> merged;
   private boolean disputesLayout;
+  private boolean stale;
 
   LocalShare(Host host, SubRequest<T> request, Attempt attempt) {
     this.host = host;
@@ -46,7 +47,8 @@ final class LocalShare<T> implements Share<T> {
   /** Null if the shard is not here, or not as the router believes. */
   private @Nullable ShardRun plan(Expected expected, InstanceWork<T> shared, Attempt attempt) {
     try {
-      ShardSnapshot snapshot = host.shards().open(expected.shard());
+      Opened opened = open(expected.shard());
+      ShardSnapshot snapshot = opened.snapshot();
       attempt.onClose(snapshot::close);
       CollectionLayout layout = snapshot.layout(request.collection());
       if (layout != null && expected.holdsIn(layout)) {
@@ -55,12 +57,26 @@ final class LocalShare<T> implements Share<T> {
         ShardRun run = new ShardRun(expected.shard(), work);
         Filter filter = request.task().filter();
         attempt.onClose(() -> host.tell(each -> each.shardRead(layout, filter, run.report())));
+        stale |= opened.isStale();
         return run;
       }
       disputesLayout = true;
       return null;
     } catch (ShardLost notHere) {
       return null;
+    }
+  }
+
+  private record Opened(ShardSnapshot snapshot, boolean isStale) {}
+
+  /** An owner holds every write that was acknowledged, and so meets any tolerance. */
+  private Opened open(int shard) {
+    try {
+      return new Opened(host.shards().open(shard), false);
+    } catch (ShardLost notOwned) {
+      Tolerance within = request.tolerance().orElseThrow(() -> notOwned);
+      return new Opened(
+          host.standbys().openWithin(shard, within.maxLag(), within.offsetOf(shard)), true);
     }
   }
 
@@ -81,6 +97,11 @@ final class LocalShare<T> implements Share<T> {
   @Override
   public boolean disputesLayout() {
     return disputesLayout;
+  }
+
+  @Override
+  public boolean isStale() {
+    return stale;
   }
 
   @Override

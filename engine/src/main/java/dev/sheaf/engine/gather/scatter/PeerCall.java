@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -43,6 +44,13 @@ public final class PeerCall extends InputStream {
 
   public void send(String instance, String route, byte[] body) throws IOException {
     reply = await(() -> host.peers().call(instance, route, body, call));
+  }
+
+  /** Sends it only if that takes no wait, and answers whether it did. */
+  boolean sendAtOnce(String instance, String route, byte[] body) {
+    Optional<InputStream> coming = host.peers().callAtOnce(instance, route, body, call);
+    reply = coming.orElse(reply);
+    return coming.isPresent();
   }
 
   @Override

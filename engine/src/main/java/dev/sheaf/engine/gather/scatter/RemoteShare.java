@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.gather.scatter.ShareHandler.Tag;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,26 +14,45 @@ final class RemoteShare<T> implements Share<T> {
   private static final Tag[] TAGS = Tag.values();
 
   private final String instance;
+  private final SubRequest<T> request;
   private final Task<T> task;
   private final Attempt attempt;
   private final PeerCall call;
   private final DataInputStream in;
-  private final boolean disputesLayout;
   private final List<Integer> served = new ArrayList<>();
   private List<ShardReport> reports = List.of();
+  private boolean sent;
+  private boolean disputesLayout;
+  private boolean stale;
   private boolean ended;
 
-  /** Returns once the instance has said which shards it serves. */
   RemoteShare(String instance, SubRequest<T> request, PeerCall call, Attempt attempt) {
     this.instance = instance;
+    this.request = request;
     this.task = request.task();
     this.attempt = attempt;
     this.call = call;
     this.in = new DataInputStream(new ReplyFrames.Reader(call));
+  }
+
+  /** Sends the request if that takes no wait, and answers whether it did. */
+  boolean sendAtOnce() {
     try {
-      call.send(instance, SubRequest.ROUTE, request.toBytes());
+      sent = call.sendAtOnce(instance, SubRequest.ROUTE, request.toBytes());
+      return sent;
+    } catch (IOException inMemory) {
+      throw new UncheckedIOException(inMemory);
+    }
+  }
+
+  /** Sends the request if need be, and waits until the instance has said which shards it serves. */
+  Share<T> open() {
+    try {
+      if (!sent) call.send(instance, SubRequest.ROUTE, request.toBytes());
       disputesLayout = in.readBoolean();
+      stale = in.readBoolean();
       for (int left = in.readInt(); left > 0; left--) served.add(in.readInt());
+      return this;
     } catch (IOException unreachable) {
       throw new Disrupted(request.shardNumbers());
     } catch (Refusal refusal) {
@@ -67,6 +87,11 @@ final class RemoteShare<T> implements Share<T> {
   @Override
   public boolean disputesLayout() {
     return disputesLayout;
+  }
+
+  @Override
+  public boolean isStale() {
+    return stale;
   }
 
   @Override

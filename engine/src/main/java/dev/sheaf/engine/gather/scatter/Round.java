@@ -12,11 +12,13 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Asks several instances at once, and waits until each has its first item or has failed. The
- * calling thread does the local share, or else one of the calls, so a lookup uses no other thread.
+ * calling thread sends the requests, does the local share and then reads the replies. Only a call
+ * that could keep the others waiting, such as one that must connect, gets a thread of its own.
  */
 final class Round<T> {
   /** A share with its first item in hand. Up to that point, asking again repeats nothing. */
@@ -59,16 +61,15 @@ final class Round<T> {
     if (requests.isEmpty()) return List.of();
     String self = host.directory().self();
     String mine = requests.containsKey(self) ? self : requests.keySet().iterator().next();
-    List<Future<Optional<Started<T>>>> calls = new ArrayList<>();
+    List<Supplier<Optional<Started<T>>>> calls = new ArrayList<>();
     requests.forEach(
         (instance, request) -> {
-          if (!instance.equals(mine)) calls.add(host.pools().call(() -> ask(instance, request)));
+          if (!instance.equals(mine)) calls.add(dispatch(instance, request));
         });
     List<Started<T>> shares = new ArrayList<>();
     SubRequest<T> own = requests.get(mine);
-    if (own != null) ask(mine, own).ifPresent(shares::add);
-    // Each call ends by itself at the deadline, and says whether its instance was to blame.
-    for (var call : calls) Pools.await(call, Deadline.never()).ifPresent(shares::add);
+    if (own != null) ask(() -> open(mine, own)).ifPresent(shares::add);
+    for (var call : calls) call.get().ifPresent(shares::add);
 
     RuntimeException failure = firstFailure.get();
     if (failure == null) return shares;
@@ -76,9 +77,18 @@ final class Round<T> {
     throw late && !disrupted.isEmpty() ? Refusal.unavailable(disrupted) : failure;
   }
 
-  private Optional<Started<T>> ask(String instance, SubRequest<T> request) {
+  /** Sets a call going, and gives the wait for its answer. */
+  private Supplier<Optional<Started<T>>> dispatch(String instance, SubRequest<T> request) {
+    RemoteShare<T> share = remote(instance, request);
+    if (share.sendAtOnce()) return () -> ask(share::open);
+    Future<Optional<Started<T>>> call = host.pools().call(() -> ask(share::open));
+    // It ends by itself at the deadline, and says whether its instance was to blame.
+    return () -> Pools.await(call, Deadline.never());
+  }
+
+  private Optional<Started<T>> ask(Supplier<Share<T>> share) {
     try {
-      return Optional.of(attempt.help(() -> new Started<>(open(instance, request))));
+      return Optional.of(attempt.help(() -> new Started<>(share.get())));
     } catch (Disrupted disruption) {
       disrupted.addAll(disruption.shards());
     } catch (RuntimeException failure) {
@@ -90,6 +100,10 @@ final class Round<T> {
 
   private Share<T> open(String instance, SubRequest<T> request) {
     if (instance.equals(host.directory().self())) return new LocalShare<>(host, request, attempt);
+    return remote(instance, request).open();
+  }
+
+  private RemoteShare<T> remote(String instance, SubRequest<T> request) {
     PeerCall call =
         host.call(
             attempt.limits().deadline(),
@@ -99,8 +113,8 @@ final class Round<T> {
   }
 
   private boolean hasLostAShard(String instance, SubRequest<T> request) {
-    Optional<String> owner = Optional.of(instance);
-    return request.shards().stream()
-        .anyMatch(expected -> !host.directory().ownerOf(expected.shard()).equals(owner));
+    boolean standbysCount = request.tolerance().isPresent();
+    return request.shardNumbers().stream()
+        .anyMatch(shard -> !host.directory().holdersOf(shard, standbysCount).contains(instance));
   }
 }

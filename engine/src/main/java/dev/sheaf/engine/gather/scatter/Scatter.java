@@ -12,9 +12,8 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.Route;
 import dev.sheaf.engine.store.ShardLost;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +27,12 @@ import org.jspecify.annotations.Nullable;
  * work again, which either starts afresh or resumes after the last item that it used.
  */
 public final class Scatter {
-  /** What the request allows and wants. */
-  public record Policy(boolean allowPartial, boolean allowBroadcast, boolean explain) {}
+  /** What the request allows and wants. With no tolerance, only owners are read. */
+  public record Policy(
+      boolean allowPartial,
+      boolean allowBroadcast,
+      boolean explain,
+      Optional<Tolerance> tolerance) {}
 
   private final Host host;
   private final Deadline deadline;
@@ -38,13 +41,19 @@ public final class Scatter {
   private final List<ShardReport> reports = new ArrayList<>();
   private CollectionLayout layout;
   private @Nullable Route lastRoute;
+  private boolean stale;
 
   public Scatter(Host host, String collection, Deadline deadline, Policy policy) {
     this.host = host;
     this.deadline = deadline;
     this.policy = policy;
     this.retries = new Retries(host, deadline, policy.allowPartial());
-    this.layout = host.directory().collection(collection, deadline);
+    // A standby would agree to an outdated chunk map, under which the token's write lies elsewhere.
+    boolean hasToken = policy.tolerance().filter(within -> !within.after().isEmpty()).isPresent();
+    this.layout =
+        hasToken
+            ? host.directory().refreshed(collection, deadline)
+            : host.directory().collection(collection, deadline);
   }
 
   /** It may change between two runs of {@link #retrying}'s work. */
@@ -119,6 +128,11 @@ public final class Scatter {
     return reports;
   }
 
+  /** Whether any shard was read from a copy that may be behind. */
+  public boolean isStale() {
+    return stale;
+  }
+
   public boolean hasRouted() {
     return lastRoute != null;
   }
@@ -149,11 +163,11 @@ public final class Scatter {
     List<Started<T>> started = new ArrayList<>();
     List<Integer> pending = new ArrayList<>(shards);
     pending.removeAll(retries.givenUp());
-    while (!pending.isEmpty()) {
+    for (int turn = 0; !pending.isEmpty(); turn++) {
       boolean disputed = false;
-      Round<T> round = new Round<>(host, attempt, retries::isOutOfPatience);
-      for (Started<T> answer : round.run(byInstance(pending, task))) {
+      for (Started<T> answer : ask(pending, turn, task, attempt)) {
         started.add(answer);
+        stale |= answer.share().isStale();
         pending.removeAll(answer.share().served());
         disputed |= answer.share().disputesLayout();
       }
@@ -172,24 +186,11 @@ public final class Scatter {
         || !shards.stream().allMatch(shard -> Expected.of(shard, before).holdsIn(layout));
   }
 
-  private <T> Map<String, SubRequest<T>> byInstance(List<Integer> shards, Task<T> task) {
-    Map<String, List<Expected>> owned = new HashMap<>();
-    for (int shard : shards) {
-      host.directory()
-          .ownerOf(shard)
-          .ifPresent(
-              owner ->
-                  owned
-                      .computeIfAbsent(owner, first -> new ArrayList<>())
-                      .add(Expected.of(shard, layout)));
-    }
-    long timeoutMillis = deadline.remainingMillis();
-    Map<String, SubRequest<T>> requests = new HashMap<>();
-    owned.forEach(
-        (owner, expected) ->
-            requests.put(
-                owner,
-                new SubRequest<>(layout.id(), expected, task, policy.explain(), timeoutMillis)));
-    return requests;
+  private <T> List<Started<T>> ask(List<Integer> shards, int turn, Task<T> task, Attempt attempt) {
+    Requests<T> requests = new Requests<>(host.directory(), layout, task, policy, deadline);
+    return policy.tolerance().isPresent()
+        ? new HedgedRound<>(host, attempt, requests, retries::isOutOfPatience).run(shards, turn)
+        : new Round<T>(host, attempt, retries::isOutOfPatience)
+            .run(requests.byInstance(shards, turn));
   }
 }

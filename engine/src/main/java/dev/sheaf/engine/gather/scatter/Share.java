@@ -11,6 +11,9 @@ interface Share<T> extends Source<T> {
   /** Whether a shard refused because it has another epoch, or does not know the collection. */
   boolean disputesLayout();
 
+  /** Whether a shard was read from a copy that may be behind. */
+  boolean isStale();
+
   /** What its shards have done. No item is pulled after this. */
   List<ShardReport> reports();
 }

@@ -14,8 +14,8 @@ import java.util.function.Function;
 import org.bson.BsonDocument;
 
 /**
- * Serves this instance's share to a router. The reply's data is whether the layout is disputed, the
- * shards served, and then records, each after its {@link Tag}.
+ * Serves this instance's share to a router. The reply's data is whether the layout is disputed,
+ * whether a copy may be behind, the shards served, and then records, each after its {@link Tag}.
  */
 final class ShareHandler implements PeerHandler {
   /** How a router knows that slow work goes on, and how the work learns that it has hung up. */
@@ -63,6 +63,7 @@ final class ShareHandler implements PeerHandler {
     Share<T> share = new LocalShare<>(host, request, attempt);
     List<Integer> served = share.served();
     out.writeBoolean(share.disputesLayout());
+    out.writeBoolean(share.isStale());
     out.writeInt(served.size());
     for (int shard : served) out.writeInt(shard);
 

@@ -9,12 +9,18 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 
 /** What the router asks of one instance: a task, on shards that must be as the router believes. */
 record SubRequest<T>(
-    int collection, List<Expected> shards, Task<T> task, boolean explain, long timeoutMillis) {
+    int collection,
+    List<Expected> shards,
+    Task<T> task,
+    boolean explain,
+    Optional<Tolerance> tolerance,
+    long timeoutMillis) {
   static final String ROUTE = "read";
 
   private static final int VERSION = 1;
@@ -46,6 +52,8 @@ record SubRequest<T>(
     }
     Wire.writeBytes(Documents.bytesOf(task.toBson()), out);
     out.writeBoolean(explain);
+    out.writeBoolean(tolerance.isPresent());
+    if (tolerance.isPresent()) tolerance.get().write(out);
     out.writeLong(timeoutMillis);
     return bytes.toByteArray();
   }
@@ -61,6 +69,9 @@ record SubRequest<T>(
       shards.add(new Expected(in.readInt(), in.readLong()));
     }
     Task<?> task = tasks.apply(Documents.treeOf(Wire.readBytes(in)));
-    return new SubRequest<>(collection, shards, task, in.readBoolean(), in.readLong());
+    boolean explain = in.readBoolean();
+    Optional<Tolerance> tolerance =
+        in.readBoolean() ? Optional.of(Tolerance.read(in)) : Optional.empty();
+    return new SubRequest<>(collection, shards, task, explain, tolerance, in.readLong());
   }
 }

@@ -1,0 +1,154 @@
+package dev.sheaf.engine.gather.scatter;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.sheaf.engine.gather.scatter.Round.Started;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link Round} that also puts a slow instance's shards to their next holders, and takes the
+ * answers that come first. An answer is a merge of its shards, so it is taken whole or not at all.
+ */
+final class HedgedRound<T> {
+  /** Well above a healthy lookup, so that few reads are done twice. */
+  private static final long MIN_WAIT_MILLIS = 20;
+
+  /** An instance is slow once it has taken this many times as long as the first that answered. */
+  private static final int SLOW_FACTOR = 3;
+
+  private static final long NEVER = Long.MAX_VALUE;
+
+  private final Host host;
+  private final Attempt attempt;
+  private final Requests<T> requests;
+  private final BooleanSupplier outOfPatience;
+  private final BlockingQueue<Call> ended = new LinkedBlockingQueue<>();
+  private final List<Call> open = new ArrayList<>();
+  private final List<Started<T>> taken = new ArrayList<>();
+
+  HedgedRound(Host host, Attempt attempt, Requests<T> requests, BooleanSupplier outOfPatience) {
+    this.host = host;
+    this.attempt = attempt;
+    this.requests = requests;
+    this.outOfPatience = outOfPatience;
+  }
+
+  /** Shares that have no shard in common. */
+  List<Started<T>> run(List<Integer> shards, int turn) {
+    long start = host.millis();
+    try {
+      requests
+          .byInstance(shards, turn)
+          .forEach((instance, request) -> ask(instance, request, false));
+      // With others to compare, a long scan is not mistaken for a slow instance.
+      long slowAt = open.size() == 1 ? start + MIN_WAIT_MILLIS : NEVER;
+      boolean hedged = false;
+      while (!open.isEmpty()) {
+        Call call = awaitEnd(hedged ? NEVER : slowAt);
+        long now = host.millis();
+        if (call != null && take(call) && slowAt == NEVER) {
+          slowAt = start + Math.max(MIN_WAIT_MILLIS, SLOW_FACTOR * (now - start));
+        }
+        if (!hedged && now >= slowAt) {
+          hedge(turn + 1);
+          hedged = true;
+        }
+      }
+      return taken;
+    } finally {
+      open.forEach(Call::abandon);
+    }
+  }
+
+  private void hedge(int turn) {
+    for (Call slow : List.copyOf(open)) {
+      Map<String, SubRequest<T>> others = requests.byInstance(slow.request.shardNumbers(), turn);
+      if (others.containsKey(slow.instance)) continue;
+      others.forEach((instance, request) -> ask(instance, request, true));
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A call puts itself in the queue when it ends.
+  private void ask(String instance, SubRequest<T> request, boolean isHedge) {
+    Call call = new Call(instance, request, isHedge);
+    open.add(call);
+    host.pools().call(call::make);
+  }
+
+  /** Each call ends by itself at the deadline. */
+  private @Nullable Call awaitEnd(long untilMillis) {
+    try {
+      return ended.poll(untilMillis == NEVER ? NEVER : untilMillis - host.millis(), MILLISECONDS);
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw attempt.limits().deadline().refusal();
+    }
+  }
+
+  /** Whether it served any shard. */
+  private boolean take(Call call) {
+    if (!open.remove(call)) return false;
+    attempt.onClose(call.own::close);
+    // A hedge that fails, say at a busy instance, leaves the answer to the call that it doubles.
+    if (call.failure != null && !call.isHedge) throw call.failure;
+    if (call.answer == null) return false;
+    taken.add(call.answer);
+    List<Integer> served = call.answer.share().served();
+    for (Call other : List.copyOf(open)) {
+      if (Collections.disjoint(served, other.request.shardNumbers())) continue;
+      open.remove(other);
+      other.abandon();
+    }
+    return !served.isEmpty();
+  }
+
+  /** It has an attempt of its own, so that it can be stopped and freed alone. */
+  private final class Call {
+    private final String instance;
+    private final SubRequest<T> request;
+    private final boolean isHedge;
+    private final Attempt own = attempt.branch();
+    private final AtomicBoolean oneHasLeft = new AtomicBoolean();
+    private volatile @Nullable Started<T> answer;
+    private volatile @Nullable RuntimeException failure;
+
+    Call(String instance, SubRequest<T> request, boolean isHedge) {
+      this.instance = instance;
+      this.request = request;
+      this.isHedge = isHedge;
+    }
+
+    Call make() {
+      try {
+        // Until it has answered, a silent instance is not worth the wait: there are others.
+        Round<T> alone =
+            new Round<>(host, own, () -> answer == null || outOfPatience.getAsBoolean());
+        answer = alone.run(Map.of(instance, request)).stream().findAny().orElse(null);
+      } catch (RuntimeException failed) {
+        failure = failed;
+      } finally {
+        ended.add(this);
+        leave();
+      }
+      return this;
+    }
+
+    void abandon() {
+      own.limits().deadline().cancel();
+      leave();
+    }
+
+    /** The second of the two frees the attempt, so the read never waits for a stalled call. */
+    private void leave() {
+      if (oneHasLeft.getAndSet(true)) own.close();
+    }
+  }
+}

@@ -1,0 +1,42 @@
+package dev.sheaf.engine.gather.scatter;
+
+import dev.sheaf.engine.gather.scatter.SubRequest.Expected;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Deals a task's shards to the instances that may answer for them. */
+record Requests<T>(
+    Directory directory,
+    CollectionLayout layout,
+    Task<T> task,
+    Scatter.Policy policy,
+    Deadline deadline) {
+  /**
+   * One request for each instance. A shard that has no instance is left out.
+   *
+   * @param turn 0 asks the owners. If the read allows it, later turns go round their standbys.
+   */
+  Map<String, SubRequest<T>> byInstance(List<Integer> shards, int turn) {
+    Map<String, List<Expected>> dealt = new HashMap<>();
+    for (int shard : shards) {
+      List<String> holders = directory.holdersOf(shard, policy.tolerance().isPresent());
+      if (holders.isEmpty()) continue;
+      dealt
+          .computeIfAbsent(holders.get(turn % holders.size()), first -> new ArrayList<>())
+          .add(Expected.of(shard, layout));
+    }
+    long millis = deadline.remainingMillis();
+    Map<String, SubRequest<T>> requests = new HashMap<>();
+    dealt.forEach(
+        (instance, expected) ->
+            requests.put(
+                instance,
+                new SubRequest<>(
+                    layout.id(), expected, task, policy.explain(), policy.tolerance(), millis)));
+    return requests;
+  }
+}

@@ -1,0 +1,131 @@
+package dev.sheaf.topology.runtime;
+
+import dev.sheaf.engine.column.ColumnCache;
+import dev.sheaf.engine.column.DocumentChange;
+import dev.sheaf.engine.column.ShardColumns;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.rocks.Overlay;
+import dev.sheaf.topology.store.LocalCopy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What readers see of one local copy, whether it is the owner's or a standby. A version is
+ * published only where Kafka committed, so it never shows part of a command. One thread writes at a
+ * time: the stream thread for an owner, and otherwise the one that restores.
+ */
+final class Replica implements AutoCloseable {
+  /** A copy that has this much to catch up on lets go of its version and its columns. */
+  private static final long MAX_UNPUBLISHED_BYTES = 16 << 20;
+
+  /** A changelog's last record is followed by its transaction's marker. */
+  private static final int RECORD_AND_MARKER = 2;
+
+  private final int shard;
+  private final LocalCopy copy;
+  private final ColumnCache cache;
+  private final List<DocumentChange> unpublished = new ArrayList<>();
+  private long unpublishedBytes;
+  private boolean changed;
+  private ShardColumns columns;
+  private volatile @Nullable Version version;
+  private volatile long position;
+
+  Replica(int shard, LocalCopy copy, ColumnCache cache) {
+    this.shard = shard;
+    this.copy = copy;
+    this.cache = cache;
+    this.columns = cache.openShard();
+  }
+
+  LocalCopy copy() {
+    return copy;
+  }
+
+  /** Takes records from the changelog, which readers do not see yet. */
+  void restore(List<Overlay.Change> records) {
+    copy.restore(records);
+    changed = true;
+    if (version == null) return;
+    for (Overlay.Change record : records) {
+      if (KeySpace.DOCUMENTS.holds(record.key())) note(record);
+    }
+    if (unpublishedBytes <= MAX_UNPUBLISHED_BYTES) return;
+    withdraw();
+    columns = cache.openShard();
+  }
+
+  /**
+   * All that is committed in the changelog has been restored. Only there is the copy whole: on the
+   * way, compaction has left out whatever is written again further on.
+   */
+  void caughtUp(long end) {
+    publishAt(end);
+  }
+
+  /** Kafka has committed all that the owner applied. */
+  void commit(long changelogOffset) {
+    changed |= copy.hasPending();
+    copy.commit(changelogOffset).forEach(this::note);
+    publishAt(changelogOffset + RECORD_AND_MARKER);
+  }
+
+  /** The changelog offset that the version reaches. A version opened afterwards is no older. */
+  OptionalLong position() {
+    return version == null ? OptionalLong.empty() : OptionalLong.of(position);
+  }
+
+  /** The latest version, which the caller closes. */
+  Version open() {
+    for (Version latest = version; latest != null; latest = version) {
+      if (latest.retain()) return latest;
+    }
+    throw new ShardLost(shard);
+  }
+
+  private void note(Overlay.Change document) {
+    byte[] value = document.value();
+    unpublished.add(new DocumentChange(document.key(), value));
+    unpublishedBytes += document.key().length + (value == null ? 0 : value.length);
+  }
+
+  private void publishAt(long reached) {
+    Version old = version;
+    if (changed || old == null) {
+      version = new Version(shard, copy, columns.advance(List.copyOf(unpublished)));
+      forgetChanges();
+      if (old != null) retire(old);
+    }
+    position = Math.max(position, reached);
+  }
+
+  private void retire(Version old) {
+    for (int id : old.collectionIds()) {
+      if (!copy.collections().containsKey(id)) columns.drop(id);
+    }
+    old.close();
+  }
+
+  private void forgetChanges() {
+    unpublished.clear();
+    unpublishedBytes = 0;
+    changed = false;
+  }
+
+  private void withdraw() {
+    Version last = version;
+    version = null;
+    if (last != null) last.close();
+    columns.close();
+    forgetChanges();
+  }
+
+  @Override
+  public void close() {
+    withdraw();
+    copy.close();
+  }
+}

@@ -1,0 +1,70 @@
+package dev.sheaf.topology.runtime;
+
+import dev.sheaf.topology.kafka.Topics;
+import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.streams.KafkaClientSupplier;
+
+/**
+ * Kafka Streams' clients. Its consumers are extended, because it does not show how much was polled
+ * or how far a standby has come, and has no call that asks for a rebalance.
+ */
+record StreamClients(Topics topics, Backlog backlog, ShardZones zones, Replicas replicas)
+    implements KafkaClientSupplier {
+  @Override
+  public Admin getAdmin(Map<String, Object> settings) {
+    return Admin.create(settings);
+  }
+
+  @Override
+  public Producer<byte[], byte[]> getProducer(Map<String, Object> settings) {
+    return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  @Override
+  public KafkaConsumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
+    return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
+      @Override
+      public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+        if (zones.takeOutdated()) enforceRebalance("the shards' zones changed");
+        ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
+        if (!records.isEmpty()) backlog.polled(records.count());
+        return records;
+      }
+    };
+  }
+
+  @Override
+  public KafkaConsumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> settings) {
+    return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
+      @Override
+      public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+        // By now the stores have taken all that the last poll gave.
+        for (TopicPartition changelog : assignment()) reportIfAtEnd(this, changelog);
+        return super.poll(timeout);
+      }
+    };
+  }
+
+  @Override
+  public KafkaConsumer<byte[], byte[]> getGlobalConsumer(Map<String, Object> settings) {
+    throw new UnsupportedOperationException("There is no global store");
+  }
+
+  private void reportIfAtEnd(KafkaConsumer<?, ?> restorer, TopicPartition changelog) {
+    if (restorer.currentLag(changelog).orElse(-1) != 0) return;
+    try {
+      replicas.caughtUp(topics.shardOf(changelog), restorer.position(changelog, Duration.ZERO));
+    } catch (org.apache.kafka.common.errors.TimeoutException newLeader) {
+      // The position is being checked with the partition's new leader; the next poll will do.
+    }
+  }
+}
