@@ -108,6 +108,7 @@ public final class Node implements AutoCloseable {
         new QueryEngine(
             new QueryDirectory(owners, catalog), local, replicas, peers, reading, System::nanoTime);
     parts.push(queries::close);
+    queries.observe(local.traffic());
 
     writes = new Writes(commander, catalog, queries, facts.shards(), budgets.documentBytes());
     ingest = new Ingest(sources, catalog, readers);

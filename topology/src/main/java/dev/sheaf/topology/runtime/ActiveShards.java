@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.sheaf.engine.scan.LocalShards;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.traffic.Traffic;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class ActiveShards implements LocalShards {
   private static final long OVERDUE_NANOS = MILLISECONDS.toNanos(500);
 
+  private final Traffic traffic = new Traffic(System::nanoTime);
   private final Lease lease = new Lease(System::nanoTime);
   private final Map<Integer, ActiveShard> running = new ConcurrentHashMap<>();
 
@@ -37,6 +39,10 @@ public final class ActiveShards implements LocalShards {
     return active.awaitAcknowledgeable(offset, millis)
         ? Optional.of(active.open())
         : Optional.empty();
+  }
+
+  public Traffic traffic() {
+    return traffic;
   }
 
   public boolean runs(int shard) {

@@ -1,7 +1,5 @@
 package dev.sheaf.topology.runtime;
 
-
-
 /**
  * Finds the moment to commit: after the last of the commands that were polled together. A lone
  * write then commits at once, and writes that arrive during a commit share the next. For the stream

@@ -102,8 +102,8 @@ final class Placement {
     List<Move> moves = new ArrayList<>();
     for (int task = 0; task < tasks; task++) {
       for (int to : fitting.get(task)) {
-        if (owners[task] == NOWHERE || held[owners[task]] > held[to] + 1)
-          moves.add(new Move(task, to));
+        boolean evens = owners[task] == NOWHERE || held[owners[task]] > held[to] + 1;
+        if (evens) moves.add(new Move(task, to));
       }
     }
     return moves.stream()
