@@ -27,7 +27,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     name = "sheaf",
     description = "A scatter-gather query engine on Kafka Streams.",
     footer = "%nEvery flag is also an environment variable: --data-dir is SHEAF_DATA_DIR.",
-    subcommands = {Demo.class, Serve.class, Broker.class, Produce.class},
+    subcommands = {Demo.class, Serve.class, Broker.class, Produce.class, NewKey.class},
     scope = ScopeType.INHERIT,
     showDefaultValues = true,
     sortOptions = false,
