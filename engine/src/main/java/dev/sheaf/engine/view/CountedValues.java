@@ -1,0 +1,86 @@
+package dev.sheaf.engine.view;
+
+import dev.sheaf.engine.aggregate.group.Spellings;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.value.KeyScanner;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+
+/**
+ * The least or the greatest of some values, from which any can be taken out again. Each distinct
+ * one is a <i>member</i>: bytes that sort the best first. The best and its count are in the group's
+ * own note, and every other member is a note that holds its count.
+ */
+final class CountedValues implements Tally {
+  private static final byte[] NONE = {};
+
+  private final RowStore store;
+  private final byte[] prefix;
+  private final boolean greatest;
+  private byte[] best = NONE;
+  private long count;
+
+  /** {@code saved} is empty for a new group. The members' keys start with {@code prefix}. */
+  CountedValues(RowStore store, byte[] prefix, boolean greatest, byte[] saved) {
+    this.store = store;
+    this.prefix = prefix;
+    this.greatest = greatest;
+    if (saved.length > 0) {
+      count = ByteBuffer.wrap(saved).getLong();
+      best = Arrays.copyOfRange(saved, Long.BYTES, saved.length);
+    }
+  }
+
+  @Override
+  public void change(BsonValue value, int sign) {
+    KeyBuilder ordered = new KeyBuilder().value(value);
+    byte[] member = Spellings.write(greatest ? ordered.invertFrom(0) : ordered, value).build();
+    int order = count == 0 ? -1 : Arrays.compareUnsigned(member, best);
+    if (order > 0) {
+      byte[] key = keyOf(member);
+      store.setCount(key, Math.max(0, store.count(key) + sign));
+    } else if (order == 0) {
+      count += sign;
+      if (count == 0) promoteNext();
+    } else if (sign > 0) {
+      if (count > 0) store.setCount(keyOf(best), count);
+      best = member;
+      count = 1;
+    }
+  }
+
+  /** It looks from the old best on, so as not to pass again over all that was deleted before. */
+  private void promoteNext() {
+    byte[] next;
+    try (Entries members = store.notes().scan(keyOf(best), Key.pastPrefix(prefix), false)) {
+      best = NONE;
+      if (!members.next()) return;
+      next = members.key();
+    }
+    best = Arrays.copyOfRange(next, prefix.length, next.length);
+    count = store.count(next);
+    store.setCount(next, 0);
+  }
+
+  boolean isEmpty() {
+    return count == 0;
+  }
+
+  @Override
+  public BsonValue result() {
+    return count == 0 ? BsonNull.VALUE : Spellings.read(best, KeyScanner.endOf(best, 0, greatest));
+  }
+
+  @Override
+  public byte[] save() {
+    return ByteBuffer.allocate(Long.BYTES + best.length).putLong(count).put(best).array();
+  }
+
+  private byte[] keyOf(byte[] member) {
+    return new KeyBuilder().bytes(prefix).bytes(member).build();
+  }
+}

@@ -1,0 +1,88 @@
+package dev.sheaf.engine.view;
+
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.route.KeyField;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.value.TypeRank;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.Optional;
+import org.bson.BsonDocument;
+
+/**
+ * Keeps each row as it is. Rows may share a shard key and an {@code _id}, so a key goes on with the
+ * row's ordinal in its document, a digest and a copy's number.
+ *
+ * <p>The first row to come has zeros for the last two, and so keeps its place through updates, as a
+ * cursor needs. Any other has the digest of its bytes, and a note counts its copies. So a removal
+ * finds its row in a few gets, however many share the key.
+ */
+final class PlainRows implements Shape {
+  private static final int TAG = TypeRank.NUMBER.tag();
+  private static final int SUFFIX_BYTES = 2 * KeyField.HASH_BYTES;
+  private static final int ORDINAL_BYTES = 2;
+  private static final int COPY_BYTES = 5;
+
+  /** The rest of the suffix, but for the tag that starts it. */
+  private static final int DIGEST_BYTES = SUFFIX_BYTES - 1 - ORDINAL_BYTES - COPY_BYTES;
+
+  @Override
+  public CollectionLayout fit(CollectionLayout layout) {
+    return layout.withRepeatedKeys();
+  }
+
+  @Override
+  public byte[] valueOf(BsonDocument row, Deadline budget) {
+    return Shape.storable(row);
+  }
+
+  @Override
+  public byte[] keyOf(byte[] placed, int ordinal) {
+    byte[] start = new KeyBuilder().bytes(placed).put(TAG).unsigned(ordinal, ORDINAL_BYTES).build();
+    return Arrays.copyOf(start, placed.length + SUFFIX_BYTES);
+  }
+
+  @Override
+  public void apply(RowChange change, RowStore store) {
+    byte[] first = store.row(change.key());
+    if (change.adds() && first == null) {
+      store.putRow(change.key(), change.value());
+    } else if (!change.adds() && Arrays.equals(first, change.value())) {
+      store.deleteRow(change.key());
+    } else {
+      applyToCopies(change, store);
+    }
+  }
+
+  private static void applyToCopies(RowChange change, RowStore store) {
+    KeyBuilder key =
+        new KeyBuilder()
+            .bytes(change.key(), 0, change.key().length - DIGEST_BYTES - COPY_BYTES)
+            .bytes(digestOf(change.value()), 0, DIGEST_BYTES);
+    byte[] counter = store.noteKey(key.build()).build();
+    long copies = store.count(counter);
+    if (change.adds()) {
+      store.putRow(key.unsigned(copies + 1, COPY_BYTES).build(), change.value());
+      store.setCount(counter, copies + 1);
+    } else if (copies > 0) {
+      store.deleteRow(key.unsigned(copies, COPY_BYTES).build());
+      store.setCount(counter, copies - 1);
+    }
+  }
+
+  private static byte[] digestOf(byte[] row) {
+    try {
+      return MessageDigest.getInstance("SHA-256").digest(row);
+    } catch (NoSuchAlgorithmException impossible) {
+      throw new IllegalStateException("every Java has SHA-256", impossible);
+    }
+  }
+
+  @Override
+  public Optional<FieldPath> originOf(FieldPath path) {
+    return Optional.of(path);
+  }
+}

@@ -1,0 +1,100 @@
+package dev.sheaf.engine.view;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.layout.IndexEntries;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.engine.store.KeyWriter;
+import dev.sheaf.engine.value.KeyBuilder;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One view's rows on one shard, and the notes that it needs to take changes back. A note's key is a
+ * row's with another first byte and any ending, so a chunk's notes are one range as its rows are.
+ *
+ * <p>A row that an index cannot hold would be found by some queries and not by others. It is
+ * <i>withheld</i>: kept as the note with no ending.
+ */
+public final class RowStore {
+  private final CollectionLayout layout;
+  private final byte noteSpace;
+  private final KeyValues values;
+  private final KeyWriter writer;
+  private long withheld;
+  private @Nullable Refusal reason;
+
+  /** What {@code writer} takes must show in {@code values} at once. */
+  public RowStore(CollectionLayout layout, byte noteSpace, KeyValues values, KeyWriter writer) {
+    this.layout = layout;
+    this.noteSpace = noteSpace;
+    this.values = values;
+    this.writer = writer;
+  }
+
+  /** By how many the withheld rows have grown through this object. It may be negative. */
+  public long withheld() {
+    return withheld;
+  }
+
+  /** Why the last of them was withheld. */
+  public Optional<Refusal> reason() {
+    return Optional.ofNullable(reason);
+  }
+
+  byte @Nullable [] row(byte[] key) {
+    byte[] row = values.get(key);
+    return row != null ? row : values.get(noteKey(key).build());
+  }
+
+  void putRow(byte[] key, byte[] row) {
+    release(key);
+    try {
+      layout.indexes().forEach(index -> IndexEntries.checkIndexable(layout, index, row));
+    } catch (Refusal cannotIndex) {
+      if (values.get(key) != null) writer.delete(key);
+      writer.put(noteKey(key).build(), row);
+      withheld++;
+      reason = cannotIndex;
+      return;
+    }
+    writer.put(key, row);
+  }
+
+  void deleteRow(byte[] key) {
+    if (!release(key)) writer.delete(key);
+  }
+
+  private boolean release(byte[] key) {
+    byte[] note = noteKey(key).build();
+    if (values.get(note) == null) return false;
+    writer.delete(note);
+    withheld--;
+    return true;
+  }
+
+  KeyBuilder noteKey(byte[] rowKey) {
+    return new KeyBuilder().put(noteSpace).bytes(rowKey, 1, rowKey.length);
+  }
+
+  KeyValues notes() {
+    return values;
+  }
+
+  /** Null deletes it. */
+  void setNote(byte[] key, byte @Nullable [] note) {
+    if (note == null) writer.delete(key);
+    else writer.put(key, note);
+  }
+
+  /** A note that is a count, of which none stands for zero. */
+  long count(byte[] key) {
+    byte[] note = values.get(key);
+    return note == null ? 0 : ByteBuffer.wrap(note).getLong();
+  }
+
+  void setCount(byte[] key, long count) {
+    setNote(key, count == 0 ? null : ByteBuffer.allocate(Long.BYTES).putLong(count).array());
+  }
+}

@@ -1,0 +1,153 @@
+package dev.sheaf.engine.view;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.aggregate.Pipeline;
+import dev.sheaf.engine.aggregate.stage.Chain;
+import dev.sheaf.engine.aggregate.stage.Row;
+import dev.sheaf.engine.aggregate.stage.Stage;
+import dev.sheaf.engine.aggregate.stage.Workspace;
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.layout.Placement;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.limit.MemoryBudget;
+import dev.sheaf.engine.limit.Spill;
+import dev.sheaf.engine.value.FieldPath;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.bson.BsonArray;
+import org.bson.RawBsonDocument;
+
+/**
+ * A pipeline whose result can be kept up to date one document at a time. What it makes of a
+ * document depends on nothing else, so a removal is worked out again and need not be remembered. It
+ * is immutable and safe for many threads.
+ */
+public final class ViewPipeline {
+  private static final List<String> PER_DOCUMENT =
+      List.of(
+          "$match",
+          "$project",
+          "$addFields",
+          "$set",
+          "$unset",
+          "$replaceRoot",
+          "$replaceWith",
+          "$unwind");
+
+  /** All that one document gives is sent and applied within one of Kafka's transactions. */
+  private static final int MAX_ROWS = 50_000;
+
+  private static final int MAX_ROWS_BYTES = 8 << 20;
+
+  /** Work is counted in looks at the deadline, each after 256 steps: time would differ by run. */
+  private static final int MAX_CHECKS = 20_000;
+
+  private static final Spill NO_SPILL =
+      () -> {
+        throw new IllegalStateException("a stage that sees one document has nothing to spill");
+      };
+
+  private final List<Stage> stages;
+  private final Shape shape;
+
+  private ViewPipeline(List<Stage> stages, Shape shape) {
+    this.stages = List.copyOf(stages);
+    this.shape = shape;
+  }
+
+  /** Refuses a pipeline that a view cannot follow. */
+  public static ViewPipeline parse(BsonArray specs) {
+    Pipeline pipeline = Pipeline.parse(specs);
+    for (int i = 0; i < specs.size(); i++) {
+      checkStage(specs.get(i).asDocument().getFirstKey(), i == specs.size() - 1);
+    }
+    List<Stage> stages = new ArrayList<>(List.of(new Stage.Match(pipeline.filter())));
+    stages.addAll(pipeline.rest());
+    int last = stages.size() - 1;
+    return stages.get(last) instanceof Stage.Group group
+        ? new ViewPipeline(stages.subList(0, last), new GroupedRows(group.aggregation()))
+        : new ViewPipeline(stages, new PlainRows());
+  }
+
+  private static void checkStage(String name, boolean isLast) {
+    if (name.equals("$group")) {
+      if (isLast) return;
+      throw invalid(
+          "$group must be a view's last stage. Run the later ones in a query on the view.");
+    }
+    if (PER_DOCUMENT.contains(name)) return;
+    throw invalid(
+        "A view cannot use %s. It takes %s, and then at most one $group. Run the rest in a query on the view."
+            .formatted(name, String.join(", ", PER_DOCUMENT)));
+  }
+
+  public boolean isGrouped() {
+    return shape instanceof GroupedRows;
+  }
+
+  /** The layout as the view's rows need it. Refuses one that could not hold them. */
+  public CollectionLayout fit(CollectionLayout layout) {
+    if (layout.unique() || layout.indexes().stream().anyMatch(IndexSpec::unique)) {
+      throw invalid(
+          "A view cannot have a unique key or index, since it cannot refuse a write to its base. Leave 'unique' out.");
+    }
+    return shape.fit(layout);
+  }
+
+  /** What the view gains or loses with a base document. Refuses one that it cannot take whole. */
+  List<RowChange> rowsOf(CollectionLayout layout, byte[] document, boolean adds) {
+    AtomicLong checks = new AtomicLong();
+    Deadline budget =
+        Deadline.after(MAX_CHECKS, () -> TimeUnit.MILLISECONDS.toNanos(checks.getAndIncrement()));
+    try (Workspace work = new Workspace(new Limits(budget, new MemoryBudget(0), NO_SPILL))) {
+      Source<Row> one = Source.of(List.of(new Row(new byte[0], new RawBsonDocument(document))));
+      Source<Row> rows = Chain.ordered(one, work).through(stages).inAnyOrder();
+      List<RowChange> changes = new ArrayList<>();
+      long bytes = 0;
+      for (Row row = rows.next(); row != null; row = rows.next()) {
+        byte[] value = shape.valueOf(row.document(), budget);
+        Placement place = layout.place(value);
+        byte[] key = shape.keyOf(place.storedKey(), changes.size());
+        changes.add(new RowChange(place.shard(), key, value, adds));
+        bytes += key.length + value.length;
+        checkSize(changes.size(), bytes);
+      }
+      return changes;
+    } catch (Refusal refusal) {
+      if (refusal.kind() != Refusal.Kind.DEADLINE) throw refusal;
+      throw Refusal.badRequest(
+          "too_costly",
+          "The pipeline takes millions of steps on the document. Avoid loops within loops, and $unwind upon $unwind.");
+    }
+  }
+
+  private static void checkSize(int rows, long bytes) {
+    if (rows <= MAX_ROWS && bytes <= MAX_ROWS_BYTES) return;
+    throw Refusal.badRequest(
+        "too_many_rows",
+        "The document gives more than %d rows or %d bytes. Shorten its arrays, or $project what the view needs."
+            .formatted(MAX_ROWS, MAX_ROWS_BYTES));
+  }
+
+  /** A removal must come after its addition. */
+  public void apply(RowChange change, RowStore store) {
+    shape.apply(change, store);
+  }
+
+  /** The base's field that this one of the view's repeats, if there is one. */
+  Optional<FieldPath> originOf(FieldPath path) {
+    return shape
+        .originOf(path)
+        .filter(origin -> stages.stream().allMatch(stage -> stage.preserves(origin)));
+  }
+
+  static Refusal invalid(String detail) {
+    return Refusal.badRequest("invalid_view", detail);
+  }
+}

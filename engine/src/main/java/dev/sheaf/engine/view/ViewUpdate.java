@@ -1,0 +1,77 @@
+package dev.sheaf.engine.view;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.value.Key;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a change to one base document does to a view. */
+public final class ViewUpdate {
+  private record Identity(Key key, Key value) {
+    Identity(RowChange row) {
+      this(new Key(row.key()), new Key(row.value()));
+    }
+  }
+
+  private final List<RowChange> rows;
+  private int skipped;
+  private @Nullable Refusal reason;
+
+  /** Null is no document. It refuses nothing. */
+  public ViewUpdate(
+      ViewPipeline pipeline,
+      CollectionLayout layout,
+      byte @Nullable [] old,
+      byte @Nullable [] now) {
+    rows = difference(rowsOf(pipeline, layout, old, false), rowsOf(pipeline, layout, now, true));
+  }
+
+  /** The removals, then the additions. Rows that both versions give are in neither. */
+  public List<RowChange> rows() {
+    return rows;
+  }
+
+  /** By how many the documents that the view cannot take have grown: 1, 0 or -1. */
+  public int skipped() {
+    return skipped;
+  }
+
+  /** Why the view cannot take the new version. */
+  public Optional<Refusal> reason() {
+    return Optional.ofNullable(reason);
+  }
+
+  private List<RowChange> rowsOf(
+      ViewPipeline pipeline, CollectionLayout layout, byte @Nullable [] document, boolean adds) {
+    try {
+      return document == null ? List.of() : pipeline.rowsOf(layout, document, adds);
+    } catch (Refusal refusal) {
+      skipped += adds ? 1 : -1;
+      if (adds) reason = refusal;
+      return List.of();
+    }
+  }
+
+  private static List<RowChange> difference(List<RowChange> removed, List<RowChange> added) {
+    if (removed.isEmpty()) return added;
+    if (added.isEmpty()) return removed;
+    List<RowChange> changes = without(removed, added);
+    changes.addAll(without(added, removed));
+    return changes;
+  }
+
+  private static List<RowChange> without(List<RowChange> rows, List<RowChange> others) {
+    Map<Identity, Integer> unmatched = new HashMap<>();
+    others.forEach(other -> unmatched.merge(new Identity(other), 1, Integer::sum));
+    List<RowChange> left = new ArrayList<>();
+    for (RowChange row : rows) {
+      if (unmatched.merge(new Identity(row), -1, Integer::sum) < 0) left.add(row);
+    }
+    return left;
+  }
+}

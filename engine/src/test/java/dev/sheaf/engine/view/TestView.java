@@ -1,0 +1,126 @@
+package dev.sheaf.engine.view;
+
+import dev.sheaf.engine.Source;
+import dev.sheaf.engine.aggregate.Pipeline;
+import dev.sheaf.engine.aggregate.PipelineRun;
+import dev.sheaf.engine.aggregate.SplitPipeline;
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.layout.Layouts;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Limits;
+import dev.sheaf.engine.limit.MemoryBudget;
+import dev.sheaf.engine.limit.MemorySpill;
+import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.store.MemoryStore;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.engine.value.KeyBuilder;
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+import org.bson.json.JsonMode;
+import org.bson.json.JsonWriterSettings;
+import org.jspecify.annotations.Nullable;
+
+/** A view in one store in memory, with the base documents that it has been given. */
+final class TestView {
+  final MemoryStore store = new MemoryStore();
+  final ViewPipeline pipeline;
+  final CollectionLayout layout;
+  final List<BsonDocument> base = new ArrayList<>();
+  long skipped;
+  long withheld;
+  String reason = "";
+
+  private final BsonArray stages;
+
+  TestView(String definition, String stages) {
+    this.stages = BsonArray.parse(stages);
+    this.pipeline = ViewPipeline.parse(this.stages);
+    this.layout = pipeline.fit(Layouts.define(definition, 4));
+  }
+
+  TestView insert(String... documents) {
+    for (String json : documents) insert(BsonDocument.parse(json));
+    return this;
+  }
+
+  void insert(BsonDocument document) {
+    base.add(document);
+    change(null, document);
+  }
+
+  /** Answers how many rows that added and removed. */
+  int replace(int index, BsonDocument document) {
+    return change(base.set(index, document), document);
+  }
+
+  void delete(int index) {
+    change(base.remove(index), null);
+  }
+
+  private int change(@Nullable BsonDocument old, @Nullable BsonDocument now) {
+    ViewUpdate update = new ViewUpdate(pipeline, layout, bytesOf(old), bytesOf(now));
+    RowStore rows = new RowStore(layout, (byte) 'G', store, store);
+    update.rows().forEach(row -> pipeline.apply(row, rows));
+    skipped += update.skipped();
+    withheld += rows.withheld();
+    update.reason().or(rows::reason).ifPresent(refusal -> reason = refusal.code());
+    return update.rows().size();
+  }
+
+  private static byte @Nullable [] bytesOf(@Nullable BsonDocument document) {
+    return document == null ? null : Documents.bytesOf(document);
+  }
+
+  /** In the order of their keys, as JSON that shows each number's type. */
+  List<String> rows() {
+    List<String> rows = new ArrayList<>();
+    KeySpace space = KeySpace.DOCUMENTS;
+    try (Entries entries = store.scan(space.start(layout.id()), space.end(layout.id()), false)) {
+      while (entries.next()) rows.add(typed(new RawBsonDocument(entries.value())));
+    }
+    return rows;
+  }
+
+  List<Key> keys() {
+    List<Key> keys = new ArrayList<>();
+    try (Entries entries = store.scan(new byte[0], new byte[] {-1}, false)) {
+      while (entries.next()) keys.add(new Key(entries.key()));
+    }
+    return keys;
+  }
+
+  /** What the query engine makes of the base. */
+  List<String> afresh() {
+    SplitPipeline plan = Pipeline.parse(stages).split(List.of());
+    Limits limits = new Limits(Deadline.never(), new MemoryBudget(64 << 20), new MemorySpill());
+    FilterMatcher matcher = plan.filter().matcher(limits.deadline());
+    List<Keyed> matches = new ArrayList<>();
+    for (BsonDocument document : base) {
+      byte[] position = new KeyBuilder().signed(matches.size()).build();
+      if (matcher.matches(document)) matches.add(new Keyed(position, Documents.bytesOf(document)));
+    }
+    List<String> rows = new ArrayList<>();
+    try (PipelineRun run = plan.start(limits)) {
+      Source<byte[]> results = run.finish(run.merge(List.of(run.onShard(Source.of(matches)))));
+      for (byte[] row = results.next(); row != null; row = results.next()) {
+        rows.add(typed(new RawBsonDocument(row)));
+      }
+    }
+    return rows;
+  }
+
+  static String typed(String json) {
+    return typed(BsonDocument.parse(json));
+  }
+
+  private static String typed(BsonDocument document) {
+    return document.toJson(JsonWriterSettings.builder().outputMode(JsonMode.EXTENDED).build());
+  }
+}
