@@ -62,9 +62,13 @@ class AnyWritesTest {
     TestView view = new TestView("{}", PIPELINES.get(seed % PIPELINES.size()));
     for (int step = 0; step < 40; step++) {
       int target = random.nextInt(8);
-      if (target >= view.base.size()) view.insert(document(random, few));
-      else if (random.nextBoolean()) view.replace(target, document(random, few));
-      else view.delete(target);
+      if (target >= view.base.size()) {
+        view.insert(document(random, few));
+      } else if (random.nextBoolean()) {
+        view.replace(target, document(random, few));
+      } else {
+        view.delete(target);
+      }
       assertThat(view.rows())
           .as("%s", view.base)
           .containsExactlyInAnyOrderElementsOf(view.afresh());
