@@ -1,6 +1,7 @@
 package dev.sheaf.engine.view;
 
 import static dev.sheaf.engine.view.ViewPipeline.invalid;
+import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.aggregate.group.Aggregation;
@@ -106,7 +107,7 @@ final class GroupedRows implements Shape {
 
     byte[] idPrefix = store.noteKey(change.key()).put(ID_MEMBERS).build();
     CountedValues ids = new CountedValues(store, idPrefix, false, note.nextPart());
-    ids.change(contribution.get("_id"), sign);
+    ids.change(requireNonNull(contribution.get("_id")), sign);
     BsonDocument row = new BsonDocument("_id", ids.result());
     List<byte[]> parts = new ArrayList<>(List.of(ids.save()));
     int members = FIRST_OUTPUT_MEMBERS;
