@@ -36,7 +36,7 @@ import picocli.CommandLine.Option;
       "Prints Markdown tables, with progress on standard error. MongoDB is found through MONGO_BIN"
           + " or PATH."
     },
-    subcommands = DifferentialCommand.class,
+    subcommands = {DifferentialCommand.class, ChaosCommand.class, CheckCommand.class},
     sortOptions = false,
     usageHelpAutoWidth = true)
 final class BenchmarkCommand implements Callable<Integer> {
@@ -98,7 +98,9 @@ final class BenchmarkCommand implements Callable<Integer> {
       names = "--use",
       split = ",",
       paramLabel = "URL",
-      description = "A running Sheaf to time. It is loaded unless it has the collection 'orders'.")
+      description =
+          "A running Sheaf to time, in all parts but HEDGE. It is loaded unless it has the"
+              + " collection 'orders'.")
   List<URI> running = List.of();
 
   @Option(names = "--kafka", paramLabel = "HOST:PORT", description = "The broker, with --use.")
@@ -115,6 +117,13 @@ final class BenchmarkCommand implements Callable<Integer> {
             new Plan(
                 new Orders(orders, seed), parts, queries, time(warmUp), time(seconds), repeats));
     boolean startsSheaf = engines.contains(Engine.SHEAF) && running.isEmpty();
+    if (startsSheaf && parts.contains(Part.HEDGE)) {
+      try (Scratch scratch = new Scratch()) {
+        race.runStalls(
+            SheafCluster.start(scratch, INSTANCES, "-Xmx" + heap, List.of("--standbys=1")),
+            scratch);
+      }
+    }
     if (startsSheaf && keep) {
       // Sheaf goes last here, so that it is not running while the others are timed.
       runPeers(race);
@@ -126,11 +135,11 @@ final class BenchmarkCommand implements Callable<Integer> {
       }
       return 0;
     }
-    if (startsSheaf) {
+    if (startsSheaf && !parts.equals(Set.of(Part.HEDGE))) {
       try (Scratch scratch = new Scratch()) {
         race.runSheaf(SheafCluster.start(scratch, INSTANCES, heap), scratch);
       }
-    } else if (engines.contains(Engine.SHEAF)) {
+    } else if (engines.contains(Engine.SHEAF) && !running.isEmpty()) {
       race.runSheaf(running, kafka);
     }
     runPeers(race);

@@ -79,6 +79,15 @@ public final class SheafClient implements Database {
     call(Method.DELETE, COLLECTIONS + collection, "");
   }
 
+  /** Calls any route. */
+  public BsonDocument ask(Method method, String path, BsonDocument request) {
+    return call(method, path, request.toJson(json)).document();
+  }
+
+  public BsonDocument get(String path) {
+    return call(Method.GET, path, "").document();
+  }
+
   public boolean has(String collection) {
     return exchange(nextInstance(), Method.GET, COLLECTIONS + collection, "").status() == 200;
   }
@@ -96,7 +105,7 @@ public final class SheafClient implements Database {
         if (exchange(instance, Method.GET, "/health/ready", "").status() != 200) return false;
       }
       List<BsonValue> owners =
-          call(Method.GET, "/v1/cluster", "").document().getArray("shards").stream()
+          get("/v1/cluster").getArray("shards").stream()
               .<BsonValue>map(shard -> shard.asDocument().get("active"))
               .toList();
       int fairShare = (owners.size() + instances.size() - 1) / instances.size();

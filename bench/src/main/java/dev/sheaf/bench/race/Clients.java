@@ -8,6 +8,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
@@ -31,6 +32,13 @@ final class Clients {
     for (long n = 0; n < atLeast || System.nanoTime() - start < window.toNanos(); n++) {
       millis.add(millisOf(prepare.apply(n)));
     }
+    return new Samples(millis.build());
+  }
+
+  /** One client's milliseconds for as long as the work takes. */
+  static Samples latenciesDuring(Runnable work, Supplier<Runnable> prepare) {
+    DoubleStream.Builder millis = DoubleStream.builder();
+    beside(unused -> millis.add(millisOf(prepare.get())), work);
     return new Samples(millis.build());
   }
 

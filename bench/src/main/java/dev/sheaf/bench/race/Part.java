@@ -17,5 +17,13 @@ public enum Part {
   /** Durable inserts, alone and from many clients. */
   WRITES,
   /** Memory and disk. */
-  FOOTPRINT
+  FOOTPRINT,
+  /** The rate of Sheaf's chunk moves, and lookups beside them. */
+  MOVE,
+  /** Filling a view, and its delay. */
+  VIEW,
+  /** Changing the shard key under load, and the longest waits. */
+  RESHARD,
+  /** A broadcast's p99 while an instance stalls, on a cluster of its own that has standbys. */
+  HEDGE
 }

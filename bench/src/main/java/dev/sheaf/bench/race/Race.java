@@ -4,6 +4,7 @@ import static dev.sheaf.bench.workload.Orders.COLLECTION;
 
 import dev.sheaf.bench.client.MongoDbClient;
 import dev.sheaf.bench.client.SheafClient;
+import dev.sheaf.bench.client.Topic;
 import dev.sheaf.bench.result.Engine;
 import dev.sheaf.bench.result.Figure;
 import dev.sheaf.bench.result.Results;
@@ -87,9 +88,10 @@ public final class Race {
 
   private void runSheaf(List<URI> urls, String kafka, Runnable settle, Consumer<Turn> weigh) {
     try (SheafClient client = new SheafClient(urls, JsonMode.RELAXED);
-        OrderTopic topic = new OrderTopic(kafka)) {
+        Topic topic = new Topic(kafka, OrderTopic.NAME)) {
       Turn turn = new Turn(Engine.SHEAF, plan, results, agreement, Turn.Reader.of(client));
-      SheafTurn sheaf = new SheafTurn(plan, turn, client, topic);
+      OrderTopic orders = new OrderTopic(topic);
+      SheafTurn sheaf = new SheafTurn(plan, turn, client, orders);
       sheaf.load();
       settle.run();
       turn.timeQueries(plan.warmUp(), plan.warmUp());
@@ -98,6 +100,25 @@ public final class Race {
       // After the queries, since a full collection shrinks the heap that they have grown into.
       weigh.accept(turn);
       turn.timeWrites(client, plan.warmUp().dividedBy(2));
+      Copying copying = new Copying(plan, turn, client, orders, settle);
+      copying.timeMove();
+      copying.timeView();
+      copying.timeReshard();
+    }
+  }
+
+  /** Loads a cluster that has standbys, and stalls its last instance. */
+  public void runStalls(SheafCluster cluster, Scratch scratch) {
+    int last = cluster.urls().size() - 1;
+    try (SheafClient client = new SheafClient(cluster.urls().subList(0, last), JsonMode.RELAXED);
+        Topic topic = new Topic(cluster.kafka(), OrderTopic.NAME)) {
+      Turn.Reader reader = Turn.Reader.of(client);
+      // This load also feeds the standbys, so its figure must not replace the other's.
+      Turn unreported = new Turn(Engine.SHEAF, plan, new Results(), agreement, reader);
+      new SheafTurn(plan, unreported, client, new OrderTopic(topic)).load();
+      scratch.settle();
+      Turn turn = new Turn(Engine.SHEAF, plan, results, agreement, reader);
+      new Stalls(plan, turn, client, cluster.instances().get(last)).time();
     }
   }
 

@@ -23,6 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 
@@ -95,7 +96,9 @@ final class Turn {
    * compilers, and again after them with many.
    */
   void timeQueries(Duration indexedWarmUp, Duration scanWarmUp) {
-    boolean indexed = plan.has(Part.INDEXED) || plan.has(Part.THROUGHPUT) || plan.has(Part.TAIL);
+    boolean indexed =
+        Stream.of(Part.INDEXED, Part.THROUGHPUT, Part.TAIL, Part.MOVE, Part.RESHARD)
+            .anyMatch(plan::has);
     if (indexed) warmUp(plan.indexed(), 1, indexedWarmUp);
     timeScans(scanWarmUp);
     if (indexed) timeIndexed(indexedWarmUp.dividedBy(2));

@@ -18,6 +18,29 @@ public record Figure(Table table, String title) {
   public static final Figure CATCH_UP =
       new Figure(Table.DELAYS, "from the last of those updates to sync");
 
+  public static final Figure MOVE_RATE = new Figure(Table.RATES, "a chunk move, beside lookups");
+  public static final Figure LOOKUP_BEFORE_MOVE_P99 =
+      new Figure(Table.COPYING, "point lookup before the moves, p99");
+  public static final Figure MOVE_LOOKUP_P99 =
+      new Figure(Table.COPYING, "point lookup during moves, p99");
+  public static final Figure MOVE_LONGEST_LOOKUP =
+      new Figure(Table.COPYING, "point lookup during moves, longest");
+  public static final Figure VIEW_DELAY = new Figure(Table.COPYING, "a view's delay, median");
+  public static final Figure VIEW_DELAY_P99 = new Figure(Table.COPYING, "a view's delay, p99");
+  public static final Figure RESHARD_LONGEST_LOOKUP =
+      new Figure(Table.COPYING, "point lookup during a reshard, longest");
+  public static final Figure RESHARD_LONGEST_INSERT =
+      new Figure(Table.COPYING, "insert during a reshard, longest");
+  public static final Figure VIEW_FILL =
+      new Figure(Table.OPERATIONS, "filling a view of the pending orders");
+  public static final Figure RESHARD =
+      new Figure(Table.OPERATIONS, "resharding all orders under load");
+  public static final Figure CALM_BROADCAST_P99 = new Figure(Table.STALLS, "no stalls, latest");
+  public static final Figure CALM_HEDGED_P99 = new Figure(Table.STALLS, "no stalls, available");
+  public static final Figure STALLED_BROADCAST_P99 =
+      new Figure(Table.STALLS, "one instance stalling, latest");
+  public static final Figure STALLED_HEDGED_P99 =
+      new Figure(Table.STALLS, "one instance stalling, available (hedged)");
   public static final Figure HEAP = new Figure(Table.FOOTPRINT, "live heap");
   public static final Figure RESIDENT = new Figure(Table.FOOTPRINT, "resident memory");
   public static final Figure DISK = new Figure(Table.FOOTPRINT, "disk");
@@ -34,6 +57,9 @@ public record Figure(Table table, String title) {
     THROUGHPUT("Requests a second, 16 clients", true),
     RATES("Documents a second", true),
     DELAYS("Writes and tails, ms", false),
+    OPERATIONS("Long operations, seconds", false),
+    COPYING("Moves, views and resharding, ms", false),
+    STALLS("A broadcast's p99, ms", false),
     FOOTPRINT("MiB per million orders, all processes", false);
 
     final String heading;

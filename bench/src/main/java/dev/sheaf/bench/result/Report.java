@@ -59,11 +59,17 @@ public final class Report {
     underUpdates
         .map(ratios -> times(ratios.geometricMean()) + " the time (" + range(ratios) + ")")
         .ifPresent(x -> rows.add(List.of("Scans under updates", "the same at rest", x)));
-    results
-        .slowdown(Figure.BUSY_LOOKUP_P99, Figure.LOOKUP_P99)
-        .map(ratio -> times(ratio) + " the time")
+    slowdown(Figure.BUSY_LOOKUP_P99, Figure.LOOKUP_P99)
         .ifPresent(x -> rows.add(List.of("A lookup's p99 while scans run", "its p99 at rest", x)));
+    slowdown(Figure.MOVE_LOOKUP_P99, Figure.LOOKUP_BEFORE_MOVE_P99)
+        .ifPresent(x -> rows.add(List.of("A lookup's p99 during a move", "its p99 at rest", x)));
+    slowdown(Figure.STALLED_HEDGED_P99, Figure.STALLED_BROADCAST_P99)
+        .ifPresent(x -> rows.add(List.of("A hedged broadcast's p99 under stalls", "unhedged", x)));
     table(List.of("Work", "Against", "Sheaf"), 2, rows);
+  }
+
+  private Optional<String> slowdown(Figure figure, Figure against) {
+    return results.slowdown(figure, against).map(ratio -> times(ratio) + " the time");
   }
 
   private Optional<String> leadsOverSharded(List<Query> queries, Table table) {

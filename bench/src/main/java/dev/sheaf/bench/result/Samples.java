@@ -30,7 +30,7 @@ public final class Samples {
     return sorted[0];
   }
 
-  double max() {
+  public double max() {
     return sorted[sorted.length - 1];
   }
 }

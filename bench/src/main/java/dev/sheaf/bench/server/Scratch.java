@@ -7,11 +7,11 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
@@ -26,10 +26,9 @@ public final class Scratch implements AutoCloseable {
   private static final Duration LONGEST_SETTLING = Duration.ofSeconds(20);
   private static final Duration SAMPLE = Duration.ofSeconds(1);
   private static final Duration QUIET_CPU_PER_SAMPLE = Duration.ofMillis(200);
-  private static final int LOG_LINES_SHOWN = 10;
 
   private final Path directory;
-  private final Map<String, Process> processes = new ConcurrentHashMap<>();
+  private final List<Server> servers = new CopyOnWriteArrayList<>();
   private boolean closed;
 
   public Scratch() {
@@ -56,14 +55,20 @@ public final class Scratch implements AutoCloseable {
   /** Starts a process, with a directory at {@code path(name)} for its data. */
   synchronized Server start(String name, ProcessBuilder command) {
     if (closed) throw new Failure("The run is ending");
-    try {
-      Files.createDirectory(path(name));
-      Process process =
-          command.redirectErrorStream(true).redirectOutput(log(name).toFile()).start();
-      processes.put(name, process);
-      return new Server(process.pid(), path(name));
-    } catch (IOException e) {
-      throw new Failure("Cannot start " + name, e);
+    Server server = new Server(command, path(name));
+    servers.add(server);
+    return server;
+  }
+
+  /** Fails if a process has ended. */
+  public void checkAlive() {
+    servers.forEach(Server::checkAlive);
+  }
+
+  public void copyLogsTo(Path folder) throws IOException {
+    for (Server server : servers) {
+      Path log = server.log();
+      Files.copy(log, folder.resolve(log.getFileName()), StandardCopyOption.REPLACE_EXISTING);
     }
   }
 
@@ -71,7 +76,7 @@ public final class Scratch implements AutoCloseable {
   void await(String what, BooleanSupplier condition) {
     long start = System.nanoTime();
     while (!condition.getAsBoolean()) {
-      processes.forEach(this::checkAlive);
+      checkAlive();
       if (System.nanoTime() - start > LONGEST_START.toNanos()) {
         throw new Failure("Gave up waiting for " + what);
       }
@@ -92,10 +97,11 @@ public final class Scratch implements AutoCloseable {
   public synchronized void close() {
     if (closed) return;
     closed = true;
-    for (Process process : processes.values()) {
-      process.descendants().forEach(ProcessHandle::destroyForcibly);
-      process.destroyForcibly().onExit().join();
-    }
+    servers.forEach(Server::retire);
+    remove(directory);
+  }
+
+  static void remove(Path directory) {
     try (Stream<Path> files = Files.walk(directory)) {
       for (Path file : files.sorted(Comparator.reverseOrder()).toList()) Files.delete(file);
     } catch (IOException e) {
@@ -104,23 +110,6 @@ public final class Scratch implements AutoCloseable {
   }
 
   private Duration cpuTime() {
-    return processes.values().stream()
-        .flatMap(process -> process.info().totalCpuDuration().stream())
-        .reduce(Duration.ZERO, Duration::plus);
-  }
-
-  private void checkAlive(String name, Process process) {
-    if (process.isAlive()) return;
-    try {
-      List<String> lines = Files.readAllLines(log(name));
-      List<String> last = lines.subList(Math.max(0, lines.size() - LOG_LINES_SHOWN), lines.size());
-      throw new Failure(name + " has stopped. Its log ends:\n" + String.join("\n", last));
-    } catch (IOException e) {
-      throw new Failure(name + " has stopped, and its log cannot be read", e);
-    }
-  }
-
-  private Path log(String name) {
-    return path(name + ".log");
+    return servers.stream().map(Server::cpuTime).reduce(Duration.ZERO, Duration::plus);
   }
 }

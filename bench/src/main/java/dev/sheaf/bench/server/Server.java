@@ -1,25 +1,59 @@
 package dev.sheaf.bench.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.sheaf.bench.Failure;
+import dev.sheaf.bench.Pause;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A running process, and what it takes up. */
-public record Server(long pid, Path data) {
+/** A process that this program started: what it takes up, and the ways to break it. */
+public final class Server {
   private static final int KIBIBYTE = 1024;
   private static final Pattern FIRST_NUMBER = Pattern.compile("(\\d+)");
   private static final Pattern HISTOGRAM_TOTAL = Pattern.compile("Total +\\d+ +(\\d+)");
+  private static final int LOG_LINES_SHOWN = 10;
+  private static final int LONGEST_STOP_SECONDS = 120;
+
+  private final ProcessBuilder command;
+  private final Path data;
+  private volatile Process process;
+  private boolean retired;
+
+  /** Starts it. Its output goes to a file beside its data. */
+  Server(ProcessBuilder command, Path data) {
+    this.data = data;
+    this.command =
+        command
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.appendTo(logOf(data).toFile()));
+    process = launch();
+  }
+
+  public String name() {
+    return data.getFileName().toString();
+  }
+
+  public long pid() {
+    return process.pid();
+  }
+
+  public Path data() {
+    return data;
+  }
 
   public long residentBytes() {
-    return KIBIBYTE * numberPrintedBy(FIRST_NUMBER, "ps", "-o", "rss=", "-p", Long.toString(pid));
+    return KIBIBYTE * numberPrintedBy(FIRST_NUMBER, "ps", "-o", "rss=", "-p", Long.toString(pid()));
   }
 
   /** The blocks in use, since Kafka's index files are sparse. */
@@ -30,7 +64,65 @@ public record Server(long pid, Path data) {
   /** What a Java process still has on its heap after a full collection. */
   public long liveHeapBytes() {
     String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-    return numberPrintedBy(HISTOGRAM_TOTAL, jcmd, Long.toString(pid), "GC.class_histogram");
+    return numberPrintedBy(HISTOGRAM_TOTAL, jcmd, Long.toString(pid()), "GC.class_histogram");
+  }
+
+  /** Starts it again, once it has been stopped or killed. */
+  public synchronized void start() {
+    if (retired) throw new Failure("The run is ending");
+    process = launch();
+  }
+
+  /** Asks it to stop, and waits until it has. */
+  public void stop() {
+    process.destroy();
+    process.onExit().completeOnTimeout(process, LONGEST_STOP_SECONDS, SECONDS).join();
+    if (process.isAlive()) throw new Failure(name() + " did not stop when it was asked to");
+  }
+
+  public void kill() {
+    process.descendants().forEach(ProcessHandle::destroyForcibly);
+    process.destroyForcibly().onExit().join();
+  }
+
+  public void killAndWipe() {
+    kill();
+    Scratch.remove(data);
+  }
+
+  /** Freezes it, as a long collection or a stalled machine would. */
+  public void pauseFor(Duration time) {
+    signal("-STOP");
+    try {
+      Pause.of(time);
+    } finally {
+      signal("-CONT");
+    }
+  }
+
+  public void checkAlive() {
+    if (process.isAlive()) return;
+    try {
+      List<String> lines = Files.readAllLines(log());
+      List<String> last = lines.subList(Math.max(0, lines.size() - LOG_LINES_SHOWN), lines.size());
+      throw new Failure(name() + " has stopped. Its log ends:\n" + String.join("\n", last));
+    } catch (IOException e) {
+      throw new Failure(name() + " has stopped, and its log cannot be read", e);
+    }
+  }
+
+  /** Kills it for good. */
+  synchronized void retire() {
+    retired = true;
+    kill();
+  }
+
+  Path log() {
+    return logOf(data);
+  }
+
+  Duration cpuTime() {
+    return process.info().totalCpuDuration().orElse(Duration.ZERO);
   }
 
   static boolean listensOn(int port) {
@@ -39,6 +131,30 @@ public record Server(long pid, Path data) {
       return true;
     } catch (IOException notYet) {
       return false;
+    }
+  }
+
+  private static Path logOf(Path data) {
+    return Path.of(data + ".log");
+  }
+
+  private Process launch() {
+    try {
+      Files.createDirectories(data);
+      return command.start();
+    } catch (IOException e) {
+      throw new Failure("Cannot start " + name(), e);
+    }
+  }
+
+  /** Only a live process is signalled, since a dead one's id may be another's by now. */
+  private void signal(String signal) {
+    checkAlive();
+    try {
+      Process kill = new ProcessBuilder("sh", "-c", "kill " + signal + " " + pid()).start();
+      if (kill.onExit().join().exitValue() != 0) throw new Failure("Cannot signal " + name());
+    } catch (IOException e) {
+      throw new Failure("Cannot signal " + name(), e);
     }
   }
 

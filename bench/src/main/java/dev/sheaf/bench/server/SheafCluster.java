@@ -6,10 +6,16 @@ import java.util.ArrayList;
 import java.util.List;
 import org.bson.json.JsonMode;
 
-/** A broker and some instances without standbys, each started by the {@code sheaf} launcher. */
+/** A broker and some instances, each started by the {@code sheaf} launcher. */
 public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Server> instances) {
-  /** Returns once the shards are spread evenly. The heap is each instance's, as for -Xmx. */
+  /** Starts instances without standbys. The heap is each one's, as for -Xmx. */
   public static SheafCluster start(Scratch scratch, int size, String heap) {
+    return start(scratch, size, "-Xmx" + heap, List.of("--standbys=0"));
+  }
+
+  /** Returns once the shards are spread evenly. The options and flags are each instance's. */
+  public static SheafCluster start(
+      Scratch scratch, int size, String javaOptions, List<String> flags) {
     int kafkaPort = Scratch.freePort();
     String kafka = "127.0.0.1:" + kafkaPort;
     Server broker = scratch.start("broker", launcher(scratch, "broker", "broker", kafkaPort));
@@ -21,10 +27,9 @@ public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Ser
       String name = "instance-" + i;
       int port = Scratch.freePort();
       ProcessBuilder serve = launcher(scratch, "serve", name, port);
-      serve.command().addAll(List.of("--kafka", kafka, "--standbys", "0"));
-      serve
-          .environment()
-          .merge("SHEAF_JAVA_OPTS", "-Xmx" + heap, (given, max) -> given + " " + max);
+      serve.command().add("--kafka=" + kafka);
+      serve.command().addAll(flags);
+      serve.environment().merge("SHEAF_JAVA_OPTS", javaOptions, (given, own) -> given + " " + own);
       instances.add(scratch.start(name, serve));
       urls.add(URI.create("http://127.0.0.1:" + port));
     }

@@ -1,0 +1,68 @@
+package dev.sheaf.bench.chaos;
+
+import dev.sheaf.bench.Pause;
+import dev.sheaf.bench.chaos.link.HttpTransport;
+import dev.sheaf.bench.chaos.link.Link;
+import dev.sheaf.bench.chaos.link.Plant;
+import dev.sheaf.bench.chaos.link.Saboteur;
+import dev.sheaf.bench.chaos.link.Transport;
+import dev.sheaf.bench.chaos.user.Users;
+import dev.sheaf.bench.history.History;
+import dev.sheaf.bench.server.Scratch;
+import dev.sheaf.bench.server.SheafCluster;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One chaos run.
+ *
+ * @param pace the time from one fault to the next. A fault waits until the shards answer after the
+ *     last, and the following ones make up for that.
+ */
+public record Chaos(long seed, Duration length, Duration pace, @Nullable Plant plant) {
+  private static final int INSTANCES = 3;
+  private static final List<String> FLAGS = List.of("--shards=4", "--standbys=1");
+
+  /** No instance lives long enough to repay the optimising compiler. */
+  private static final String JAVA_OPTIONS = "-Xmx768m -XX:TieredStopAtLevel=1";
+
+  /** Writes the history, and copies the processes' logs to the same folder. */
+  public void run(Path historyFile) throws IOException {
+    try (Scratch scratch = new Scratch()) {
+      SheafCluster cluster = SheafCluster.start(scratch, INSTANCES, JAVA_OPTIONS, FLAGS);
+      Transport http = new HttpTransport();
+      try (History history = new History(historyFile)) {
+        Link link =
+            new Link(cluster.urls(), plant == null ? http : new Saboteur(http, plant), history);
+        try (Users users = new Users(link, cluster.kafka(), new SplittableRandom(seed))) {
+          link.haltOnFailure(
+              () -> {
+                users.start(cluster.urls());
+                strike(new Faults(cluster, history, seed), users, scratch);
+                users.finish();
+                scratch.checkAlive();
+              });
+        }
+      } finally {
+        scratch.copyLogsTo(historyFile.toAbsolutePath().resolveSibling(""));
+      }
+    }
+  }
+
+  private void strike(Faults faults, Users users, Scratch scratch) {
+    long start = System.nanoTime();
+    for (Duration due = pace.dividedBy(2); ; due = due.plus(pace)) {
+      Duration next = Collections.min(List.of(due, length));
+      Pause.of(Collections.max(List.of(Duration.ZERO, next.minusNanos(System.nanoTime() - start))));
+      if (due.compareTo(length) >= 0 || System.nanoTime() - start >= length.toNanos()) return;
+      faults.strike();
+      users.awaitService();
+      scratch.checkAlive();
+    }
+  }
+}

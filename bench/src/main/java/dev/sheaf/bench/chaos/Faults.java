@@ -1,0 +1,97 @@
+package dev.sheaf.bench.chaos;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sheaf.bench.Pause;
+import dev.sheaf.bench.history.Event.Fault;
+import dev.sheaf.bench.history.History;
+import dev.sheaf.bench.server.Server;
+import dev.sheaf.bench.server.SheafCluster;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.function.Consumer;
+
+/** Breaks processes and brings them back. The seed fixes each fault's kind, victim and length. */
+final class Faults {
+  private static final int LONGEST_DOWNTIME_MILLIS = 5_000;
+
+  /** Most pauses outlast the three seconds after which an instance is deposed. */
+  private static final int SHORTEST_PAUSE_MILLIS = 1_500;
+
+  private static final int LONGEST_PAUSE_MILLIS = 9_000;
+
+  private enum Kind {
+    KILL,
+    STOP,
+    PAUSE,
+    LOSE_DISK,
+    LOSE_ALL_DISKS,
+    KILL_BROKER,
+    PAUSE_BROKER
+  }
+
+  /** Dealt in two hands, each shuffled, so that even a short run meets the four main kinds. */
+  private static final List<List<Kind>> HANDS =
+      List.of(
+          List.of(Kind.KILL, Kind.PAUSE, Kind.LOSE_DISK, Kind.KILL_BROKER),
+          List.of(Kind.KILL, Kind.PAUSE, Kind.STOP, Kind.LOSE_ALL_DISKS, Kind.PAUSE_BROKER));
+
+  private final SheafCluster cluster;
+  private final History history;
+  private final Random random;
+  private final List<Kind> dealt = new ArrayList<>();
+
+  Faults(SheafCluster cluster, History history, long seed) {
+    this.cluster = cluster;
+    this.history = history;
+    random = new Random(seed);
+  }
+
+  /** Returns once the victims run again, which is before they are ready. */
+  void strike() {
+    Kind kind = nextKind();
+    List<Server> victims =
+        switch (kind) {
+          case KILL_BROKER, PAUSE_BROKER -> List.of(cluster.broker());
+          case LOSE_ALL_DISKS -> cluster.instances();
+          case KILL, STOP, PAUSE, LOSE_DISK ->
+              List.of(cluster.instances().get(random.nextInt(cluster.instances().size())));
+        };
+    String names = victims.stream().map(Server::name).collect(joining(" "));
+    long start = history.now();
+    System.err.printf("%6.1f s  %s %s%n", start / 1e6, kind, names);
+    victims.forEach(Server::checkAlive);
+    switch (kind) {
+      case PAUSE, PAUSE_BROKER ->
+          victims.get(0).pauseFor(millis(SHORTEST_PAUSE_MILLIS, LONGEST_PAUSE_MILLIS));
+      case STOP -> restart(victims, Server::stop);
+      case KILL, KILL_BROKER -> restart(victims, Server::kill);
+      case LOSE_DISK, LOSE_ALL_DISKS -> restart(victims, Server::killAndWipe);
+    }
+    history.add(new Fault(kind.name().toLowerCase(Locale.ROOT), names, history.since(start)));
+  }
+
+  private void restart(List<Server> victims, Consumer<Server> end) {
+    victims.forEach(end);
+    Pause.of(millis(0, LONGEST_DOWNTIME_MILLIS));
+    victims.forEach(Server::start);
+  }
+
+  private Kind nextKind() {
+    if (dealt.isEmpty()) {
+      for (List<Kind> hand : HANDS) {
+        dealt.addAll(hand);
+        Collections.shuffle(dealt.subList(dealt.size() - hand.size(), dealt.size()), random);
+      }
+    }
+    return dealt.remove(0);
+  }
+
+  private Duration millis(int least, int most) {
+    return Duration.ofMillis(random.nextInt(least, most));
+  }
+}

@@ -1,0 +1,77 @@
+package dev.sheaf.bench.chaos.link;
+
+import java.net.URI;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/** Stands between the clients and the cluster, and plants one fault at its first chance. */
+public final class Saboteur implements Transport {
+  private final Transport honest;
+  private final Plant plant;
+  private final AtomicBoolean planted = new AtomicBoolean();
+  private final Map<BsonValue, Reply> readBacks = new ConcurrentHashMap<>();
+
+  public Saboteur(Transport honest, Plant plant) {
+    this.honest = honest;
+    this.plant = plant;
+  }
+
+  @Override
+  public Reply send(URI instance, Call call, Duration timeout) {
+    if (planted.get()) return honest.send(instance, call, timeout);
+    Function<Call, Reply> send = each -> honest.send(instance, each, timeout);
+    if (call.path().endsWith("/update")) return update(call, send);
+    Reply reply = send.apply(call);
+    return reply.isOk() && call.path().endsWith("/find") ? found(call, reply) : reply;
+  }
+
+  @Override
+  public Reply stream(URI instance, Call call, Duration timeout, Predicate<String> reader) {
+    return honest.stream(instance, call, timeout, reader);
+  }
+
+  private Reply update(Call call, Function<Call, Reply> send) {
+    BsonDocument request = BsonDocument.parse(call.body());
+    BsonDocument push = request.getDocument("update").getDocument("$push");
+    long serial = push.getNumber("log").longValue();
+    if (takes(Plant.DOUBLED)) {
+      planted.set(send.apply(call.underNewKey()).isOk());
+    } else if (takes(Plant.LOST)) {
+      return altered(call, request, "{$each: []}", send);
+    } else if (takes(Plant.REORDERED)) {
+      return altered(call, request, "{$each: [" + serial + "], $position: 0}", send);
+    }
+    return send.apply(call);
+  }
+
+  /** Under a key of its own, since the client may repeat the real request. */
+  private Reply altered(Call call, BsonDocument request, String push, Function<Call, Reply> send) {
+    request.put("update", Call.json("{$push: {log: %s}}", push));
+    Reply reply = send.apply(Call.of(call.method(), call.path(), request.toJson()).underNewKey());
+    planted.set(reply.isOk());
+    return reply;
+  }
+
+  private Reply found(Call call, Reply reply) {
+    BsonDocument page = reply.json();
+    BsonDocument filter = BsonDocument.parse(call.body()).getDocument("filter", new BsonDocument());
+    if (takes(Plant.ERROR)) return new Reply(500, "planted");
+    if (!page.isNull("cursor") && takes(Plant.SHORT)) {
+      page.getArray("documents").remove(0);
+      return new Reply(reply.status(), page.toJson());
+    }
+    // Only a document's own writer asks for it by _id.
+    Reply earlier = filter.containsKey("_id") ? readBacks.put(filter, reply) : null;
+    return earlier != null && takes(Plant.STALE) ? earlier : reply;
+  }
+
+  private boolean takes(Plant chance) {
+    return chance == plant && planted.compareAndSet(false, true);
+  }
+}

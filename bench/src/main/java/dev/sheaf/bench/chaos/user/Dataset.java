@@ -1,0 +1,84 @@
+package dev.sheaf.bench.chaos.user;
+
+import dev.sheaf.bench.chaos.link.Call;
+import dev.sheaf.bench.history.Event;
+import java.util.List;
+import java.util.Locale;
+import org.bson.BsonDocument;
+
+/**
+ * The collections of a run. A document has its number in {@code n}, and its state in {@code log}.
+ */
+enum Dataset {
+  /** Written over HTTP, and followed by the change stream. */
+  ACCOUNTS(
+      "{indexes: [{key: {n: 1}}], changes: true, initialChunks: 8}",
+      "{user: 'hashed'}",
+      "{_id: 'hashed'}",
+      "{user: 1, n: 1}"),
+  /** Written once. It is moved but never resharded, so none of its cursors may expire. */
+  ARCHIVE("{splitPoints: [{user: 25}, {user: 50}, {user: 75}]}", "{user: 1}"),
+  /** Fed by keyed records and tombstones, nearly all of which change the shard key. */
+  PARCELS(
+      "{source: {topic: 'parcels', id: '$key'}, indexes: [{key: {n: 1}}], initialChunks: 8}",
+      "{depot: 'hashed'}",
+      "{n: 'hashed'}",
+      "{serial: 'hashed'}"),
+  /** Fed by records that each make a new document. */
+  CLICKS(
+      "{source: {topic: 'clicks', id: '$offset'}, indexes: [{key: {n: 1}}], initialChunks: 8}",
+      "{n: 'hashed'}",
+      "{_id: 'hashed'}"),
+  /** A view of each parcel. */
+  LABELS(
+      "{view: {of: 'parcels', pipeline: [{$project: {n: 1, log: 1}}]}, initialChunks: 8}",
+      "{n: 'hashed'}"),
+  /** A view of the parcels by depot. */
+  DEPOTS(
+      """
+      {view: {of: 'parcels', pipeline: [{$group: {_id: '$depot', count: {$sum: 1},
+         sum: {$sum: '$serial'}, min: {$min: '$serial'}, max: {$max: '$serial'}}}]},
+       initialChunks: 8}
+      """,
+      "{_id: 'hashed'}");
+
+  private final String options;
+
+  @SuppressWarnings("ImmutableEnumChecker") // List.of gives an immutable list.
+  private final List<String> shardKeys;
+
+  Dataset(String options, String... shardKeys) {
+    this.options = options;
+    this.shardKeys = List.of(shardKeys);
+  }
+
+  String collection() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  /** The key that it starts with, then those that it is resharded to. */
+  List<BsonDocument> shardKeys() {
+    return shardKeys.stream().map(BsonDocument::parse).toList();
+  }
+
+  Call create() {
+    BsonDocument definition = BsonDocument.parse(options).append("shardKey", shardKeys().get(0));
+    return Call.of("PUT", Call.pathOf(collection()), definition.toJson());
+  }
+
+  Call get(String route) {
+    return Call.get(Call.pathOf(collection()) + route);
+  }
+
+  Call post(String route, BsonDocument body) {
+    return Call.post(collection(), route, body);
+  }
+
+  Event.Range range(long from, long to) {
+    return Event.Range.of(collection(), from, to);
+  }
+
+  Event.Range whole() {
+    return range(0, Long.MAX_VALUE);
+  }
+}

@@ -1,0 +1,104 @@
+package dev.sheaf.bench.chaos.user;
+
+import dev.sheaf.bench.Pause;
+import dev.sheaf.bench.chaos.link.Call;
+import dev.sheaf.bench.chaos.link.Link;
+import dev.sheaf.bench.client.Topic;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** All the clients of a run, and the collections that they use. */
+public final class Users implements AutoCloseable {
+  private static final int WRITERS = 3;
+  private static final Duration BETWEEN_PROBES = Duration.ofMillis(100);
+
+  private final Link link;
+  private final SplittableRandom random;
+  private final Topic parcelTopic;
+  private final Topic clickTopic;
+  private final ParcelFeeder parcels;
+  private final Subscriber subscriber;
+  private final AtomicLong nextAccount = new AtomicLong(Pager.UNCHANGING);
+  private final List<CompletableFuture<Void>> running = new ArrayList<>();
+  private volatile boolean stopping;
+
+  public Users(Link link, String kafka, SplittableRandom random) {
+    this.link = link;
+    this.random = random;
+    parcelTopic = new Topic(kafka, Dataset.PARCELS.collection());
+    clickTopic = new Topic(kafka, Dataset.CLICKS.collection());
+    parcels = new ParcelFeeder(link, parcelTopic, random.split());
+    subscriber = new Subscriber(link, random.split());
+  }
+
+  /** Creates the collections and sets the clients going. */
+  public void start(List<URI> instances) {
+    parcelTopic.create();
+    clickTopic.create();
+    // The balancer would race the operator for chunks, and make a refusal right.
+    link.insist(Call.of("PUT", "/v1/balancer", Call.json("{enabled: false}").toJson()));
+    for (Dataset dataset : Dataset.values()) link.insist(dataset.create());
+    new Thread(() -> link.haltOnFailure(subscriber)).start();
+    subscriber.awaitStart();
+    repeat(new Pager(link, Dataset.ACCOUNTS, nextAccount::get, random.split()));
+    repeat(new Pager(link, Dataset.ARCHIVE, () -> Pager.UNCHANGING, random.split()));
+    for (int i = 0; i < WRITERS; i++) repeat(new AccountWriter(link, nextAccount, random.split()));
+    instances.forEach(instance -> repeat(() -> probe(instance)));
+    repeat(parcels);
+    repeat(new ClickFeeder(link, clickTopic));
+    repeat(new Operator(link, random.split()));
+  }
+
+  /** Returns once the shards answer a read. */
+  public void awaitService() {
+    new Find(link, Dataset.ACCOUNTS.whole()).count();
+  }
+
+  /** Lets each client end its round, then reads everything once more. */
+  public void finish() {
+    stop();
+    subscriber.catchUp(nextAccount.getAndIncrement());
+    for (Dataset dataset : List.of(Dataset.ACCOUNTS, Dataset.ARCHIVE, Dataset.CLICKS)) {
+      new Find(link, dataset.whole()).readAll();
+    }
+    parcels.read();
+  }
+
+  @Override
+  public void close() {
+    stop();
+    parcelTopic.close();
+    clickTopic.close();
+  }
+
+  /**
+   * Asks one instance for the accounts that are being written, even while it is paused. On waking,
+   * it finds a request that was sent after writes of which it knows nothing.
+   */
+  private void probe(URI instance) {
+    long end = nextAccount.get();
+    long first = end - 2L * WRITERS * AccountWriter.ACCOUNTS_AT_ONCE;
+    new Find(link, Dataset.ACCOUNTS.range(first, end)).tryAt(instance);
+    Pause.of(BETWEEN_PROBES);
+  }
+
+  private void repeat(Runnable round) {
+    Runnable rounds =
+        () -> {
+          while (!stopping && !link.isHalted()) round.run();
+        };
+    running.add(
+        CompletableFuture.runAsync(
+            () -> link.haltOnFailure(rounds), task -> new Thread(task).start()));
+  }
+
+  private void stop() {
+    stopping = true;
+    running.forEach(CompletableFuture::join);
+  }
+}

@@ -1,0 +1,96 @@
+package dev.sheaf.bench.history;
+
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.MongoClientSettings;
+import dev.sheaf.bench.Failure;
+import dev.sheaf.bench.history.Event.Span;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.bson.codecs.Codec;
+import org.bson.codecs.DecoderContext;
+import org.bson.codecs.EncoderContext;
+import org.bson.json.JsonReader;
+import org.bson.json.JsonWriter;
+
+/** A history file being written. Each line is JSON: {@code {"Write": {...}}}, for example. */
+public final class History implements AutoCloseable {
+  private static final Map<String, Class<?>> KINDS =
+      Stream.of(Event.class.getPermittedSubclasses())
+          .collect(Collectors.toMap(Class::getSimpleName, kind -> kind));
+
+  private final Path file;
+  private final Writer out;
+  private final long origin = System.nanoTime();
+
+  public History(Path file) throws IOException {
+    this.file = file;
+    out = Files.newBufferedWriter(file);
+  }
+
+  public static List<Event> read(Path file) throws IOException {
+    List<Event> events = new ArrayList<>();
+    try (BufferedReader lines = Files.newBufferedReader(file)) {
+      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+        try {
+          events.add(parse(line));
+        } catch (RuntimeException unreadable) {
+          throw new Failure(
+              "Line %d of %s is not an event of a chaos run".formatted(events.size() + 1, file),
+              unreadable);
+        }
+      }
+    }
+    return events;
+  }
+
+  public long now() {
+    return (System.nanoTime() - origin) / 1000;
+  }
+
+  public Span since(long start) {
+    return new Span(start, now());
+  }
+
+  /** Each line is flushed, so that a run that is interrupted leaves a file that can be checked. */
+  public synchronized void add(Event event) {
+    StringWriter line = new StringWriter();
+    JsonWriter json = new JsonWriter(line);
+    json.writeStartDocument();
+    json.writeName(event.getClass().getSimpleName());
+    codecOf(event.getClass()).encode(json, event, EncoderContext.builder().build());
+    json.writeEndDocument();
+    try {
+      out.append(line.append('\n').toString()).flush();
+    } catch (IOException e) {
+      throw new Failure("Cannot write " + file, e);
+    }
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    out.close();
+  }
+
+  private static Event parse(String line) {
+    JsonReader json = new JsonReader(line);
+    json.readStartDocument();
+    String name = json.readName();
+    Class<?> kind = requireNonNull(KINDS.get(name), "unknown kind " + name);
+    return codecOf(kind).decode(json, DecoderContext.builder().build());
+  }
+
+  @SuppressWarnings("unchecked") // Each kind's codec is given only that kind.
+  private static Codec<Event> codecOf(Class<?> kind) {
+    return (Codec<Event>) MongoClientSettings.getDefaultCodecRegistry().get(kind);
+  }
+}
