@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * thread.
  */
 public final class ColumnScan {
-  private final TableScan table;
+  private final List<TableScan> tables;
   private final BlockFilter filter;
   private final Set<Field> filteredFields;
   private final KeyRanges storedKeys;
@@ -43,10 +43,11 @@ public final class ColumnScan {
   private long examined;
 
   /**
+   * @param tables which have no document in common, and every match among them
    * @param storedKeys the documents to consider, by their whole keys in the store
    */
-  public ColumnScan(TableScan table, Filter filter, KeyRanges storedKeys, Limits limits) {
-    this.table = table;
+  public ColumnScan(List<TableScan> tables, Filter filter, KeyRanges storedKeys, Limits limits) {
+    this.tables = tables;
     FilterCompiler compiler = new FilterCompiler(Shape.ROWS, limits.deadline());
     this.filter = compiler.compile(filter);
     this.filteredFields = compiler.fields();
@@ -98,16 +99,15 @@ public final class ColumnScan {
   void forEachBlock(Collection<Field> fields, BiConsumer<BlockView, long[]> visitor) {
     Set<Field> wanted = new HashSet<>(filteredFields);
     wanted.addAll(fields);
-    table.forEachBlock(
-        wanted,
-        limits.deadline(),
+    Consumer<BlockView> filtering =
         block -> {
           long[] candidates = Bits.and(block.live(), inRanges(block.keys()));
           if (Bits.isEmpty(candidates)) return;
           examined += Bits.count(candidates);
           long[] rows = filter.select(block, candidates);
           if (!Bits.isEmpty(rows)) visitor.accept(block, rows);
-        });
+        };
+    for (TableScan table : tables) table.forEachBlock(wanted, limits.deadline(), filtering);
   }
 
   private long[] inRanges(RowKeys keys) {

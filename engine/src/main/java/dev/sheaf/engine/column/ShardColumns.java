@@ -1,11 +1,9 @@
 package dev.sheaf.engine.column;
 
-import dev.sheaf.engine.column.table.Row;
 import dev.sheaf.engine.column.table.ShardTables;
-import dev.sheaf.engine.store.KeySpace;
-import java.util.ArrayList;
+import dev.sheaf.engine.store.KeyValues;
 import java.util.Collection;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The store's side of one shard's columns: it must tell them of every change to a document. */
 public final class ShardColumns implements AutoCloseable {
@@ -22,7 +20,15 @@ public final class ShardColumns implements AutoCloseable {
    * @param changes all since the last version. Of several to one key, the last counts.
    */
   public ColumnVersion advance(Collection<DocumentChange> changes) {
-    return new ColumnVersion(tables, tables.advance(collection -> rowsOf(changes, collection)));
+    return advance(changes, null);
+  }
+
+  /**
+   * @param before the store as of the last version. Without it, the tables of all a collection's
+   *     periods must note each change, since any may have held the document.
+   */
+  public ColumnVersion advance(Collection<DocumentChange> changes, @Nullable KeyValues before) {
+    return new ColumnVersion(tables, tables.advance(new CommitRows(changes, before)::in));
   }
 
   /** Frees a dropped collection's columns. Its documents' deletes need not be told. */
@@ -34,15 +40,5 @@ public final class ShardColumns implements AutoCloseable {
   @Override
   public void close() {
     tables.close();
-  }
-
-  private static List<Row> rowsOf(Collection<DocumentChange> changes, int collection) {
-    List<Row> rows = new ArrayList<>();
-    for (DocumentChange change : changes) {
-      if (KeySpace.collectionOf(change.storedKey()) != collection) continue;
-      byte[] document = change.document();
-      rows.add(new Row(change.storedKey(), document == null ? 0 : document.length));
-    }
-    return rows;
   }
 }

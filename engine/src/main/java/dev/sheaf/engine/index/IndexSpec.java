@@ -1,6 +1,7 @@
 package dev.sheaf.engine.index;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.route.KeyPattern;
 import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.value.Excerpt;
@@ -24,6 +25,7 @@ public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boo
   public static final IndexSpec ID = new IndexSpec(0, "_id_", KeyPattern.ID, false, false);
 
   private static final int SHARD_KEY_ID = 1;
+  private static final int PERIODS_ID = Integer.MAX_VALUE;
   public static final int FIRST_FREE_ID = SHARD_KEY_ID + 1;
 
   /** A name has to fit in a URL. */
@@ -32,6 +34,11 @@ public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boo
   /** The shard key's own index. */
   public static IndexSpec of(ShardKey key, boolean unique) {
     return new IndexSpec(SHARD_KEY_ID, key.pattern().defaultName(), key.pattern(), unique, false);
+  }
+
+  /** The index that holds a collection's time partitions. */
+  public static IndexSpec ofPeriods(KeyField time) {
+    return new IndexSpec(PERIODS_ID, "periods", new KeyPattern(List.of(time)), false, false);
   }
 
   /** Reads {@code {"key", "name", "unique", "hidden"}}. */
@@ -52,9 +59,14 @@ public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boo
         id, name, key, members.flag("unique", false), members.flag("hidden", false));
   }
 
-  /** Whether it is {@code _id_} or the shard key's own index, which a collection always has. */
+  /** Whether it is that of {@code _id}, the shard key or the periods, which no one added. */
   public boolean builtIn() {
-    return id < FIRST_FREE_ID;
+    return id < FIRST_FREE_ID || id == PERIODS_ID;
+  }
+
+  /** False for the periods' index, which users neither see nor name. */
+  public boolean listed() {
+    return id != PERIODS_ID;
   }
 
   public IndexSpec withHidden(boolean nowHidden) {

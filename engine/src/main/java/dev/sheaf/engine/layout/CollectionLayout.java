@@ -15,6 +15,7 @@ import dev.sheaf.engine.value.Members;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
@@ -28,7 +29,7 @@ import org.bson.BsonValue;
 public final class CollectionLayout {
   /** The fields of a collection's definition that {@link #define} reads. */
   public static final List<String> DEFINITION_FIELDS =
-      List.of("shardKey", "unique", "initialChunks", "splitPoints", "indexes");
+      List.of("shardKey", "unique", "initialChunks", "splitPoints", "indexes", "timePartition");
 
   /** Of the stored form, and with it of the stored keys and index entries that it describes. */
   private static final int VERSION = 1;
@@ -40,6 +41,7 @@ public final class CollectionLayout {
   private final IndexList indexes;
   private final ChunkMap chunks;
   private final StoredKeys storedKeys;
+  private final Optional<Periods> periods;
   private final Map<Integer, KeyRanges> ownedKeys = new ConcurrentHashMap<>();
 
   private CollectionLayout(
@@ -57,6 +59,7 @@ public final class CollectionLayout {
     this.indexes = indexes;
     this.chunks = chunks;
     this.storedKeys = new StoredKeys(id, key, repeatsKeys);
+    this.periods = Optional.ofNullable(indexes.partition()).map(each -> new Periods(id, each));
   }
 
   /** A new collection's layout, or a refusal of its definition. */
@@ -90,9 +93,19 @@ public final class CollectionLayout {
     return unique;
   }
 
-  /** All of them, {@code _id_} and the shard key's own included. */
+  /** All that a write must keep up, the built-in ones included. */
   public List<IndexSpec> indexes() {
     return indexes.all();
+  }
+
+  /** Those that users see. */
+  public List<IndexSpec> listedIndexes() {
+    return indexes.listed();
+  }
+
+  /** Its time partitions, if it has any. */
+  public Optional<Periods> periods() {
+    return periods;
   }
 
   public ChunkMap chunks() {
@@ -123,7 +136,7 @@ public final class CollectionLayout {
 
   /** False for an index whose order the stored keys already have. */
   public boolean holdsEntries(IndexSpec index) {
-    if (!index.builtIn()) return true;
+    if (!index.builtIn() || !index.listed()) return true;
     return index.id() == IndexSpec.ID.id() && !storedKeyPattern().field(0).equals(KeyField.ID);
   }
 
@@ -173,7 +186,7 @@ public final class CollectionLayout {
 
   /** The {@link #DEFINITION_FIELDS} that apply, with defaults filled in: a valid definition. */
   public BsonDocument describe() {
-    return describe(indexes().stream());
+    return describe(listedIndexes().stream());
   }
 
   private BsonDocument describe(Stream<IndexSpec> listed) {
@@ -184,14 +197,20 @@ public final class CollectionLayout {
       if (key.leadsWithHash()) description.put("initialChunks", new BsonInt32(chunks.slots()));
       else description.put("splitPoints", new BsonArray(chunks.splitPoints()));
     }
-    return description.append("indexes", new BsonArray(listed.map(IndexSpec::describe).toList()));
+    description.put("indexes", new BsonArray(listed.map(IndexSpec::describe).toList()));
+    return withPartition(description);
+  }
+
+  private BsonDocument withPartition(BsonDocument fields) {
+    TimePartition partition = indexes.partition();
+    return partition == null ? fields : fields.append("timePartition", partition.describe());
   }
 
   /** The definition's fields that differ from the other's; none if it exists as described. */
   public List<String> differencesFrom(CollectionLayout other) {
     Comparator<IndexSpec> byName = Comparator.comparing(IndexSpec::name);
-    BsonDocument mine = describe(indexes().stream().sorted(byName));
-    BsonDocument theirs = other.describe(other.indexes().stream().sorted(byName));
+    BsonDocument mine = describe(listedIndexes().stream().sorted(byName));
+    BsonDocument theirs = other.describe(other.listedIndexes().stream().sorted(byName));
     // As keys, since the order of a pattern's fields matters and the type of a number does not.
     BsonValue absent = BsonBoolean.FALSE;
     return DEFINITION_FIELDS.stream()
@@ -200,7 +219,7 @@ public final class CollectionLayout {
   }
 
   public BsonDocument toBson() {
-    return new BsonDocument("version", new BsonInt32(VERSION))
+    return withPartition(new BsonDocument("version", new BsonInt32(VERSION)))
         .append("id", new BsonInt32(id))
         .append("name", new BsonString(name))
         .append("key", key.pattern().toBson())
@@ -224,12 +243,16 @@ public final class CollectionLayout {
         bson.getArray("indexes").stream()
             .map(each -> IndexSpec.fromBson(each.asDocument()))
             .toList();
+    BsonValue partition = bson.get("timePartition");
     return new CollectionLayout(
         bson.getInt32("id").getValue(),
         bson.getString("name").getValue(),
         key,
         bson.getBoolean("unique").getValue(),
-        new IndexList(indexes, bson.getInt32("nextIndexId").getValue()),
+        new IndexList(
+            indexes,
+            bson.getInt32("nextIndexId").getValue(),
+            partition == null ? null : TimePartition.parse(partition)),
         ChunkMap.fromBson(key, bson.getDocument("chunks")),
         bson.getBoolean("repeatsKeys").getValue());
   }

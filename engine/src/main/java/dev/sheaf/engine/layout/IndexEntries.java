@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.DocumentEntries;
 import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.store.KeyWriter;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,7 @@ public final class IndexEntries {
 
   /** Refuses a document that the index cannot hold, such as one with parallel arrays. */
   public static void checkIndexable(CollectionLayout layout, IndexSpec index, byte[] document) {
+    if (!index.listed()) checkOneTime(index.key().field(0), document);
     if (index.builtIn()) return;
     DocumentEntries.check(
         layout.formatOf(index), document, () -> layout.place(document).storedKey().length);
@@ -33,6 +35,15 @@ public final class IndexEntries {
     if (!layout.holdsEntries(index)) return;
     IndexFormat format = layout.formatOf(index);
     entriesOf(format, now).replace(entriesOf(format, old), storedKey, writer);
+  }
+
+  private static void checkOneTime(KeyField time, byte[] document) {
+    if (time.locate(document) != KeyField.IN_ARRAY) return;
+    throw Refusal.badRequest(
+        "invalid_time",
+        ("'%s' decides a document's one period, so it cannot be an array or lie in one. Give it a"
+                + " single date.")
+            .formatted(time.path()));
   }
 
   private static DocumentEntries entriesOf(IndexFormat format, byte @Nullable [] document) {

@@ -4,28 +4,39 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.route.KeyPattern;
 import dev.sheaf.engine.route.ShardKey;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
-/** A collection's indexes in the order of their ids, and the rules for changing them. */
-record IndexList(List<IndexSpec> all, int nextId) {
+/**
+ * A collection's indexes in the order of their ids, and the rules for changing them.
+ *
+ * @param partition the time partitions that one of them holds, if any does
+ */
+record IndexList(List<IndexSpec> all, int nextId, @Nullable TimePartition partition) {
   /** MongoDB's limit, which bounds the work of one write. */
   private static final int MAX_INDEXES = 64;
 
-  static IndexList builtIn(ShardKey key, boolean unique) {
+  static IndexList builtIn(ShardKey key, boolean unique, @Nullable TimePartition partition) {
     boolean needsOwn = key.sharded() && !key.pattern().equals(KeyPattern.ID);
-    return new IndexList(
-        needsOwn ? List.of(IndexSpec.ID, IndexSpec.of(key, unique)) : List.of(IndexSpec.ID),
-        IndexSpec.FIRST_FREE_ID);
+    List<IndexSpec> all = new ArrayList<>(List.of(IndexSpec.ID));
+    if (needsOwn) all.add(IndexSpec.of(key, unique));
+    if (partition != null) all.add(partition.index());
+    return new IndexList(List.copyOf(all), IndexSpec.FIRST_FREE_ID, partition);
+  }
+
+  List<IndexSpec> listed() {
+    return all.stream().filter(IndexSpec::listed).toList();
   }
 
   /** The index that a definition asks for: one that is here already, or a new one. */
   IndexSpec resolve(BsonValue definition, ShardKey shardKey) {
     IndexSpec asked = IndexSpec.parse(nextId, definition);
     asked.checkEnforceable(shardKey);
-    for (IndexSpec index : all) {
+    for (IndexSpec index : listed()) {
       boolean sameName = index.name().equals(asked.name());
       boolean sameRule =
           index.key().equals(asked.key())
@@ -42,7 +53,7 @@ record IndexList(List<IndexSpec> all, int nextId) {
                 .formatted(index.describe().toJson(), cure));
       }
     }
-    if (all.size() >= MAX_INDEXES) {
+    if (listed().size() >= MAX_INDEXES) {
       throw Refusal.badRequest(
           "too_many_indexes",
           "A collection can have %d indexes at most. Drop one first.".formatted(MAX_INDEXES));
@@ -51,7 +62,7 @@ record IndexList(List<IndexSpec> all, int nextId) {
   }
 
   IndexSpec named(String name) {
-    return all.stream()
+    return listed().stream()
         .filter(index -> index.name().equals(name))
         .findFirst()
         .orElseThrow(
@@ -60,7 +71,7 @@ record IndexList(List<IndexSpec> all, int nextId) {
                     Refusal.Kind.NOT_FOUND,
                     "index_not_found",
                     "The collection has no index '%s'. It has: %s."
-                        .formatted(name, all.stream().map(IndexSpec::name).toList())));
+                        .formatted(name, listed().stream().map(IndexSpec::name).toList())));
   }
 
   /** The named index, which must be one that can be {@code changed}, such as "dropped". */
@@ -82,10 +93,12 @@ record IndexList(List<IndexSpec> all, int nextId) {
         Stream.concat(without(index).all.stream(), Stream.of(index))
             .sorted(Comparator.comparingInt(IndexSpec::id))
             .toList(),
-        Math.max(nextId, index.id() + 1));
+        Math.max(nextId, index.id() + 1),
+        partition);
   }
 
   IndexList without(IndexSpec index) {
-    return new IndexList(all.stream().filter(each -> each.id() != index.id()).toList(), nextId);
+    return new IndexList(
+        all.stream().filter(each -> each.id() != index.id()).toList(), nextId, partition);
   }
 }

@@ -50,7 +50,8 @@ final class LayoutDefinition {
   }
 
   IndexList indexes() {
-    IndexList indexes = IndexList.builtIn(key, unique());
+    TimePartition partition = members.value("timePartition").map(TimePartition::parse).orElse(null);
+    IndexList indexes = IndexList.builtIn(key, unique(), partition);
     for (BsonValue definition : indexDefinitions()) {
       try {
         indexes = indexes.with(indexes.resolve(definition, key));

@@ -18,7 +18,7 @@ public record KeyRange(byte[] from, byte[] to) {
     return new KeyRange(joined(prefix, from), joined(prefix, to));
   }
 
-  KeyRange intersect(KeyRange other) {
+  public KeyRange intersect(KeyRange other) {
     return new KeyRange(
         Arrays.compareUnsigned(from, other.from) >= 0 ? from : other.from,
         Arrays.compareUnsigned(to, other.to) <= 0 ? to : other.to);

@@ -75,6 +75,7 @@ final class Chooser {
       // Without columns to fall back on, a lost gamble reads the whole shard.
       Counted few = shortest(columns.fit() ? FEW_KEYS : COLD_COLUMNS_KEYS);
       if (few != null) return few.plan();
+      if (straysFromPeriods(ordered)) return inAnyOrder();
     }
     KeyBounds bounds = ordered.bounds();
     boolean seeksAll = bounds.sought().cardinality() == conjuncts;
@@ -90,7 +91,7 @@ final class Chooser {
     if (stored.isLookup()) return new Plan(List.of(stored), false, false, false);
     Counted shortest = shortest(columns.areWarm() ? WARM_COLUMNS_KEYS : COLD_COLUMNS_KEYS);
     if (shortest != null) return shortest.plan();
-    if (columns.fit()) return new Plan(List.of(stored), true, true, false);
+    if (columns.fit()) return new Plan(List.of(columns.rows()), true, true, false);
     return new Plan(narrowing.isEmpty() ? List.of(stored) : narrowing.get(0), false, true, false);
   }
 
@@ -103,12 +104,21 @@ final class Chooser {
   /** Whether no other path seeks by a condition that this one does not. */
   private boolean seeksMost(KeyPath path) {
     for (List<KeyPath> other : narrowing) {
-      if (other.size() > 1) return false;
-      BitSet beyond = (BitSet) other.get(0).bounds().sought().clone();
-      beyond.andNot(path.bounds().sought());
-      if (!beyond.isEmpty()) return false;
+      if (other.size() > 1 || !seeksAllOf(path, other.get(0))) return false;
     }
     return true;
+  }
+
+  /** Whether the path would spend most of its time in periods that the filter rules out. */
+  private boolean straysFromPeriods(KeyPath path) {
+    NamedPeriods periods = columns.periods();
+    return periods != null && !seeksAllOf(path, periods.path()) && !periods.holdMost();
+  }
+
+  private static boolean seeksAllOf(KeyPath path, KeyPath other) {
+    BitSet beyond = (BitSet) other.bounds().sought().clone();
+    beyond.andNot(path.bounds().sought());
+    return beyond.isEmpty();
   }
 
   /** The way with the fewest keys, or null if each has more than the limit. */

@@ -6,6 +6,7 @@ import dev.sheaf.engine.column.ColumnScan;
 import dev.sheaf.engine.column.table.TableScan;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.route.KeyRanges;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A query's scan of one shard's columns, which is set up only if it is used. */
@@ -14,6 +15,7 @@ final class Columns {
   private final Filter filter;
   private final KeyPath stored;
   private final ShardRead read;
+  private final @Nullable NamedPeriods periods;
   private @Nullable ColumnScan scan;
 
   /**
@@ -24,16 +26,27 @@ final class Columns {
     this.filter = paths.filter();
     this.stored = paths.stored();
     this.read = read;
+    this.periods = table == null ? null : NamedPeriods.of(paths, read);
   }
 
-  /** Whether they are in memory now. */
+  /** The periods whose columns are read, or null if the whole collection's are. */
+  @Nullable NamedPeriods periods() {
+    return periods;
+  }
+
+  /** The way to the same documents, for a reader that needs them whole. */
+  KeyPath rows() {
+    return periods == null ? stored : periods.path();
+  }
+
+  /** Whether they are in memory now. Those of periods cost no more to build than to read once. */
   boolean areWarm() {
-    return table != null && table.isWarm();
+    return periods != null || (table != null && table.isWarm());
   }
 
   /** Whether they can stay in memory once they are built. */
   boolean fit() {
-    return table != null && table.fits();
+    return periods != null || (table != null && table.fits());
   }
 
   ColumnScan scan() {
@@ -42,9 +55,14 @@ final class Columns {
       if (stored.bounds().narrows()) {
         keys = keys.intersect(stored.bounds().ranges(stored.keys().prefix()));
       }
-      scan = new ColumnScan(requireNonNull(table), filter, keys, read.limits());
+      scan = new ColumnScan(tablesOf(requireNonNull(table)), filter, keys, read.limits());
     }
     return scan;
+  }
+
+  private List<TableScan> tablesOf(TableScan whole) {
+    if (periods == null || (periods.holdAll() && whole.fits())) return List.of(whole);
+    return periods.spans().stream().map(whole::of).toList();
   }
 
   long examined() {

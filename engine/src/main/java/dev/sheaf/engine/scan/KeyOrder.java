@@ -52,6 +52,7 @@ record KeyOrder(
   }
 
   String describe() {
-    return index == null ? "stored key" : "index " + index.spec().name();
+    if (index == null) return "stored key";
+    return (index.spec().listed() ? "index " : "") + index.spec().name();
   }
 }

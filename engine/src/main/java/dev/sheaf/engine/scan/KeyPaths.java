@@ -94,7 +94,7 @@ final class KeyPaths {
     return Optional.of(union);
   }
 
-  private KeyPath through(CollectionLayout layout, IndexSpec index, BitSet multikey) {
+  KeyPath through(CollectionLayout layout, IndexSpec index, BitSet multikey) {
     return byIndex.computeIfAbsent(
         new Variant(index.id(), multikey),
         absent -> KeyPath.of(KeyOrder.of(layout, index, multikey), filter, positions));

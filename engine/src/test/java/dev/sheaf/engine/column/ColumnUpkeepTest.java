@@ -108,7 +108,7 @@ class ColumnUpkeepTest {
     Limits limits = new Limits(soon, new MemoryBudget(AMPLE_BYTES), new MemorySpill());
 
     assertThatThrownBy(
-            new ColumnScan(snapshot.table(), Filter.all(), TestShard.WHOLE, limits)::count)
+            new ColumnScan(List.of(snapshot.table()), Filter.all(), TestShard.WHOLE, limits)::count)
         .isInstanceOfSatisfying(
             Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.DEADLINE));
     assertThat(shard.store.usage().openScans).hasValue(0);

@@ -65,7 +65,7 @@ final class TestShard {
     }
 
     ColumnScan scan(Filter filter, KeyRanges ranges) {
-      return new ColumnScan(table(), filter, ranges, limits(MemoryBudget.DEFAULT_BYTES));
+      return new ColumnScan(List.of(table()), filter, ranges, limits(MemoryBudget.DEFAULT_BYTES));
     }
 
     ColumnScan scan(String filter) {

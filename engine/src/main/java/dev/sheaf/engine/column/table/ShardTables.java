@@ -1,9 +1,11 @@
 package dev.sheaf.engine.column.table;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntFunction;
+import java.util.function.Function;
 
 /** One shard's tables, and the count of its commits that they are versioned by. */
 public final class ShardTables {
@@ -11,7 +13,7 @@ public final class ShardTables {
   private static final int ASKS_BEFORE_RETRY = 32;
 
   private final BlockCache cache;
-  private final Map<Integer, Table> tables = new HashMap<>();
+  private final Map<Extent, Table> tables = new HashMap<>();
 
   /**
    * For each collection whose table was evicted as it was made, the asks until it is tried again.
@@ -28,13 +30,13 @@ public final class ShardTables {
   /**
    * Counts a commit, and gives its version.
    *
-   * @param changesTo a collection's changes in that commit, asked only for those with a table
+   * @param changesTo an extent's changes in that commit, asked only for those with a table
    */
-  public synchronized long advance(IntFunction<List<Row>> changesTo) {
+  public synchronized long advance(Function<Extent, List<Row>> changesTo) {
     version++;
     tables.values().removeIf(Table::isClosed);
     for (Table table : tables.values()) {
-      List<Row> changes = changesTo.apply(table.name().collection());
+      List<Row> changes = changesTo.apply(table.name().extent());
       if (changes.isEmpty()) continue;
       if (table.log(version, changes)) cache.reweigh(table);
       else cache.discard(table);
@@ -44,8 +46,9 @@ public final class ShardTables {
 
   public synchronized void drop(int collection) {
     oversized.remove(collection);
-    Table table = tables.remove(collection);
-    if (table != null) cache.discard(table);
+    for (Extent extent : List.copyOf(tables.keySet())) {
+      if (extent.collection() == collection) cache.discard(requireNonNull(tables.remove(extent)));
+    }
   }
 
   public synchronized void close() {
@@ -54,8 +57,8 @@ public final class ShardTables {
     tables.clear();
   }
 
-  synchronized boolean isWarm(int collection) {
-    Table table = tables.get(collection);
+  synchronized boolean isWarm(Extent extent) {
+    Table table = tables.get(extent);
     return table != null && table.hasState();
   }
 
@@ -72,16 +75,16 @@ public final class ShardTables {
     return cache;
   }
 
-  /** The collection's table, which logs every change from now on unless it is closed. */
-  synchronized Table open(int collection) {
-    Table table = tables.get(collection);
+  /** The extent's table, which logs every change from now on unless it is closed. */
+  synchronized Table open(Extent extent) {
+    Table table = tables.get(extent);
     if (table != null) cache.touch(table);
     if (table != null && !table.isClosed()) return table;
-    table = new Table(new Table.Name(this, collection), version);
+    table = new Table(new Table.Name(this, extent), version);
     if (closed) {
       table.close();
     } else {
-      tables.put(collection, table);
+      tables.put(extent, table);
       cache.add(table);
     }
     return table;

@@ -13,7 +13,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The blocks of one collection on one shard, from its first scan until it is evicted.
+ * The blocks of one {@link Extent} on one shard, from its first scan until it is evicted.
  *
  * <p>The store's thread only appends keys to a log. The first reader of a newer version turns the
  * log into the next state. A few older states stay, with the log since, for readers whose snapshot
@@ -29,8 +29,8 @@ final class Table implements BlockCache.Weighed {
   /** Past this many unread changes, and more than it has rows, a new scan is the cheaper way. */
   private static final int MIN_UNREAD_ROWS = 1 << 16;
 
-  /** The same for each of a collection's tables, so the cache remembers how often it is wanted. */
-  record Name(ShardTables shard, int collection) {}
+  /** The same for each of an extent's tables, so the cache remembers how often it is wanted. */
+  record Name(ShardTables shard, Extent extent) {}
 
   private record Commit(long version, List<Row> changes, long bytes) {}
 

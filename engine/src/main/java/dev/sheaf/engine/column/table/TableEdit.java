@@ -17,12 +17,17 @@ final class TableEdit {
       Comparator.comparing(Row::key, Arrays::compareUnsigned);
 
   private final int maxRows;
+  private final boolean denseRanges;
   private final List<Draft> ranges = new ArrayList<>();
   private final List<Draft> tails = new ArrayList<>();
   private final List<Block> added = new ArrayList<>();
   private final List<Block> removed = new ArrayList<>();
 
-  TableEdit(TableState from, int maxRows) {
+  /**
+   * @param denseRanges whether the table has every document of the collection
+   */
+  TableEdit(TableState from, int maxRows, boolean denseRanges) {
+    this.denseRanges = denseRanges;
     this.maxRows = maxRows;
     from.ranges().forEach(range -> ranges.add(new Draft(range)));
     from.tails().forEach(tail -> tails.add(new Draft(tail)));
@@ -51,7 +56,7 @@ final class TableEdit {
    * many writes as half its rows, so the cost for each write is constant.
    */
   void compact() {
-    if (ranges.isEmpty()) ranges.addAll(draftsOf(takeAll(List.copyOf(tails)), true));
+    if (ranges.isEmpty()) ranges.addAll(draftsOf(takeAll(List.copyOf(tails)), denseRanges));
     // Uniform writes wear all ranges at once. Taking one at a time spreads the cost over queries.
     boolean rewrote = false;
     for (int range = ranges.size() - 1; range >= 0; range--) {
@@ -104,7 +109,7 @@ final class TableEdit {
     List<Draft> worn = ranges.subList(first, end);
     for (Draft range : worn) remove(range, rows);
     worn.clear();
-    ranges.addAll(first, draftsOf(rows, true));
+    ranges.addAll(first, draftsOf(rows, denseRanges));
   }
 
   /** Merges the mostly dead tails and, if there are many, the newest that are of like size. */

@@ -3,7 +3,6 @@ package dev.sheaf.engine.column.table;
 import dev.sheaf.engine.column.block.Field;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.store.Entries;
-import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValues;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,21 +11,26 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A collection at one version of one shard, block by block.
+ * A collection, or some of its periods, at one version of one shard, block by block.
  *
  * @param store the shard's snapshot at that version
  */
-public record TableScan(ShardTables shard, long version, KeyValues store, int collection) {
+public record TableScan(ShardTables shard, long version, KeyValues store, Extent extent) {
+  /** The same for some of the collection's periods. */
+  public TableScan of(Span span) {
+    return new TableScan(shard, version, store, new Extent(extent.collection(), span));
+  }
+
   /** Whether the collection's blocks are in the cache, though maybe not all their columns. */
   public boolean isWarm() {
-    return shard.isWarm(collection);
+    return shard.isWarm(extent);
   }
 
   /**
    * False for a while after the blocks proved too large for the cache: each scan reads the store.
    */
   public boolean fits() {
-    return shard.fits(collection);
+    return shard.fits(extent.collection());
   }
 
   /**
@@ -36,7 +40,7 @@ public record TableScan(ShardTables shard, long version, KeyValues store, int co
    */
   @SuppressWarnings("ThreadPriorityCheck") // Only latency depends on the yield.
   public void forEachBlock(Set<Field> fields, Deadline deadline, Consumer<BlockView> visitor) {
-    Table table = shard.open(collection);
+    Table table = shard.open(extent);
     Table.Route route = table.routeTo(version);
     TableState state = route != null && route.changes().isEmpty() ? route.start() : null;
     if (state == null && table.lockForEdit(deadline)) {
@@ -91,14 +95,14 @@ public record TableScan(ShardTables shard, long version, KeyValues store, int co
     }
     List<LiveBlock> ranges = blocks.stream().map(LiveBlock::whole).toList();
     publish(table, new TableState(version, ranges, List.of()), List.of());
-    shard.noteFit(collection, !table.isClosed());
+    if (extent.isWhole()) shard.noteFit(extent.collection(), !table.isClosed());
   }
 
   private @Nullable TableState catchUp(Table table, Deadline deadline) {
     Table.Route route = table.routeTo(version);
     if (route == null) return null;
     if (route.changes().isEmpty()) return route.start();
-    TableEdit edit = new TableEdit(route.start(), shard.cache().maxRows());
+    TableEdit edit = new TableEdit(route.start(), shard.cache().maxRows(), extent.isWhole());
     edit.apply(route.changes(), deadline);
     if (!route.fromNewest()) {
       edit.added().forEach(Block::retire);
@@ -117,8 +121,7 @@ public record TableScan(ShardTables shard, long version, KeyValues store, int co
 
   private void readStore(
       Set<Field> fields, Deadline deadline, Consumer<Block> made, Consumer<BlockView> visitor) {
-    KeySpace space = KeySpace.DOCUMENTS;
-    try (Entries entries = store.scan(space.start(collection), space.end(collection), false)) {
+    try (Entries entries = extent.documents(store, deadline)) {
       for (boolean more = entries.next(); more; ) {
         deadline.check();
         List<Row> rows = new ArrayList<>();
@@ -131,7 +134,7 @@ public record TableScan(ShardTables shard, long version, KeyValues store, int co
           bytes += document.length;
           more = entries.next();
         }
-        Block block = new Block(rows, true);
+        Block block = new Block(rows, extent.isWhole());
         made.accept(block);
         LiveBlock whole = LiveBlock.whole(block);
         visitor.accept(

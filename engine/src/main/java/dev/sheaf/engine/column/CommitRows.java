@@ -1,0 +1,80 @@
+package dev.sheaf.engine.column;
+
+import dev.sheaf.engine.column.table.Extent;
+import dev.sheaf.engine.column.table.Row;
+import dev.sheaf.engine.column.table.Span;
+import dev.sheaf.engine.layout.Periods;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.engine.value.Key;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One commit's changes, as each table sees them. */
+final class CommitRows {
+  private final Collection<DocumentChange> changes;
+  private final @Nullable KeyValues before;
+  private final Map<Integer, List<Dated>> datedByCollection = new HashMap<>();
+
+  /**
+   * @param left the period that the document was in, if that is known
+   */
+  private record Dated(Row row, OptionalLong left, long entered) {}
+
+  CommitRows(Collection<DocumentChange> changes, @Nullable KeyValues before) {
+    this.changes = changes;
+    this.before = before;
+  }
+
+  List<Row> in(Extent extent) {
+    Span span = extent.span();
+    if (span == null) return changesTo(extent.collection()).map(CommitRows::rowOf).toList();
+    List<Dated> dated =
+        datedByCollection.computeIfAbsent(
+            extent.collection(),
+            id -> latestTo(id).stream().map(change -> dated(change, span.periods())).toList());
+    List<Row> rows = new ArrayList<>();
+    for (Dated change : dated) {
+      if (span.holds(change.entered())) {
+        rows.add(change.row());
+      } else if (change.left().isEmpty() || span.holds(change.left().getAsLong())) {
+        rows.add(new Row(change.row().key(), 0));
+      }
+    }
+    return rows;
+  }
+
+  private Stream<DocumentChange> changesTo(int collection) {
+    return changes.stream().filter(each -> KeySpace.collectionOf(each.storedKey()) == collection);
+  }
+
+  /** Otherwise a span that a document entered would not hear that it left again. */
+  private Collection<DocumentChange> latestTo(int collection) {
+    Map<Key, DocumentChange> latest = new HashMap<>();
+    changesTo(collection).forEach(change -> latest.put(new Key(change.storedKey()), change));
+    return latest.values();
+  }
+
+  private Dated dated(DocumentChange change, Periods periods) {
+    OptionalLong left =
+        before == null
+            ? OptionalLong.empty()
+            : OptionalLong.of(periodOf(before.get(change.storedKey()), periods));
+    return new Dated(rowOf(change), left, periodOf(change.document(), periods));
+  }
+
+  private static long periodOf(byte @Nullable [] document, Periods periods) {
+    return document == null ? Periods.UNDATED : periods.of(document);
+  }
+
+  private static Row rowOf(DocumentChange change) {
+    byte[] document = change.document();
+    return new Row(change.storedKey(), document == null ? 0 : document.length);
+  }
+}

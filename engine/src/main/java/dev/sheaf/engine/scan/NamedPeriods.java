@@ -1,0 +1,118 @@
+package dev.sheaf.engine.scan;
+
+import dev.sheaf.engine.column.table.Span;
+import dev.sheaf.engine.layout.Periods;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.store.KeyValues;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The periods to which a filter confines its matches, on one shard. */
+final class NamedPeriods {
+  /**
+   * A table holds an aligned run of 1, 8, 64 or more periods. So a long range takes few tables, and
+   * ranges that differ at their ends share most of them.
+   */
+  private static final int SPAN_GROWTH = 8;
+
+  private static final long MAX_SPAN_PERIODS = 1L << 48;
+
+  private final Periods periods;
+  private final KeyPath path;
+  private final List<KeyRange> named;
+  private final KeyValues store;
+
+  private NamedPeriods(Periods periods, KeyPath path, List<KeyRange> named, KeyValues store) {
+    this.periods = periods;
+    this.path = path;
+    this.named = named;
+    this.store = store;
+  }
+
+  /** Null unless the collection has periods, and only dated documents can match. */
+  static @Nullable NamedPeriods of(KeyPaths paths, ShardRead read) {
+    Periods periods = read.layout().periods().orElse(null);
+    if (periods == null) return null;
+    KeyPath path =
+        paths.through(read.layout(), periods.index(), read.multikeyFields(periods.index()));
+    if (!path.bounds().narrows() || !path.keys().multikey().isEmpty()) return null;
+    List<KeyRange> named = path.bounds().ranges(path.keys().prefix()).list();
+    KeyRange dated = periods.dated();
+    boolean onlyDates = named.stream().allMatch(range -> covers(dated, range));
+    return onlyDates ? new NamedPeriods(periods, path, named, read.store()) : null;
+  }
+
+  /** Through the index of the periods. */
+  KeyPath path() {
+    return path;
+  }
+
+  /** Whether no document on the shard lies outside them. */
+  boolean holdAll() {
+    KeyRange all = KeyRange.startingWith(path.keys().prefix());
+    byte[] first = firstIn(all, false);
+    byte[] last = firstIn(all, true);
+    if (first == null || last == null) return true;
+    return named.stream().anyMatch(range -> covers(range, new KeyRange(first, last)));
+  }
+
+  /** Whether one range of them takes up most of the time that the shard's documents span. */
+  boolean holdMost() {
+    long all = periodsSpanned(periods.dated());
+    return named.stream().anyMatch(range -> 2 * periodsSpanned(range) > all);
+  }
+
+  /** Spans that have no period in common, hold every match, and hold no period but named ones. */
+  List<Span> spans() {
+    List<Span> spans = new ArrayList<>();
+    long covered = Periods.UNDATED;
+    for (KeyRange range : named) {
+      for (byte[] entry = nextIn(range, covered); entry != null; entry = nextIn(range, covered)) {
+        Span span = widestAround(periods.ofEntry(entry), range, covered);
+        spans.add(span);
+        covered = span.end();
+      }
+    }
+    return spans;
+  }
+
+  private Span widestAround(long period, KeyRange range, long covered) {
+    Span widest = new Span(periods, period, period + 1);
+    for (long size = SPAN_GROWTH; size <= MAX_SPAN_PERIODS; size *= SPAN_GROWTH) {
+      long first = period - Math.floorMod(period, size);
+      if (first < covered || !meets(range, first) || !meets(range, first + size - 1)) break;
+      widest = new Span(periods, first, first + size);
+    }
+    return widest;
+  }
+
+  private boolean meets(KeyRange range, long period) {
+    return !range.intersect(periods.entries(period, period + 1)).isEmpty();
+  }
+
+  private long periodsSpanned(KeyRange range) {
+    byte[] first = firstIn(range, false);
+    byte[] last = firstIn(range, true);
+    return first == null || last == null ? 0 : periods.ofEntry(last) - periods.ofEntry(first) + 1;
+  }
+
+  /** The range's first entry in this period or a later one. */
+  private byte @Nullable [] nextIn(KeyRange range, long period) {
+    KeyRange rest = range.intersect(periods.entries(period, Long.MAX_VALUE));
+    return rest.isEmpty() ? null : firstIn(rest, false);
+  }
+
+  private byte @Nullable [] firstIn(KeyRange range, boolean descending) {
+    try (Entries entries = store.scan(range.from(), range.to(), descending)) {
+      return entries.next() ? entries.key() : null;
+    }
+  }
+
+  private static boolean covers(KeyRange outer, KeyRange inner) {
+    return Arrays.compareUnsigned(outer.from(), inner.from()) <= 0
+        && Arrays.compareUnsigned(inner.to(), outer.to()) <= 0;
+  }
+}
