@@ -48,6 +48,7 @@ public final class Database implements AutoCloseable {
   private final ReadOptions readingLatest = new ReadOptions();
   private final ValueCache values;
   private final IdleCursors idleCursors = new IdleCursors();
+  private final Waste waste = new Waste();
   private final Future<?> sweeping;
   private boolean closed;
   private long bytesSinceTidy;
@@ -62,7 +63,7 @@ public final class Database implements AutoCloseable {
       throw new StoreFailure(shard, failure);
     }
     values = new ValueCache(resources.recentValues());
-    sweeping = resources.everySecond(idleCursors::closeAll);
+    sweeping = resources.everySecond(this::sweep);
   }
 
   /** All that has been written, at the time of each call. */
@@ -100,6 +101,7 @@ public final class Database implements AutoCloseable {
             values.beforeWrite(cleared, changes);
             db.write(writing, batch);
             values.afterWrite();
+            waste.note(changes);
             bytesSinceTidy += batch.getDataSize();
             writtenAt = System.nanoTime();
           }
@@ -116,6 +118,12 @@ public final class Database implements AutoCloseable {
     if (bytesSinceTidy < call(db -> db.getLongProperty("rocksdb.live-sst-files-size"))) return;
     bytesSinceTidy = 0;
     compact(EVERYTHING);
+  }
+
+  private void sweep() {
+    idleCursors.closeAll();
+    long keys = call(db -> db.getLongProperty("rocksdb.estimate-num-keys"));
+    if (waste.isDue(keys)) compact(EVERYTHING);
   }
 
   /** In the background. It also gives the disk space of deleted keys back. */

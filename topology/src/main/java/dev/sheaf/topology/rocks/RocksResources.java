@@ -42,7 +42,7 @@ public final class RocksResources implements AutoCloseable {
       Executors.newSingleThreadExecutor(work -> new Thread(work, "sheaf-compactor"));
 
   private final ScheduledExecutorService sweeper =
-      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "sheaf-cursors"));
+      Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "sheaf-sweeper"));
   private final RecentValues recentValues =
       new RecentValues(
           (int)
