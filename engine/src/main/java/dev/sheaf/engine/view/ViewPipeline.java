@@ -9,6 +9,7 @@ import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.aggregate.stage.Workspace;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.layout.Periods;
 import dev.sheaf.engine.layout.Placement;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.Limits;
@@ -45,8 +46,13 @@ public final class ViewPipeline {
 
   private static final int MAX_ROWS_BYTES = 8 << 20;
 
-  /** Work is counted in looks at the deadline, each after 256 steps: time would differ by run. */
-  private static final int MAX_CHECKS = 20_000;
+  /**
+   * Work is counted in looks at the deadline, each after 256 steps, since time would differ by run.
+   * A document's share goes by its size, as that is what bounds a batch of writes.
+   */
+  private static final int LEAST_CHECKS = 400;
+
+  private static final int BYTES_PER_CHECK = 128;
 
   private static final Spill NO_SPILL =
       () -> {
@@ -97,6 +103,10 @@ public final class ViewPipeline {
       throw invalid(
           "A view cannot have a unique key or index, since it cannot refuse a write to its base. Leave 'unique' out.");
     }
+    if (layout.periods().filter(Periods::expire).isPresent()) {
+      throw invalid(
+          "A view's rows go when their base documents do. Give 'retain' to the base, and leave it out here.");
+    }
     return shape.fit(layout);
   }
 
@@ -104,7 +114,9 @@ public final class ViewPipeline {
   List<RowChange> rowsOf(CollectionLayout layout, byte[] document, boolean adds) {
     AtomicLong checks = new AtomicLong();
     Deadline budget =
-        Deadline.after(MAX_CHECKS, () -> TimeUnit.MILLISECONDS.toNanos(checks.getAndIncrement()));
+        Deadline.after(
+            LEAST_CHECKS + document.length / BYTES_PER_CHECK,
+            () -> TimeUnit.MILLISECONDS.toNanos(checks.getAndIncrement()));
     try (Workspace work = new Workspace(new Limits(budget, new MemoryBudget(0), NO_SPILL))) {
       Source<Row> one = Source.of(List.of(new Row(new byte[0], new RawBsonDocument(document))));
       Source<Row> rows = Chain.ordered(one, work).through(stages).inAnyOrder();
@@ -123,7 +135,7 @@ public final class ViewPipeline {
       if (refusal.kind() != Refusal.Kind.DEADLINE) throw refusal;
       throw Refusal.badRequest(
           "too_costly",
-          "The pipeline takes millions of steps on the document. Avoid loops within loops, and $unwind upon $unwind.");
+          "The pipeline takes too many steps for a document of this size. Avoid loops within loops, and $unwind upon $unwind.");
     }
   }
 

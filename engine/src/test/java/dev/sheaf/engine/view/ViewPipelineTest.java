@@ -35,6 +35,7 @@ class ViewPipelineTest {
           {} | [{$set: {at: '$$NOW'}}] | NOW
           {} | [{$set: {r: {$rand: {}}}}] | $rand
           {shardKey: {n: 1}} | [{$group: {_id: '$a', n: {$sum: 1}}}] | sharded on 'n'
+          {timePartition: {field: 'at', every: 'day', retain: 'P9D'}} | [] | 'retain'
           {shardKey: {a: 1}, unique: true} | [] | unique
           {indexes: [{key: {a: 1}, unique: true}]} | [] | unique
           """)
@@ -84,7 +85,10 @@ class ViewPipelineTest {
     return Stream.of(
         Arguments.of("invalid_shard_key", BY_CITY, "[{$set: {city: {$cond: ['$bad', [1], 1]}}}]"),
         Arguments.of("wrong_type", "{}", "[{$replaceWith: {$cond: ['$bad', 1, '$$ROOT']}}]"),
-        Arguments.of("row_too_large", "{}", "[{$set: {a: %s}}]".formatted(many.formatted(500_000))),
+        Arguments.of(
+            "row_too_large",
+            "{}",
+            "[{$set: {a: {$map: {input: %s, in: '$pad'}}}}]".formatted(many.formatted(50))),
         Arguments.of(
             "value_too_large",
             "{}",
@@ -92,7 +96,7 @@ class ViewPipelineTest {
         Arguments.of(
             "too_many_rows",
             "{}",
-            "[{$set: {a: %s}}, {$unwind: '$a'}]".formatted(many.formatted(50_001))),
+            "[{$set: {a: %s}}, {$unwind: '$a'}]".formatted(many.formatted(100))),
         Arguments.of(
             "too_costly",
             "{}",
@@ -104,7 +108,9 @@ class ViewPipelineTest {
   @MethodSource("unfitDocuments")
   void aDocumentThatCannotBeTakenIsCountedUntilItIsMended(
       String code, String definition, String stages) {
-    TestView view = new TestView(definition, stages).insert("{_id: 1, bad: true}");
+    TestView view =
+        new TestView(definition, stages)
+            .insert("{_id: 1, bad: true, pad: '%s'}".formatted("x".repeat(100_000)));
     assertThat(view.rows()).isEmpty();
     assertThat(view.skipped).isOne();
     assertThat(view.reason).isEqualTo(code);
