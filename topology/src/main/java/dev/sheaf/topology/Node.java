@@ -24,6 +24,7 @@ import dev.sheaf.topology.kafka.ClusterTopics;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
+import dev.sheaf.topology.runtime.DataDisk;
 import dev.sheaf.topology.runtime.Replicas;
 import dev.sheaf.topology.runtime.StateApplication;
 import dev.sheaf.topology.source.Ingest;
@@ -80,19 +81,21 @@ public final class Node implements AutoCloseable {
     String address = Owners.addressOf(config.url());
     ActiveShards local = new ActiveShards();
     Replicas replicas = new Replicas(new ColumnCache(budgets.columnBytes()), System::nanoTime);
-    Owners owners = new Owners(config.url(), topics, local);
+    DataDisk disk = new DataDisk(config.dataDir());
+    Owners owners = new Owners(config.url(), topics, local, disk);
     Inquiries inquiries = new Inquiries(owners, local, peers);
     Commander commander = new Commander(brokers, topics, inquiries);
     parts.push(commander::close);
 
     Path stores = config.dataDir().resolve("stores");
-    var member = new StateApplication.Member(address, stores, config.standbys(), config.zone());
+    var member =
+        new StateApplication.Member(address, stores, disk, config.standbys(), config.zone());
     StateApplication shards = new StateApplication(brokers, topics, facts, member, local, replicas);
     parts.push(shards::close);
     shards.start(() -> clusterTopics.finishGrowing(Deadlines.in(REPAIR_MILLIS)));
     Upkeep upkeep = new Upkeep(brokers, topics, local, replicas, commander);
     parts.push(upkeep::close);
-    upkeep.start(() -> owners.update(shards.members()));
+    upkeep.start(shards, owners);
 
     var sources = new SourceSettings(brokers, topics, facts, commander, budgets.documentBytes());
     SourceReaders readers = new SourceReaders(sources);

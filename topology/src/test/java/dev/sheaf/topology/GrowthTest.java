@@ -26,7 +26,6 @@ class GrowthTest {
       kept.insert(TestCollection.numbered(40, "{'_id': #}"));
 
       assertThat(grower.grow(6, Deadlines.standard())).isEqualTo(6);
-      awaitCommit(cluster, topics, 5);
       assertThat(grower.grow(5, Deadlines.standard())).isEqualTo(6);
 
       raiseChangelog(cluster, topics, 7);
@@ -39,7 +38,7 @@ class GrowthTest {
       awaitCommit(cluster, topics, 7);
 
       raiseChangelog(cluster, topics, 9);
-      cluster.start(2);
+      assertThat(grower.establish(1, Deadlines.standard()).shards()).isEqualTo(9);
       awaitCommit(cluster, topics, 8);
       assertThat(kept.count("{}")).isEqualTo(40);
     }

@@ -7,10 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import java.io.File;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.bson.BsonDocument;
@@ -22,6 +27,8 @@ import org.junit.jupiter.api.io.TempDir;
 class RecoveryTest {
   private static final String FED =
       "{'shardKey': {'user': 'hashed'}, 'indexes': [{'key': {'n': 1}}], 'source': {'topic': '$name'}}";
+
+  private static final int LARGE_BYTES = 4 << 20;
 
   private TestCluster cluster;
 
@@ -81,6 +88,9 @@ class RecoveryTest {
     }
     events.sync();
     BsonDocument first = events.insert("{'user': 1}", "retried");
+    cluster.create(FED); // Its topic never appears.
+    TestCollection large = cluster.create("{'shardKey': {'_id': 'hashed'}}");
+    large.insert(noise(LARGE_BYTES));
     cluster.stop(1);
 
     for (int n = 100; n < 150; n++) {
@@ -89,7 +99,7 @@ class RecoveryTest {
     cluster.flush();
     TopicPartition source = new TopicPartition(events.name(), 0);
     cluster.admin().deleteRecords(Map.of(source, RecordsToDelete.beforeOffset(130))).all().get();
-    cluster.start(2);
+    await().atMost(TestCluster.PATIENCE).until(cluster.start(2).cluster()::ready);
     events.sync();
 
     assertThat(events.insert("{'user': 1}", "retried")).isEqualTo(first);
@@ -102,10 +112,33 @@ class RecoveryTest {
     cluster.node().collections().drop(events.name());
     cluster.node().collections().create(events.name(), json("{'shardKey': {'user': 'hashed'}}"));
     events.insert("{'_id': 1}");
+    cluster.node().collections().drop(large.name());
+    assertThat(bytesIn(cluster.dataOf(1))).isGreaterThan(LARGE_BYTES);
     cluster.stop(2);
     Node returned = cluster.start(1);
     await().atMost(TestCluster.PATIENCE).until(returned.cluster()::ready);
     assertThat(events.contents()).isEqualTo("[{'_id':1}]");
+    await().atMost(TestCluster.PATIENCE).until(() -> bytesIn(cluster.dataOf(1)) < LARGE_BYTES / 2);
+    var end = cluster.admin().listOffsets(Map.of(source, OffsetSpec.latest()));
+    assertThat(end.partitionResult(source).get().offset()).isEqualTo(150);
+  }
+
+  /** Documents that do not compress. */
+  private static String noise(int bytes) {
+    Random random = new Random(1);
+    StringBuilder lines = new StringBuilder();
+    byte[] chunk = new byte[32 << 10];
+    for (int left = bytes; left > 0; left -= chunk.length) {
+      random.nextBytes(chunk);
+      lines.append("{'noise': '").append(Base64.getEncoder().encodeToString(chunk)).append("'}\n");
+    }
+    return lines.toString();
+  }
+
+  private static long bytesIn(Path path) {
+    File[] inside = path.toFile().listFiles();
+    if (inside == null) return path.toFile().length();
+    return Arrays.stream(inside).mapToLong(each -> bytesIn(each.toPath())).sum();
   }
 
   @Test

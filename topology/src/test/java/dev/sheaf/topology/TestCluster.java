@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
@@ -49,6 +50,7 @@ final class TestCluster implements AutoCloseable, Peers {
   private final String name = "c" + UUID.randomUUID().toString().substring(0, 8);
   private final Path directory;
   private final Map<String, Node> nodes = new ConcurrentSkipListMap<>();
+  private final Set<String> unreachable = ConcurrentHashMap.newKeySet();
   private final AtomicInteger turn = new AtomicInteger();
   private final Admin admin = Admin.create(Map.of("bootstrap.servers", BROKER.bootstrap()));
   private final KafkaProducer<byte[], byte[]> producer = producer(Map.of());
@@ -78,14 +80,21 @@ final class TestCluster implements AutoCloseable, Peers {
   }
 
   NodeConfig configOf(int instance) {
+    return configOf(instance, Map.of());
+  }
+
+  /** Each instance is in a zone of its own. */
+  private NodeConfig configOf(int instance, Map<String, String> more) {
+    Map<String, String> kafka = new HashMap<>(more);
+    kafka.put("bootstrap.servers", BROKER.bootstrap());
     return new NodeConfig(
         name,
         urlOf(instance),
         dataOf(instance),
-        Map.of("bootstrap.servers", BROKER.bootstrap()),
+        kafka,
         SHARDS,
         1,
-        null,
+        "zone-" + instance,
         new Budgets(64 << 10, 64L << 20, 64L << 20));
   }
 
@@ -94,13 +103,26 @@ final class TestCluster implements AutoCloseable, Peers {
   }
 
   Node start(int instance) {
-    Node node = Node.start(configOf(instance), this);
+    return start(instance, Map.of());
+  }
+
+  Node start(int instance, Map<String, String> kafka) {
+    Node node = Node.start(configOf(instance, kafka), this);
     nodes.put(urlOf(instance), node);
     return node;
   }
 
   void stop(int instance) {
     nodes.remove(urlOf(instance)).close();
+  }
+
+  /** It goes on running, but the other instances' calls fail. */
+  void cutOff(int instance) {
+    unreachable.add(urlOf(instance));
+  }
+
+  void reconnect(int instance) {
+    unreachable.remove(urlOf(instance));
   }
 
   /** Until each instance runs a shard and can answer for all. */
@@ -114,7 +136,7 @@ final class TestCluster implements AutoCloseable, Peers {
                         node -> node.cluster().ready() && servers(node).equals(nodes.keySet())));
   }
 
-  private static Set<String> servers(Node node) {
+  static Set<String> servers(Node node) {
     return node.cluster().describe().getArray("shards").stream()
         .map(shard -> shard.asDocument().get("active"))
         .map(url -> url.isString() ? url.asString().getValue() : "none")
@@ -188,7 +210,9 @@ final class TestCluster implements AutoCloseable, Peers {
   public InputStream call(String instance, String route, byte[] request, Deadline deadline)
       throws IOException {
     Node node = nodes.get(instance);
-    if (node == null) throw new ConnectException(instance + " is down");
+    if (node == null || unreachable.contains(instance)) {
+      throw new ConnectException(instance + " is down");
+    }
     ByteArrayOutputStream reply = new ByteArrayOutputStream();
     node.peerHandlers().get(route).serve(request, reply);
     return new ByteArrayInputStream(reply.toByteArray());

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.bson.BsonArray;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
@@ -35,7 +36,8 @@ public final class ClusterStatus implements PeerHandler {
   private static final long CALL_MILLIS = 2_000;
 
   /** What one instance says of itself. */
-  public record Report(@Nullable String zone, List<Integer> served, List<Lag> standbys) {}
+  public record Report(
+      @Nullable String zone, boolean diskFull, List<Integer> served, List<Lag> standbys) {}
 
   /** How many changelog records a standby is behind. */
   public record Lag(int shard, long records) {}
@@ -86,7 +88,8 @@ public final class ClusterStatus implements PeerHandler {
         (url, report) ->
             instances.add(
                 new BsonDocument("url", new BsonString(url))
-                    .append("zone", orNull(report.zone()))));
+                    .append("zone", orNull(report.zone()))
+                    .append("diskFull", BsonBoolean.valueOf(report.diskFull()))));
     List<BsonDocument> each =
         IntStream.range(0, shards).mapToObj(id -> describe(id, reports)).toList();
     return new BsonDocument("instances", instances)
@@ -149,7 +152,7 @@ public final class ClusterStatus implements PeerHandler {
   private Report ownReport() {
     List<Lag> lags = new ArrayList<>();
     standbyLags().forEach((shard, records) -> lags.add(new Lag(shard, records)));
-    return new Report(zone, local.served(), lags);
+    return new Report(zone, !owners.hasUsableDisk(), local.served(), lags);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.sheaf.topology.cluster;
 
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
+import dev.sheaf.topology.runtime.DataDisk;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -29,9 +30,11 @@ public final class Owners {
   private final String self;
   private final Topics topics;
   private final ActiveShards local;
+  private final DataDisk disk;
   private volatile Assignment assignment = new Assignment(new TreeSet<>(), Map.of(), Map.of());
 
-  public Owners(String url, Topics topics, ActiveShards local) {
+  public Owners(String url, Topics topics, ActiveShards local, DataDisk disk) {
+    this.disk = disk;
     this.scheme = URI.create(url).getScheme() + "://";
     this.self = scheme + addressOf(url);
     this.topics = topics;
@@ -64,6 +67,15 @@ public final class Owners {
 
   public Optional<String> ownerOf(int shard) {
     return Optional.ofNullable(local.runs(shard) ? self : assignment.active().get(shard));
+  }
+
+  /** Refuses at once if this instance's disk is full and no other has taken its shards. */
+  public void requireAny() {
+    if (!disk.isUsable() && assignment.active().isEmpty()) throw DataDisk.refusal();
+  }
+
+  boolean hasUsableDisk() {
+    return disk.isUsable();
   }
 
   public List<String> standbysOf(int shard) {

@@ -26,6 +26,7 @@ public record QueryDirectory(Owners owners, Catalog catalog) implements Cluster 
 
   @Override
   public CollectionLayout collection(String name, Deadline deadline) {
+    owners.requireAny();
     return catalog.cached(name, deadline).queryable();
   }
 

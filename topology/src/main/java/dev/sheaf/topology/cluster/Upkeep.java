@@ -7,6 +7,7 @@ import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
 import dev.sheaf.topology.runtime.Replicas;
+import dev.sheaf.topology.runtime.StateApplication;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Executors;
@@ -21,8 +22,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An instance's chores: following rebalances, proving that it owns its shards, measuring its
- * copies' lag, trimming logs.
+ * An instance's chores: following rebalances, proving that it owns its shards, watching its disk
+ * and its copies' lag, trimming logs.
  */
 public final class Upkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
@@ -31,6 +32,7 @@ public final class Upkeep implements AutoCloseable {
   /** Several to a lease, so that one slow commit does not interrupt reads. */
   private static final long TICK_MILLIS = 250;
 
+  private static final long DISK_MILLIS = 250;
   private static final int LAG_MILLIS = 500;
   private static final long TRIM_MILLIS = 30_000;
 
@@ -55,8 +57,9 @@ public final class Upkeep implements AutoCloseable {
     this.commander = commander;
   }
 
-  public void start(Runnable followRebalances) {
-    every(FOLLOW_MILLIS, followRebalances);
+  public void start(StateApplication shards, Owners owners) {
+    every(FOLLOW_MILLIS, () -> owners.update(shards.members()));
+    every(DISK_MILLIS, shards::checkDisk);
     every(TICK_MILLIS, this::tick);
     every(LAG_MILLIS, this::measureLag);
     every(TRIM_MILLIS, this::trim);

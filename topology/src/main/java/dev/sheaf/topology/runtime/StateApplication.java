@@ -10,6 +10,7 @@ import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.rocks.RocksResources;
+import dev.sheaf.topology.rocks.StoreFailure;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
@@ -38,15 +39,17 @@ public final class StateApplication implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StateApplication.class);
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(20);
 
-  /** Keeps a failure that repeats, such as a full disk, from filling the log and the processor. */
+  /** Keeps a failure that repeats from filling the log and the processor. */
   private static final long RESTART_PAUSE_NANOS = SECONDS.toNanos(1);
 
   /** This instance as a member of the application. {@code address} is its HTTP host and port. */
-  public record Member(String address, Path directory, int standbys, @Nullable String zone) {}
+  public record Member(
+      String address, Path directory, DataDisk disk, int standbys, @Nullable String zone) {}
 
   private final Topics topics;
   private final Backlog backlog = new Backlog();
-  private final ShardZones zones = new ShardZones();
+  private final AssignorInputs inputs;
+  private final DataDisk disk;
   private final RocksResources rocks = new RocksResources();
   private final KafkaStreams streams;
   private volatile boolean closing;
@@ -59,13 +62,24 @@ public final class StateApplication implements AutoCloseable {
       ActiveShards active,
       Replicas replicas) {
     this.topics = topics;
+    this.inputs = new AssignorInputs(member.zone());
+    this.disk = member.disk();
     Stores.Shared shared = new Stores.Shared(rocks, active, replicas, () -> closing);
     Topology topology = new Topology();
     addLog(topology, topics.commands(), new Stores(Topics.SHARD_STORE, shared));
     addLog(topology, topics.catalogCommands(), new Stores(Topics.CATALOG_STORE, shared));
     Map<String, Object> settings = brokers.settings(defaults(facts), fixed(facts, member));
-    StreamClients clients = new StreamClients(topics, backlog, zones, replicas);
-    streams = new KafkaStreams(topology, new StreamsConfig(settings), clients);
+    Fencer fencer = new Fencer(brokers.admin(), topics);
+    settings.put(WarmAssignor.Wiring.SETTING, new WarmAssignor.Wiring(inputs, fencer));
+    StreamsConfig config =
+        new StreamsConfig(settings) {
+          @Override
+          public Map<String, String> getClientTags() {
+            return inputs.tags();
+          }
+        };
+    streams =
+        new KafkaStreams(topology, config, new StreamClients(topics, backlog, inputs, replicas));
   }
 
   /** {@code repair} runs after each failure, before the shards start again. */
@@ -73,6 +87,8 @@ public final class StateApplication implements AutoCloseable {
     streams.setUncaughtExceptionHandler(
         failure -> {
           LOG.error("This instance's shards stopped, and will start again", failure);
+          if (isOfAStore(failure)) disk.storeFailed();
+          checkDisk();
           try {
             repair.run();
           } catch (Refusal unreachable) {
@@ -81,12 +97,22 @@ public final class StateApplication implements AutoCloseable {
           LockSupport.parkNanos(RESTART_PAUSE_NANOS);
           return REPLACE_THREAD;
         });
+    checkDisk();
     streams.start();
+  }
+
+  /** Gives up this instance's shards if its disk is full, and takes some again once it is not. */
+  public void checkDisk() {
+    inputs.setDiskUsable(disk.look());
+  }
+
+  private static boolean isOfAStore(@Nullable Throwable failure) {
+    return failure != null && (failure instanceof StoreFailure || isOfAStore(failure.getCause()));
   }
 
   /** Each shard's zones, by its number. If they changed, the shards are placed anew. */
   public void placeBy(List<List<String>> zonesOfShards) {
-    zones.set(zonesOfShards);
+    inputs.setZones(zonesOfShards);
   }
 
   /** Every instance and its tasks, as of the last rebalance that this one took part in. */
@@ -127,7 +153,7 @@ public final class StateApplication implements AutoCloseable {
     settings.put("session.timeout.ms", facts.sessionMillis());
     // Nothing commits during a rebalance, so all members must learn of one well within a lease.
     settings.put("heartbeat.interval.ms", 300);
-    // Longer than a rebalance that waits for a dead member; a dead owner's readers wait it out.
+    // Longer than a rebalance that waits for a dead member.
     settings.put("producer.transaction.timeout.ms", 2 * facts.sessionMillis());
     // The group's leader notices added shards when it next reads the metadata.
     settings.put("main.consumer.metadata.max.age.ms", 1_000);
@@ -156,9 +182,9 @@ public final class StateApplication implements AutoCloseable {
     // The newer protocol would ignore the assignor, and move shards before their copies are warm.
     settings.put("group.protocol", "classic");
     settings.put("task.assignor.class", WarmAssignor.class.getName());
-    settings.put(ShardZones.SETTING, zones);
+
     settings.put("num.standby.replicas", member.standbys());
-    if (member.zone() != null) settings.put("client.tag." + WarmAssignor.ZONE_TAG, member.zone());
+
     return settings;
   }
 

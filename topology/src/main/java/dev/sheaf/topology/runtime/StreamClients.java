@@ -4,6 +4,7 @@ import dev.sheaf.topology.kafka.Topics;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -17,7 +18,7 @@ import org.apache.kafka.streams.KafkaClientSupplier;
  * Kafka Streams' clients. Its consumers are extended, because it does not show how much was polled
  * or how far a standby has come, and has no call that asks for a rebalance.
  */
-record StreamClients(Topics topics, Backlog backlog, ShardZones zones, Replicas replicas)
+record StreamClients(Topics topics, Backlog backlog, AssignorInputs inputs, Replicas replicas)
     implements KafkaClientSupplier {
   @Override
   public Admin getAdmin(Map<String, Object> settings) {
@@ -34,10 +35,18 @@ record StreamClients(Topics topics, Backlog backlog, ShardZones zones, Replicas 
     return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
       @Override
       public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-        if (zones.takeOutdated()) enforceRebalance("the shards' zones changed");
+        if (inputs.takeRebalanceWish()) enforceRebalance("zones or a disk changed");
         ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
         if (!records.isEmpty()) backlog.polled(records.count());
         return records;
+      }
+
+      /** A failed thread would stay a member, and keep its shards until its session ran out. */
+      @Override
+      public void close(CloseOptions options) {
+        super.close(
+            options.withGroupMembershipOperation(
+                CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
       }
     };
   }

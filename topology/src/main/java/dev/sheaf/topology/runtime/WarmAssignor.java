@@ -7,80 +7,94 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.apache.kafka.streams.processor.TaskId;
 import org.apache.kafka.streams.processor.assignment.ApplicationState;
 import org.apache.kafka.streams.processor.assignment.KafkaStreamsAssignment;
 import org.apache.kafka.streams.processor.assignment.KafkaStreamsAssignment.AssignedTask;
 import org.apache.kafka.streams.processor.assignment.KafkaStreamsState;
+import org.apache.kafka.streams.processor.assignment.ProcessId;
 import org.apache.kafka.streams.processor.assignment.TaskAssignor;
+import org.apache.kafka.streams.processor.assignment.TaskInfo;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives Kafka Streams the {@link Placement} of the shards and of the catalog. Its own assignor
  * looks at a warming copy only once a minute at best; this one looks every second.
  */
 public final class WarmAssignor implements TaskAssignor {
-  static final String ZONE_TAG = "zone";
 
   private static final Duration LOOK_AGAIN = Duration.ofSeconds(1);
 
-  private ShardZones zones = new ShardZones();
+  /** What the assignor, which Kafka Streams constructs, is given through the settings. */
+  record Wiring(AssignorInputs inputs, Fencer fencer) {
+    static final String SETTING = "sheaf.assignor";
+  }
+
+  private @Nullable Wiring wiring;
 
   @Override
   public void configure(Map<String, ?> settings) {
-    zones = (ShardZones) requireNonNull(settings.get(ShardZones.SETTING));
+    wiring = (Wiring) settings.get(Wiring.SETTING);
   }
 
   @Override
   public TaskAssignment assign(ApplicationState application) {
-    List<List<String>> zonesOfShards = zones.forAssignment();
+    List<List<String>> zonesOfShards = requireNonNull(wiring).inputs().zonesForAssignment();
+    Map<ProcessId, KafkaStreamsState> members = new TreeMap<>(application.kafkaStreamsStates(true));
+    wiring.fencer().fenceAllBut(members.keySet());
+    Map<ProcessId, KafkaStreamsAssignment> assignments = new HashMap<>();
+    members.keySet().forEach(id -> assignments.put(id, KafkaStreamsAssignment.of(id, Set.of())));
     List<KafkaStreamsState> instances =
-        new ArrayList<>(new TreeMap<>(application.kafkaStreamsStates(true)).values());
-    Map<Integer, Set<AssignedTask>> assigned = new HashMap<>();
+        members.values().stream()
+            .filter(member -> !member.clientTags().containsKey(AssignorInputs.NO_DISK_TAG))
+            .toList();
+    if (instances.isEmpty()) return new TaskAssignment(assignments.values());
+
+    List<KafkaStreamsAssignment> shares =
+        instances.stream().map(each -> requireNonNull(assignments.get(each.processId()))).toList();
+    int standbys = application.assignmentConfigs().numStandbyReplicas();
     boolean warming = false;
-    Map<Integer, List<TaskId>> kinds =
-        application.allTasks().keySet().stream()
-            .sorted()
-            .collect(Collectors.groupingBy(TaskId::subtopology));
-    for (List<TaskId> tasks : kinds.values()) {
-      boolean areShards =
-          requireNonNull(application.allTasks().get(tasks.get(0)))
-              .stateStoreNames()
-              .contains(Topics.SHARD_STORE);
+    for (String store : List.of(Topics.SHARD_STORE, Topics.CATALOG_STORE)) {
+      List<TaskId> tasks = tasksOf(store, application);
       Placement placement =
           new Placement(
               instances.stream().map(instance -> describe(instance, tasks)).toList(),
-              areShards ? zonesOfShards : List.of(),
-              application.assignmentConfigs().numStandbyReplicas());
+              store.equals(Topics.SHARD_STORE) ? zonesOfShards : List.of(),
+              standbys);
       warming |= placement.isWarming();
-      for (int task = 0; task < tasks.size(); task++) {
-        add(assigned, placement.activeOf(task), tasks.get(task), AssignedTask.Type.ACTIVE);
-        for (int standby : placement.standbysOf(task)) {
-          add(assigned, standby, tasks.get(task), AssignedTask.Type.STANDBY);
-        }
-      }
+      deal(placement, tasks, shares);
     }
-    List<KafkaStreamsAssignment> assignments = new ArrayList<>();
-    for (int i = 0; i < instances.size(); i++) {
-      KafkaStreamsAssignment assignment =
-          KafkaStreamsAssignment.of(
-              instances.get(i).processId(), assigned.getOrDefault(i, Set.of()));
-      assignments.add(
-          warming && i == 0
-              ? assignment.withFollowupRebalance(Instant.now().plus(LOOK_AGAIN))
-              : assignment);
+    if (warming) {
+      KafkaStreamsAssignment first = shares.get(0);
+      assignments.put(
+          first.processId(), first.withFollowupRebalance(Instant.now().plus(LOOK_AGAIN)));
     }
-    return new TaskAssignment(assignments);
+    return new TaskAssignment(assignments.values());
   }
 
-  private static void add(
-      Map<Integer, Set<AssignedTask>> assigned, int instance, TaskId task, AssignedTask.Type type) {
-    assigned.computeIfAbsent(instance, none -> new HashSet<>()).add(new AssignedTask(task, type));
+  private static List<TaskId> tasksOf(String store, ApplicationState application) {
+    return application.allTasks().values().stream()
+        .filter(task -> task.stateStoreNames().contains(store))
+        .map(TaskInfo::id)
+        .sorted()
+        .toList();
+  }
+
+  private static void deal(
+      Placement placement, List<TaskId> tasks, List<KafkaStreamsAssignment> shares) {
+    for (int task = 0; task < tasks.size(); task++) {
+      TaskId id = tasks.get(task);
+      shares
+          .get(placement.activeOf(task))
+          .assignTask(new AssignedTask(id, AssignedTask.Type.ACTIVE));
+      for (int standby : placement.standbysOf(task)) {
+        shares.get(standby).assignTask(new AssignedTask(id, AssignedTask.Type.STANDBY));
+      }
+    }
   }
 
   private static Placement.Instance describe(KafkaStreamsState instance, List<TaskId> tasks) {
@@ -92,6 +106,6 @@ public final class WarmAssignor implements TaskAssignor {
               instance.previousStandbyTasks().contains(task),
               Math.max(0, instance.lagFor(task))));
     }
-    return new Placement.Instance(instance.clientTags().get(ZONE_TAG), copies);
+    return new Placement.Instance(instance.clientTags().get(AssignorInputs.ZONE_TAG), copies);
   }
 }

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Spill;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,8 +24,16 @@ public record DiskSpill(Path directory) implements Spill {
       Path path = Files.createDirectories(directory).resolve(UUID.randomUUID().toString());
       return new OpenFile(FileChannel.open(path, CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE));
     } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
+      throw noRoom(failure);
     }
+  }
+
+  private static Refusal noRoom(IOException failure) {
+    return new Refusal(
+        Refusal.Kind.UNAVAILABLE,
+        "disk_full",
+        "The query needs temporary files under --data-dir, and cannot write them (%s). Free space there, or raise --query-memory."
+            .formatted(failure.getMessage()));
   }
 
   private record OpenFile(FileChannel channel) implements Spill.File {
@@ -34,7 +43,7 @@ public record DiskSpill(Path directory) implements Spill {
       try {
         while (rest.hasRemaining()) channel.write(rest);
       } catch (IOException failure) {
-        throw new UncheckedIOException(failure);
+        throw noRoom(failure);
       }
     }
 
