@@ -11,10 +11,12 @@ import dev.sheaf.bench.history.History;
 import dev.sheaf.bench.server.Scratch;
 import dev.sheaf.bench.server.SheafCluster;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -31,12 +33,12 @@ public record Chaos(long seed, Duration length, Duration pace, @Nullable Plant p
   /** No instance lives long enough to repay the optimising compiler. */
   private static final String JAVA_OPTIONS = "-Xmx768m -XX:TieredStopAtLevel=1";
 
-  /** Writes the history, and copies the processes' logs to the same folder. */
-  public void run(Path historyFile) throws IOException {
-    try (Scratch scratch = new Scratch()) {
+  public void run(Path historyFile, Path logFolder) throws IOException {
+    Files.deleteIfExists(historyFile);
+    try (Scratch scratch = new Scratch(Optional.of(logFolder))) {
       SheafCluster cluster = SheafCluster.start(scratch, INSTANCES, JAVA_OPTIONS, FLAGS);
-      Transport http = new HttpTransport();
       try (History history = new History(historyFile)) {
+        Transport http = new HttpTransport();
         Link link =
             new Link(cluster.urls(), plant == null ? http : new Saboteur(http, plant), history);
         try (Users users = new Users(link, cluster.kafka(), new SplittableRandom(seed))) {
@@ -48,15 +50,13 @@ public record Chaos(long seed, Duration length, Duration pace, @Nullable Plant p
                 scratch.checkAlive();
               });
         }
-      } finally {
-        scratch.copyLogsTo(historyFile.toAbsolutePath().resolveSibling(""));
       }
     }
   }
 
   private void strike(Faults faults, Users users, Scratch scratch) {
     long start = System.nanoTime();
-    for (Duration due = pace.dividedBy(2); ; due = due.plus(pace)) {
+    for (Duration due = Duration.ZERO; ; due = due.plus(pace)) {
       Duration next = Collections.min(List.of(due, length));
       Pause.of(Collections.max(List.of(Duration.ZERO, next.minusNanos(System.nanoTime() - start))));
       if (due.compareTo(length) >= 0 || System.nanoTime() - start >= length.toNanos()) return;

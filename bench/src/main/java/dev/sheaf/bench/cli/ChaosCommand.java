@@ -54,7 +54,7 @@ final class ChaosCommand implements Callable<Integer> {
     Path history = out.resolve("history.jsonl");
     try {
       Files.createDirectories(out);
-      new Chaos(seed, length, Duration.ofSeconds(pace), plant).run(history);
+      new Chaos(seed, length, Duration.ofSeconds(pace), plant).run(history, out);
     } catch (IOException e) {
       throw new Failure("Cannot write to the folder " + out + ", so choose another --out", e);
     }

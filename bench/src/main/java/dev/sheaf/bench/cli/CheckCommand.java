@@ -39,7 +39,7 @@ final class CheckCommand implements Callable<Integer> {
     } catch (IOException e) {
       throw new Failure("Cannot read a history from that file", e);
     }
-    if (events.isEmpty()) throw new Failure(history + " is empty, so there is nothing to check");
+
     Checker checker = new Checker(events);
     System.out.println(checker.coverage());
     List<Violation> violations = checker.violations();

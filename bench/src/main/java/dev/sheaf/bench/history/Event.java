@@ -78,4 +78,7 @@ public sealed interface Event {
 
   /** The run could not go on: a process ended by itself, or a request never got its answer. */
   record Halt(String reason) implements Event {}
+
+  /** The last line. Writes are recorded as they end, so a history without it lacks some. */
+  record End() implements Event {}
 }

@@ -50,6 +50,9 @@ public final class History implements AutoCloseable {
         }
       }
     }
+    if (!events.remove(new Event.End())) {
+      throw new Failure(file + " is not the whole history of a run, so it cannot be checked");
+    }
     return events;
   }
 
@@ -61,7 +64,7 @@ public final class History implements AutoCloseable {
     return new Span(start, now());
   }
 
-  /** Each line is flushed, so that a run that is interrupted leaves a file that can be checked. */
+  /** Each line is flushed, so that a run can be followed, and an interrupted one looked into. */
   public synchronized void add(Event event) {
     StringWriter line = new StringWriter();
     JsonWriter json = new JsonWriter(line);
@@ -78,6 +81,7 @@ public final class History implements AutoCloseable {
 
   @Override
   public synchronized void close() throws IOException {
+    add(new Event.End());
     out.close();
   }
 

@@ -7,10 +7,10 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -28,15 +28,22 @@ public final class Scratch implements AutoCloseable {
   private static final Duration QUIET_CPU_PER_SAMPLE = Duration.ofMillis(200);
 
   private final Path directory;
+  private final Path logs;
   private final List<Server> servers = new CopyOnWriteArrayList<>();
   private boolean closed;
 
   public Scratch() {
+    this(Optional.empty());
+  }
+
+  /** The processes' logs outlive it if they are given a folder. */
+  public Scratch(Optional<Path> logFolder) {
     try {
       directory = Files.createTempDirectory("sheaf-bench-");
     } catch (IOException e) {
       throw new Failure("Cannot make a temporary directory", e);
     }
+    logs = logFolder.orElse(directory);
     Runtime.getRuntime().addShutdownHook(new Thread(this::close));
   }
 
@@ -55,7 +62,7 @@ public final class Scratch implements AutoCloseable {
   /** Starts a process, with a directory at {@code path(name)} for its data. */
   synchronized Server start(String name, ProcessBuilder command) {
     if (closed) throw new Failure("The run is ending");
-    Server server = new Server(command, path(name));
+    Server server = new Server(command, path(name), logs.resolve(name + ".log"));
     servers.add(server);
     return server;
   }
@@ -63,13 +70,6 @@ public final class Scratch implements AutoCloseable {
   /** Fails if a process has ended. */
   public void checkAlive() {
     servers.forEach(Server::checkAlive);
-  }
-
-  public void copyLogsTo(Path folder) throws IOException {
-    for (Server server : servers) {
-      Path log = server.log();
-      Files.copy(log, folder.resolve(log.getFileName()), StandardCopyOption.REPLACE_EXISTING);
-    }
   }
 
   /** Polls until the condition holds, and gives up at once if a process has ended. */

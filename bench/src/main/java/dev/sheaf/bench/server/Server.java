@@ -27,17 +27,17 @@ public final class Server {
 
   private final ProcessBuilder command;
   private final Path data;
+  private final Path log;
   private volatile Process process;
   private boolean retired;
 
-  /** Starts it. Its output goes to a file beside its data. */
-  Server(ProcessBuilder command, Path data) {
+  /** Starts it. The log begins afresh, and goes on through restarts. */
+  Server(ProcessBuilder command, Path data, Path log) {
+    this.command = command.redirectErrorStream(true).redirectOutput(log.toFile());
     this.data = data;
-    this.command =
-        command
-            .redirectErrorStream(true)
-            .redirectOutput(ProcessBuilder.Redirect.appendTo(logOf(data).toFile()));
+    this.log = log;
     process = launch();
+    command.redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
   }
 
   public String name() {
@@ -103,7 +103,7 @@ public final class Server {
   public void checkAlive() {
     if (process.isAlive()) return;
     try {
-      List<String> lines = Files.readAllLines(log());
+      List<String> lines = Files.readAllLines(log);
       List<String> last = lines.subList(Math.max(0, lines.size() - LOG_LINES_SHOWN), lines.size());
       throw new Failure(name() + " has stopped. Its log ends:\n" + String.join("\n", last));
     } catch (IOException e) {
@@ -117,10 +117,6 @@ public final class Server {
     kill();
   }
 
-  Path log() {
-    return logOf(data);
-  }
-
   Duration cpuTime() {
     return process.info().totalCpuDuration().orElse(Duration.ZERO);
   }
@@ -132,10 +128,6 @@ public final class Server {
     } catch (IOException notYet) {
       return false;
     }
-  }
-
-  private static Path logOf(Path data) {
-    return Path.of(data + ".log");
   }
 
   private Process launch() {

@@ -153,6 +153,15 @@ class CheckerTest {
     assertThatThrownBy(() -> History.read(file)).hasMessageStartingWith("Line 2 of " + file);
   }
 
+  @Test
+  void anInterruptedRunIsNotJudged() throws IOException {
+    Path file = folder.resolve("interrupted.jsonl");
+    try (History history = new History(file)) {
+      history.add(read(100, THIRD));
+      assertThatThrownBy(() -> History.read(file)).hasMessageContaining("not the whole history");
+    }
+  }
+
   private List<Violation> check(List<Event> events) throws IOException {
     Path file = folder.resolve("history.jsonl");
     List<Event> all = Stream.concat(WRITES.stream(), events.stream()).toList();

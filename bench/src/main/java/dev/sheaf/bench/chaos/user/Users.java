@@ -8,12 +8,15 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** All the clients of a run, and the collections that they use. */
 public final class Users implements AutoCloseable {
+  private static final Executor OWN_THREAD = task -> new Thread(task).start();
   private static final int WRITERS = 3;
   private static final Duration BETWEEN_PROBES = Duration.ofMillis(100);
 
@@ -25,6 +28,7 @@ public final class Users implements AutoCloseable {
   private final Subscriber subscriber;
   private final AtomicLong nextAccount = new AtomicLong(Pager.UNCHANGING);
   private final List<CompletableFuture<Void>> running = new ArrayList<>();
+  private final List<CompletableFuture<Void>> firstRounds = new ArrayList<>();
   private volatile boolean stopping;
 
   public Users(Link link, String kafka, SplittableRandom random) {
@@ -36,14 +40,16 @@ public final class Users implements AutoCloseable {
     subscriber = new Subscriber(link, random.split());
   }
 
-  /** Creates the collections and sets the clients going. */
+  /** Creates the collections, and returns once each client has been through a round. */
   public void start(List<URI> instances) {
     parcelTopic.create();
     clickTopic.create();
     // The balancer would race the operator for chunks, and make a refusal right.
     link.insist(Call.of("PUT", "/v1/balancer", Call.json("{enabled: false}").toJson()));
-    for (Dataset dataset : Dataset.values()) link.insist(dataset.create());
-    new Thread(() -> link.haltOnFailure(subscriber)).start();
+    for (Dataset dataset : Dataset.values()) {
+      link.insist(dataset.create(), Set.of(), Link.LONG_TIMEOUT);
+    }
+    OWN_THREAD.execute(() -> link.haltOnFailure(subscriber));
     subscriber.awaitStart();
     repeat(new Pager(link, Dataset.ACCOUNTS, nextAccount::get, random.split()));
     repeat(new Pager(link, Dataset.ARCHIVE, () -> Pager.UNCHANGING, random.split()));
@@ -51,6 +57,8 @@ public final class Users implements AutoCloseable {
     instances.forEach(instance -> repeat(() -> probe(instance)));
     repeat(parcels);
     repeat(new ClickFeeder(link, clickTopic));
+    firstRounds.forEach(CompletableFuture::join);
+    // Its rounds are too long to wait for.
     repeat(new Operator(link, random.split()));
   }
 
@@ -92,9 +100,10 @@ public final class Users implements AutoCloseable {
         () -> {
           while (!stopping && !link.isHalted()) round.run();
         };
-    running.add(
-        CompletableFuture.runAsync(
-            () -> link.haltOnFailure(rounds), task -> new Thread(task).start()));
+    CompletableFuture<Void> first =
+        CompletableFuture.runAsync(() -> link.haltOnFailure(round), OWN_THREAD);
+    firstRounds.add(first);
+    running.add(first.thenRunAsync(() -> link.haltOnFailure(rounds), OWN_THREAD));
   }
 
   private void stop() {
