@@ -74,12 +74,12 @@ public final class Refusal extends RuntimeException {
 
   /** A copy with one more member for the problem document. */
   public Refusal with(String name, BsonValue value) {
-    return new Refusal(kind, code, detail(), members.clone().append(name, value));
+    return new Refusal(kind, code, detail(), members().append(name, value));
   }
 
   /** A copy with these members too. */
   public Refusal with(BsonDocument more) {
-    BsonDocument all = members.clone();
+    BsonDocument all = members();
     all.putAll(more);
     return new Refusal(kind, code, detail(), all);
   }
@@ -96,9 +96,11 @@ public final class Refusal extends RuntimeException {
     return String.valueOf(getMessage());
   }
 
-  /** What the problem document holds besides the code and the detail. */
+  /** What the problem document holds besides the code and the detail. Its values are shared. */
   public BsonDocument members() {
-    return members.clone();
+    BsonDocument copy = new BsonDocument();
+    copy.putAll(members);
+    return copy;
   }
 
   public BsonDocument toBson() {

@@ -42,6 +42,12 @@ public final class Events {
     flush();
   }
 
+  /** Sends an id with no event, which a client takes as the place to resume from. */
+  public void keepAlive(String id) throws IOException {
+    hold("id: " + id + "\n\n");
+    flush();
+  }
+
   /** Blocks while the client is not reading. */
   public void flush() throws IOException {
     Content.Sink.write(client, false, ByteBuffer.wrap(held.toByteArray()));

@@ -11,6 +11,7 @@ import org.bson.BsonString;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
@@ -44,14 +45,14 @@ record Problem(int status, String code, String detail, BsonDocument members) {
     return new Problem(status, code, "The HTTP request was refused: %s.".formatted(reason));
   }
 
-  private byte[] json() {
+  private BsonDocument toBson() {
     BsonDocument body =
         new BsonDocument("title", new BsonString(HttpStatus.getMessage(status)))
             .append("status", new BsonInt32(status))
             .append("code", new BsonString(code))
             .append("detail", new BsonString(detail));
     members.forEach(body::putIfAbsent);
-    return JsonWriter.bytesOf(body);
+    return body;
   }
 
   /** Answers with the problem or, if an answer has begun, resets the connection. */
@@ -69,7 +70,14 @@ record Problem(int status, String code, String detail, BsonDocument members) {
     }
     if (status == HttpStatus.UNAUTHORIZED_401) headers.put(HttpHeader.WWW_AUTHENTICATE, "Bearer");
     response.setStatus(status);
-    response.write(true, ByteBuffer.wrap(json()), UnreadBody.discardBefore(request, callback));
+    try {
+      // One that lists a large insert's errors is long.
+      ByteBuffer last =
+          JsonWriter.inPieces(toBson(), part -> Content.Sink.write(response, false, part));
+      response.write(true, last, UnreadBody.discardBefore(request, callback));
+    } catch (IOException clientGone) {
+      callback.failed(clientGone);
+    }
   }
 
   private static int statusOf(Refusal.Kind kind) {

@@ -23,7 +23,8 @@ public final class JsonBatch {
   static final int MAX_REFUSED = 10_000;
 
   /** What stops the parser, but need not stop a body of JSON lines. */
-  private static final Set<String> ONE_LINE_FAULTS = Set.of("bad_json", "document_too_large");
+  private static final Set<String> ONE_LINE_FAULTS =
+      Set.of("bad_json", "too_deep", "document_too_large");
 
   private final JsonText text;
   private final int maxDocumentBytes;

@@ -1,5 +1,7 @@
 package dev.sheaf.engine.json;
 
+import dev.sheaf.engine.value.Documents;
+
 /**
  * Counts what a text holds without parsing it, to tell the heap that serving it may take before any
  * is taken. That depends less on its length than on its shape: {@code [1,1,1]} grows a hundredfold.
@@ -8,6 +10,13 @@ package dev.sheaf.engine.json;
 public final class JsonCensus {
   /** An insert's documents are held as they were parsed, and again with their ids. */
   private static final int COPIES_IN_INSERT = 2;
+
+  /** A batch for each shard is also in a command, in Kafka's clients and in the shard's commit. */
+  private static final int COPIES_UNDER_WAY = 6;
+
+  private static final int USUAL_SHARDS = 12;
+  private static final long BATCH_DOCUMENTS = 2_000;
+  private static final int BATCH_BYTES = 1 << 20;
 
   /** What BSON may add to a value's text, and to an array's item besides. */
   private static final int VALUE_BYTES = 4;
@@ -52,7 +61,15 @@ public final class JsonCensus {
     long bson =
         bytes + VALUE_BYTES * values + ITEM_BYTES * Math.max(0, values - members - documents);
     long kept = Math.min(documents, JsonBatch.MAX_DOCUMENTS);
-    return COPIES_IN_INSERT * bson + DOCUMENT_BYTES * kept + heapForParsing();
+    long each = Math.min(bson / Math.max(1, documents), Documents.MAX_BYTES);
+    long underWay =
+        Math.min(
+            bson,
+            Math.min(documents, USUAL_SHARDS)
+                * Math.min(BATCH_DOCUMENTS * each, BATCH_BYTES + each));
+    return COPIES_IN_INSERT * bson
+        + DOCUMENT_BYTES * kept
+        + Math.max(COPIES_UNDER_WAY * underWay, heapForParsing());
   }
 
   /** As any other body. */

@@ -92,6 +92,9 @@ record JsonText(byte[] bytes, int start, int end, int firstLine) {
           "A string is longer than the %d bytes that a whole document may have. Split it up."
               .formatted(Documents.MAX_BYTES));
     }
+    if (malformed.getOriginalMessage().startsWith("Document nesting depth")) {
+      return Transcoder.tooDeep();
+    }
     String cause =
         malformed instanceof JsonEOFException
             ? "It is cut off before its end"

@@ -178,11 +178,13 @@ final class Transcoder {
   }
 
   private void requireDepth(int depth) {
-    if (depth > maxDepth) {
-      throw Refusal.badRequest(
-          "too_deep",
-          "Objects and arrays may be nested %d deep at most. Flatten this one."
-              .formatted(Documents.MAX_DEPTH));
-    }
+    if (depth > maxDepth) throw tooDeep();
+  }
+
+  static Refusal tooDeep() {
+    return Refusal.badRequest(
+        "too_deep",
+        "Objects and arrays may be nested %d deep at most. Flatten this one."
+            .formatted(Documents.MAX_DEPTH));
   }
 }

@@ -13,6 +13,7 @@ public final class MemoryBudget {
   private final long limitBytes;
   private final @Nullable MemoryBudget pool;
   private long usedBytes;
+  private long inHandBytes;
 
   public MemoryBudget(long limitBytes) {
     this(limitBytes, null);
@@ -37,13 +38,7 @@ public final class MemoryBudget {
                   + " documents, or raise --query-memory.")
               .formatted(stage, limitBytes));
     }
-    if (pool != null && !pool.take(bytes)) {
-      throw new Refusal(
-          Refusal.Kind.BUSY,
-          "memory_busy",
-          "%s needs memory that other queries on the instance are holding. Try again shortly."
-              .formatted(stage));
-    }
+    if (pool != null) pool.take(bytes, usedBytes + inHandBytes, stage);
     usedBytes += bytes;
   }
 
@@ -53,6 +48,13 @@ public final class MemoryBudget {
     if (pool != null && !pool.tryReserve(bytes)) return false;
     usedBytes += bytes;
     return true;
+  }
+
+  /** For what cannot be done without: it counts against the pool alone, until the query ends. */
+  synchronized void occupy(long bytes) {
+    if (pool == null) return;
+    pool.take(bytes, usedBytes + inHandBytes, "Reading large documents");
+    inHandBytes += bytes;
   }
 
   public long limitBytes() {
@@ -70,13 +72,21 @@ public final class MemoryBudget {
     if (pool != null && held > 0) pool.release(held);
   }
 
-  public void releaseAll() {
-    release(Long.MAX_VALUE);
+  public synchronized void releaseAll() {
+    release(usedBytes);
+    if (pool != null && inHandBytes > 0) pool.release(inHandBytes);
+    inHandBytes = 0;
   }
 
-  private synchronized boolean take(long bytes) {
-    if (bytes > limitBytes - usedBytes) return false;
+  /** A query that is alone in the pool is never refused, since trying again would not help. */
+  private synchronized void take(long bytes, long takersBytes, String stage) {
+    if (bytes > limitBytes - usedBytes && usedBytes > takersBytes) {
+      throw new Refusal(
+          Refusal.Kind.BUSY,
+          "memory_busy",
+          "%s needs memory that other queries on the instance are holding. Try again shortly."
+              .formatted(stage));
+    }
     usedBytes += bytes;
-    return true;
   }
 }

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sheaf.engine.Refusal;
@@ -24,6 +25,17 @@ class MemoryBudgetTest {
     assertThat(refusalOf(second, 81)).isEqualTo("memory_exceeded");
     second.reserve(40, "$group");
     assertThat(pool.usedBytes()).isEqualTo(100);
+  }
+
+  @Test
+  void largeRowsAreRefusedOnlyBesideOtherQueries() {
+    InHand rows = new InHand(first);
+    rows.note(1 << 20);
+    first.reserve(80, "$group");
+
+    assertThatThrownBy(() -> new InHand(second).note(1 << 20)).hasMessageContaining("Try again");
+    first.releaseAll();
+    new InHand(second).note(1 << 20);
   }
 
   @Test
