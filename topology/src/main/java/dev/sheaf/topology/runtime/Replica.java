@@ -4,6 +4,7 @@ import dev.sheaf.engine.column.ColumnCache;
 import dev.sheaf.engine.column.DocumentChange;
 import dev.sheaf.engine.column.ShardColumns;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.store.ShardLost;
 import dev.sheaf.topology.rocks.Overlay;
 import dev.sheaf.topology.store.LocalCopy;
@@ -95,7 +96,8 @@ final class Replica implements AutoCloseable {
   private void publishAt(long reached) {
     Version old = version;
     if (changed || old == null) {
-      version = new Version(shard, copy, columns.advance(List.copyOf(unpublished)));
+      KeyValues before = old == null ? null : old.store();
+      version = new Version(shard, copy, columns.advance(List.copyOf(unpublished), before));
       forgetChanges();
       if (old != null) retire(old);
     }
