@@ -9,6 +9,7 @@ import dev.sheaf.engine.limit.Spill;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.peer.Peers;
 import dev.sheaf.topology.admin.CollectionAdmin;
+import dev.sheaf.topology.admin.Decisions;
 import dev.sheaf.topology.admin.IndexAdmin;
 import dev.sheaf.topology.admin.OperationAdmin;
 import dev.sheaf.topology.cluster.Catalog;
@@ -28,6 +29,7 @@ import dev.sheaf.topology.runtime.DataDisk;
 import dev.sheaf.topology.runtime.Replicas;
 import dev.sheaf.topology.runtime.StateApplication;
 import dev.sheaf.topology.source.Ingest;
+import dev.sheaf.topology.source.SourceDrains;
 import dev.sheaf.topology.source.SourceReaders;
 import dev.sheaf.topology.source.SourceSettings;
 import dev.sheaf.topology.store.DiskSpill;
@@ -100,9 +102,10 @@ public final class Node implements AutoCloseable {
     var sources = new SourceSettings(brokers, topics, facts, commander, budgets.documentBytes());
     SourceReaders readers = new SourceReaders(sources);
     parts.push(readers::close);
-    Catalog catalog = new Catalog(brokers, topics, commander);
+    Catalog catalog = new Catalog(brokers, topics, commander, facts.shards());
     parts.push(catalog::close);
-    catalog.start(readers::follow, patience());
+    catalog.start(patience());
+    catalog.onChange(() -> readers.follow(catalog.known().collections().values()));
 
     Spill spill = new DiskSpill(config.dataDir().resolve("spill"));
     int cores = Runtime.getRuntime().availableProcessors();
@@ -113,12 +116,16 @@ public final class Node implements AutoCloseable {
     parts.push(queries::close);
     queries.observe(local.traffic());
 
-    writes = new Writes(commander, catalog, queries, facts.shards(), budgets.documentBytes());
+    writes = new Writes(commander, catalog, queries, budgets.documentBytes());
     ingest = new Ingest(sources, catalog, readers);
-    collections = new CollectionAdmin(catalog, commander, facts.shards(), topics, ingest);
-    indexes = new IndexAdmin(catalog, commander, facts.shards());
-    operations = new OperationAdmin(catalog, commander, facts.shards());
-    cluster = new ClusterStatus(owners, local, replicas, peers, facts.shards(), config.zone());
+    SourceDrains drains = new SourceDrains(catalog, ingest);
+    parts.push(drains::close);
+    drains.start();
+    Decisions decisions = new Decisions(catalog, commander);
+    collections = new CollectionAdmin(decisions, topics, ingest);
+    indexes = new IndexAdmin(decisions);
+    operations = new OperationAdmin(decisions, clusterTopics);
+    cluster = new ClusterStatus(owners, local, replicas, peers, catalog, config.zone());
 
     Map<String, PeerHandler> handlers = new HashMap<>(queries.peerHandlers());
     handlers.put(Inquiries.ROUTE, inquiries);

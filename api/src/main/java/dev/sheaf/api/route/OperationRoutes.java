@@ -9,6 +9,7 @@ import dev.sheaf.api.http.Lane;
 import dev.sheaf.api.http.Route;
 import dev.sheaf.topology.Node;
 import java.util.List;
+import org.eclipse.jetty.http.HttpMethod;
 
 /** The cluster and its long work. */
 final class OperationRoutes {
@@ -25,6 +26,18 @@ final class OperationRoutes {
                 "List the instances and shards",
                 in -> node.cluster().describe())
             .in(Lane.WATCH),
+        Route.json(
+            GET,
+            "/v1/operations",
+            READ,
+            "List the latest operations",
+            in -> node.operations().list()),
+        LongWork.route(
+            node,
+            HttpMethod.POST,
+            Routes.COLLECTION + "/reshard",
+            "Change the shard key",
+            in -> node.operations().reshard(in.collection(), in.body())),
         Route.json(
             GET,
             OPERATION,

@@ -120,7 +120,11 @@ public final class CollectionLayout {
   /** Where the document lives. Refuses an {@code _id} or a shard key that cannot be stored. */
   public Placement place(byte[] document) {
     byte[] storedKey = storedKeys.of(document);
-    return new Placement(chunks.shardOf(storedKey, KeySpace.PREFIX_BYTES), storedKey);
+    return new Placement(ownerOf(storedKey), storedKey);
+  }
+
+  public int ownerOf(byte[] storedKey) {
+    return chunks.shardOf(storedKey, KeySpace.PREFIX_BYTES);
   }
 
   /** The shards that can hold the filter's matches. */
@@ -170,6 +174,10 @@ public final class CollectionLayout {
   public CollectionLayout withHidden(String indexName, boolean hidden) {
     IndexSpec index = hidden ? indexes.optional(indexName, "hidden") : index(indexName);
     return withIndex(index.withHidden(hidden));
+  }
+
+  public CollectionLayout withChunks(ChunkMap changed) {
+    return new CollectionLayout(id, name, key, unique, indexes, changed, storedKeys.repeats());
   }
 
   private CollectionLayout with(IndexList changed) {

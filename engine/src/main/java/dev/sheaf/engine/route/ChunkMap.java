@@ -3,15 +3,17 @@ package dev.sheaf.engine.route;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.sheaf.engine.value.Documents;
-import dev.sheaf.engine.value.KeyBuilder;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.bson.BsonArray;
@@ -21,90 +23,134 @@ import org.bson.BsonInt64;
 import org.bson.BsonValue;
 
 /**
- * Which shard owns each chunk key. The keys are cut into chunks at the edges of equal hash slots
- * and at split points. Neighbouring chunks of one shard form a <i>run</i>, which is all that
- * routing looks at, and all that is stored of the owners.
+ * Which shard owns each chunk key. Neighbouring chunks of one shard form a <i>run</i>, which is all
+ * that routing looks at, and all that is stored of the owners. Immutable.
  */
 public final class ChunkMap {
   public static final int DEFAULT_SLOTS = 1024;
 
-  /** Keeps a map's stored form well inside one Kafka record. */
+  /** The most that a collection can start with. */
   public static final int MAX_CHUNKS = 8192;
 
   private static final long FIRST_EPOCH = 1;
-  private static final byte[] BELOW_ALL = {};
-  private static final byte[] ABOVE_ALL = {(byte) 0xFF};
 
-  private final int slots;
+  public record Chunk(KeyRange keys, int shard) {}
+
+  private record Run(int firstChunk, KeyRange keys, int shard) {}
+
+  private final Cuts cuts;
   private final List<BsonDocument> splitPoints;
   private final List<Long> epochs;
   private final List<Run> runs = new ArrayList<>();
   private final Map<Integer, KeyRanges> owned = new TreeMap<>();
 
-  private record Run(int firstChunk, KeyRange keys, int shard) {}
-
   private ChunkMap(
-      ShardKey key,
-      int slots,
-      List<BsonDocument> points,
-      IntUnaryOperator owner,
-      List<Long> epochs) {
-    NavigableMap<byte[], BsonDocument> sorted = new TreeMap<>(Arrays::compareUnsigned);
-    for (BsonDocument point : points) {
-      if (sorted.put(key.encodeBound(point), Documents.shallowCopy(point)) != null) {
-        throw ShardKey.invalidBound(point, "is given twice. List each one once");
-      }
-    }
-    this.slots = slots;
-    this.splitPoints = List.copyOf(sorted.values());
+      Cuts cuts, List<BsonDocument> splitPoints, IntUnaryOperator owner, List<Long> epochs) {
+    this.cuts = cuts;
+    this.splitPoints = splitPoints;
     this.epochs = epochs;
-    List<byte[]> edges = new ArrayList<>(List.of(BELOW_ALL, ABOVE_ALL));
-    edges.addAll(sorted.keySet());
-    for (int slot = 1; slot < slots; slot++) edges.add(startOfSlot(slot));
-    edges.sort(Arrays::compareUnsigned);
+    List<byte[]> edges = cuts.edges();
     int first = 0;
+    int shard = owner.applyAsInt(0);
     for (int next = 1; next < edges.size(); next++) {
-      int shard = owner.applyAsInt(first);
-      if (next < edges.size() - 1 && owner.applyAsInt(next) == shard) continue;
+      int nextShard = next < edges.size() - 1 ? owner.applyAsInt(next) : -1;
+      if (nextShard == shard) continue;
       runs.add(new Run(first, new KeyRange(edges.get(first), edges.get(next)), shard));
       first = next;
+      shard = nextShard;
     }
     runs.stream()
         .collect(groupingBy(Run::shard))
         .forEach(
-            (shard, its) ->
-                owned.put(shard, KeyRanges.union(its.stream().map(Run::keys).toList())));
+            (each, its) -> owned.put(each, KeyRanges.union(its.stream().map(Run::keys).toList())));
   }
 
-  /**
-   * Equal slots of the hash, one run to a shard. The deal depends on nothing but the two counts, so
-   * collections that are hashed alike keep equal values on one shard.
-   */
+  /** Equal slots of the hash, one run to a shard. */
   public static ChunkMap hashed(ShardKey key, int slots, int shards) {
-    return new ChunkMap(key, slots, List.of(), slot -> slot * shards / slots, firstEpochs(shards));
+    Cuts cuts = Cuts.of(key, slots, new BitSet(), List.of());
+    return new ChunkMap(cuts, List.of(), slot -> slot * shards / slots, List.of());
   }
 
   /** Chunks between the points, dealt in turn. With no point, the first shard has everything. */
   public static ChunkMap ranged(ShardKey key, List<BsonDocument> points, int shards, int first) {
-    return new ChunkMap(key, 1, points, chunk -> (first + chunk) % shards, firstEpochs(shards));
+    Cuts cuts = Cuts.of(key, 1, new BitSet(), points);
+    List<BsonDocument> sorted =
+        points.stream()
+            .map(Documents::shallowCopy)
+            .sorted(Comparator.comparing(key::encodeBound, Arrays::compareUnsigned))
+            .toList();
+    return new ChunkMap(cuts, sorted, chunk -> (first + chunk) % shards, List.of());
   }
 
-  private static List<Long> firstEpochs(int shards) {
-    return Collections.nCopies(shards, FIRST_EPOCH);
+  /** A new map with each shard's number replaced by the one at that position. */
+  public ChunkMap dealtOver(List<Integer> shards) {
+    return new ChunkMap(cuts, splitPoints, chunk -> shards.get(ownerIn(cuts, chunk)), epochs);
   }
 
-  private byte[] startOfSlot(int slot) {
-    BigInteger offset = BigInteger.valueOf(slot).shiftLeft(64).divide(BigInteger.valueOf(slots));
-    return KeyField.writeHash(new KeyBuilder(), Long.MIN_VALUE + offset.longValue()).build();
-  }
-
+  /** The number that it started with. */
   public int slots() {
-    return slots;
+    return cuts.slots();
   }
 
-  /** In ascending order. */
+  /** Those that it started with, in ascending order. */
   public List<BsonDocument> splitPoints() {
     return splitPoints;
+  }
+
+  /** In key order. */
+  public List<Chunk> chunks() {
+    List<byte[]> edges = cuts.edges();
+    return IntStream.range(0, edges.size() - 1)
+        .mapToObj(
+            at -> new Chunk(new KeyRange(edges.get(at), edges.get(at + 1)), ownerIn(cuts, at)))
+        .toList();
+  }
+
+  /** The chunk key of a bound, as {@link #boundAt} writes one. Refuses one that does not fit. */
+  public static byte[] edgeOf(ShardKey key, BsonDocument bound) {
+    return Cuts.edgeOf(key, bound);
+  }
+
+  /** Whether a chunk starts or ends there. */
+  public boolean isEdge(byte[] key) {
+    return cuts.isEdge(key);
+  }
+
+  /** An edge as clients see it, where a hashed field gives its hash. */
+  public BsonDocument boundAt(ShardKey key, byte[] edge) {
+    return cuts.boundAt(key, edge);
+  }
+
+  /** With an edge at each of the bounds. Refuses too many chunks. */
+  public ChunkMap split(ShardKey key, List<BsonDocument> bounds) {
+    return recut(cuts.with(key, bounds));
+  }
+
+  /** With the range as one chunk. It must be whole chunks of one shard. */
+  public ChunkMap merge(KeyRange range) {
+    return recut(cuts.without(range));
+  }
+
+  private ChunkMap recut(Cuts changed) {
+    return new ChunkMap(changed, splitPoints, chunk -> ownerIn(changed, chunk), epochs);
+  }
+
+  private int ownerIn(Cuts some, int chunk) {
+    return shardOf(some.edges().get(chunk), 0);
+  }
+
+  /** With these whole chunks on the shard, and a new epoch for it and for those that had them. */
+  public ChunkMap withOwner(KeyRanges keys, int shard) {
+    Set<Integer> changed = new TreeSet<>(shardsOf(keys));
+    changed.add(shard);
+    int count = Math.max(epochs.size(), Collections.max(changed) + 1);
+    List<Long> next =
+        IntStream.range(0, count)
+            .mapToObj(each -> epochOf(each) + (changed.contains(each) ? 1 : 0))
+            .toList();
+    IntUnaryOperator owner =
+        chunk -> keys.contains(cuts.edges().get(chunk)) ? shard : ownerIn(cuts, chunk);
+    return new ChunkMap(cuts, splitPoints, owner, next);
   }
 
   /** The owner of the chunk key that starts at {@code start}. What follows it does not matter. */
@@ -140,6 +186,13 @@ public final class ChunkMap {
     return shard < epochs.size() ? epochs.get(shard) : FIRST_EPOCH;
   }
 
+  /** A number that rises whenever any range changes its owner. */
+  public long version() {
+    long version = 0;
+    for (long epoch : epochs) version += epoch - FIRST_EPOCH;
+    return version;
+  }
+
   private int runAt(byte[] key, int start) {
     int low = 0;
     int high = runs.size() - 1;
@@ -158,8 +211,8 @@ public final class ChunkMap {
     for (Run run : runs) {
       owners.add(new BsonArray(List.of(new BsonInt32(run.firstChunk), new BsonInt32(run.shard))));
     }
-    return new BsonDocument("slots", new BsonInt32(slots))
-        .append("points", new BsonArray(splitPoints))
+    return cuts.toBson()
+        .append("splitPoints", new BsonArray(splitPoints))
         .append("runs", owners)
         .append("epochs", new BsonArray(epochs.stream().map(BsonInt64::new).toList()));
   }
@@ -171,9 +224,8 @@ public final class ChunkMap {
       owners.put(pair.get(0).asInt32().getValue(), pair.get(1).asInt32().getValue());
     }
     return new ChunkMap(
-        key,
-        bson.getInt32("slots").getValue(),
-        bson.getArray("points").stream().map(BsonValue::asDocument).toList(),
+        Cuts.fromBson(key, bson),
+        bson.getArray("splitPoints").stream().map(BsonValue::asDocument).toList(),
         chunk -> owners.floorEntry(chunk).getValue(),
         bson.getArray("epochs").stream().map(epoch -> epoch.asInt64().getValue()).toList());
   }

@@ -59,6 +59,20 @@ public final class KeyRanges {
     return new KeyRanges(common);
   }
 
+  /** The keys that are not in the other set. */
+  public KeyRanges minus(KeyRanges other) {
+    List<KeyRange> rest = new ArrayList<>();
+    for (KeyRange range : ranges) {
+      byte[] from = range.from();
+      for (KeyRange hole : of(range).intersect(other).ranges) {
+        rest.add(new KeyRange(from, hole.from()));
+        from = hole.to();
+      }
+      rest.add(new KeyRange(from, range.to()));
+    }
+    return union(rest);
+  }
+
   public boolean contains(byte[] key) {
     int at = firstEndingAfter(key);
     return at < ranges.size() && Arrays.compareUnsigned(ranges.get(at).from(), key) <= 0;

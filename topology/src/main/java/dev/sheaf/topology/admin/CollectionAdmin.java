@@ -1,8 +1,6 @@
 package dev.sheaf.topology.admin;
 
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.topology.cluster.Catalog;
-import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.command.CatalogCommand.CreateCollection;
 import dev.sheaf.topology.command.CatalogCommand.Created;
 import dev.sheaf.topology.command.CatalogCommand.DropCollection;
@@ -13,21 +11,21 @@ import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.source.Ingest;
 import dev.sheaf.topology.store.Held;
 import java.util.Collection;
+import java.util.UUID;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 
 /** Creates, describes, lists and drops collections. */
 public final class CollectionAdmin {
-  private static final int MAX_DEFINITION_BYTES = 1 << 20;
+  static final int MAX_DEFINITION_BYTES = 1 << 20;
 
   private final Decisions decisions;
   private final Topics topics;
   private final Ingest ingest;
 
-  public CollectionAdmin(
-      Catalog catalog, Commander commander, int shards, Topics topics, Ingest ingest) {
-    this.decisions = new Decisions(catalog, commander, shards);
+  public CollectionAdmin(Decisions decisions, Topics topics, Ingest ingest) {
+    this.decisions = decisions;
     this.topics = topics;
     this.ingest = ingest;
   }
@@ -35,14 +33,15 @@ public final class CollectionAdmin {
   /** False if it exists as described. */
   public boolean create(String name, BsonDocument definition) {
     Decisions.checkSize("a collection", definition, MAX_DEFINITION_BYTES);
-    SourceSpec source = CollectionEntry.define(0, name, definition, decisions.shards()).source();
+    SourceSpec source =
+        CollectionEntry.define(0, name, definition, decisions.catalog().plan()).source();
     if (source != null && topics.isOwn(source.topic())) {
       throw Refusal.badRequest(
           "invalid_source",
           "The topic '%s' is this cluster's own, and cannot feed one of its collections."
               .formatted(source.topic()));
     }
-    CreateCollection command = new CreateCollection(name, definition, decisions.shards());
+    CreateCollection command = new CreateCollection(name, definition, UUID.randomUUID().toString());
     return decisions
         .catalog()
         .decide(command, Deadlines.standard())
@@ -71,9 +70,7 @@ public final class CollectionAdmin {
 
   private static BsonDocument definitionOf(Held collection) {
     BsonDocument description = new BsonDocument("name", new BsonString(collection.layout().name()));
-    description.putAll(collection.queryable().describe());
-    SourceSpec source = collection.entry().source();
-    if (source != null) description.put("source", source.describe());
+    description.putAll(collection.entry().definition());
     return description;
   }
 }

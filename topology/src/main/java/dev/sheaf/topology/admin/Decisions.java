@@ -6,12 +6,13 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.command.CatalogCommand;
+import dev.sheaf.topology.definition.Job;
 import dev.sheaf.topology.kafka.Deadlines;
-import java.util.stream.IntStream;
+import java.util.UUID;
 import org.bson.BsonDocument;
 
 /** Takes changes to the catalog, and waits for the shards to follow. */
-record Decisions(Catalog catalog, Commander commander, int shards) {
+public record Decisions(Catalog catalog, Commander commander) {
   /** The catalog sends a whole entry in one command, so what goes into it has a bound. */
   static void checkSize(String what, BsonDocument definition, int maxBytes) {
     if (Documents.bytesOf(definition).length <= maxBytes) return;
@@ -19,6 +20,15 @@ record Decisions(Catalog catalog, Commander commander, int shards) {
         Refusal.Kind.TOO_LARGE,
         "definition_too_large",
         "The definition of %s may take %d KiB at most.".formatted(what, maxBytes >> 10));
+  }
+
+  /** Gives the id of the operation. */
+  String submit(Job job) {
+    CatalogCommand.Submit command = new CatalogCommand.Submit(UUID.randomUUID().toString(), job);
+    return catalog
+        .decide(command, Deadlines.standard())
+        .answerAs(CatalogCommand.Started.class)
+        .operation();
   }
 
   void enact(CatalogCommand command) {
@@ -29,6 +39,6 @@ record Decisions(Catalog catalog, Commander commander, int shards) {
 
   /** Returns once every shard has taken all that the catalog has decided. */
   void awaitShards(Deadline deadline) {
-    commander.settle(IntStream.range(0, shards).boxed().toList(), deadline);
+    commander.settle(catalog.plan(deadline).allShards(), deadline);
   }
 }

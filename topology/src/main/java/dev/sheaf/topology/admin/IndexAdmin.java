@@ -2,16 +2,12 @@ package dev.sheaf.topology.admin;
 
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.value.Members;
-import dev.sheaf.topology.cluster.Catalog;
-import dev.sheaf.topology.cluster.Commander;
-import dev.sheaf.topology.command.CatalogCommand.BuildIndex;
 import dev.sheaf.topology.command.CatalogCommand.DropIndex;
 import dev.sheaf.topology.command.CatalogCommand.HideIndex;
-import dev.sheaf.topology.command.CatalogCommand.Started;
+import dev.sheaf.topology.definition.Job;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.store.Held;
 import java.util.List;
-import java.util.UUID;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 
@@ -21,13 +17,13 @@ public final class IndexAdmin {
 
   private final Decisions decisions;
 
-  public IndexAdmin(Catalog catalog, Commander commander, int shards) {
-    this.decisions = new Decisions(catalog, commander, shards);
+  public IndexAdmin(Decisions decisions) {
+    this.decisions = decisions;
   }
 
   /** Those that are complete. */
   public BsonDocument list(String collection) {
-    List<IndexSpec> indexes = current(collection).queryable().indexes();
+    List<IndexSpec> indexes = current(collection).queryable().listedIndexes();
     return new BsonDocument(
         "indexes", new BsonArray(indexes.stream().map(IndexSpec::describe).toList()));
   }
@@ -35,12 +31,7 @@ public final class IndexAdmin {
   /** Gives the id of the operation. */
   public String build(String collection, BsonDocument definition) {
     Decisions.checkSize("an index", definition, MAX_DEFINITION_BYTES);
-    BuildIndex command = new BuildIndex(collection, definition, UUID.randomUUID().toString());
-    return decisions
-        .catalog()
-        .decide(command, Deadlines.standard())
-        .answerAs(Started.class)
-        .operation();
+    return decisions.submit(new Job.Index(collection, definition));
   }
 
   public BsonDocument update(String collection, String index, BsonDocument request) {

@@ -2,39 +2,91 @@ package dev.sheaf.topology.admin;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.catalog.Operations;
+import dev.sheaf.topology.catalog.Registry;
 import dev.sheaf.topology.cluster.Catalog;
-import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Mark;
-import dev.sheaf.topology.command.CatalogCommand.CancelOperation;
+import dev.sheaf.topology.command.CatalogCommand;
+import dev.sheaf.topology.definition.ClusterPlan;
+import dev.sheaf.topology.definition.Job;
 import dev.sheaf.topology.definition.Operation;
+import dev.sheaf.topology.kafka.ClusterTopics;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Pause;
-import dev.sheaf.topology.kafka.Topics;
-import dev.sheaf.topology.machine.CatalogRules;
+import dev.sheaf.topology.store.Space;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 
-/** Follows and cancels long work. */
+/** Starts, follows and cancels long work. */
 public final class OperationAdmin {
-  private final Decisions decisions;
+  private static final int LISTED = 100;
 
-  public OperationAdmin(Catalog catalog, Commander commander, int shards) {
-    this.decisions = new Decisions(catalog, commander, shards);
+  private final Decisions decisions;
+  private final Catalog catalog;
+  private final ClusterTopics topics;
+
+  public OperationAdmin(Decisions decisions, ClusterTopics topics) {
+    this.decisions = decisions;
+    this.catalog = decisions.catalog();
+    this.topics = topics;
+  }
+
+  /** Gives the id of the operation. */
+  public String submit(Job job) {
+    return decisions.submit(job);
+  }
+
+  /** Gives the id of the operation. */
+  public String addShards(int count) {
+    Deadline deadline = Deadlines.standard();
+    // The catalog must have noted the first number of shards before there are more logs.
+    catalog
+        .read(catalog.end(deadline), Registry.PLAN, ClusterPlan.class, deadline)
+        .orElseThrow()
+        .checkGrowth(count);
+    topics.grow(count, deadline);
+    return submit(new Job.AddShards(count));
+  }
+
+  /** Gives the id of the operation. */
+  public String reshard(String collection, BsonDocument request) {
+    Decisions.checkSize("a shard key", request, CollectionAdmin.MAX_DEFINITION_BYTES);
+    return submit(new Job.Reshard(collection, request));
+  }
+
+  /** Those that run or wait, and the last of the others, the newest first. */
+  public BsonDocument list() {
+    Deadline deadline = Deadlines.standard();
+    List<Operation> all =
+        new ArrayList<>(
+            decisions
+                .commander()
+                .inquiries()
+                .read(catalog.end(deadline), Space.OPERATION.whole(), Operation.class, deadline));
+    all.sort(Comparator.comparingLong(Operation::number).reversed());
+    BsonArray listed = new BsonArray();
+    for (Operation operation : all) {
+      if (operation.isRunning() || listed.size() < LISTED) listed.add(operation.describe());
+    }
+    return new BsonDocument("operations", listed);
   }
 
   public BsonDocument get(String id) {
-    return read(catalogEnd(), id).describe();
+    return read(catalog.end(Deadlines.standard()), id).describe();
   }
 
   public BsonDocument cancel(String id) {
-    decisions.catalog().decide(new CancelOperation(id), Deadlines.standard());
+    catalog.decide(new CatalogCommand.CancelOperation(id), Deadlines.standard());
     return get(id);
   }
 
   /** Returns when it is done, however long that takes, or throws why it is not. */
   public BsonDocument await(String id) {
-    Mark start = catalogEnd();
+    Mark start = catalog.end(Deadlines.standard());
     Pause pause = new Pause();
     Operation operation = read(start, id);
     while (operation.isRunning() && pause.within(Deadline.never())) operation = read(start, id);
@@ -49,20 +101,15 @@ public final class OperationAdmin {
     throw reason.with("operation", new BsonString(id));
   }
 
-  private Mark catalogEnd() {
-    return decisions.commander().markEnds(List.of(Topics.CATALOG), Deadlines.standard()).get(0);
-  }
-
   private Operation read(Mark after, String id) {
     Deadline deadline = Deadlines.standard();
     Operation operation =
-        decisions
-            .commander()
-            .inquiries()
-            .read(after, CatalogRules.operationKey(id), Operation.class, deadline)
+        catalog
+            .read(after, Operations.keyOf(id), Operation.class, deadline)
             .orElseThrow(Operation::notFound);
-    // Whoever sees it done may count on the next query using the index.
-    if (operation.state().equals(Operation.DONE)) decisions.awaitShards(deadline);
+    // Whoever sees a build done may count on the next query using the index.
+    if (operation.state().equals(Operation.DONE) && operation.job() instanceof Job.Index)
+      decisions.awaitShards(deadline);
     return operation;
   }
 }

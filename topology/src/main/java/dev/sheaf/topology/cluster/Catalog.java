@@ -1,12 +1,15 @@
 package dev.sheaf.topology.cluster;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.topology.catalog.Operations;
 import dev.sheaf.topology.command.CatalogCommand;
+import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.RequestId;
+import dev.sheaf.topology.definition.ClusterPlan;
 import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.Pause;
@@ -15,12 +18,15 @@ import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -38,63 +44,116 @@ public final class Catalog implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
   private static final Duration POLL = Duration.ofSeconds(1);
 
+  /** The catalog after one whole command, so the collections of a group agree on their chunks. */
+  public record Snapshot(ClusterPlan plan, SortedMap<String, Held> collections) {
+    public Held named(String name) {
+      Held held = collections.get(name);
+      if (held == null) throw CollectionEntry.notFound(name);
+      return held;
+    }
+  }
+
   private final Brokers brokers;
   private final Commander commander;
   private final TopicPartition changelog;
   private final KafkaConsumer<byte[], byte[]> consumer;
-  private final Map<String, Held> collections = new ConcurrentHashMap<>();
   private final Thread follower = new Thread(this::follow, "sheaf-catalog");
-  private volatile Runnable onChange = () -> {};
+  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+  private final Map<Integer, Held> read = new HashMap<>();
+  private ClusterPlan readPlan;
+  private boolean hasNews;
+  private volatile Snapshot snapshot;
   private volatile long position;
 
-  public Catalog(Brokers brokers, Topics topics, Commander commander) {
+  /** {@code shards} counts only if the cluster is new. */
+  public Catalog(Brokers brokers, Topics topics, Commander commander, int shards) {
     this.brokers = brokers;
     this.commander = commander;
     this.changelog = new TopicPartition(topics.changelog(Topics.CATALOG_STORE), 0);
     this.consumer = brokers.consumer(Map.of(), Map.of("auto.offset.reset", "earliest"));
+    this.readPlan = ClusterPlan.first(shards);
+    this.snapshot = new Snapshot(readPlan, new TreeMap<>());
   }
 
-  /**
-   * Returns when it has read what was there. Only then is the listener told of the collections,
-   * since the changelog may still hold some that were dropped.
-   */
-  public void start(Consumer<Collection<Held>> listener, Deadline deadline) {
+  /** Returns when it has read what was there. */
+  public void start(Deadline deadline) {
+    commander.send(Topics.CATALOG, new CatalogCommand.Found(shards())).mark(deadline);
     follower.start();
     awaitPosition(new ListOffsetsOptions(IsolationLevel.READ_COMMITTED), deadline);
-    onChange = () -> listener.accept(collections.values());
-    onChange.run();
+  }
+
+  /** Runs it now, and after each change to a collection or the plan. It must be brief. */
+  public void onChange(Runnable listener) {
+    listeners.add(listener);
+    listener.run();
+  }
+
+  /** Perhaps a moment out of date. */
+  public Snapshot known() {
+    return snapshot;
+  }
+
+  /** Past open transactions too, since one that has just committed may not look so yet. */
+  public Snapshot latest(Deadline deadline) {
+    awaitPosition(new ListOffsetsOptions(IsolationLevel.READ_UNCOMMITTED), deadline);
+    return snapshot;
   }
 
   /** Perhaps a moment out of date, but not found only if it really does not exist. */
   public Held cached(String name, Deadline deadline) {
-    Held held = collections.get(name);
+    Held held = snapshot.collections().get(name);
     return held != null ? held : current(name, deadline);
   }
 
   public Held current(String name, Deadline deadline) {
-    catchUp(deadline);
-    Held held = collections.get(name);
-    if (held == null) throw CollectionEntry.notFound(name);
-    return held;
+    return latest(deadline).named(name);
   }
 
   /** In the order of their names. */
   public Collection<Held> all(Deadline deadline) {
-    catchUp(deadline);
-    return new TreeMap<>(collections).values();
+    return latest(deadline).collections().values();
+  }
+
+  public ClusterPlan plan() {
+    return snapshot.plan();
+  }
+
+  public ClusterPlan plan(Deadline deadline) {
+    return latest(deadline).plan();
+  }
+
+  public int shards() {
+    return plan().shards();
+  }
+
+  /** Those that have work left, in the order of the queue. */
+  public List<Operation> operations(Deadline deadline) {
+    Mark end = end(deadline);
+    return commander
+        .inquiries()
+        .read(end, Space.QUEUE.whole(), Operations.Queued.class, deadline)
+        .stream()
+        .flatMap(
+            queued ->
+                read(end, Operations.keyOf(queued.operation()), Operation.class, deadline).stream())
+        .toList();
+  }
+
+  /** A place in the catalog's log past all that has been sent to it. */
+  public Mark end(Deadline deadline) {
+    return commander.markEnds(List.of(Topics.CATALOG), deadline).get(0);
+  }
+
+  public <T> Optional<T> read(Mark after, byte[] key, Class<T> type, Deadline deadline) {
+    return commander.inquiries().read(after, key, type, deadline);
   }
 
   /** Has the catalog decide, and throws its refusal. */
-  public Outcome decide(CatalogCommand command, Deadline deadline) {
+  public Outcome decide(Command command, Deadline deadline) {
     RequestId id = RequestId.fresh(System.currentTimeMillis());
     Outcome outcome = commander.call(Topics.CATALOG, command, id, deadline);
     outcome.check();
     return outcome;
-  }
-
-  /** Past open transactions too, since one that has just committed may not look so yet. */
-  private void catchUp(Deadline deadline) {
-    awaitPosition(new ListOffsetsOptions(IsolationLevel.READ_UNCOMMITTED), deadline);
   }
 
   private void awaitPosition(ListOffsetsOptions which, Deadline deadline) {
@@ -118,10 +177,10 @@ public final class Catalog implements AutoCloseable {
 
   private void readMore() {
     try {
-      boolean changed = false;
-      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) changed |= take(record);
+      Snapshot before = snapshot;
+      consumer.poll(POLL).forEach(this::take);
       position = consumer.position(changelog);
-      if (changed) onChange.run();
+      if (!before.equals(snapshot)) listeners.forEach(Runnable::run);
     } catch (WakeupException closed) {
       throw closed;
     } catch (KafkaException failure) {
@@ -130,18 +189,31 @@ public final class Catalog implements AutoCloseable {
     }
   }
 
-  private boolean take(ConsumerRecord<byte[], byte[]> record) {
+  private void take(ConsumerRecord<byte[], byte[]> record) {
     byte[] key = record.key();
-    if (!Space.NAMED.holds(key)) return false;
-    String name = new String(key, 1, key.length - 1, UTF_8);
-    if (record.value() == null) collections.remove(name);
-    else collections.put(name, new Held(Records.decode(record.value(), CollectionEntry.class)));
-    return true;
+    if (Space.COLLECTION.holds(key)) {
+      if (record.value() == null) read.remove(KeySpace.collectionOf(key));
+      else
+        read.put(
+            KeySpace.collectionOf(key),
+            new Held(Records.decode(record.value(), CollectionEntry.class)));
+      hasNews = true;
+    } else if (Space.PLAN.holds(key)) {
+      readPlan = Records.decode(record.value(), ClusterPlan.class);
+      hasNews = true;
+    } else if (Space.APPLIED.holds(key) && hasNews) {
+      SortedMap<String, Held> byName = new TreeMap<>();
+      read.values().stream()
+          .filter(held -> !held.entry().isSuccessor())
+          .forEach(held -> byName.put(held.entry().name(), held));
+      snapshot = new Snapshot(readPlan, Collections.unmodifiableSortedMap(byName));
+      hasNews = false;
+    }
   }
 
   @Override
   public void close() {
-    onChange = () -> {};
+    listeners.clear();
     consumer.wakeup();
   }
 }

@@ -4,7 +4,6 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.peer.Peers;
-import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
@@ -46,7 +45,7 @@ public final class ClusterStatus implements PeerHandler {
   private final ActiveShards local;
   private final Replicas replicas;
   private final Peers peers;
-  private final int shards;
+  private final Catalog catalog;
   private final @Nullable String zone;
 
   public ClusterStatus(
@@ -54,20 +53,20 @@ public final class ClusterStatus implements PeerHandler {
       ActiveShards local,
       Replicas replicas,
       Peers peers,
-      int shards,
+      Catalog catalog,
       @Nullable String zone) {
     this.replicas = replicas;
     this.owners = owners;
     this.local = local;
     this.peers = peers;
-    this.shards = shards;
+    this.catalog = catalog;
     this.zone = zone;
   }
 
   /** Whether this instance can answer for every shard, and reach the catalog. */
   public boolean ready() {
     Map<String, Report> reports = reports();
-    return IntStream.range(Topics.CATALOG, shards)
+    return IntStream.range(Topics.CATALOG, catalog.shards())
         .allMatch(shard -> serverOf(shard, reports).isPresent());
   }
 
@@ -91,10 +90,12 @@ public final class ClusterStatus implements PeerHandler {
                     .append("zone", orNull(report.zone()))
                     .append("diskFull", BsonBoolean.valueOf(report.diskFull()))));
     List<BsonDocument> each =
-        IntStream.range(0, shards).mapToObj(id -> describe(id, reports)).toList();
+        IntStream.range(0, catalog.plan(Deadlines.standard()).shards())
+            .mapToObj(id -> describe(id, reports))
+            .toList();
     return new BsonDocument("instances", instances)
         .append("shards", new BsonArray(each))
-        .append("primaryShard", new BsonInt32(CollectionEntry.PRIMARY_SHARD));
+        .append("primaryShard", new BsonInt32(catalog.plan().primary()));
   }
 
   private BsonDocument describe(int shard, Map<String, Report> reports) {

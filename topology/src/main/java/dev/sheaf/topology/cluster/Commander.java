@@ -9,6 +9,7 @@ import dev.sheaf.topology.command.Commands;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.RequestId;
 import dev.sheaf.topology.kafka.Brokers;
+import dev.sheaf.topology.kafka.Pause;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.machine.Machine;
 import java.time.Duration;
@@ -65,7 +66,8 @@ public final class Commander implements AutoCloseable {
       Map<Integer, ? extends Command> commands, RequestId id, Deadline deadline) {
     byte[] key = id.toBytes();
     SortedMap<Integer, Outcome> outcomes = new TreeMap<>();
-    while (outcomes.size() < commands.size()) {
+    Pause pause = new Pause();
+    while (true) {
       List<Sent> all = new ArrayList<>();
       commands.forEach(
           (shard, command) -> {
@@ -76,11 +78,11 @@ public final class Commander implements AutoCloseable {
             inquiries
                 .read(sent.mark(deadline), Machine.outcomeKey(key), Outcome.class, deadline)
                 .orElseThrow(Commander::forgotten);
-        if (outcome.isDeferred()) deadline.check();
-        else outcomes.put(sent.shard(), outcome);
+        if (!outcome.isDeferred()) outcomes.put(sent.shard(), outcome);
       }
+      if (outcomes.size() == commands.size()) return outcomes;
+      if (!pause.within(deadline)) throw deadline.refusal();
     }
-    return outcomes;
   }
 
   /** Places in the logs that lie past all that has been sent to these shards, by anyone. */

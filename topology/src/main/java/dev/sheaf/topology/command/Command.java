@@ -7,6 +7,7 @@ public sealed interface Command
         Command.Agree,
         Command.Claim,
         CatalogCommand,
+        CopyCommand,
         SchemaCommand,
         SourceCommand,
         WriteCommand {

@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
 public record Outcome(
     long offset, byte @Nullable [] answer, @Nullable BsonDocument refusal, @Nullable String fault) {
 
-  private static final BsonDocument DEFERRAL =
-      new Refusal(Refusal.Kind.BUSY, "shard_busy", "The shard is busy with slow writes.").toBson();
+  private static final BsonDocument DEFERRAL = deferral().toBson();
 
-  /** The command was not looked at, and may be sent again under the same id. */
-  public static Outcome deferredAt(long offset) {
-    return new Outcome(offset, null, DEFERRAL, null);
+  /** What a shard throws to have a command sent again. */
+  public static Refusal deferral() {
+    return new Refusal(Refusal.Kind.BUSY, "shard_busy", "The shard cannot take the write yet.");
   }
 
+  /** Whether the command did nothing, and may be sent again under the same id. */
   public boolean isDeferred() {
     return DEFERRAL.equals(refusal);
   }

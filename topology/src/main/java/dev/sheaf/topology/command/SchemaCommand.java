@@ -6,7 +6,11 @@ import dev.sheaf.topology.definition.CollectionEntry;
 public sealed interface SchemaCommand extends Command {
   record Define(CollectionEntry collection) implements SchemaCommand {}
 
-  record Drop(int collection) implements SchemaCommand {}
+  /** {@code succeeded} if a reshard has replaced it, so that its source's records are kept. */
+  record Drop(int collection, boolean succeeded) implements SchemaCommand {}
+
+  /** To a new shard, which reports once it has come this far. */
+  record Enlist(String operation) implements SchemaCommand {}
 
   record PurgeStep(int collection) implements SchemaCommand {}
 

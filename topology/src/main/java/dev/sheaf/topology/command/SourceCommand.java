@@ -14,16 +14,24 @@ import org.jspecify.annotations.Nullable;
  * <p>A reader may die and another repeat its records, so a shard keeps how far it has taken each
  * source partition and skips what is below. A command also names {@code previous}, how far the same
  * reader's last command to this shard went (0 at first). If the shard is not that far, one was lost
- * and it takes nothing, so it never passes a record that it has not seen.
+ * and it takes nothing, so it never passes a record that it has not seen. A shard notes the last
+ * command that it did not take whole, for whatever reason, and the reader then starts again.
  */
 public sealed interface SourceCommand extends Command {
   int collection();
 
   /**
+   * @param version of the chunk map by which the reader routed them
    * @param direct changes to documents that lie on this shard
    * @param tracked changes to ids that have their home here, wherever their documents lie
    */
-  record Take(Origin origin, long previous, long through, List<Change> direct, List<Change> tracked)
+  record Take(
+      Origin origin,
+      long version,
+      long previous,
+      long through,
+      List<Change> direct,
+      List<Change> tracked)
       implements SourceCommand {
     @Override
     public int collection() {
@@ -56,9 +64,27 @@ public sealed interface SourceCommand extends Command {
   /**
    * Tells an id's home what clients did to its documents, or what stands in place of one refused.
    *
+   * @param version of the shard's chunk map
    * @param seen the {@code sentAt} of the home's last {@link Place} that the shard had applied
    */
-  record Note(int collection, int shard, long seen, List<Copy> copies) implements SourceCommand {}
+  record Note(int collection, long version, long seen, List<Copy> copies)
+      implements SourceCommand {}
+
+  /** From an id's home, which needs the stored document for the record at this offset. */
+  record Fetch(Origin origin, long offset, int home, byte[] storedKey) implements SourceCommand {
+    @Override
+    public int collection() {
+      return origin.collection();
+    }
+  }
+
+  /** The answer to a {@link Fetch}. */
+  record Fetched(Origin origin, long offset, byte @Nullable [] document) implements SourceCommand {
+    @Override
+    public int collection() {
+      return origin.collection();
+    }
+  }
 
   /** A partition of a source. A topic that is deleted and made again has another id. */
   record Origin(int collection, String topicId, int partition) {}

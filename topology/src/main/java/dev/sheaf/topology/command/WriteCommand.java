@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.update.Update;
 import java.util.List;
 import java.util.Optional;
@@ -17,9 +18,16 @@ public sealed interface WriteCommand extends Command {
   /** Stores those that it can, and answers {@link Inserted}. */
   record Insert(Target target, List<byte[]> documents) implements WriteCommand {}
 
-  /** Works through a bounded part of the matches past a stored key. Answers {@link Modified}. */
-  record Modify(Target target, Modification modification, byte @Nullable [] after)
+  /**
+   * Works through a bounded part of the matches past a stored key, but for those that the same
+   * write has swept on other shards. Answers {@link Modified}.
+   */
+  record Modify(
+      Target target, Modification modification, byte @Nullable [] after, List<Swept> swept)
       implements WriteCommand {}
+
+  /** Stored keys of the collection that had this id and shard key, which a reshard may replace. */
+  record Swept(int collection, BsonDocument shardKey, List<KeyRange> keys) {}
 
   /** Modifies the document at the stored key, if it still matches. Answers {@link Modified}. */
   record ModifyOne(Target target, Modification modification, byte[] storedKey)
@@ -48,7 +56,7 @@ public sealed interface WriteCommand extends Command {
 
   /** A collection, and the ownership epoch of this shard under which the write was routed. */
   record Target(int collection, long epoch) {
-    private static final String OUTDATED = "collection_dropped";
+    private static final String OUTDATED = "routing_outdated";
 
     public static Target of(CollectionLayout layout, int shard) {
       return new Target(layout.id(), layout.chunks().epochOf(shard));
@@ -56,9 +64,10 @@ public sealed interface WriteCommand extends Command {
 
     public static Refusal outdated() {
       return new Refusal(
-          Refusal.Kind.NOT_FOUND, OUTDATED, "The collection was dropped during the write.");
+          Refusal.Kind.CONFLICT, OUTDATED, "The collection was moved or dropped during the write.");
     }
 
+    /** Such a write did nothing, and its sender routes it again. */
     public static boolean isOutdated(Refusal refusal) {
       return refusal.code().equals(OUTDATED);
     }

@@ -1,21 +1,26 @@
 package dev.sheaf.topology.definition;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.route.ChunkMap;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Key;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.value.Members;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
+import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -24,23 +29,54 @@ import org.jspecify.annotations.Nullable;
  * A collection as the catalog and every shard know it.
  *
  * @param layout has the indexes that are still being built too, since writes keep those up
- * @param shards the cluster's count when it was created, over which its ids' homes are spread
  */
 public record CollectionEntry(
-    CollectionLayout layout, List<Build> builds, @Nullable SourceSpec source, int shards) {
-  public static final int PRIMARY_SHARD = 0;
+    CollectionLayout layout, List<Build> builds, Traits traits, Siting siting, Flows flows) {
+  /** The group of the unsharded collections. */
+  public static final String PRIMARY_GROUP = "primary";
 
   private static final Pattern NAME =
       Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_.-]{0,127}");
+  private static final List<String> TRAIT_FIELDS = List.of("source", "view", "changes");
   private static final String[] FIELDS =
-      Stream.concat(CollectionLayout.DEFINITION_FIELDS.stream(), Stream.of("source"))
+      Stream.concat(CollectionLayout.DEFINITION_FIELDS.stream(), TRAIT_FIELDS.stream())
           .toArray(String[]::new);
 
   /** An index that queries may not use yet. */
   public record Build(int index, String operation) {}
 
-  /** Refuses a bad name or definition. */
-  public static CollectionEntry define(int id, String name, BsonDocument definition, int shards) {
+  /**
+   * @param lineage its first id, which stays when a reshard gives it another
+   * @param homes the number of shards when it was created, over which its ids' homes are spread
+   */
+  public record Traits(
+      int lineage,
+      int homes,
+      @Nullable SourceSpec source,
+      @Nullable ViewSpec view,
+      boolean changes) {}
+
+  /** All collections of a group have one chunk map. */
+  public record Siting(String group, List<ZoneRange> zones) {}
+
+  public enum Stage {
+    OPEN,
+    /** A view that does not have all its rows yet. */
+    FILLING,
+    /** The copy that a reshard makes, which no client sees. */
+    SUCCESSOR
+  }
+
+  /**
+   * @param views the ids of those that are filled
+   * @param floor the source's records below it were all taken under an earlier chunk map
+   */
+  public record Flows(
+      Stage stage, List<Integer> views, @Nullable Transfer transfer, List<SourcePosition> floor) {}
+
+  /** Refuses a bad name or definition. Its chunks are dealt as for the first of its group. */
+  public static CollectionEntry define(
+      int id, String name, BsonDocument definition, ClusterPlan plan) {
     if (!NAME.matcher(name).matches()) {
       throw Refusal.badRequest(
           "invalid_name",
@@ -49,11 +85,48 @@ public record CollectionEntry(
               .formatted(Excerpt.of(new BsonString(name))));
     }
     Members members = Members.of("a collection's definition", definition, FIELDS);
+    CollectionLayout layout = dealt(id, name, members, plan);
+    Traits traits =
+        new Traits(
+            id,
+            plan.shards(),
+            members.value("source").map(SourceSpec::parse).orElse(null),
+            members.value("view").map(ViewSpec::parse).orElse(null),
+            members.flag("changes", false));
+    if (traits.view() != null) layout = viewLayout(traits.view(), layout, members);
+    Flows flows =
+        new Flows(traits.view() == null ? Stage.OPEN : Stage.FILLING, List.of(), null, List.of());
     return new CollectionEntry(
-        CollectionLayout.define(id, name, members, shards, PRIMARY_SHARD),
-        List.of(),
-        members.value("source").map(SourceSpec::parse).orElse(null),
-        shards);
+        layout, List.of(), traits, new Siting(groupOf(layout), List.of()), flows);
+  }
+
+  private static CollectionLayout viewLayout(
+      ViewSpec view, CollectionLayout layout, Members definition) {
+    if (definition.value("source").isPresent() || definition.flag("changes", false)) {
+      throw Refusal.badRequest(
+          "invalid_view", "A view only follows its base. Give 'source' and 'changes' to the base.");
+    }
+    return view.compile().fit(layout);
+  }
+
+  private static CollectionLayout dealt(int id, String name, Members definition, ClusterPlan plan) {
+    List<Integer> open = plan.openShards();
+    int first = Math.max(0, open.indexOf(plan.primary()));
+    CollectionLayout layout = CollectionLayout.define(id, name, definition, open.size(), first);
+    // The primary shard keeps its collections while it is being drained.
+    List<Integer> shards =
+        layout.key().sharded() ? open : Collections.nCopies(open.size(), plan.primary());
+    return layout.withChunks(layout.chunks().dealtOver(shards));
+  }
+
+  private static String groupOf(CollectionLayout layout) {
+    if (!layout.key().sharded()) return PRIMARY_GROUP;
+    boolean isOneHash = layout.key().leadsWithHash() && layout.key().pattern().size() == 1;
+    return isOneHash ? "hashed " + layout.chunks().slots() : ownGroup(layout);
+  }
+
+  private static String ownGroup(CollectionLayout layout) {
+    return "collection " + layout.id();
   }
 
   public static Refusal notFound(String name) {
@@ -68,8 +141,76 @@ public record CollectionEntry(
     return layout.id();
   }
 
-  public List<Integer> allShards() {
-    return IntStream.range(0, shards).boxed().toList();
+  public String name() {
+    return layout.name();
+  }
+
+  public int lineage() {
+    return traits.lineage();
+  }
+
+  public @Nullable SourceSpec source() {
+    return traits.source();
+  }
+
+  public @Nullable ViewSpec view() {
+    return traits.view();
+  }
+
+  public boolean changes() {
+    return traits.changes();
+  }
+
+  public String group() {
+    return siting.group();
+  }
+
+  public List<ZoneRange> zones() {
+    return siting.zones();
+  }
+
+  public List<Integer> views() {
+    return flows.views();
+  }
+
+  public @Nullable Transfer transfer() {
+    return flows.transfer();
+  }
+
+  /** Of its chunks, until the cleaning after it has ended. */
+  public Transfer.@Nullable Move move() {
+    Transfer transfer = transfer();
+    return transfer == null ? null : transfer.move();
+  }
+
+  public boolean isTransferredBy(String operation) {
+    Transfer transfer = transfer();
+    return transfer != null && transfer.operation().equals(operation);
+  }
+
+  public boolean isFilling() {
+    return flows.stage() == Stage.FILLING;
+  }
+
+  public boolean isSuccessor() {
+    return flows.stage() == Stage.SUCCESSOR;
+  }
+
+  public boolean isReadableOn(int shard) {
+    Transfer transfer = transfer();
+    return flows.stage() == Stage.OPEN && (transfer == null || !transfer.refusesReads(shard));
+  }
+
+  /** Whether clients, its source and expiry may change its documents there at the moment. */
+  public boolean isWritableOn(int shard) {
+    Transfer transfer = transfer();
+    return !isSuccessor() && (transfer == null || !transfer.holdsWrites(shard));
+  }
+
+  /** The offset below which the source partition's records may be taken at the moment. */
+  public long sourceLimit(String topicId, int partition) {
+    Transfer transfer = transfer();
+    return transfer == null ? Long.MAX_VALUE : transfer.sourceLimit(topicId, partition);
   }
 
   /** The layout with only the indexes that are complete. */
@@ -93,21 +234,65 @@ public record CollectionEntry(
   }
 
   public CollectionEntry withLayout(CollectionLayout changed) {
-    return new CollectionEntry(changed, builds, source, shards);
+    return new CollectionEntry(changed, builds, traits, siting, flows);
+  }
+
+  public CollectionEntry withChunks(ChunkMap chunks) {
+    return withLayout(layout.withChunks(chunks));
   }
 
   public CollectionEntry withBuild(Build build) {
     return new CollectionEntry(
-        layout, Stream.concat(builds.stream(), Stream.of(build)).toList(), source, shards);
+        layout, Stream.concat(builds.stream(), Stream.of(build)).toList(), traits, siting, flows);
   }
 
   public CollectionEntry withoutBuild(Build build) {
     return new CollectionEntry(
-        layout, builds.stream().filter(each -> !each.equals(build)).toList(), source, shards);
+        layout,
+        builds.stream().filter(each -> !each.equals(build)).toList(),
+        traits,
+        siting,
+        flows);
+  }
+
+  /** With any, it leaves its group for good. */
+  public CollectionEntry withZones(List<ZoneRange> zones) {
+    Siting changed = new Siting(zones.isEmpty() ? group() : ownGroup(layout), zones);
+    return new CollectionEntry(layout, builds, traits, changed, flows);
+  }
+
+  public CollectionEntry withStage(Stage stage) {
+    return with(new Flows(stage, views(), transfer(), flows.floor()));
+  }
+
+  public CollectionEntry withViews(List<Integer> views) {
+    return with(new Flows(flows.stage(), views, transfer(), flows.floor()));
+  }
+
+  public CollectionEntry withTransfer(@Nullable Transfer transfer) {
+    return with(new Flows(flows.stage(), views(), transfer, flows.floor()));
+  }
+
+  /** Remembers how far the source of that collection has been drained. */
+  public CollectionEntry withFloorOf(CollectionEntry drained) {
+    List<SourcePosition> floor =
+        SourcePosition.furthest(drained.flows.floor(), requireNonNull(drained.transfer()).cut());
+    return with(new Flows(flows.stage(), views(), transfer(), floor));
+  }
+
+  /** As the successor of that collection. */
+  public CollectionEntry succeeding(CollectionEntry old) {
+    Traits inherited = new Traits(old.lineage(), old.traits.homes(), source(), view(), changes());
+    return new CollectionEntry(layout, builds, inherited, siting, flows).withStage(Stage.SUCCESSOR);
+  }
+
+  private CollectionEntry with(Flows changed) {
+    return new CollectionEntry(layout, builds, traits, siting, changed);
   }
 
   /** Whether a record may move its document, so that a home must remember where each id is. */
   public boolean tracksIds() {
+    SourceSpec source = source();
     return source != null
         && !source.fixedKey()
         && !SourceSpec.OFFSET.equals(source.id())
@@ -123,13 +308,26 @@ public record CollectionEntry(
   public int homeOf(BsonValue id) {
     CRC32C hash = new CRC32C();
     hash.update(KeyBuilder.encode(id));
-    return (int) (hash.getValue() % shards);
+    return (int) (hash.getValue() % traits.homes());
+  }
+
+  /** With its complete indexes, and defaults filled in: what {@link #define} takes. */
+  public BsonDocument definition() {
+    BsonDocument definition = queryable().describe();
+    if (traits.source() != null) definition.put("source", traits.source().describe());
+    if (traits.view() != null) definition.put("view", traits.view().describe());
+    return definition.append("changes", BsonBoolean.valueOf(changes()));
   }
 
   /** The fields in which two definitions differ. */
   public List<String> differencesFrom(CollectionEntry other) {
     List<String> fields = new ArrayList<>(layout.differencesFrom(other.layout));
-    if (!Objects.equals(source, other.source)) fields.add("source");
+    BsonDocument mine = definition();
+    BsonDocument theirs = other.definition();
+    for (String field : TRAIT_FIELDS) {
+      if (!Key.of(mine.get(field, BsonNull.VALUE))
+          .equals(Key.of(theirs.get(field, BsonNull.VALUE)))) fields.add(field);
+    }
     return fields;
   }
 }

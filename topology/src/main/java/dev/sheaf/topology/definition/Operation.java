@@ -1,34 +1,48 @@
 package dev.sheaf.topology.definition;
 
 import dev.sheaf.engine.Refusal;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An index build, which the catalog follows to its end whichever instances come and go.
+ * A job, which the catalog follows to its end whichever instances come and go.
  *
- * @param progress each shard's, from 0 to 1
- * @param refusal why it failed or was cancelled
+ * @param number its place in the queue
+ * @param shares the reports that its phase waits for
+ * @param balances for each collection, what was sent into it less what has arrived
+ * @param refusal why it failed or was cancelled. It may still be cleaning then.
  */
 public record Operation(
     String id,
-    String collection,
-    String index,
+    long number,
+    Job job,
     String state,
-    List<Double> progress,
+    Phase phase,
+    List<Share> shares,
+    List<Balance> balances,
     @Nullable BsonDocument refusal) {
   public static final String RUNNING = "running";
   public static final String DONE = "done";
   public static final String FAILED = "failed";
   public static final String CANCELLED = "cancelled";
 
-  public static Operation start(String id, String collection, String index, int shards) {
-    return new Operation(id, collection, index, RUNNING, Collections.nCopies(shards, 0.0), null);
+  /** The share of the progress that stands for the phases after the copy. */
+  private static final double CUTOVER = 0.05;
+
+  /** Done at a progress of 1. */
+  public record Share(int collection, int shard, double progress) {
+    public static final int NO_COLLECTION = 0;
+  }
+
+  public record Balance(int collection, Tally missing) {}
+
+  public static Operation queued(String id, long number, Job job) {
+    return new Operation(id, number, job, RUNNING, Phase.WAITING, List.of(), List.of(), null);
   }
 
   public static Refusal notFound() {
@@ -38,44 +52,77 @@ public record Operation(
         "There is no operation with that id. One is forgotten 7 days after it ends.");
   }
 
+  public static Refusal cancellation(String reason) {
+    return Refusal.conflict(
+        "operation_cancelled", "The operation did not finish: %s.".formatted(reason));
+  }
+
   public boolean isRunning() {
     return state.equals(RUNNING);
   }
 
   public boolean isThrough() {
-    return progress.stream().allMatch(share -> share >= 1);
+    return shares.stream().allMatch(share -> share.progress() >= 1);
   }
 
-  public Operation withProgress(int shard, double share) {
-    List<Double> shares = new ArrayList<>(progress);
-    shares.set(shard, share);
-    return new Operation(id, collection, index, state, shares, refusal);
+  public boolean awaits(int collection, int shard) {
+    return shares.stream()
+        .anyMatch(
+            each ->
+                each.collection() == collection && each.shard() == shard && each.progress() < 1);
+  }
+
+  public Operation in(Phase next, List<Share> awaited) {
+    return new Operation(id, number, job, state, next, awaited, balances, refusal);
+  }
+
+  public Operation with(Share reported) {
+    return in(
+        phase,
+        shares.stream()
+            .map(
+                each ->
+                    each.collection() == reported.collection() && each.shard() == reported.shard()
+                        ? reported
+                        : each)
+            .toList());
+  }
+
+  public Operation with(Balance change) {
+    Map<Integer, Tally> sums = new TreeMap<>(Map.of(change.collection(), change.missing()));
+    balances.forEach(each -> sums.merge(each.collection(), each.missing(), Tally::plus));
+    List<Balance> summed =
+        sums.entrySet().stream().map(each -> new Balance(each.getKey(), each.getValue())).toList();
+    return new Operation(id, number, job, state, phase, shares, summed, refusal);
+  }
+
+  public Operation without(int collection) {
+    return new Operation(
+        id,
+        number,
+        job,
+        state,
+        phase,
+        shares.stream().filter(each -> each.collection() != collection).toList(),
+        balances.stream().filter(each -> each.collection() != collection).toList(),
+        refusal);
   }
 
   public Operation done() {
-    return new Operation(
-        id, collection, index, DONE, Collections.nCopies(progress.size(), 1.0), null);
+    return new Operation(id, number, job, DONE, phase, List.of(), List.of(), null);
   }
 
-  public Operation failed(Refusal cause) {
-    return new Operation(id, collection, index, FAILED, progress, cause.toBson());
-  }
-
-  public Operation cancelled(String reason) {
-    Refusal cause =
-        Refusal.conflict("operation_cancelled", "The index was not built: %s.".formatted(reason));
-    return new Operation(id, collection, index, CANCELLED, progress, cause.toBson());
+  /** {@code end} is {@link #FAILED} or {@link #CANCELLED}. */
+  public Operation stopped(String end, Refusal cause) {
+    return new Operation(id, number, job, end, phase, shares, balances, cause.toBson());
   }
 
   public BsonDocument describe() {
-    double share = progress.stream().mapToDouble(Double::doubleValue).average().orElseThrow();
-    BsonDocument description =
-        new BsonDocument("operation", new BsonString(id))
-            .append("kind", new BsonString("index build"))
-            .append("collection", new BsonString(collection))
-            .append("index", new BsonString(index))
-            .append("state", new BsonString(state))
-            .append("progress", new BsonDouble(Math.floor(share * 1000) / 1000));
+    BsonDocument description = new BsonDocument("operation", new BsonString(id));
+    description.putAll(job.describe());
+    description.put("state", new BsonString(state));
+    description.put("progress", new BsonDouble(Math.floor(progress() * 1000) / 1000));
+    if (isRunning()) description.put("phase", new BsonString(phase.text()));
     if (refusal != null) {
       Refusal cause = Refusal.fromBson(refusal);
       description.put(
@@ -84,5 +131,15 @@ public record Operation(
               .append("detail", new BsonString(cause.detail())));
     }
     return description;
+  }
+
+  private double progress() {
+    if (!isRunning()) return state.equals(DONE) ? 1 : 0;
+    double share = shares.stream().mapToDouble(Share::progress).average().orElse(0);
+    return switch (phase) {
+      case WAITING, WORKING -> share;
+      case COPY -> share * (1 - CUTOVER);
+      default -> 1 - CUTOVER;
+    };
   }
 }

@@ -2,6 +2,7 @@ package dev.sheaf.topology.definition;
 
 import dev.sheaf.engine.layout.CollectionLayout;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import org.bson.BsonBinaryReader;
 import org.bson.BsonBinaryWriter;
@@ -13,6 +14,7 @@ import org.bson.codecs.Codec;
 import org.bson.codecs.CollectionCodecProvider;
 import org.bson.codecs.DecoderContext;
 import org.bson.codecs.EncoderContext;
+import org.bson.codecs.EnumCodecProvider;
 import org.bson.codecs.ValueCodecProvider;
 import org.bson.codecs.configuration.CodecRegistries;
 import org.bson.codecs.configuration.CodecRegistry;
@@ -29,12 +31,13 @@ public final class Records {
   private static final DecoderContext DECODING = DecoderContext.builder().build();
   private static final CodecRegistry CODECS =
       CodecRegistries.fromRegistries(
-          CodecRegistries.fromCodecs(new LayoutCodec()),
+          CodecRegistries.fromCodecs(new LayoutCodec(), new JobCodec()),
           CodecRegistries.fromProviders(
               List.of(
                   new ValueCodecProvider(),
                   new BsonValueCodecProvider(),
                   new CollectionCodecProvider(),
+                  new EnumCodecProvider(),
                   new RecordCodecProvider())));
 
   private Records() {}
@@ -67,6 +70,40 @@ public final class Records {
 
   private static <T> void write(BsonWriter writer, Class<T> type, Object value) {
     CODECS.get(type).encode(writer, type.cast(value), ENCODING);
+  }
+
+  /** A document whose one field has the name of the job's kind. */
+  private static final class JobCodec implements Codec<Job> {
+    @Override
+    public void encode(BsonWriter writer, Job job, EncoderContext context) {
+      writer.writeStartDocument();
+      writer.writeName(job.getClass().getSimpleName());
+      write(writer, job.getClass(), job);
+      writer.writeEndDocument();
+    }
+
+    @Override
+    public Job decode(BsonReader reader, DecoderContext context) {
+      reader.readStartDocument();
+      String name = reader.readName();
+      Class<?> kind =
+          Arrays.stream(Job.class.getPermittedSubclasses())
+              .filter(each -> each.getSimpleName().equals(name))
+              .findAny()
+              .orElseThrow(
+                  () ->
+                      new IllegalStateException(
+                          "This release cannot run a job of the kind %s. Upgrade this instance."
+                              .formatted(name)));
+      Job job = (Job) CODECS.get(kind).decode(reader, context);
+      reader.readEndDocument();
+      return job;
+    }
+
+    @Override
+    public Class<Job> getEncoderClass() {
+      return Job.class;
+    }
   }
 
   private static final class LayoutCodec implements Codec<CollectionLayout> {

@@ -2,6 +2,7 @@ package dev.sheaf.topology.machine;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.WriteCommand;
 import dev.sheaf.topology.command.WriteCommand.Failure;
 import dev.sheaf.topology.command.WriteCommand.Insert;
@@ -16,6 +17,7 @@ import dev.sheaf.topology.command.WriteCommand.Transact;
 import dev.sheaf.topology.command.WriteCommand.Transacted;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.store.Fault;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.State;
 import java.lang.management.ManagementFactory;
@@ -42,12 +44,12 @@ final class ClientWrites {
 
   private final int shard;
   private final State state;
-  private final Outbox outbox;
+  private final Edits edits;
 
-  ClientWrites(int shard, State state, Outbox outbox) {
+  ClientWrites(int shard, State state, Edits edits) {
     this.shard = shard;
     this.state = state;
-    this.outbox = outbox;
+    this.edits = edits;
   }
 
   /** Gives the answer in its stored form. */
@@ -61,7 +63,7 @@ final class ClientWrites {
             "The write's answer would take over %d MiB. Send it in parts."
                 .formatted(ANSWER_BYTES >> 20));
       }
-      work.draft.commit(shard, outbox);
+      work.draft.commit(edits);
       return answer;
     } catch (Refusal refusal) {
       if (refusal.kind() != Refusal.Kind.DEADLINE) throw refusal;
@@ -83,7 +85,9 @@ final class ClientWrites {
       if (command instanceof Transact transaction) return transact(transaction.steps());
       if (command instanceof Modify modify) {
         Modifier modifier = modifier(modify.target(), modify.modification());
-        return modifier.result(modifier.step(modify.after(), STEP_DOCUMENTS, STEP_BYTES));
+        return modifier.result(
+            modifier.step(
+                modify.after(), new SweptKeys(modify.swept()), STEP_DOCUMENTS, STEP_BYTES));
       }
       ModifyOne one = (ModifyOne) command;
       Modifier modifier = modifier(one.target(), one.modification());
@@ -111,6 +115,8 @@ final class ClientWrites {
     }
 
     private Transacted transact(List<Step> steps) {
+      steps.forEach(
+          step -> collectionAt(step.target())); // Those refusals are the sender's to act on.
       List<Modified> results = new ArrayList<>();
       for (Step step : steps) {
         try {
@@ -133,7 +139,7 @@ final class ClientWrites {
       byte[] after = null;
       do {
         deadline.check();
-        after = modifier.step(after, Transact.MAX_DOCUMENTS + 1, TRANSACTION_BYTES);
+        after = modifier.step(after, SweptKeys.NONE, Transact.MAX_DOCUMENTS + 1, TRANSACTION_BYTES);
         checkTransactionSize();
       } while (after != null);
       Modified result = modifier.result(null);
@@ -164,6 +170,7 @@ final class ClientWrites {
       if (held == null || held.layout().chunks().epochOf(shard) != target.epoch()) {
         throw Target.outdated();
       }
+      if (!held.entry().isWritableOn(shard)) throw Outcome.deferral();
       return held;
     }
   }

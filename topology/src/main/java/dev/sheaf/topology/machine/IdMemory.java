@@ -1,6 +1,5 @@
 package dev.sheaf.topology.machine;
 
-import dev.sheaf.engine.layout.Placement;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.topology.command.SourceCommand.Copy;
 import dev.sheaf.topology.command.SourceCommand.Note;
@@ -21,11 +20,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class IdMemory {
   /**
-   * {@code sentAt} is the offset at which the home sent the document, or 0 if a client wrote it.
+   * @param sentUnder the version of the chunk map by which the home sent the document
+   * @param sentAt the offset at which it did, or 0 if a client wrote it
    */
-  public record Whereabouts(int shard, byte[] storedKey, @Nullable BsonValue version, long sentAt) {
-    boolean isAt(Placement place) {
-      return Arrays.equals(storedKey, place.storedKey());
+  public record Whereabouts(
+      byte[] storedKey, @Nullable BsonValue version, long sentUnder, long sentAt) {
+    boolean isAt(byte[] key) {
+      return Arrays.equals(storedKey, key);
+    }
+
+    /** All that was sent under an earlier map arrived before that was replaced. */
+    boolean wasOnItsWayAt(Note note) {
+      return sentUnder >= note.version() && sentAt > note.seen();
     }
 
     boolean isNewerThan(@Nullable BsonValue other) {
@@ -68,16 +74,15 @@ public final class IdMemory {
   void take(Note note) {
     for (Copy copy : note.copies()) {
       BsonValue id = copy.id();
-      Placement place = new Placement(note.shard(), copy.storedKey());
+      byte[] place = copy.storedKey();
       List<Whereabouts> documents = new ArrayList<>(recall(note.collection(), id));
       // A record still on its way to that shard will overwrite what the client did.
-      if (documents.stream().anyMatch(each -> each.isAt(place) && each.sentAt() > note.seen())) {
+      if (documents.stream().anyMatch(each -> each.isAt(place) && each.wasOnItsWayAt(note))) {
         continue;
       }
       documents.removeIf(each -> each.isAt(place));
       if (copy.exists()) {
-        documents.add(
-            new Whereabouts(note.shard(), copy.storedKey(), copy.summary().get("version"), 0));
+        documents.add(new Whereabouts(place, copy.summary().get("version"), 0, 0));
       }
       remember(note.collection(), id, documents);
     }

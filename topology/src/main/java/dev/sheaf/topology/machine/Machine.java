@@ -1,13 +1,18 @@
 package dev.sheaf.topology.machine;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.topology.catalog.CatalogRules;
 import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.command.CopyCommand;
+import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.SchemaCommand;
 import dev.sheaf.topology.command.SourceCommand;
 import dev.sheaf.topology.command.WriteCommand;
 import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.store.Expiry;
+import dev.sheaf.topology.store.Fault;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
 import java.util.Optional;
@@ -29,15 +34,19 @@ public final class Machine {
   private final SchemaChanges schema;
   private final SourceChanges sources;
   private final ClientWrites writes;
+  private final Edits edits;
+  private final Transfers transfers;
   private State.Applied applied;
 
   public Machine(int shard, State state, Outbox outbox) {
     this.state = state;
     this.expiry = new Expiry(state);
     this.catalog = new CatalogRules(state, outbox, expiry);
-    this.schema = new SchemaChanges(shard, state, outbox);
-    this.sources = new SourceChanges(shard, state, outbox);
-    this.writes = new ClientWrites(shard, state, outbox);
+    this.edits = new Edits(shard, state, outbox);
+    this.transfers = new Transfers(shard, state, outbox, edits);
+    this.schema = new SchemaChanges(shard, state, outbox, transfers);
+    this.sources = new SourceChanges(shard, state, outbox, edits);
+    this.writes = new ClientWrites(shard, state, edits);
     this.applied = state.read(APPLIED, State.Applied.class).orElse(new State.Applied(-1, 0));
   }
 
@@ -51,17 +60,15 @@ public final class Machine {
    */
   public void apply(
       Command command, byte @Nullable [] requestId, long offset, long time, boolean hurried) {
-    if (offset <= applied.offset() || command instanceof Command.Barrier) return;
+    if (offset <= applied.offset()) return;
     if (command instanceof Command.Tick) {
       if (!expiry.sweep(time) && time - applied.time() < IDLE_MARK_MILLIS) return;
     } else if (requestId == null) {
       dispatch(command, offset, time);
     } else if (!isDecided(requestId)) {
-      boolean defers = hurried && command instanceof WriteCommand;
-      state.write(
-          outcomeKey(requestId),
-          defers ? Outcome.deferredAt(offset) : outcomeOf(command, offset, time));
+      state.write(outcomeKey(requestId), outcomeOf(command, offset, time, hurried));
     }
+    edits.flush();
     applied = new State.Applied(offset, time);
     state.write(APPLIED, applied);
   }
@@ -71,8 +78,9 @@ public final class Machine {
     return kept.isPresent() && !kept.get().isDeferred();
   }
 
-  private Outcome outcomeOf(Command command, long offset, long time) {
+  private Outcome outcomeOf(Command command, long offset, long time, boolean hurried) {
     try {
+      if (hurried && command instanceof WriteCommand) throw Outcome.deferral();
       return new Outcome(offset, dispatch(command, offset, time), null, null);
     } catch (Refusal refusal) {
       return new Outcome(offset, null, refusal.toBson(), null);
@@ -89,7 +97,8 @@ public final class Machine {
     if (command instanceof Command.Agree agree) return agree.proposal();
     if (command instanceof Command.Claim claim) return firstProposal(claim);
     if (command instanceof SourceCommand records) sources.apply(records, offset);
-    else schema.apply((SchemaCommand) command);
+    else if (command instanceof CopyCommand copy) transfers.apply(copy);
+    else if (command instanceof SchemaCommand change) schema.apply(change);
     return null;
   }
 

@@ -49,13 +49,15 @@ final class Modifier {
    * Modifies up to {@code documents} matches past a stored key, or fewer if the draft reaches
    * {@code bytes}. Gives the key to go on after, or null if it is through.
    */
-  byte @Nullable [] step(byte @Nullable [] after, int documents, long bytes) {
+  byte @Nullable [] step(byte @Nullable [] after, SweptKeys swept, int documents, long bytes) {
     int limit = asked.multi() ? documents : 1;
     Matches.Found found =
         Matches.next(collection.queryable(), shard, draft.store(), filter, after, limit, deadline);
     for (byte[] key : found.storedKeys()) {
       deadline.check();
-      modify(key, requireNonNull(draft.store().get(key)));
+      byte[] document = requireNonNull(draft.store().get(key));
+      if (swept.includes(key, document)) continue;
+      modify(key, document);
       if (!asked.multi()) return null;
       if (draft.bytes() >= bytes) return key;
     }

@@ -1,7 +1,10 @@
 package dev.sheaf.topology.machine;
 
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.Entries;
+import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.SourceCommand.Origin;
 import dev.sheaf.topology.command.SourceCommand.Unusable;
 import dev.sheaf.topology.definition.Records;
@@ -11,6 +14,7 @@ import dev.sheaf.topology.store.State;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import org.bson.RawBsonDocument;
 
 /** Sends source records that cannot be used to the rejected topic, and keeps a list of the last. */
 public final class Rejections {
@@ -28,12 +32,12 @@ public final class Rejections {
   }
 
   void add(Held collection, Origin origin, Unusable record) {
-    long number = last(collection.id()) + 1;
+    int lineage = collection.entry().lineage();
+    long number = last(lineage) + 1;
     String reason = record.reason();
     state.write(
-        key(collection.id(), number),
-        new Rejected(number, origin.partition(), record.offset(), reason));
-    if (number > LISTED) state.delete(key(collection.id(), number - LISTED));
+        key(lineage, number), new Rejected(number, origin.partition(), record.offset(), reason));
+    if (number > LISTED) state.delete(key(lineage, number - LISTED));
     Map<String, String> headers = new TreeMap<>();
     headers.put("collection", collection.layout().name());
     headers.put("topic", Objects.requireNonNull(collection.entry().source()).topic());
@@ -43,14 +47,19 @@ public final class Rejections {
     outbox.reject(headers, record.key(), record.value());
   }
 
-  private long last(int collection) {
-    KeyRange listed = Space.REJECTED.of(collection);
+  void add(Held collection, Origin origin, long offset, byte[] document, Refusal unfit) {
+    byte[] json = JsonWriter.bytesOf(new RawBsonDocument(document));
+    add(collection, origin, Unusable.of(offset, unfit.detail(), null, json));
+  }
+
+  private long last(int lineage) {
+    KeyRange listed = Space.REJECTED.of(lineage);
     try (Entries entries = state.scan(listed.from(), listed.to(), true)) {
       return entries.next() ? Records.decode(entries.value(), Rejected.class).number() : 0;
     }
   }
 
-  private static byte[] key(int collection, long number) {
-    return Space.REJECTED.key(collection).unsigned(number, Long.BYTES).build();
+  private static byte[] key(int lineage, long number) {
+    return Space.REJECTED.key(lineage).unsigned(number, Long.BYTES).build();
   }
 }

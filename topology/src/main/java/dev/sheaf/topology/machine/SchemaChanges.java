@@ -1,24 +1,29 @@
 package dev.sheaf.topology.machine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.IndexEntries;
 import dev.sheaf.engine.layout.Uniqueness;
 import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.Entries;
 import dev.sheaf.engine.store.KeySpace;
-import dev.sheaf.topology.command.CatalogCommand.ReportProgress;
+import dev.sheaf.topology.command.CatalogCommand;
+import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.SchemaCommand;
 import dev.sheaf.topology.command.SchemaCommand.BuildStep;
 import dev.sheaf.topology.command.SchemaCommand.PurgeStep;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.CollectionEntry.Build;
+import dev.sheaf.topology.definition.Operation;
+import dev.sheaf.topology.definition.Phase;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
 import dev.sheaf.topology.store.State.Walked;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -30,16 +35,15 @@ import java.util.stream.Stream;
  * the next to the shard's own log, so that writes run in between and any new owner goes on with it.
  */
 final class SchemaChanges {
-  /** A step takes some milliseconds, which is all that a write behind it waits. */
-  private static final int STEP_KEYS = 2_000;
-
-  private static final int STEP_BYTES = 8 << 20;
 
   private final int shard;
   private final State state;
   private final Outbox outbox;
 
-  SchemaChanges(int shard, State state, Outbox outbox) {
+  private final Transfers transfers;
+
+  SchemaChanges(int shard, State state, Outbox outbox, Transfers transfers) {
+    this.transfers = transfers;
     this.shard = shard;
     this.state = state;
     this.outbox = outbox;
@@ -49,7 +53,9 @@ final class SchemaChanges {
     if (command instanceof SchemaCommand.Define define) {
       define(define.collection());
     } else if (command instanceof SchemaCommand.Drop drop) {
-      drop(drop.collection());
+      drop(drop);
+    } else if (command instanceof SchemaCommand.Enlist enlist) {
+      report(enlist.operation(), Operation.Share.NO_COLLECTION, 1);
     } else if (command instanceof PurgeStep step) {
       purge(step.collection());
     } else {
@@ -67,6 +73,14 @@ final class SchemaChanges {
     for (Build build : entry.builds()) {
       if (!before.contains(build)) build(new BuildStep(entry.id(), build.index()));
     }
+    transfers.follow(
+        old == null ? null : old.entry().transfer(), requireNonNull(state.collection(entry.id())));
+  }
+
+  private void report(String operation, int collection, double progress) {
+    outbox.send(
+        Topics.CATALOG,
+        CatalogCommand.Report.of(operation, Phase.WORKING, collection, shard, progress));
   }
 
   private void build(BuildStep step) {
@@ -76,10 +90,10 @@ final class SchemaChanges {
     String operation = build.get().operation();
     try {
       double progress = indexNext(held, held.entry().indexOf(build.get()));
-      outbox.send(Topics.CATALOG, new ReportProgress(operation, shard, progress, null));
+      report(operation, held.id(), progress);
       if (progress < 1) outbox.send(shard, step);
     } catch (Refusal unfit) {
-      outbox.send(Topics.CATALOG, new ReportProgress(operation, shard, 0, unfit.toBson()));
+      outbox.send(Topics.CATALOG, new CatalogCommand.Fail(operation, unfit.toBson()));
     }
   }
 
@@ -91,9 +105,17 @@ final class SchemaChanges {
         state
             .read(progress, Walked.class)
             .orElse(new Walked(KeySpace.DOCUMENTS.start(held.id()), 0));
-    Walked after = stepFrom(before, end);
+    Steps.Step taken =
+        Steps.over(
+            state,
+            KeyRanges.of(new KeyRange(before.upTo(), end)),
+            before.upTo(),
+            Steps.LOCAL,
+            (key, document) -> IndexEntries.checkIndexable(held.layout(), index, document));
+    Walked after =
+        new Walked(taken.next() == null ? end : taken.next(), before.documents() + taken.keys());
     KeyRange step = new KeyRange(before.upTo(), after.upTo());
-    forEach(step, (key, document) -> IndexEntries.checkIndexable(held.layout(), index, document));
+
     state.write(progress, after);
     if (index.unique()) {
       forEach(
@@ -110,57 +132,45 @@ final class SchemaChanges {
     }
   }
 
-  private Walked stepFrom(Walked before, byte[] end) {
-    int count = 0;
-    try (Entries documents = state.scan(before.upTo(), end, false)) {
-      for (long bytes = 0; documents.next(); bytes += documents.value().length, count++) {
-        if (count == STEP_KEYS || bytes >= STEP_BYTES) {
-          return new Walked(documents.key(), before.documents() + count);
-        }
-      }
+  private void drop(SchemaCommand.Drop drop) {
+    int collection = drop.collection();
+    int lineage = requireNonNull(state.collection(collection)).entry().lineage();
+    if (!drop.succeeded()) {
+      Stream.of(Space.LEDGER, Space.REJECTED)
+          .forEach(few -> Steps.deleteAll(state, few.of(lineage)));
     }
-    return new Walked(end, before.documents() + count);
-  }
-
-  private void drop(int collection) {
     state.delete(Space.COLLECTION.key(collection).build());
     state.write(Space.PURGE.key(collection).build(), new Walked(new byte[0], 0));
     purge(collection);
   }
 
-  /** Deletes key by key, since only a key's own tombstone removes it from the changelog. */
   private void purge(int collection) {
     byte[] marker = Space.PURGE.key(collection).build();
     byte[] resume = state.read(marker, Walked.class).orElseThrow().upTo();
-    for (KeyRange range : rangesOf(collection)) {
-      if (Arrays.compareUnsigned(range.to(), resume) <= 0) continue;
-      byte[] from = Arrays.compareUnsigned(range.from(), resume) < 0 ? resume : range.from();
-      Walked step = stepFrom(new Walked(from, 0), range.to());
-      List<byte[]> keys = new ArrayList<>();
-      forEach(new KeyRange(from, step.upTo()), (key, value) -> keys.add(key));
-      keys.forEach(state::delete);
-      if (!Arrays.equals(step.upTo(), range.to())) {
-        state.write(marker, step);
-        outbox.send(shard, new PurgeStep(collection));
-        return;
-      }
+    byte[] next = Steps.delete(state, rangesOf(collection), resume);
+    if (next == null) {
+      state.delete(marker);
+    } else {
+      state.write(marker, new Walked(next, 0));
+      outbox.send(shard, new PurgeStep(collection));
     }
-    state.delete(marker);
   }
 
-  private static List<KeyRange> rangesOf(int collection) {
+  private static KeyRanges rangesOf(int collection) {
     Stream<KeyRange> own =
         Stream.of(
                 Space.BUILD,
                 Space.TAKEN,
-                Space.LEDGER,
-                Space.REJECTED,
+                Space.FETCHED,
                 Space.ID_MEMORY,
-                Space.HOME_SEEN)
+                Space.HOME_SEEN,
+                Space.SENDING,
+                Space.RECEIVING,
+                Space.GROUP,
+                Space.VIEW_COUNTS)
             .map(space -> space.of(collection));
-    return Stream.concat(
-            own, Stream.of(KeyRange.startingWith(KeySpace.DOCUMENTS.start(collection))))
-        .sorted((one, other) -> Arrays.compareUnsigned(one.from(), other.from()))
-        .toList();
+    return KeyRanges.union(
+        Stream.concat(own, Stream.of(KeyRange.startingWith(KeySpace.DOCUMENTS.start(collection))))
+            .toList());
   }
 }

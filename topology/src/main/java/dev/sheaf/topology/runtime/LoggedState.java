@@ -3,6 +3,7 @@ package dev.sheaf.topology.runtime;
 import dev.sheaf.engine.store.Entries;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.State;
+import java.util.Map;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
@@ -10,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads the local copy directly, and writes to it through Kafka Streams' changelogging. */
 record LoggedState(State local, KeyValueStore<Bytes, byte[]> logged) implements State {
   @Override
-  public @Nullable Held collection(int id) {
-    return local.collection(id);
+  public Map<Integer, Held> collections() {
+    return local.collections();
   }
 
   @Override

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Commands;
+import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.SourceCommand;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.machine.Machine;
-import dev.sheaf.topology.machine.Outbox;
 import dev.sheaf.topology.store.State;
 import java.util.Map;
 import org.apache.kafka.streams.processor.api.Processor;

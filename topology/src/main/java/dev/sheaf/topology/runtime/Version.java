@@ -65,7 +65,7 @@ final class Version implements ShardSnapshot {
   @Override
   public @Nullable CollectionLayout layout(int collection) {
     Held held = collections.get(collection);
-    return held == null ? null : held.queryable();
+    return held == null || !held.entry().isReadableOn(shard) ? null : held.queryable();
   }
 
   @Override

@@ -8,7 +8,9 @@ import dev.sheaf.topology.command.SourceCommand.Change;
 import dev.sheaf.topology.command.SourceCommand.Origin;
 import dev.sheaf.topology.command.SourceCommand.Take;
 import dev.sheaf.topology.command.SourceCommand.Unusable;
+import dev.sheaf.topology.definition.CollectionEntry;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -22,20 +24,22 @@ final class Feed {
   private final Origin origin;
   private final Decoder decoder;
   private final int ledgerShard;
-  private final long[] lastTake;
+  private final long version;
+  private final Map<Integer, Long> lastTake = new HashMap<>();
   private long lastAccount = UNANNOUNCED;
   private long from;
 
-  Feed(Origin origin, Decoder decoder, int shards, long from) {
+  Feed(Origin origin, Decoder decoder, CollectionEntry collection, long from) {
     this.origin = origin;
     this.decoder = decoder;
-    this.ledgerShard = ledgerShardOf(origin.partition(), shards);
-    this.lastTake = new long[shards];
+    this.ledgerShard = origin.partition() % collection.traits().homes();
+    this.version = collection.layout().chunks().version();
     this.from = from;
   }
 
-  static int ledgerShardOf(int partition, int shards) {
-    return partition % shards;
+  /** The offset of the first record that it has not sent. */
+  long next() {
+    return from;
   }
 
   /** The ledger will count what lies between as skipped. */
@@ -81,9 +85,10 @@ final class Feed {
     List<Change> direct = new ArrayList<>();
     List<Change> tracked = new ArrayList<>();
     batch.forEach(each -> (each.tracked() ? tracked : direct).add(each.change()));
-    long previous = lastTake[shard];
-    lastTake[shard] = batch.get(batch.size() - 1).change().offset() + 1;
-    return new Take(origin, previous, lastTake[shard], direct, tracked);
+    long previous = lastTake.getOrDefault(shard, 0L);
+    long through = batch.get(batch.size() - 1).change().offset() + 1;
+    lastTake.put(shard, through);
+    return new Take(origin, version, previous, through, direct, tracked);
   }
 
   private Account account(long through, List<Unusable> unusable) {

@@ -9,6 +9,7 @@ import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.cluster.Tokens;
 import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.SourcePosition;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Pause;
@@ -67,7 +68,7 @@ public final class Ingest {
       throw badOffsets("the collection has no source, or its topic does not exist yet");
     }
     // The homes of ids have sent their records on by now, and this waits for that second hop.
-    List<Mark> ends = settings.commander().settle(collection.allShards(), deadline);
+    List<Mark> ends = settings.commander().settle(catalog.plan(deadline).allShards(), deadline);
     return new BsonDocument("token", Tokens.of(ends));
   }
 
@@ -104,7 +105,7 @@ public final class Ingest {
     Pause pause = new Pause();
     while (unread(collection, topic, targets, deadline) > 0) {
       if (!pause.within(deadline)) throw deadline.refusal();
-      if (catalog.cached(name, deadline).id() != collection.id()) {
+      if (catalog.cached(name, deadline).entry().lineage() != collection.lineage()) {
         throw CollectionEntry.notFound(name);
       }
     }
@@ -120,7 +121,7 @@ public final class Ingest {
     Map<TopicPartition, OffsetAndMetadata> committed =
         Brokers.await(
             admin
-                .listConsumerGroupOffsets(settings.groupOf(collection.id()))
+                .listConsumerGroupOffsets(settings.groupOf(collection))
                 .partitionsToOffsetAndMetadata(),
             // Long enough that a call at the very end of a sync does not pass for a failure of
             // Kafka.
@@ -133,6 +134,30 @@ public final class Ingest {
     return unread;
   }
 
+  /** How many of the source's offsets the shards have yet to commit. */
+  public long lag(CollectionEntry collection, Deadline deadline) {
+    return topicOf(collection, deadline)
+        .map(found -> unread(collection, found, ends(found, deadline), deadline))
+        .orElse(0L);
+  }
+
+  /** Whether the shards have committed all below the positions that can still be read. */
+  boolean hasReached(CollectionEntry collection, List<SourcePosition> cut, Deadline deadline) {
+    TopicDescription topic = topicOf(collection, deadline).orElse(null);
+    if (topic == null) return true;
+    Map<TopicPartition, Long> targets = new HashMap<>();
+    settings
+        .brokers()
+        .offsets(Brokers.partitionsOf(topic), OffsetSpec.earliest(), deadline)
+        .forEach(
+            (partition, oldest) -> {
+              long target =
+                  SourcePosition.offsetIn(cut, topic.topicId().toString(), partition.partition());
+              if (target > oldest) targets.put(partition, target);
+            });
+    return unread(collection, topic, targets, deadline) == 0;
+  }
+
   /** The source's state, its lag, and how many records were gone before they were read. */
   public BsonDocument status(CollectionEntry collection) {
     Deadline deadline = Deadlines.in(STATUS_MILLIS);
@@ -140,13 +165,10 @@ public final class Ingest {
         new BsonDocument("state", new BsonString("running"))
             .append("lag", BsonNull.VALUE)
             .append("skipped", BsonNull.VALUE);
-    Optional<String> failure = readers.failureOf(collection.id());
+    Optional<String> failure = readers.failureOf(collection);
     try {
-      Optional<TopicDescription> topic = topicOf(collection, deadline);
-      if (topic.isEmpty()) status.put("state", new BsonString("waiting"));
-      long lag =
-          topic.map(found -> unread(collection, found, ends(found, deadline), deadline)).orElse(0L);
-      status.put("lag", new BsonInt64(lag));
+      if (topicOf(collection, deadline).isEmpty()) status.put("state", new BsonString("waiting"));
+      status.put("lag", new BsonInt64(lag(collection, deadline)));
       long skipped =
           readAll(collection, Space.LEDGER, Ledger.class, deadline).stream()
               .flatMap(List::stream)
@@ -194,8 +216,8 @@ public final class Ingest {
   private <T> List<List<T>> readAll(
       CollectionEntry collection, Space space, Class<T> type, Deadline deadline) {
     Commander commander = settings.commander();
-    return commander.markEnds(collection.allShards(), deadline).stream()
-        .map(end -> commander.inquiries().read(end, space.of(collection.id()), type, deadline))
+    return commander.markEnds(catalog.plan().allShards(), deadline).stream()
+        .map(end -> commander.inquiries().read(end, space.of(collection.lineage()), type, deadline))
         .toList();
   }
 

@@ -7,7 +7,9 @@ import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.command.SourceCommand.Origin;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.machine.SourceChanges;
 import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.State;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -17,6 +19,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
@@ -43,26 +48,30 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
 
   private static final int ROUND_RECORDS = 8_000;
   private static final Duration IDLE_POLL = Duration.ofMillis(500);
+  private static final Duration HELD_POLL = Duration.ofMillis(10);
   private static final int METADATA_MILLIS = 2_000;
   private static final long PATIENCE_MILLIS = 60_000;
 
   private record Round(List<Commander.Sent> sent, Map<TopicPartition, OffsetAndMetadata> reached) {}
 
   private final SourceSettings settings;
-  private final Held collection;
+  private final Supplier<Held> latest;
   private final String topic;
   private final String topicId;
-  private final Decoder decoder;
+
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final Map<TopicPartition, Feed> feeds = new HashMap<>();
   private final Deque<Round> unsettled = new ArrayDeque<>();
 
-  Reading(SourceSettings settings, Held collection, TopicDescription topic) {
+  private Held collection;
+
+  Reading(SourceSettings settings, Supplier<Held> latest, TopicDescription topic) {
     this.settings = settings;
-    this.collection = collection;
+    this.latest = latest;
+    this.collection = latest.get();
     this.topic = topic.name();
     this.topicId = topic.topicId().toString();
-    this.decoder = new Decoder(collection, settings.maxDocumentBytes());
+
     Map<String, Object> defaults =
         Map.of(
             "session.timeout.ms",
@@ -78,7 +87,7 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
     Map<String, Object> fixed =
         Map.of(
             "group.id",
-            settings.groupOf(collection.id()),
+            settings.groupOf(collection.entry()),
             "group.protocol",
             "classic",
             // An eager assignor: every rebalance starts all feeds afresh.
@@ -95,6 +104,7 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
     Deadline nextLook = Deadlines.in(0);
     while (true) {
       ConsumerRecords<byte[], byte[]> records = poll();
+      if (!follow(latest.get())) continue;
       if (nextLook.passed() || hasNews()) {
         // After the poll, so that a new topic's records are never taken for the old one's.
         if (!isSameTopic()) return;
@@ -107,9 +117,27 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
     }
   }
 
+  /** False if the records have other owners now, and are to be read again. */
+  private boolean follow(Held now) {
+    Held before = collection;
+    collection = now;
+    if (!now.equals(before)) consumer.resume(consumer.paused());
+    if (now.id() == before.id()
+        && now.layout().chunks().version() == before.layout().chunks().version()) return true;
+    startAgain();
+    return false;
+  }
+
+  private void startAgain() {
+    unsettled.clear();
+    consumer.resume(consumer.paused());
+    onPartitionsAssigned(List.copyOf(feeds.keySet()));
+  }
+
   private ConsumerRecords<byte[], byte[]> poll() {
     try {
-      return consumer.poll(unsettled.isEmpty() ? IDLE_POLL : Duration.ZERO);
+      Duration idle = consumer.paused().isEmpty() ? IDLE_POLL : HELD_POLL;
+      return consumer.poll(unsettled.isEmpty() ? idle : Duration.ZERO);
     } catch (OffsetOutOfRangeException gone) {
       Map<TopicPartition, Long> asked = gone.offsetOutOfRangePartitions();
       consumer
@@ -126,6 +154,7 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
 
   private boolean hasNews() {
     return feeds.entrySet().stream()
+        .filter(feed -> !consumer.paused().contains(feed.getKey()))
         .anyMatch(feed -> feed.getValue().hasNewsAt(consumer.position(feed.getKey())));
   }
 
@@ -143,9 +172,17 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
         (partition, feed) -> {
           // It also passes offsets that hold no record, such as a transaction's marker.
           long position = consumer.position(partition);
-          if (!feed.hasNewsAt(position)) return;
+          long limit = collection.entry().sourceLimit(topicId, partition.partition());
+          if (position > limit) {
+            position = Math.max(limit, feed.next());
+            consumer.seek(partition, position);
+            consumer.pause(List.of(partition));
+          }
+          if (position > limit || !feed.hasNewsAt(position)) return;
           feed.send(
-              records.records(partition),
+              records.records(partition).stream()
+                  .takeWhile(record -> record.offset() < limit)
+                  .toList(),
               position,
               (shard, command) -> round.sent().add(settings.commander().send(shard, command)));
           round.reached().put(partition, new OffsetAndMetadata(position, topicId));
@@ -155,9 +192,16 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
 
   private void settle(Round round) {
     Deadline deadline = patience();
-    Map<Integer, Mark> last = new HashMap<>();
-    round.sent().forEach(sent -> last.put(sent.shard(), sent.mark(deadline)));
-    last.values().forEach(mark -> settings.commander().inquiries().await(mark, deadline));
+    Map<Integer, List<Mark>> marks =
+        round.sent().stream()
+            .map(sent -> sent.mark(deadline))
+            .collect(Collectors.groupingBy(Mark::shard));
+    if (!marks.values().stream().allMatch(ofShard -> wereTaken(ofShard, deadline))) {
+      // This instance may not have learnt yet why.
+      LockSupport.parkNanos(HELD_POLL.toNanos());
+      startAgain();
+      return;
+    }
     try {
       consumer.commitSync(round.reached());
     } catch (RebalanceInProgressException | CommitFailedException reassigned) {
@@ -165,8 +209,19 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
     }
   }
 
+  /** Another reader's command in between may make it false too, which only costs a repeat. */
+  private boolean wereTaken(List<Mark> marks, Deadline deadline) {
+    return settings
+        .commander()
+        .inquiries()
+        .read(marks.get(marks.size() - 1), SourceChanges.UNTAKEN, State.Count.class, deadline)
+        .filter(untaken -> untaken.value() >= marks.get(0).offset())
+        .isEmpty();
+  }
+
   @Override
   public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+    Decoder decoder = new Decoder(collection, settings.maxDocumentBytes());
     Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(Set.copyOf(partitions));
     consumer
         .beginningOffsets(partitions)
@@ -175,7 +230,7 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
               long from = Math.max(oldest, offsetIn(committed.get(partition), topicId));
               consumer.seek(partition, from);
               Origin origin = new Origin(collection.id(), topicId, partition.partition());
-              feeds.put(partition, new Feed(origin, decoder, collection.entry().shards(), from));
+              feeds.put(partition, new Feed(origin, decoder, collection.entry(), from));
             });
   }
 

@@ -20,7 +20,7 @@ final class SourceReader {
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(500);
 
   private final SourceSettings settings;
-  private final Held collection;
+  private volatile Held collection;
   private final String topic;
   private final Thread thread;
   private volatile boolean stopped;
@@ -32,6 +32,10 @@ final class SourceReader {
     this.collection = collection;
     this.topic = requireNonNull(collection.entry().source()).topic();
     this.thread = new Thread(this::run, "sheaf-source-" + collection.layout().name());
+  }
+
+  void follow(Held latest) {
+    collection = latest;
   }
 
   void start() {
@@ -64,7 +68,10 @@ final class SourceReader {
     }
     // Kafka refuses this while the group has members, so it is the last one out that succeeds.
     if (dropped) {
-      settings.brokers().admin().deleteConsumerGroups(List.of(settings.groupOf(collection.id())));
+      settings
+          .brokers()
+          .admin()
+          .deleteConsumerGroups(List.of(settings.groupOf(collection.entry())));
     }
   }
 
@@ -75,7 +82,7 @@ final class SourceReader {
       failure = null;
       return;
     }
-    try (Reading reading = new Reading(settings, collection, found.get())) {
+    try (Reading reading = new Reading(settings, () -> collection, found.get())) {
       reading.run(() -> failure = null);
     }
   }

@@ -3,6 +3,7 @@ package dev.sheaf.topology.source;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.store.Held;
 import java.util.Collection;
@@ -28,16 +29,23 @@ public final class SourceReaders implements AutoCloseable {
     if (closed) return;
     Set<Integer> gone = new HashSet<>(readers.keySet());
     for (Held collection : collections) {
-      if (collection.entry().source() == null || gone.remove(collection.id())) continue;
-      SourceReader reader = new SourceReader(settings, collection);
-      readers.put(collection.id(), reader);
-      reader.start();
+      if (collection.entry().source() == null) continue;
+      gone.remove(collection.entry().lineage());
+      readers
+          .computeIfAbsent(collection.entry().lineage(), lineage -> started(collection))
+          .follow(collection);
     }
     gone.forEach(id -> requireNonNull(readers.remove(id)).stop(true));
   }
 
-  Optional<String> failureOf(int collection) {
-    return Optional.ofNullable(readers.get(collection)).flatMap(SourceReader::failure);
+  private SourceReader started(Held collection) {
+    SourceReader reader = new SourceReader(settings, collection);
+    reader.start();
+    return reader;
+  }
+
+  Optional<String> failureOf(CollectionEntry collection) {
+    return Optional.ofNullable(readers.get(collection.lineage())).flatMap(SourceReader::failure);
   }
 
   @Override

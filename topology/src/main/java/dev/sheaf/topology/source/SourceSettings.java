@@ -1,6 +1,7 @@
 package dev.sheaf.topology.source;
 
 import dev.sheaf.topology.cluster.Commander;
+import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.Topics;
@@ -10,7 +11,7 @@ public record SourceSettings(
     Brokers brokers, Topics topics, ClusterFacts facts, Commander commander, int maxDocumentBytes) {
 
   /** It has the cluster's identity, so that an earlier cluster's offsets are never taken up. */
-  String groupOf(int collection) {
-    return topics.sourceGroup(facts.identity(), collection);
+  String groupOf(CollectionEntry collection) {
+    return topics.sourceGroup(facts.identity(), collection.lineage());
   }
 }

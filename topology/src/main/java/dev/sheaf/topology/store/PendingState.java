@@ -60,8 +60,8 @@ public final class PendingState implements State {
   }
 
   @Override
-  public @Nullable Held collection(int id) {
-    return collections.get(id);
+  public Map<Integer, Held> collections() {
+    return collections;
   }
 
   @Override
@@ -77,11 +77,6 @@ public final class PendingState implements State {
     if (KeySpace.DOCUMENTS.holds(key)) deriveFromDocument(key, null);
     changes.delete(key);
     if (Space.COLLECTION.holds(key)) undefine(KeySpace.collectionOf(key));
-  }
-
-  /** Immutable, so that a snapshot can keep it. */
-  Map<Integer, Held> collections() {
-    return collections;
   }
 
   /** What to write; whoever writes it clears it. */

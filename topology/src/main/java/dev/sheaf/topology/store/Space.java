@@ -17,7 +17,7 @@ public enum Space {
   /** By a time and the key that is deleted then. */
   EXPIRY('E'),
 
-  /** By collection, as are the rest of a shard's. */
+  /** By collection, in the catalog too. So are the rest of a shard's, unless they say otherwise. */
   COLLECTION('C'),
   /** Then by index: how far its build has come. */
   BUILD('B'),
@@ -25,22 +25,38 @@ public enum Space {
   PURGE('X'),
   /** Then by source partition: how far this shard has taken its records. */
   TAKEN('T'),
-  /** Then by source partition: how far it was read, and how much of it was skipped. */
+  /** The last of any source's commands that was not taken whole. */
+  UNTAKEN('U'),
+  /** Then by source partition and offset: the stored document that a record needs at its home. */
+  FETCHED('F'),
+  /** How far a donor has walked, and what it has sent. */
+  SENDING('S'),
+  /** What a recipient has been sent. */
+  RECEIVING('V'),
+  /** Then as a view's stored key: what its group is computed from, which moves with its chunk. */
+  GROUP('G'),
+  /** A shard's share of a view's status. */
+  VIEW_COUNTS('I'),
+  /** By lineage and source partition: how far it was read, and how much of it was skipped. */
   LEDGER('L'),
-  /** Then by a serial number. */
+  /** By lineage and a serial number. */
   REJECTED('J'),
   /** Then by {@code _id}: where its documents are. */
   ID_MEMORY('M'),
   /** Then by home shard: the last of its commands applied here. */
   HOME_SEEN('H'),
 
-  /** In the catalog, by a collection's name. */
-  NAMED('N'),
+  /** In the catalog: the cluster's plan. */
+  PLAN('P'),
+  /** In the catalog, by collection and the version of its chunk map: a layout that was replaced. */
+  FORMER('Y'),
+  /** In the catalog, by number: the ids of the operations that have work left. */
+  QUEUE('Z'),
   /** In the catalog, by id. */
   OPERATION('O'),
   /** In the catalog, by worker number: the end of its last lease. */
   WORKER('W'),
-  /** In the catalog: the next collection id and worker number. */
+  /** In the catalog: the last collection id, worker number and operation number. */
   COUNTERS('Q'),
 
   /** By collection and index: how far this copy has indexed the documents. */

@@ -1,8 +1,13 @@
 package dev.sheaf.topology.store;
 
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.store.Entries;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.store.KeyWriter;
 import dev.sheaf.topology.definition.Records;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +16,21 @@ import org.jspecify.annotations.Nullable;
  * Writing a document, or how far a build has come, brings the indexes along.
  */
 public interface State extends KeyValues, KeyWriter {
-  @Nullable Held collection(int id);
+  /** By id. It is immutable, so a snapshot can keep it. */
+  Map<Integer, Held> collections();
+
+  default @Nullable Held collection(int id) {
+    return collections().get(id);
+  }
+
+  /** The values of a few keys. */
+  default <T> List<T> readAll(KeyRange keys, Class<T> type) {
+    List<T> values = new ArrayList<>();
+    try (Entries entries = scan(keys.from(), keys.to(), false)) {
+      while (entries.next()) values.add(Records.decode(entries.value(), type));
+    }
+    return values;
+  }
 
   default <T> Optional<T> read(byte[] key, Class<T> type) {
     return Optional.ofNullable(get(key)).map(bytes -> Records.decode(bytes, type));

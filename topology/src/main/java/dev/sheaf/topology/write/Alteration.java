@@ -17,15 +17,15 @@ import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 
-/** A request to update or delete, checked and routed. */
+/** A request to update or delete, checked. */
 final class Alteration {
-  private final CollectionLayout layout;
+  private final String collection;
   private final boolean upsert;
   private final Modification unstamped;
-  private final Route route;
+  private final Filter filter;
 
   private Alteration(CollectionLayout layout, Members asked, int maxDocumentBytes) {
-    this.layout = layout;
+    this.collection = layout.name();
     this.upsert = asked.flag("upsert", false);
     this.unstamped =
         new Modification(
@@ -36,14 +36,12 @@ final class Alteration {
             null,
             0,
             maxDocumentBytes);
-    Filter filter = Filter.parse(unstamped.filter());
+    this.filter = Filter.parse(unstamped.filter());
     Optional<Update> update = unstamped.parseUpdate(filter, Deadline.never());
     if (update.filter(Update::isReplacement).isPresent() && multi()) {
       throw Refusal.badRequest(
           "invalid_update", "A replacement is for one document. Leave out 'multi', or use $set.");
     }
-    this.route = layout.route(filter);
-    if (upsert) checkNamesKey(filter);
   }
 
   static Alteration update(CollectionLayout layout, BsonValue request, int maxDocumentBytes) {
@@ -58,12 +56,15 @@ final class Alteration {
     return new Alteration(layout, Members.of("a delete request", request, "filter", "multi"), 0);
   }
 
-  private void checkNamesKey(Filter filter) {
+  /** Refuses an upsert that the layout cannot place. */
+  Route route(CollectionLayout layout) {
+    Route route = layout.route(filter);
+    if (!upsert) return route;
     List<Filter.Equality> named = filter.equalities();
     boolean whole =
         layout.key().pattern().paths().stream()
             .allMatch(path -> named.stream().anyMatch(each -> path.startsWith(each.path())));
-    if (whole && route.shards().size() == 1) return;
+    if (whole && route.shards().size() == 1) return route;
     throw Refusal.badRequest(
         "shard_key_required",
         ("An upsert must know its one shard. Give each field of the shard key %s a value in the"
@@ -71,12 +72,8 @@ final class Alteration {
             .formatted(layout.key().pattern()));
   }
 
-  CollectionLayout layout() {
-    return layout;
-  }
-
-  Route route() {
-    return route;
+  String collection() {
+    return collection;
   }
 
   boolean multi() {

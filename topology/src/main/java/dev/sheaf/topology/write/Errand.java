@@ -2,30 +2,36 @@ package dev.sheaf.topology.write;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.cluster.Tokens;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Outcome;
+import dev.sheaf.topology.command.WriteCommand;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.Deadlines;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.SortedMap;
+import java.util.function.Supplier;
 import org.bson.BsonString;
 
 /** One client's write as it goes out to the shards, in numbered rounds of commands. */
 final class Errand {
   private final Commander commander;
   private final Ticket ticket;
+  private final Layouts layouts;
   private final OptionalInt home;
   private final Map<Integer, Mark> reached = new HashMap<>();
   private int rounds;
   private int idsTaken;
 
   /** {@code home} is the shard that keeps the idempotency key, if there is one. */
-  Errand(Commander commander, Ticket ticket, OptionalInt home) {
+  Errand(Commander commander, Ticket ticket, Layouts layouts, OptionalInt home) {
+    this.layouts = layouts;
     this.commander = commander;
     this.ticket = ticket;
     this.home = home;
@@ -33,6 +39,25 @@ final class Errand {
 
   long time() {
     return ticket.time();
+  }
+
+  CollectionLayout layout(String collection) {
+    return layouts.of(collection);
+  }
+
+  /** Runs the work again, with newer layouts and the same ids, whenever a shard refuses its own. */
+  <T> T rerouting(Supplier<T> work) {
+    int firstId = idsTaken;
+    while (true) {
+      try {
+        return work.get();
+      } catch (Refusal refusal) {
+        if (!WriteCommand.Target.isOutdated(refusal)) throw refusal;
+      }
+      layouts.refresh();
+      layouts.adopt(agreeOn(layouts.routings(), Routing.All.class));
+      idsTaken = firstId;
+    }
   }
 
   long nextId() {

@@ -1,8 +1,8 @@
 package dev.sheaf.topology.write;
 
+import dev.sheaf.topology.catalog.CatalogRules;
 import dev.sheaf.topology.command.CatalogCommand.IdLease;
 import dev.sheaf.topology.command.CatalogCommand.LeaseIds;
-import dev.sheaf.topology.machine.CatalogRules;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

@@ -3,49 +3,98 @@ package dev.sheaf.topology.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.value.Key;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.WriteCommand.Modification;
 import dev.sheaf.topology.command.WriteCommand.Modified;
 import dev.sheaf.topology.command.WriteCommand.Modify;
+import dev.sheaf.topology.command.WriteCommand.Swept;
 import dev.sheaf.topology.command.WriteCommand.Target;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.bson.BsonDocument;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** An update or delete that each of its shards carries out alone, a bounded step at a time. */
-record Sweep(Alteration alteration) implements Write {
-  @Override
-  public int idsNeeded() {
-    return alteration.idsNeeded();
+/**
+ * An update or delete that each of its shards carries out alone, a bounded step at a time. It keeps
+ * the keys that it has been through, so that after a move or a reshard it takes no document twice.
+ */
+final class Sweep {
+  private final Alteration alteration;
+  private final Errand errand;
+  private final Map<Integer, Swept> swept = new TreeMap<>();
+  private Modification modification;
+  private Modified total = Modified.NOTHING;
+
+  Sweep(Alteration alteration, Modification modification, Errand errand) {
+    this.alteration = alteration;
+    this.modification = modification;
+    this.errand = errand;
   }
 
-  @Override
-  public BsonDocument carryOut(Errand errand) {
-    Modification modification = alteration.stampedBy(errand);
+  /** May be called again, with a newer layout, after it has refused this one as outdated. */
+  Modified over(CollectionLayout layout, List<Integer> shards) {
+    List<Swept> before = List.copyOf(swept.values());
     Map<Integer, Modify> steps = new TreeMap<>();
-    for (int shard : alteration.route().shards()) {
-      steps.put(shard, new Modify(Target.of(alteration.layout(), shard), modification, null));
+    for (int shard : shards) {
+      List<KeyRange> left = layout.ownedKeys(shard).minus(sweptOf(layout)).list();
+      if (left.isEmpty()) continue;
+      steps.put(
+          shard,
+          new Modify(
+              Target.of(layout, shard),
+              modification,
+              before.isEmpty() ? null : below(left.get(0).from()),
+              before));
     }
-    Modified total = Modified.NOTHING;
     while (!steps.isEmpty()) {
       List<Refusal> refusals = new ArrayList<>();
       for (Map.Entry<Integer, Outcome> outcome : errand.round(steps).entrySet()) {
-        Target target = requireNonNull(steps.remove(outcome.getKey())).target();
+        int shard = outcome.getKey();
+        Target target = requireNonNull(steps.remove(shard)).target();
         try {
-          Modified step = outcome.getValue().answerAs(Modified.class);
-          total = total.plus(step);
-          if (total.matched() > 0) modification = modification.stamped(null, modification.time());
-          if (step.resumeAfter() == null) continue;
-          steps.put(outcome.getKey(), new Modify(target, modification, step.resumeAfter()));
+          byte[] after = take(layout, shard, outcome.getValue().answerAs(Modified.class));
+          if (after != null) steps.put(shard, new Modify(target, modification, after, before));
         } catch (Refusal refusal) {
-          refusals.add(refusal);
+          refusals.add(Target.isOutdated(refusal) ? refusals.size() : 0, refusal);
         }
       }
       // With the counts, since what was done before a refusal stays done.
       if (!refusals.isEmpty()) throw refusals.get(0).with(alteration.answerFor(total));
     }
-    return alteration.answerFor(total).append("token", errand.token());
+    return total;
+  }
+
+  /** A start that skips most of what was swept. The shard skips the rest of it. */
+  private static byte @Nullable [] below(byte[] key) {
+    return key.length > KeySpace.PREFIX_BYTES + 1 ? Arrays.copyOf(key, key.length - 1) : null;
+  }
+
+  /** Gives the key that the shard goes on after, if it is not through. */
+  private byte @Nullable [] take(CollectionLayout layout, int shard, Modified step) {
+    total = total.plus(step);
+    if (total.matched() > 0) modification = modification.stamped(null, modification.time());
+    KeyRanges passed = layout.ownedKeys(shard);
+    if (step.resumeAfter() != null)
+      passed =
+          passed.intersect(KeyRanges.of(new KeyRange(new byte[0], Key.after(step.resumeAfter()))));
+    List<KeyRange> all =
+        Stream.concat(sweptOf(layout).list().stream(), passed.list().stream()).toList();
+    swept.put(
+        layout.id(),
+        new Swept(layout.id(), layout.key().pattern().toBson(), KeyRanges.union(all).list()));
+    return step.resumeAfter();
+  }
+
+  private KeyRanges sweptOf(CollectionLayout layout) {
+    Swept known = swept.get(layout.id());
+    return KeyRanges.union(known == null ? List.of() : known.keys());
   }
 }

@@ -63,7 +63,7 @@ final class Transaction implements Write {
         if (expected != null) {
           throw invalid("An insert matches nothing. Leave out 'expectMatched'.");
         }
-        yield new Inserting(layout, new Insertion(layout, documentsOf(request), maxBytes));
+        yield new Inserting(new Insertion(layout, documentsOf(request), maxBytes));
       }
     };
   }
@@ -86,6 +86,10 @@ final class Transaction implements Write {
 
   @Override
   public BsonDocument carryOut(Errand errand) {
+    return errand.rerouting(() -> attempt(errand));
+  }
+
+  private BsonDocument attempt(Errand errand) {
     List<Routed> routed = new ArrayList<>();
     for (Part part : parts) {
       Routed next = at(routed.size(), () -> part.route(errand));
@@ -104,7 +108,7 @@ final class Transaction implements Write {
     return new BsonDocument("results", results).append("token", errand.token());
   }
 
-  private record Inserting(CollectionLayout layout, Insertion insertion) implements Part {
+  private record Inserting(Insertion insertion) implements Part {
     @Override
     public int idsNeeded() {
       return insertion.idsNeeded();
@@ -114,7 +118,13 @@ final class Transaction implements Write {
     public Routed route(Errand errand) {
       List<Insertion.Item> items =
           IntStream.range(0, insertion.size()).mapToObj(i -> insertion.prepare(i, errand)).toList();
-      List<Integer> shards = items.stream().map(Insertion.Item::shard).distinct().sorted().toList();
+      CollectionLayout layout = errand.layout(insertion.collection());
+      List<Integer> shards =
+          items.stream()
+              .map(item -> layout.place(item.document()).shard())
+              .distinct()
+              .sorted()
+              .toList();
       if (shards.size() > 1) {
         throw spansShards("Its documents are for shards %s.".formatted(shards));
       }
@@ -132,13 +142,14 @@ final class Transaction implements Write {
 
     @Override
     public Routed route(Errand errand) {
-      List<Integer> shards = alteration.route().shards();
+      CollectionLayout layout = errand.layout(alteration.collection());
+      List<Integer> shards = alteration.route(layout).shards();
       if (shards.size() > 1) {
         throw spansShards(
             "Its filter does not pin the shard key %s, so it reaches shards %s."
-                .formatted(alteration.layout().key().pattern(), shards));
+                .formatted(layout.key().pattern(), shards));
       }
-      Target target = Target.of(alteration.layout(), shards.get(0));
+      Target target = Target.of(layout, shards.get(0));
       Step step = new Step(target, List.of(), alteration.stampedBy(errand), expectMatched);
       return new Routed(shards.get(0), step, alteration::answerFor);
     }

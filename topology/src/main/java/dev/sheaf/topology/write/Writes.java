@@ -2,7 +2,6 @@ package dev.sheaf.topology.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.gather.QueryEngine;
 import dev.sheaf.engine.json.Parsed;
 import dev.sheaf.engine.layout.CollectionLayout;
@@ -10,11 +9,8 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.command.CatalogCommand.IdLease;
-import dev.sheaf.topology.command.WriteCommand.Target;
 import dev.sheaf.topology.kafka.Deadlines;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -35,8 +31,7 @@ public final class Writes {
   private final Tickets tickets;
   private final int maxDocumentBytes;
 
-  public Writes(
-      Commander commander, Catalog catalog, QueryEngine queries, int shards, int maxDocumentBytes) {
+  public Writes(Commander commander, Catalog catalog, QueryEngine queries, int maxDocumentBytes) {
     this.catalog = catalog;
     this.queries = queries;
     this.maxDocumentBytes = maxDocumentBytes;
@@ -44,7 +39,7 @@ public final class Writes {
         new Snowflakes(
             System::currentTimeMillis,
             lease -> catalog.decide(lease, Deadlines.standard()).answerAs(IdLease.class));
-    this.tickets = new Tickets(commander, snowflakes, shards);
+    this.tickets = new Tickets(commander, snowflakes, catalog);
   }
 
   public BsonDocument insert(String collection, List<Parsed> documents, @Nullable String key) {
@@ -58,14 +53,16 @@ public final class Writes {
 
   public BsonDocument update(String collection, BsonDocument request, @Nullable String key) {
     return run(
-        layouts -> planOf(Alteration.update(layouts.apply(collection), request, maxDocumentBytes)),
+        layouts ->
+            new Alter(
+                Alteration.update(layouts.apply(collection), request, maxDocumentBytes), queries),
         key,
         () -> Stream.of(label("update", collection), Documents.bytesOf(request)));
   }
 
   public BsonDocument delete(String collection, BsonDocument request, @Nullable String key) {
     return run(
-        layouts -> planOf(Alteration.delete(layouts.apply(collection), request)),
+        layouts -> new Alter(Alteration.delete(layouts.apply(collection), request), queries),
         key,
         () -> Stream.of(label("delete", collection), Documents.bytesOf(request)));
   }
@@ -77,36 +74,16 @@ public final class Writes {
         () -> Stream.of(label("transaction", ""), Documents.bytesOf(request)));
   }
 
-  private Write planOf(Alteration alteration) {
-    return alteration.multi() || alteration.route().shards().size() == 1
-        ? new Sweep(alteration)
-        : new Pick(alteration, queries);
-  }
-
   private BsonDocument run(
       Planner planner, @Nullable String key, Supplier<Stream<byte[]>> request) {
-    if (key == null) return runOnce(planner);
     // The ticket binds the key to these very collections, so they must not be out of date.
-    Map<String, CollectionLayout> used = new TreeMap<>();
-    Write write = planner.plan(name -> used.computeIfAbsent(name, this::current));
-    List<Integer> ids = used.values().stream().map(CollectionLayout::id).toList();
-    return write.carryOut(tickets.claim(write, key, request.get(), ids));
-  }
-
-  private BsonDocument runOnce(Planner planner) {
-    try {
-      Write write = planner.plan(name -> catalog.cached(name, Deadlines.standard()).queryable());
-      return write.carryOut(tickets.issue(write));
-    } catch (Refusal refusal) {
-      if (!Target.isOutdated(refusal)) throw refusal;
-    }
-    // What it did went with the dropped collection, so it can start over.
-    Write write = planner.plan(this::current);
-    return write.carryOut(tickets.issue(write));
-  }
-
-  private CollectionLayout current(String name) {
-    return catalog.current(name, Deadlines.standard()).queryable();
+    Layouts layouts =
+        new Layouts(catalog, key == null ? catalog.known() : catalog.latest(Deadlines.standard()));
+    Write write = planner.plan(layouts::of);
+    return write.carryOut(
+        key == null
+            ? tickets.issue(write, layouts)
+            : tickets.claim(write, key, request.get(), layouts));
   }
 
   private static byte[] label(String kind, String collection) {

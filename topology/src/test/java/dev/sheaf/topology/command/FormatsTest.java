@@ -83,8 +83,9 @@ class FormatsTest {
   @Test
   void aCommandAndARecordStartWithTheirVersion() {
     HexFormat hex = HexFormat.of();
-    Command drop = new SchemaCommand.Drop(7);
-    String dropBytes = "010444726f70" + "15000000" + "10636f6c6c656374696f6e00" + "07000000" + "00";
+    Command drop = new SchemaCommand.PurgeStep(7);
+    String dropBytes =
+        "0109507572676553746570" + "15000000" + "10636f6c6c656374696f6e00" + "07000000" + "00";
     String countBytes = "01" + "14000000" + "1276616c756500" + "0900000000000000" + "00";
 
     assertThat(hex.formatHex(Commands.encode(drop))).isEqualTo(dropBytes);

@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.Key;
-import dev.sheaf.topology.command.CatalogCommand.BuildIndex;
+import dev.sheaf.topology.catalog.Operations;
+import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.CatalogCommand.CancelOperation;
 import dev.sheaf.topology.command.CatalogCommand.DropCollection;
 import dev.sheaf.topology.command.CatalogCommand.DropIndex;
+import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.RequestId;
 import dev.sheaf.topology.command.SourceCommand.Change;
@@ -22,6 +24,7 @@ import dev.sheaf.topology.command.WriteCommand.Modification;
 import dev.sheaf.topology.command.WriteCommand.Modify;
 import dev.sheaf.topology.command.WriteCommand.Target;
 import dev.sheaf.topology.definition.Fields;
+import dev.sheaf.topology.definition.Job;
 import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.ClusterFacts;
@@ -69,13 +72,17 @@ class MachineTest {
         Arrays.stream(offsets)
             .mapToObj(at -> new Change(at, bson("{_id: 1, at: %d}", at), false))
             .toList();
-    return new Take(ORIGIN, previous, offsets[offsets.length - 1] + 1, changes, List.of());
+    return new Take(ORIGIN, 0, previous, offsets[offsets.length - 1] + 1, changes, List.of());
   }
 
   private static Modify modify(Held collection, String filter, String update) {
     BsonDocument change = update == null ? null : json(update);
     Modification one = new Modification(json(filter), change, List.of(), false, null, 0, 1 << 20);
-    return new Modify(Target.of(collection.layout(), 0), one, null);
+    return new Modify(Target.of(collection.layout(), 0), one, null, List.of());
+  }
+
+  private static Command build(String index) {
+    return new CatalogCommand.Submit("op", new Job.Index("orders", json(index)));
   }
 
   private void insert(Held collection, int count) {
@@ -177,7 +184,7 @@ class MachineTest {
     List<byte[]> distinct =
         IntStream.range(2, 5000).mapToObj(n -> bson("{_id: %d, at: %d}", n, n)).toList();
     rig.call(0, new Insert(Target.of(orders.layout(), 0), distinct));
-    rig.call(Topics.CATALOG, new BuildIndex("orders", json("{key: {at: 1}, unique: true}"), "op"));
+    rig.call(Topics.CATALOG, build("{key: {at: 1}, unique: true}"));
     rig.deliverOne();
 
     rig.call(0, take(0, 7));
@@ -196,7 +203,8 @@ class MachineTest {
 
     for (int at = 0; at < records.size(); at++) {
       byte[] document = bson(records.get(at));
-      Take take = new Take(ORIGIN, 0, at + 1, List.of(), List.of(new Change(at, document, false)));
+      Take take =
+          new Take(ORIGIN, 0, 0, at + 1, List.of(), List.of(new Change(at, document, false)));
       rig.call(orders.entry().homeOf(Fields.idOf(document)), take);
       rig.deliverAll();
     }
@@ -208,7 +216,7 @@ class MachineTest {
   @Test
   void aCancelledBuildLeavesNoEntries() {
     insert(rig.create("{}"), 5000);
-    rig.call(Topics.CATALOG, new BuildIndex("orders", json("{key: {n: 1}}"), "op"));
+    rig.call(Topics.CATALOG, build("{key: {n: 1}}"));
     rig.deliverOne();
     assertThat(Rig.entries(rig.state(0), 'i')).isNotEmpty();
 
@@ -219,9 +227,7 @@ class MachineTest {
     assertThat(rig.state(0).collection(1).layout().indexes()).hasSize(1);
     assertThat(Rig.entries(rig.state(0), 'B')).isEmpty();
     Operation ended =
-        rig.state(Topics.CATALOG)
-            .read(CatalogRules.operationKey("op"), Operation.class)
-            .orElseThrow();
+        rig.state(Topics.CATALOG).read(Operations.keyOf("op"), Operation.class).orElseThrow();
     assertThat(ended.state()).isEqualTo(Operation.CANCELLED);
     assertThat(Rig.entries(restored("after", rig.changelog(0)).state(), 'i')).isEmpty();
   }
@@ -244,7 +250,7 @@ class MachineTest {
     Random random = new Random(seed);
     Held orders = rig.create("{indexes: [{key: {old: 1}}]}");
     insert(orders, 4500);
-    rig.call(Topics.CATALOG, new BuildIndex("orders", json("{key: {n: -1, old: 1}}"), "op"));
+    rig.call(Topics.CATALOG, build("{key: {n: -1, old: 1}}"));
     rig.call(Topics.CATALOG, new DropIndex("orders", "old_1"));
     while (rig.deliverOne()) {
       for (int write = 0; write < 10; write++) {

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sheaf.engine.store.Entries;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.Documents;
+import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.CatalogCommand.CreateCollection;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Commands;
+import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.RequestId;
 import dev.sheaf.topology.kafka.Topics;
@@ -49,6 +51,7 @@ final class Rig implements AutoCloseable, Outbox {
   Rig(Path directory) {
     this.directory = directory;
     for (int shard = Topics.CATALOG; shard < SHARDS; shard++) logs.put(shard, new Log(shard));
+    call(Topics.CATALOG, new CatalogCommand.Found(SHARDS));
   }
 
   static BsonDocument json(String text, Object... values) {
@@ -67,7 +70,7 @@ final class Rig implements AutoCloseable, Outbox {
 
   /** The first collection has the id 1. */
   Held create(String definition) {
-    call(Topics.CATALOG, new CreateCollection("orders", json(definition), SHARDS)).check();
+    call(Topics.CATALOG, new CreateCollection("orders", json(definition), "fill")).check();
     deliverAll();
     return state(0).collection(1);
   }
@@ -162,8 +165,8 @@ final class Rig implements AutoCloseable, Outbox {
     }
 
     @Override
-    public Held collection(int id) {
-      return copy.state().collection(id);
+    public Map<Integer, Held> collections() {
+      return copy.state().collections();
     }
 
     @Override

@@ -1,14 +1,12 @@
-package dev.sheaf.topology.machine;
+package dev.sheaf.topology.store;
 
 import dev.sheaf.engine.store.Entries;
-import dev.sheaf.topology.store.Space;
-import dev.sheaf.topology.store.State;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
 /** Deletes outcomes and scheduled keys once their time has come, a bounded number at each tick. */
-final class Expiry {
+public final class Expiry {
   /** Each shard has a tick in its turn, so an instance sweeps more than it can write. */
   private static final int KEYS_PER_SWEEP = 5_000;
 
@@ -18,17 +16,17 @@ final class Expiry {
   private final Queue outcomes = new Queue(Space.OUTCOME);
   private final Queue scheduled = new Queue(Space.EXPIRY);
 
-  Expiry(State state) {
+  public Expiry(State state) {
     this.state = state;
   }
 
-  void schedule(byte[] key, long time) {
+  public void schedule(byte[] key, long time) {
     state.write(
         Space.EXPIRY.key().unsigned(time, Long.BYTES).bytes(key).build(), new State.Count(0));
   }
 
   /** Whether it deleted anything. */
-  boolean sweep(long now) {
+  public boolean sweep(long now) {
     List<byte[]> due = outcomes.dueAt(now);
     for (byte[] entry : scheduled.dueAt(now)) {
       due.add(entry);

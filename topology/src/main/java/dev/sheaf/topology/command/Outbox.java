@@ -1,6 +1,5 @@
-package dev.sheaf.topology.machine;
+package dev.sheaf.topology.command;
 
-import dev.sheaf.topology.command.Command;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

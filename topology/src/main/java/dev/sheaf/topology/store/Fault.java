@@ -1,4 +1,4 @@
-package dev.sheaf.topology.machine;
+package dev.sheaf.topology.store;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.store.ShardLost;
@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
  * A bug that a client's input met before anything was written. It fails that request alone: thrown
  * on, it would stop the shard at the same command on every instance.
  */
-final class Fault extends RuntimeException {
+public final class Fault extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private Fault(Throwable cause) {
@@ -18,7 +18,7 @@ final class Fault extends RuntimeException {
   }
 
   /** Runs work that changes nothing. */
-  static <T> T contain(Supplier<T> work) {
+  public static <T> T contain(Supplier<T> work) {
     try {
       return work.get();
     } catch (Refusal | StoreFailure | ShardLost known) {

@@ -1,0 +1,128 @@
+package dev.sheaf.topology.catalog;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.topology.command.CatalogCommand.CreateCollection;
+import dev.sheaf.topology.command.CatalogCommand.DropIndex;
+import dev.sheaf.topology.command.CatalogCommand.HideIndex;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.Job;
+import dev.sheaf.topology.definition.Operation;
+import dev.sheaf.topology.definition.Phase;
+import dev.sheaf.topology.definition.ViewSpec;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.bson.BsonString;
+
+/** Creates and drops collections, and changes their indexes, whatever operations are under way. */
+record CollectionRules(Registry registry, Operations operations) {
+  /** Each write to a base is sent on to all of them. */
+  private static final int MAX_VIEWS = 16;
+
+  /** False if it exists as described. */
+  boolean create(CreateCollection command) {
+    CollectionEntry asked = registry.draft(command.name(), command.definition());
+    Optional<CollectionEntry> existing = registry.find(command.name());
+    if (existing.isPresent()) {
+      checkSame(existing.get(), asked);
+      return false;
+    }
+    ViewSpec view = asked.view();
+    if (view != null) checkBase(registry.named(view.of()));
+    registry.add(MoveWork.joining(asked, registry.membersOf(asked.group())));
+    if (view != null) operations.submit(command.fill(), new Job.Fill(asked.name()));
+    return true;
+  }
+
+  private static void checkSame(CollectionEntry existing, CollectionEntry asked) {
+    List<String> differences = existing.differencesFrom(asked);
+    if (differences.isEmpty()) return;
+    throw Refusal.conflict(
+        "collection_differs",
+        "The collection '%s' exists with another %s. GET shows it; drop it or choose another name."
+            .formatted(existing.name(), String.join(" and ", differences)));
+  }
+
+  private void checkBase(CollectionEntry base) {
+    if (base.view() != null) {
+      throw Refusal.badRequest(
+          "invalid_view",
+          "'%s' is a view itself. Make this a view of its base, with the stages of both."
+              .formatted(base.name()));
+    }
+    if (viewsOf(base).size() >= MAX_VIEWS) {
+      throw Refusal.badRequest(
+          "too_many_views",
+          "A collection can have %d views at most. Drop one first.".formatted(MAX_VIEWS));
+    }
+    operations.checkRoom();
+  }
+
+  private List<String> viewsOf(CollectionEntry base) {
+    return registry.entries().stream()
+        .filter(entry -> entry.view() != null && entry.view().of().equals(base.name()))
+        .map(CollectionEntry::name)
+        .toList();
+  }
+
+  void drop(String name) {
+    CollectionEntry entry = registry.named(name);
+    List<String> views = viewsOf(entry);
+    if (!views.isEmpty()) {
+      throw Refusal.conflict(
+          "collection_has_views",
+          "The collection '%s' has the views %s. Drop them first.".formatted(name, views));
+    }
+    operations.cancelAll(operation -> isOnlyFor(operation, name), "its collection was dropped");
+    operations.forget(entry.id());
+    for (CollectionEntry base : registry.entries()) {
+      if (!base.views().contains(entry.id())) continue;
+      registry.publish(
+          base.withViews(base.views().stream().filter(id -> id != entry.id()).toList()));
+    }
+    registry.remove(entry, false);
+  }
+
+  /** A move that has started is the whole group's, and goes on. */
+  private static boolean isOnlyFor(Operation operation, String collection) {
+    Job job = operation.job();
+    return new BsonString(collection).equals(job.describe().get("collection"))
+        && (operation.phase() == Phase.WAITING || !(job instanceof Job.Move));
+  }
+
+  void hideIndex(HideIndex command) {
+    changeIndex(
+        command.collection(),
+        command.index(),
+        layout -> layout.withHidden(command.index(), command.hidden()));
+  }
+
+  void dropIndex(DropIndex command) {
+    CollectionEntry entry = registry.named(command.collection());
+    Optional<CollectionEntry.Build> build =
+        entry.buildOf(entry.layout().index(command.index()).id());
+    if (build.isPresent()) {
+      operations.cancelAll(
+          each -> each.id().equals(build.get().operation()), "its index was dropped");
+    } else {
+      changeIndex(
+          command.collection(), command.index(), layout -> layout.withoutIndex(command.index()));
+    }
+  }
+
+  /** In its successor too, unless the index is the new shard key's own. */
+  private void changeIndex(
+      String collection, String index, UnaryOperator<CollectionLayout> change) {
+    CollectionEntry entry = registry.named(collection);
+    registry.publish(entry.withLayout(change.apply(entry.layout())));
+    for (CollectionEntry other : registry.entries()) {
+      if (other.isSuccessor()
+          && other.lineage() == entry.lineage()
+          && other.layout().indexes().stream()
+              .anyMatch(each -> each.name().equals(index) && !each.builtIn())) {
+        registry.publish(other.withLayout(change.apply(other.layout())));
+      }
+    }
+  }
+}

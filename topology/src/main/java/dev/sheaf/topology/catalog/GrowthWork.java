@@ -1,0 +1,44 @@
+package dev.sheaf.topology.catalog;
+
+import dev.sheaf.topology.definition.ClusterPlan;
+import dev.sheaf.topology.definition.Operation;
+import dev.sheaf.topology.definition.Phase;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Takes on shards whose logs exist already, and ends when each of them runs. */
+record GrowthWork(Registry registry, int count) implements Work {
+
+  @Override
+  public void check() {
+    registry.plan().checkGrowth(count);
+  }
+
+  @Override
+  public Claims claims(Operation operation) {
+    return Claims.NONE;
+  }
+
+  @Override
+  public Operation start(Operation operation) {
+    ClusterPlan plan = registry.plan();
+    registry.publish(plan.withShards(count));
+    List<Operation.Share> shares = new ArrayList<>();
+    for (int shard = plan.shards(); shard < count; shard++) {
+      registry.enlist(shard, operation.id());
+      shares.add(new Operation.Share(Operation.Share.NO_COLLECTION, shard, 0));
+    }
+    return operation.in(Phase.WORKING, shares);
+  }
+
+  @Override
+  public Optional<Operation> advance(Operation operation, long time) {
+    return Optional.empty();
+  }
+
+  @Override
+  public Operation undo(Operation operation) {
+    throw new IllegalStateException("Shards cannot be taken away");
+  }
+}

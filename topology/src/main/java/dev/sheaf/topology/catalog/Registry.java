@@ -1,0 +1,142 @@
+package dev.sheaf.topology.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.route.ChunkMap;
+import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.command.Outbox;
+import dev.sheaf.topology.command.SchemaCommand;
+import dev.sheaf.topology.definition.ClusterPlan;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.store.Expiry;
+import dev.sheaf.topology.store.Fault;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.Space;
+import dev.sheaf.topology.store.State;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.bson.BsonDocument;
+
+/**
+ * The catalog's collections and plan. A change goes to the shards in the transaction that records
+ * it, so whoever learns of it writes to a shard after the shard has been told.
+ */
+public final class Registry {
+  public static final byte[] PLAN = Space.PLAN.key().build();
+  private static final byte[] COLLECTIONS_MADE = Space.COUNTERS.key(0).build();
+
+  /** Longer than an idempotency key, whose retry is routed as its first try was. */
+  private static final Duration FORMER_KEPT = Duration.ofHours(25);
+
+  /** The stored form of a layout that was replaced. */
+  public record Former(CollectionLayout layout) {}
+
+  private final State state;
+  private final Outbox outbox;
+  private final Expiry expiry;
+
+  Registry(State state, Outbox outbox, Expiry expiry) {
+    this.state = state;
+    this.outbox = outbox;
+    this.expiry = expiry;
+  }
+
+  public static byte[] formerKey(int collection, long version) {
+    return Space.FORMER.key(collection).unsigned(version, Long.BYTES).build();
+  }
+
+  ClusterPlan plan() {
+    return state.read(PLAN, ClusterPlan.class).orElseThrow();
+  }
+
+  void publish(ClusterPlan plan) {
+    state.write(PLAN, plan);
+  }
+
+  /** In the order of their ids, with the successors that reshards are making. */
+  List<CollectionEntry> entries() {
+    return state.collections().values().stream()
+        .map(Held::entry)
+        .sorted(Comparator.comparingInt(CollectionEntry::id))
+        .toList();
+  }
+
+  List<CollectionEntry> membersOf(String group) {
+    return entries().stream().filter(entry -> entry.group().equals(group)).toList();
+  }
+
+  /** Those that have a part in the operation's copy. */
+  List<CollectionEntry> transferredBy(String operation) {
+    return entries().stream().filter(entry -> entry.isTransferredBy(operation)).toList();
+  }
+
+  CollectionEntry entry(int id) {
+    return requireNonNull(state.collection(id)).entry();
+  }
+
+  Optional<CollectionEntry> find(String name) {
+    return entries().stream()
+        .filter(entry -> entry.name().equals(name) && !entry.isSuccessor())
+        .findAny();
+  }
+
+  CollectionEntry named(String name) {
+    return find(name).orElseThrow(() -> CollectionEntry.notFound(name));
+  }
+
+  /** A collection that could be added next, with its group's chunks. Refuses a bad definition. */
+  CollectionEntry draft(String name, BsonDocument definition) {
+    int id = Math.toIntExact(state.number(COLLECTIONS_MADE) + 1);
+    ClusterPlan plan = plan();
+    CollectionEntry entry = Fault.contain(() -> CollectionEntry.define(id, name, definition, plan));
+    return membersOf(entry.group()).stream()
+        .findAny()
+        .map(member -> entry.withChunks(member.layout().chunks()))
+        .orElse(entry);
+  }
+
+  void add(CollectionEntry drafted) {
+    state.write(COLLECTIONS_MADE, new State.Count(drafted.id()));
+    publish(drafted);
+  }
+
+  void publish(CollectionEntry entry) {
+    note(entry);
+    tellShards(new SchemaCommand.Define(entry));
+  }
+
+  /** For a change that the shards need not know before the next. */
+  void note(CollectionEntry entry) {
+    state.write(Space.COLLECTION.key(entry.id()).build(), entry);
+  }
+
+  /** For the collection's whole group. The owners must stay the same. */
+  void publishChunks(CollectionEntry entry, ChunkMap chunks) {
+    membersOf(entry.group()).forEach(member -> publish(member.withChunks(chunks)));
+  }
+
+  /** Call it before the collection's documents change their owners. */
+  void keepFormer(CollectionEntry entry, long time) {
+    byte[] key = formerKey(entry.id(), entry.layout().chunks().version());
+    state.write(key, new Former(entry.queryable()));
+    expiry.schedule(key, time + FORMER_KEPT.toMillis());
+  }
+
+  void remove(CollectionEntry entry, boolean succeeded) {
+    state.delete(Space.COLLECTION.key(entry.id()).build());
+    tellShards(new SchemaCommand.Drop(entry.id(), succeeded));
+  }
+
+  /** Tells a new shard of every collection. */
+  void enlist(int shard, String operation) {
+    entries().forEach(entry -> outbox.send(shard, new SchemaCommand.Define(entry)));
+    outbox.send(shard, new SchemaCommand.Enlist(operation));
+  }
+
+  private void tellShards(Command command) {
+    plan().allShards().forEach(shard -> outbox.send(shard, command));
+  }
+}

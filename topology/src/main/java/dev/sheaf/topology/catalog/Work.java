@@ -1,0 +1,27 @@
+package dev.sheaf.topology.catalog;
+
+import dev.sheaf.topology.definition.Operation;
+import java.util.Optional;
+
+/** What one kind of job does in the catalog. Every refusal comes before the first change. */
+interface Work {
+  /** Refuses a job that could not start now. */
+  void check();
+
+  /** What it needs, which decides the jobs that it waits for and holds up. */
+  Claims claims(Operation operation);
+
+  /** Called straight after {@link #check}. */
+  Operation start(Operation operation);
+
+  /** Called once the phase's reports are in. Empty if there is no further phase. */
+  Optional<Operation> advance(Operation operation, long time);
+
+  /** Puts back what a started operation has changed. It may leave a phase for cleaning. */
+  Operation undo(Operation operation);
+
+  /** Whether its phase waits for something besides reports. */
+  default boolean isWaiting() {
+    return false;
+  }
+}

@@ -1,0 +1,75 @@
+package dev.sheaf.topology.machine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.store.KeyWriter;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.view.RowChange;
+import dev.sheaf.engine.view.RowStore;
+import dev.sheaf.engine.view.ViewPipeline;
+import dev.sheaf.engine.view.ViewUpdate;
+import dev.sheaf.topology.definition.Fields;
+import dev.sheaf.topology.definition.ViewCounts;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.Space;
+import dev.sheaf.topology.store.State;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A shard's part in views: it turns a base's changes into rows, and stores the rows that it owns.
+ */
+final class ViewRows {
+  private static final byte NOTES = Space.GROUP.key().build()[0];
+
+  private final State state;
+
+  /** By the identity of a view's layout, which is replaced along with its entry. */
+  private final Map<CollectionLayout, ViewPipeline> pipelines = new WeakHashMap<>();
+
+  ViewRows(State state) {
+    this.state = state;
+  }
+
+  /**
+   * The rows to send when a base document goes from {@code old} to {@code now}; null is none. A
+   * document that the view cannot take gives none, and is counted.
+   */
+  List<RowChange> changes(Held view, byte @Nullable [] old, byte @Nullable [] now) {
+    ViewUpdate update = new ViewUpdate(pipelineOf(view), view.layout(), old, now);
+    Optional<String> reason =
+        update
+            .reason()
+            .map(
+                why ->
+                    "The document with the _id %s: %s"
+                        .formatted(Excerpt.of(Fields.idOf(requireNonNull(now))), why.detail()));
+    count(view, new ViewCounts(update.rows().size(), update.skipped(), reason.orElse(null)));
+    return update.rows();
+  }
+
+  /** What {@code out} takes must show in the state at once. */
+  void apply(Held view, List<RowChange> rows, KeyWriter out) {
+    ViewPipeline pipeline = pipelineOf(view);
+    RowStore store = new RowStore(view.layout(), NOTES, state, out);
+    for (RowChange row : rows) pipeline.apply(row, store);
+    String reason = store.reason().map(Refusal::detail).orElse(null);
+    count(view, new ViewCounts(-rows.size(), store.withheld(), reason));
+  }
+
+  private ViewPipeline pipelineOf(Held view) {
+    return pipelines.computeIfAbsent(
+        view.layout(), layout -> requireNonNull(view.entry().view()).compile());
+  }
+
+  private void count(Held view, ViewCounts more) {
+    if (more.equals(ViewCounts.NONE)) return;
+    byte[] key = Space.VIEW_COUNTS.key(view.id()).build();
+    state.write(key, state.read(key, ViewCounts.class).orElse(ViewCounts.NONE).plus(more));
+  }
+}

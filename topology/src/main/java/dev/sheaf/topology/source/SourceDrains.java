@@ -1,0 +1,73 @@
+package dev.sheaf.topology.source;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.cluster.Catalog;
+import dev.sheaf.topology.command.CatalogCommand;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.Phase;
+import dev.sheaf.topology.definition.Transfer;
+import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.store.Held;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.common.KafkaException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells the catalog when a source has been drained for a cutover. Every instance does, to be sure.
+ */
+public final class SourceDrains implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceDrains.class);
+  private static final long LOOK_NANOS = MILLISECONDS.toNanos(25);
+
+  private final Catalog catalog;
+  private final Ingest ingest;
+  private final Thread thread = new Thread(this::run, "sheaf-source-drains");
+
+  public SourceDrains(Catalog catalog, Ingest ingest) {
+    this.catalog = catalog;
+    this.ingest = ingest;
+  }
+
+  public void start() {
+    thread.start();
+    catalog.onChange(() -> LockSupport.unpark(thread));
+  }
+
+  private void run() {
+    while (!Thread.currentThread().isInterrupted()) {
+      boolean isAnyDraining = false;
+      for (Held held : catalog.known().collections().values()) {
+        Transfer transfer = held.entry().transfer();
+        if (transfer == null || transfer.phase() != Phase.DRAIN_SOURCE || transfer.cut().isEmpty())
+          continue;
+        isAnyDraining = true;
+        reportIfDrained(held.entry(), transfer);
+      }
+      if (isAnyDraining) LockSupport.parkNanos(LOOK_NANOS);
+      else LockSupport.park();
+    }
+  }
+
+  private void reportIfDrained(CollectionEntry entry, Transfer transfer) {
+    Deadline deadline = Deadlines.standard();
+    try {
+      if (!ingest.hasReached(entry, transfer.cut(), deadline)) return;
+      catalog.decide(
+          CatalogCommand.Report.of(
+              transfer.operation(), Phase.DRAIN_SOURCE, entry.id(), Topics.CATALOG, 1),
+          deadline);
+    } catch (Refusal | KafkaException failure) {
+      LOG.debug("Cannot tell yet whether the source of {} is drained", entry.name(), failure);
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+}
