@@ -1,0 +1,73 @@
+package dev.sheaf.api.cli;
+
+import dev.sheaf.api.client.Remote;
+import dev.sheaf.engine.Refusal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "status",
+    description = "Show the instances, shards, collections and running operations.",
+    footer = "%nIt fails if a shard is not being served.")
+final class Status implements Callable<Integer> {
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "COLLECTION",
+      description = "Show this collection's load on each shard in place of the list.")
+  @Nullable String collection;
+
+  @Spec
+  @SuppressWarnings("NullAway.Init")
+  CommandSpec spec;
+
+  @Mixin ClientFlags client = new ClientFlags();
+
+  @Override
+  public Integer call() {
+    Remote remote = client.connect();
+    BsonDocument cluster = remote.get("/v1/cluster");
+    print(StatusTables.instances(cluster));
+    print(StatusTables.shards(cluster));
+    List<Integer> unserved = StatusTables.unserved(cluster);
+    // The rest would wait for those shards.
+    if (!unserved.isEmpty()) throw new Failure("No instance is serving shards " + unserved + ".");
+    if (collection == null) printCollections(remote);
+    else printLoad(remote.get(Remote.pathOf(collection) + "/distribution"));
+    print(StatusTables.operations(remote.get("/v1/operations")));
+    return ExitCode.OK;
+  }
+
+  private void printCollections(Remote remote) {
+    List<StatusTables.Described> all = new ArrayList<>();
+    for (BsonValue listed : remote.get("/v1/collections").getArray("collections")) {
+      String path = Remote.pathOf(listed.asDocument().getString("name").getValue());
+      try {
+        all.add(new StatusTables.Described(remote.get(path), remote.get(path + "/distribution")));
+      } catch (Refusal refusal) {
+        boolean droppedMeanwhile = refusal.kind() == Refusal.Kind.NOT_FOUND;
+        if (!droppedMeanwhile) throw refusal;
+      }
+    }
+    print(StatusTables.collections(all));
+    print(StatusTables.warnings(all));
+  }
+
+  private void printLoad(BsonDocument distribution) {
+    print(StatusTables.load(distribution));
+    print(StatusTables.hotKeys(distribution));
+  }
+
+  private void print(TextTable table) {
+    if (!table.isEmpty()) spec.commandLine().getOut().println(table);
+  }
+}

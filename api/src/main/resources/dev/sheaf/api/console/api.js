@@ -1,0 +1,39 @@
+// Calls the instance that served this page. Paths are relative, so a proxy may put it under any prefix.
+
+import { parse, stringify } from "./json.js";
+import { askForKey, currentKey } from "./key.js";
+
+/** Resolves to the answer, or rejects with an error whose message is fit to show. */
+export async function call(method, path, { body, signal } = {}) {
+  for (;;) {
+    const key = currentKey();
+    const headers = key ? { Authorization: `Bearer ${key}` } : {};
+    const { status, text } = await send(path, { method, headers, signal, body: body && stringify(body) });
+    if (status !== 401) return answerIn(status, text);
+    if (key === currentKey()) await askForKey();
+  }
+}
+
+export const get = (path, signal) => call("GET", path, { signal });
+
+export const collectionPath = (name) => `v1/collections/${encodeURIComponent(name)}`;
+
+async function send(path, request) {
+  try {
+    const response = await fetch(path, { ...request, cache: "no-store" });
+    return { status: response.status, text: await response.text() };
+  } catch {
+    throw new Error(request.signal?.aborted ? "Stopped." : `The instance at ${location.host} does not answer.`);
+  }
+}
+
+function answerIn(status, text) {
+  let answer;
+  try {
+    answer = parse(text);
+  } catch {
+    throw new Error(`The answer, with status ${status}, is not Sheaf's. A proxy may be in the way.`);
+  }
+  if (status >= 300) throw new Error(answer.detail ?? `The request failed with status ${status}.`);
+  return answer;
+}

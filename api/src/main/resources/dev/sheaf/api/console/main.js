@@ -1,0 +1,38 @@
+// Shows the page that the address names. A page is a function of its parameters, and of a signal that ends its work.
+
+import "./theme.js";
+import { clusterPage } from "./cluster-page.js";
+import { collectionPage } from "./collection-page.js";
+import { collectionsPage } from "./collections-page.js";
+import { h } from "./dom.js";
+import { operationsPage } from "./operations-page.js";
+import { queryPage } from "./query-page.js";
+import { slowQueriesPage } from "./slow-queries-page.js";
+
+const PAGES = new Map([
+  ["#/cluster", clusterPage],
+  ["#/collections", (signal, asked) => (asked.has("name") ? collectionPage : collectionsPage)(signal, asked)],
+  ["#/query", queryPage],
+  ["#/operations", operationsPage],
+  ["#/slow-queries", slowQueriesPage],
+]);
+
+const main = document.querySelector("main");
+let visit = new AbortController();
+
+function show() {
+  visit.abort();
+  visit = new AbortController();
+  const [, path, parameters] = /^([^?]*)\??(.*)$/.exec(location.hash);
+  const page = PAGES.has(path) ? path : "#/cluster";
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === page ? "page" : null;
+  main.replaceChildren(h("div", { class: "stack" }, PAGES.get(page)(visit.signal, new URLSearchParams(parameters))));
+  document.title = `${main.querySelector("h1").textContent} · Sheaf`;
+}
+
+addEventListener("hashchange", () => {
+  show();
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+});
+show();

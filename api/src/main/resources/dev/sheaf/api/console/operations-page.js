@@ -1,0 +1,60 @@
+// Long work, with its progress, and the balancer that starts some of it.
+
+import { call, get } from "./api.js";
+import { h, update } from "./dom.js";
+import { bytes, percent } from "./format.js";
+import { collectionLink } from "./links.js";
+import { Feed } from "./live.js";
+import { badge, card, empty, figures, heading, muted, notice, Pager, table } from "./widgets.js";
+
+const TONES = { running: "warn", done: "good", failed: "bad" };
+
+export function operationsPage(signal) {
+  const feed = new Feed(signal, 1, () => get("v1/operations", signal));
+  const balancer = new Feed(signal, 5, () => get("v1/balancer", signal));
+  const pager = new Pager(15, () => feed.redraw());
+  const refusal = h("div", { role: "alert" });
+
+  async function cancel({ operation, kind, collection }) {
+    if (!confirm(`Cancel this ${kind}${collection ? ` of ${collection}` : ""}? Things stay as they were before it.`)) return;
+    try {
+      await call("DELETE", `v1/operations/${encodeURIComponent(operation)}`);
+      update(refusal);
+    } catch (error) {
+      update(refusal, notice("bad", error.message));
+    }
+    feed.refresh();
+  }
+
+  const draw = ({ operations }) => {
+    const running = operations.filter(({ state }) => state === "running");
+    const ended = operations.filter(({ state }) => state !== "running");
+    return [
+      card("Running", running.length > 0 ? list("Running", running, cancel) : empty("Nothing is running.")),
+      card("Ended", ended.length > 0 ? pager.show(ended, (part) => list("Ended", part)) : empty("Nothing has ended in the last 7 days.")),
+    ];
+  };
+  return [heading("Operations"), balancer.view(balancerFigures), refusal, feed.view(draw)];
+}
+
+const balancerFigures = ({ enabled, balanced, chunkBytes, window }) =>
+  figures(
+    ["Balancer", enabled ? "On" : "Off"],
+    ["Chunks", balanced ? "Balanced" : "Not balanced"],
+    ["Split above", bytes(chunkBytes)],
+    ["Moves (UTC)", window ? `${window.from}–${window.to}` : "At any time"]);
+
+const list = (name, operations, cancel) =>
+  table(name, [
+    ["Work", ({ kind, operation }) => h("span", { title: operation }, kind)],
+    ["Collection", ({ collection }) => (collection ? h("a", { href: collectionLink(collection) }, collection) : muted("all"))],
+    ["Detail", ({ detail, error }) => [detail, error && h("div", { class: "muted" }, error.detail)], "wrap"],
+    ["State", ({ state, phase }) => badge(TONES[state] ?? "plain", state === "running" ? (phase ?? state) : state)],
+    cancel && ["Progress", progress],
+    cancel && ["Action", (each) => h("button", { type: "button", onclick: () => cancel(each) }, "Cancel"), "number"],
+  ], operations, ({ operation }) => operation);
+
+const progress = (operation) =>
+  h("span", { class: "meter" },
+    h("span", {}, percent(operation.progress)),
+    h("progress", { value: String(operation.progress), "aria-label": `Progress of the ${operation.kind}` }));
