@@ -27,7 +27,15 @@ import picocli.CommandLine.UnmatchedArgumentException;
     name = "sheaf",
     description = "A scatter-gather query engine on Kafka Streams.",
     footer = "%nEvery flag is also an environment variable: --data-dir is SHEAF_DATA_DIR.",
-    subcommands = {Demo.class, Serve.class, Broker.class, Produce.class, NewKey.class},
+    subcommands = {
+      Demo.class,
+      Serve.class,
+      Broker.class,
+      Produce.class,
+      Import.class,
+      Export.class,
+      NewKey.class
+    },
     scope = ScopeType.INHERIT,
     showDefaultValues = true,
     sortOptions = false,
@@ -101,7 +109,8 @@ public final class Sheaf {
     return ExitCode.SOFTWARE;
   }
 
-  private static void say(CommandLine command, String message) {
-    command.getErr().println("sheaf: " + message.replaceAll("\\R", " "));
+  /** One line on standard error. What it quotes from a file cannot steer the terminal. */
+  static void say(CommandLine command, String message) {
+    command.getErr().println("sheaf: " + message.replaceAll("\\R|\\p{Cc}", " "));
   }
 }

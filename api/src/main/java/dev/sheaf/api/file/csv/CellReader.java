@@ -1,0 +1,89 @@
+package dev.sheaf.api.file.csv;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonReader;
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.bson.BsonBoolean;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a cell as a type. */
+final class CellReader {
+  /** What spreadsheets, databases and statistics packages write for no value. */
+  private static final Set<String> NO_VALUE =
+      Set.of(
+          "null", "NULL", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "\\N", "-", "–", "—");
+
+  private final DateCells dates;
+  private final Set<Habit> given = EnumSet.of(Habit.NONE);
+
+  CellReader(CsvOptions.Spelling spelling) {
+    dates = new DateCells(spelling.dateFormats());
+    dates.givenOrder().ifPresent(given::add);
+    Character mark = spelling.decimalMark();
+    if (mark != null) given.add(mark == ',' ? Habit.DECIMAL_COMMA : Habit.DECIMAL_POINT);
+  }
+
+  /** Whether the cell is null in a column of anything but strings. */
+  static boolean isNoValue(String cell) {
+    return NO_VALUE.contains(cell);
+  }
+
+  /** The habit that the user has named, if the type needs one. */
+  Optional<Habit> givenFor(CellType type) {
+    return type.habits().stream().filter(given::contains).findFirst();
+  }
+
+  boolean lacksCentury(String cell) {
+    return dates.lacksCentury(cell);
+  }
+
+  /** False for a cell that can be read as the type, but only should be if the user says so. */
+  static boolean suggests(String cell, CellType type) {
+    return switch (type) {
+      case BOOLEAN -> cell.equalsIgnoreCase("true") || cell.equalsIgnoreCase("false");
+      case NUMBER -> !NumberCells.looksLikeText(cell);
+      case JSON -> cell.startsWith("{") || cell.startsWith("[");
+      default -> true;
+    };
+  }
+
+  boolean looksLike(String cell, CellType type) {
+    return suggests(cell, type)
+        && type.habits().stream().anyMatch(habit -> read(cell, type, habit) != null);
+  }
+
+  /** Null if the cell, which is not empty, is not of that type. */
+  @Nullable BsonValue read(String cell, CellType type, Habit habit) {
+    if (type != CellType.STRING && isNoValue(cell)) return BsonNull.VALUE;
+    return switch (type) {
+      case STRING -> TextCells.read(cell);
+      case NUMBER, INT, LONG, DOUBLE, DECIMAL -> NumberCells.read(cell.strip(), type, habit);
+      case BOOLEAN -> truthOf(cell);
+      case DATE -> dates.read(cell.strip(), habit);
+      case JSON -> jsonOf(cell);
+    };
+  }
+
+  private static @Nullable BsonValue truthOf(String cell) {
+    return switch (cell.toLowerCase(Locale.ROOT)) {
+      case "true", "t", "yes", "y", "1" -> BsonBoolean.TRUE;
+      case "false", "f", "no", "n", "0" -> BsonBoolean.FALSE;
+      default -> null;
+    };
+  }
+
+  static @Nullable BsonValue jsonOf(String cell) {
+    try {
+      return JsonReader.value(cell.getBytes(UTF_8));
+    } catch (Refusal notJson) {
+      return null;
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package dev.sheaf.api.file.csv;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the one type that all of a column's cells have, keeping only a few of them as examples. */
+final class ColumnSurvey {
+  /** A type that has failed this often, and more often than not, is not worth a note. */
+  private static final int MISFITS_TO_GIVE_UP = 20;
+
+  private final CellReader cells;
+  private final boolean isDeclared;
+  private final List<Tally> tallies = new ArrayList<>();
+
+  ColumnSurvey(CellReader cells, @Nullable CellType declared) {
+    this.cells = cells;
+    this.isDeclared = declared != null;
+    for (CellType type : declared == null ? CellType.INFERRED : List.of(declared)) {
+      tallies.add(new Tally(type));
+    }
+  }
+
+  void add(long line, String cell) {
+    if (cell.isEmpty() || CellReader.isNoValue(cell)) return;
+    for (Tally tally : tallies) {
+      if (tally.misfits < MISFITS_TO_GIVE_UP || tally.fits > tally.misfits || isDeclared) {
+        tally.add(line, cell);
+      }
+    }
+  }
+
+  CellType type() {
+    return winner().map(tally -> tally.type).orElse(CellType.STRING);
+  }
+
+  /** The habits that explain every cell. */
+  List<Habit> habits() {
+    return winner().map(Tally::habits).orElse(List.of(Habit.NONE));
+  }
+
+  /** Cells that only different habits explain. */
+  List<Seen> conflict() {
+    return winner().map(tally -> List.copyOf(tally.disproofs.values())).orElse(List.of());
+  }
+
+  /** A cell whose value depends on the habit. */
+  Optional<Seen> twoFaced() {
+    return winner().map(tally -> tally.twoFaced);
+  }
+
+  Optional<Seen> withoutCentury() {
+    return winner().map(tally -> tally.withoutCentury);
+  }
+
+  record Spoiled(CellType type, Seen by) {}
+
+  /** The type that most cells have, where a few make the column text. */
+  Optional<Spoiled> spoiled() {
+    if (winner().isPresent()) return Optional.empty();
+    return tallies.stream()
+        .filter(tally -> tally.fits >= tally.misfits && tally.firstMisfit != null)
+        .findFirst()
+        .map(tally -> new Spoiled(tally.type, requireNonNull(tally.firstMisfit)));
+  }
+
+  private Optional<Tally> winner() {
+    return tallies.stream()
+        .filter(tally -> isDeclared || (tally.fits > 0 && tally.misfits == 0))
+        .findFirst();
+  }
+
+  /** How the cells have fared as one type. */
+  private final class Tally {
+    final CellType type;
+    final List<Habit> rivals;
+    final Map<Habit, Seen> disproofs = new EnumMap<>(Habit.class);
+    long fits;
+    long misfits;
+    char currency;
+    @Nullable Seen firstMisfit;
+    @Nullable Seen twoFaced;
+    @Nullable Seen withoutCentury;
+
+    Tally(CellType type) {
+      this.type = type;
+      this.rivals = type.habits();
+    }
+
+    List<Habit> habits() {
+      return rivals.stream().filter(habit -> !disproofs.containsKey(habit)).toList();
+    }
+
+    void add(long line, String cell) {
+      if ((isDeclared || CellReader.suggests(cell, type))
+          && isRead(line, cell)
+          && keepsCurrency(cell)) {
+        fits++;
+        if (type == CellType.DATE && withoutCentury == null && cells.lacksCentury(cell)) {
+          withoutCentury = new Seen(line, cell);
+        }
+      } else if (misfits++ == 0) {
+        firstMisfit = new Seen(line, cell);
+      }
+    }
+
+    private boolean isRead(long line, String cell) {
+      Habit first = rivals.get(0);
+      Habit second = rivals.get(rivals.size() - 1);
+      BsonValue one = cells.read(cell, type, first);
+      if (first == second || (one != null && disproofs.containsKey(second))) return one != null;
+      BsonValue other = cells.read(cell, type, second);
+      if (one == null && other == null) return false;
+      if (one == null || other == null) {
+        disproofs.computeIfAbsent(one == null ? first : second, habit -> new Seen(line, cell));
+      } else if (twoFaced == null && !one.equals(other)) {
+        twoFaced = new Seen(line, cell);
+      }
+      return true;
+    }
+
+    /** Amounts in several currencies would mean nothing without their signs. */
+    private boolean keepsCurrency(String cell) {
+      char sign = type == CellType.NUMBER && !isDeclared ? NumberCells.currencyOf(cell) : 0;
+      if (currency == 0) currency = sign;
+      return sign == 0 || sign == currency;
+    }
+  }
+}

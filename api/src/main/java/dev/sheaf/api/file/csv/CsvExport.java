@@ -1,0 +1,86 @@
+package dev.sheaf.api.file.csv;
+
+import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.value.FieldPath;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.bson.RawBsonDocument;
+
+/** Writes documents as a table. They wait on disk until the last has shown what the columns are. */
+public final class CsvExport implements Closeable {
+  private static final Pattern SPLITS_CELLS = Pattern.compile("[\",;|\t\r\n]");
+
+  private final FieldTree fields = new FieldTree();
+  private final FileChannel file;
+  private final DataOutputStream waiting;
+  private long documents;
+
+  /** {@code first} are the fields that lead, in this order. */
+  public CsvExport(List<FieldPath> first) throws IOException {
+    first.forEach(path -> fields.reserve(path.parts()));
+    file =
+        FileChannel.open(
+            Files.createTempFile("sheaf-export", null),
+            StandardOpenOption.READ,
+            StandardOpenOption.WRITE,
+            StandardOpenOption.DELETE_ON_CLOSE);
+    waiting = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
+  }
+
+  public void add(byte[] json) throws IOException {
+    byte[] bson = JsonReader.document(json, Integer.MAX_VALUE);
+    fields.add(new RawBsonDocument(bson));
+    waiting.writeInt(bson.length);
+    waiting.write(bson);
+    documents++;
+  }
+
+  public void write(Consumer<String> lines) throws IOException {
+    List<ExportColumn> columns = fields.columns();
+    lines.accept(lineOf(columns.stream().map(ExportColumn::heading)));
+    waiting.flush();
+    var in =
+        new DataInputStream(new BufferedInputStream(Channels.newInputStream(file.position(0))));
+    Map<ExportColumn, String> cells = new HashMap<>();
+    for (long written = 0; written < documents; written++) {
+      cells.clear();
+      fields.forEach(
+          new RawBsonDocument(in.readNBytes(in.readInt())),
+          (column, value) -> cells.put(column, column.cellOf(value)));
+      lines.accept(lineOf(columns.stream().map(column -> cells.getOrDefault(column, ""))));
+    }
+  }
+
+  private static String lineOf(Stream<String> cells) {
+    return cells.map(CsvExport::quoted).collect(Collectors.joining(","));
+  }
+
+  private static String quoted(String cell) {
+    boolean isBare =
+        cell.isEmpty()
+            || !(Rows.isPadding(cell.charAt(0))
+                || Rows.isPadding(cell.charAt(cell.length() - 1))
+                || SPLITS_CELLS.matcher(cell).find());
+    return isBare ? cell : '"' + cell.replace("\"", "\"\"") + '"';
+  }
+
+  @Override
+  public void close() throws IOException {
+    file.close();
+  }
+}

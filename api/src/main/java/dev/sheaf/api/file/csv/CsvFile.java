@@ -1,0 +1,142 @@
+package dev.sheaf.api.file.csv;
+
+import dev.sheaf.api.file.DocumentFile;
+import dev.sheaf.api.file.Place;
+import dev.sheaf.api.file.TextFile;
+import dev.sheaf.api.file.csv.TableSurvey.Column;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonWriter;
+import dev.sheaf.engine.value.Documents;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+
+/** A table whose rows are documents. An empty cell is a missing field. */
+public final class CsvFile implements DocumentFile {
+  private final TextFile file;
+  private final CsvOptions options;
+  private final CellReader cells;
+  private final Layout layout;
+  private final RowCheck check;
+  private final List<Column> columns;
+  private final List<String> notes = new ArrayList<>();
+
+  /** Reads the whole file once, since its last row may change a column's type. */
+  public CsvFile(TextFile file, CsvOptions options) throws IOException {
+    this.file = file;
+    this.options = options;
+    this.cells = new CellReader(options.spelling());
+    this.layout = Layout.of(file, options);
+    try (Rows rows = new Rows(file.open("Reading"), layout.delimiter())) {
+      Table table = new Table(rows, layout.headerLine(), options);
+      if (options.headerLine() == null) {
+        table.header().ifPresent(row -> Header.requireNames(row, cells));
+      }
+      check = RowCheck.of(table.names(), options.shortRows());
+      var survey =
+          new TableSurvey(Header.of(table.names(), options.spelling().types()), cells, options);
+      survey.read(table, check);
+      columns = survey.columns(layout.delimiter());
+      notes.addAll(table.omissions());
+      notes.addAll(survey.surprises());
+    }
+  }
+
+  /** How the file was understood, and what in that the user may not expect. */
+  public List<String> notes() {
+    if (columns.isEmpty()) return notes;
+    String types =
+        columns.stream()
+            .map(column -> column.heading().name() + "=" + column.type())
+            .collect(Collectors.joining(", ", "Types: ", ""));
+    return Stream.concat(Stream.of(Refusal.shortened(types)), notes.stream()).toList();
+  }
+
+  @Override
+  public void read(String task, BiConsumer<Place, byte[]> json, Consumer<String> bad)
+      throws IOException {
+    try (Rows rows = new Rows(file.open(task), layout.delimiter())) {
+      Table table = new Table(rows, layout.headerLine(), options);
+      for (Row row = table.next(); row != null; row = table.next()) {
+        byte[] document;
+        try {
+          document = jsonOf(row);
+        } catch (Refusal flaw) {
+          bad.accept(row.place().says(flaw.detail()));
+          continue;
+        }
+        json.accept(row.place(), document);
+      }
+    }
+  }
+
+  private byte[] jsonOf(Row row) {
+    check.flawIn(row).ifPresent(CsvFile::refuse);
+    BsonDocument document = new BsonDocument();
+    for (int i = 0, width = row.width(); i < width; i++) {
+      if (!row.cell(i).isEmpty()) put(document, columns.get(i), row.cell(i));
+    }
+    byte[] json = JsonWriter.bytesOf(document);
+    DocumentFile.flawIn(json).ifPresent(CsvFile::refuse);
+    return json;
+  }
+
+  private void put(BsonDocument document, Column column, String cell) {
+    Heading heading = column.heading();
+    BsonValue value = cells.read(cell, column.type(), column.habit());
+    if (value == null) {
+      throw badRow(
+          "%s in the column %s cannot be read as %s. Correct it, or check --types%s."
+              .formatted(
+                  Seen.quoted(cell),
+                  Seen.quoted(heading.name()),
+                  column.type(),
+                  flagFor(column.habit())));
+    }
+    BsonDocument parent = document;
+    List<String> path = heading.path();
+    for (String name : path.subList(0, path.size() - 1)) {
+      BsonValue inner = parent.computeIfAbsent(name, none -> new BsonDocument());
+      if (!inner.isDocument() || inner instanceof RawBsonDocument) throw overlap(heading);
+      parent = inner.asDocument();
+    }
+    if (parent.put(path.get(path.size() - 1), spelledOut(value)) != null) throw overlap(heading);
+  }
+
+  /** Relaxed JSON would make a small long an int. */
+  private static BsonValue spelledOut(BsonValue value) {
+    if (!value.isInt64()) return value;
+    BsonString digits = new BsonString(Long.toString(value.asInt64().getValue()));
+    return new RawBsonDocument(Documents.bytesOf(new BsonDocument("$numberLong", digits)));
+  }
+
+  private static String flagFor(Habit habit) {
+    return switch (habit) {
+      case NONE -> "";
+      case DECIMAL_POINT, DECIMAL_COMMA -> " and --decimal-mark";
+      case DAY_FIRST, MONTH_FIRST -> " and --date-format";
+    };
+  }
+
+  private static Refusal overlap(Heading heading) {
+    return badRow(
+        "The column %s and another make one field both a value and an object. Rename them with --columns."
+            .formatted(Seen.quoted(heading.name())));
+  }
+
+  private static void refuse(String reason) {
+    throw badRow(reason);
+  }
+
+  private static Refusal badRow(String reason) {
+    return Refusal.badRequest("bad_row", reason);
+  }
+}

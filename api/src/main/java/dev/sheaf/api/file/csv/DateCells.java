@@ -1,0 +1,118 @@
+package dev.sheaf.api.file.csv;
+
+import dev.sheaf.engine.json.IsoDates;
+import java.time.Month;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.bson.BsonDateTime;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Dates as spreadsheets show them, and in the user's own formats. Without an offset they are UTC.
+ */
+final class DateCells {
+  private static final int MAX_CHARS = 80;
+  private static final int HOURS_ON_A_CLOCK = 12;
+
+  private static final Pattern TIME =
+      Pattern.compile(
+          "(?i)(?:T|,? +)(?<hour>\\d\\d?)(?<rest>:\\d\\d(?::\\d\\d(?:[.,]\\d+)?)?)"
+              + "[ \\u202F]?(?<half>[AP]M)? ?(?:UTC|GMT)?(?<offset>Z|[-+]\\d\\d(?::?\\d\\d)?)?$");
+
+  private static final Pattern EITHER_ORDER =
+      Pattern.compile("(?<day>\\d\\d?)(?<by>[-/])(?<month>\\d\\d?)\\k<by>(?<year>\\d{4}|\\d\\d)");
+
+  // With dots the day always comes first, and 1.2.10 is a version.
+  private static final List<Pattern> DAYS =
+      Stream.of(
+              "(?<year>\\d{4})(?<by>[-/]|\\. ?)(?<month>\\d\\d?)\\k<by>(?<day>\\d\\d?)\\.?",
+              EITHER_ORDER.pattern(),
+              "(?<day>\\d\\d?)\\. ?(?<month>\\d\\d?)\\. ?(?<year>\\d{4})",
+              "(?<day>\\d\\d)\\.(?<month>\\d\\d)\\.(?<year>\\d\\d)",
+              "(?<day>\\d\\d?)[- ](?<month>[A-Za-z]{3,9})\\.?,?[- ](?<year>\\d{4}|\\d\\d)",
+              "(?<month>[A-Za-z]{3,9})\\.? (?<day>\\d\\d?),? (?<year>\\d{4})")
+          .map(Pattern::compile)
+          .toList();
+
+  private final List<DateFormat> formats;
+
+  DateCells(List<String> formats) {
+    this.formats = formats.stream().map(DateFormat::parse).toList();
+  }
+
+  Optional<Habit> givenOrder() {
+    return formats.stream().flatMap(format -> format.order().stream()).findFirst();
+  }
+
+  /** Whether the cell's year has two digits, and the user has not said how to read that. */
+  boolean lacksCentury(String cell) {
+    if (!formats.isEmpty() || IsoDates.parse(cell).isPresent()) return false;
+    Matcher day = dayIn(TIME.matcher(cell.strip()).replaceFirst(""));
+    return day != null && day.group("year").length() == 2;
+  }
+
+  @Nullable BsonValue read(String cell, Habit habit) {
+    if (cell.length() > MAX_CHARS) return null;
+    OptionalLong millis = OptionalLong.empty();
+    for (int i = 0; i < formats.size() && millis.isEmpty(); i++) millis = formats.get(i).read(cell);
+    if (millis.isEmpty()) millis = IsoDates.parse(cell);
+    if (millis.isEmpty()) millis = IsoDates.parse(asIso(cell, habit));
+    return millis.isPresent() ? new BsonDateTime(millis.getAsLong()) : null;
+  }
+
+  /** Text that is no ISO date if the cell is no date. */
+  private static String asIso(String cell, Habit habit) {
+    Matcher time = TIME.matcher(cell);
+    boolean hasTime = time.find();
+    Matcher day = dayIn(hasTime ? cell.substring(0, time.start()) : cell);
+    if (day == null) return "";
+    boolean swaps =
+        habit == Habit.MONTH_FIRST && day.pattern().pattern().equals(EITHER_ORDER.pattern());
+    String year = day.group("year");
+    return (year.length() == 2 ? DateFormat.fullYear(Integer.parseInt(year)) : year)
+        + "-"
+        + twoDigits(swaps ? day.group("day") : monthOf(day.group("month")))
+        + "-"
+        + twoDigits(day.group(swaps ? "month" : "day"))
+        + (hasTime ? isoTime(time) : "");
+  }
+
+  private static @Nullable Matcher dayIn(String text) {
+    for (Pattern form : DAYS) {
+      Matcher day = form.matcher(text);
+      if (day.matches()) return day;
+    }
+    return null;
+  }
+
+  private static String monthOf(String text) {
+    String name = text.toUpperCase(Locale.ROOT);
+    for (Month month : Month.values()) {
+      if (month.name().startsWith(name)) return Integer.toString(month.getValue());
+    }
+    return text;
+  }
+
+  private static String isoTime(Matcher time) {
+    int hour = Integer.parseInt(time.group("hour"));
+    String half = time.group("half");
+    if (half != null && hour <= HOURS_ON_A_CLOCK) {
+      hour = hour % HOURS_ON_A_CLOCK + (half.equalsIgnoreCase("PM") ? HOURS_ON_A_CLOCK : 0);
+    }
+    return "T"
+        + twoDigits(Integer.toString(hour))
+        + time.group("rest")
+        + Objects.requireNonNullElse(time.group("offset"), "");
+  }
+
+  private static String twoDigits(String number) {
+    return number.length() == 1 ? "0" + number : number;
+  }
+}

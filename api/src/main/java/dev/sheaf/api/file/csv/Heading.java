@@ -1,0 +1,64 @@
+package dev.sheaf.api.file.csv;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.engine.json.JsonWriter;
+import dev.sheaf.engine.value.Documents;
+import java.util.List;
+import java.util.function.Predicate;
+import org.bson.BsonArray;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a header cell says: {@code city}, the nested {@code ship_to.city}, or for names that those
+ * cannot spell, the JSON array {@code ["v1.2"]}. Any may end in a type, as {@code zip:string} does.
+ *
+ * @param name the cell without its type
+ */
+record Heading(String name, List<String> path, @Nullable CellType type) {
+  private static final Heading ID = parse("_id");
+
+  static Heading parse(String cell) {
+    String text = TextCells.unguarded(cell).strip();
+    int colon = text.lastIndexOf(':');
+    CellType type = colon > 0 ? CellType.named(text.substring(colon + 1)).orElse(null) : null;
+    String name = type == null ? text : text.substring(0, colon);
+    return new Heading(name, pathOf(name), type);
+  }
+
+  /** The cell that {@link #parse} reads as this path and type, and that is not taken for data. */
+  static String write(List<String> path, @Nullable CellType type, Predicate<String> looksLikeData) {
+    String suffix = type == null ? "" : ":" + type;
+    String dotted = String.join(".", path);
+    String cell = TextCells.write(dotted + suffix);
+    boolean readsBack =
+        !dotted.isEmpty()
+            && parse(cell).equals(new Heading(dotted, path, type))
+            && !looksLikeData.test(cell);
+    if (readsBack) return cell;
+    BsonArray parts = new BsonArray(path.stream().map(BsonString::new).toList());
+    return new String(JsonWriter.bytesOf(parts), UTF_8) + suffix;
+  }
+
+  private static List<String> pathOf(String name) {
+    BsonValue json = name.startsWith("[\"") ? CellReader.jsonOf(name) : null;
+    if (json != null && json.asArray().stream().allMatch(BsonValue::isString)) {
+      return withinDepth(
+          json.asArray().stream().map(part -> part.asString().getValue()).toList(), name);
+    }
+    // The dots of "No." and "Avg. price" are punctuation.
+    List<String> parts = List.of(name.split("\\.", -1));
+    boolean isPath = parts.stream().allMatch(part -> !part.isEmpty() && part.equals(part.strip()));
+    return isPath ? withinDepth(parts, name) : List.of(name);
+  }
+
+  private static List<String> withinDepth(List<String> parts, String name) {
+    return parts.size() <= Documents.MAX_DEPTH ? parts : List.of(name);
+  }
+
+  boolean isId() {
+    return path.equals(ID.path());
+  }
+}

@@ -1,0 +1,154 @@
+package dev.sheaf.api.file.csv;
+
+import dev.sheaf.engine.Refusal;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reads a whole table to learn each column's type, and refuses to guess where it is ambiguous. */
+final class TableSurvey {
+  record Column(Heading heading, CellType type, Habit habit) {}
+
+  private final CsvOptions options;
+  private final CellReader cells;
+  private final List<Heading> headings;
+  private final List<ColumnSurvey> surveys;
+
+  TableSurvey(List<Heading> headings, CellReader cells, CsvOptions options) {
+    this.options = options;
+    this.cells = cells;
+    this.headings = headings;
+    this.surveys = headings.stream().map(each -> new ColumnSurvey(cells, each.type())).toList();
+  }
+
+  void read(Table table, RowCheck check) throws IOException {
+    Footer footer = new Footer();
+    Row first = null;
+    for (Row row = table.next(); row != null; row = table.next()) {
+      footer.add(row);
+      if (check.flawIn(row).isPresent()) continue;
+      if (first == null) first = row;
+      else add(row);
+    }
+    // A table with ids came from a program, and has nothing but documents.
+    if (headings.stream().noneMatch(Heading::isId)) {
+      if (options.lines().last() == null) footer.requireNone();
+      if (first != null && options.lines().first() == null) requireData(first);
+    }
+    if (first != null) add(first);
+  }
+
+  private void add(Row row) {
+    int width = Math.min(row.cells().size(), surveys.size());
+    for (int i = 0; i < width; i++) surveys.get(i).add(row.line(), row.cell(i));
+  }
+
+  /** A row of units, or a header below a title of its own shape, would make every column text. */
+  private void requireData(Row first) {
+    int misfits = 0;
+    for (int i = 0; i < surveys.size(); i++) {
+      CellType type = surveys.get(i).type();
+      String cell = first.cell(i);
+      if (type == CellType.STRING || headings.get(i).type() != null || cell.isEmpty()) continue;
+      if (cells.looksLike(cell, type) || cell.chars().anyMatch(Character::isDigit)) return;
+      if (!CellReader.isNoValue(cell)) misfits++;
+    }
+    if (misfits < (first.afterBlank() ? 1 : 2)) return;
+    throw ambiguous(
+        ("Line %1$d has words where the rows below have values. Give --header-line %1$d if it is"
+                + " the header, --first-line %2$d to leave it out, or --first-line %1$d if it is data.")
+            .formatted(first.line(), first.line() + 1));
+  }
+
+  List<Column> columns(char delimiter) {
+    Set<Habit> proven = EnumSet.noneOf(Habit.class);
+    for (ColumnSurvey survey : surveys) {
+      if (survey.habits().size() == 1) proven.addAll(survey.habits());
+    }
+    // Nobody who groups digits with points divides cells with commas, unless a column shows it.
+    boolean pointIsUsual = delimiter == ',' && !proven.contains(Habit.DECIMAL_COMMA);
+    List<Column> columns = new ArrayList<>();
+    for (int i = 0; i < surveys.size(); i++) {
+      ColumnSurvey survey = surveys.get(i);
+      Heading heading = headings.get(i);
+      Habit habit =
+          cells
+              .givenFor(survey.type())
+              .orElseGet(() -> habitOf(heading, survey, proven, pointIsUsual));
+      columns.add(new Column(heading, survey.type(), habit));
+    }
+    return columns;
+  }
+
+  private static Habit habitOf(
+      Heading heading, ColumnSurvey survey, Set<Habit> proven, boolean pointIsUsual) {
+    boolean isDate = survey.type() == CellType.DATE;
+    if (survey.withoutCentury().isPresent()) {
+      throw unclear(
+          heading,
+          survey.withoutCentury().get() + " has no century",
+          "--date-format, such as dd/MM/yy or MM/dd/yy, which reads years as 1969 to 2068");
+    }
+    String cure =
+        isDate
+            ? "--date-format, such as dd/MM/yyyy or MM/dd/yyyy"
+            : "--decimal-mark . or --decimal-mark ,";
+    List<Habit> fitting = survey.habits();
+    if (fitting.isEmpty()) {
+      List<Seen> conflict = survey.conflict();
+      throw unclear(
+          heading,
+          "%s and %s are written in different ways".formatted(conflict.get(0), conflict.get(1)),
+          cure);
+    }
+    if (fitting.size() == 1 || survey.twoFaced().isEmpty()) return fitting.get(0);
+    Seen cell = survey.twoFaced().get();
+    if (!isDate && pointIsUsual && !cell.text().contains(",")) return Habit.DECIMAL_POINT;
+    List<Habit> shownElsewhere = fitting.stream().filter(proven::contains).toList();
+    if (shownElsewhere.size() == 1) return shownElsewhere.get(0);
+    String doubt =
+        isDate
+            ? " may have its day or its month first"
+            : " may have a decimal mark or a thousands separator";
+    throw unclear(heading, cell + doubt, cure);
+  }
+
+  private static Refusal unclear(Heading column, String cause, String cure) {
+    return ambiguous(
+        "In the column %s, %s. Settle it with %s; or keep the text with --types %s."
+            .formatted(
+                Seen.quoted(column.name()), cause, cure, Seen.quoted(column.name() + "=string")));
+  }
+
+  private static Refusal ambiguous(String detail) {
+    return Refusal.badRequest("ambiguous", detail);
+  }
+
+  /** What the user may not expect. */
+  List<String> surprises() {
+    List<String> notes = new ArrayList<>();
+    for (int i = 0; i < surveys.size(); i++) {
+      Heading heading = headings.get(i);
+      String name = Seen.quoted(heading.name());
+      surveys
+          .get(i)
+          .spoiled()
+          .ifPresent(
+              spoiled ->
+                  notes.add(
+                      "The column %s is text because of %s. --types %s says otherwise."
+                          .formatted(
+                              name,
+                              spoiled.by(),
+                              Seen.quoted(heading.name() + "=" + spoiled.type()))));
+      if (heading.path().stream().anyMatch(part -> part.contains("."))) {
+        notes.add(
+            "A filter cannot name the field %s, since it has a dot. --columns renames it."
+                .formatted(name));
+      }
+    }
+    return notes;
+  }
+}
