@@ -14,5 +14,8 @@ public sealed interface SchemaCommand extends Command {
 
   record PurgeStep(int collection) implements SchemaCommand {}
 
+  /** Deletes some expired documents, from this entry of the periods' index on. */
+  record ExpireStep(int collection, byte[] from) implements SchemaCommand {}
+
   record BuildStep(int collection, int index) implements SchemaCommand {}
 }

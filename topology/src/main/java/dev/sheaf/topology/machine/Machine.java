@@ -36,6 +36,7 @@ public final class Machine {
   private final ClientWrites writes;
   private final Edits edits;
   private final Transfers transfers;
+  private final Retention retention;
   private State.Applied applied;
 
   public Machine(int shard, State state, Outbox outbox) {
@@ -47,6 +48,7 @@ public final class Machine {
     this.schema = new SchemaChanges(shard, state, outbox, transfers);
     this.sources = new SourceChanges(shard, state, outbox, edits);
     this.writes = new ClientWrites(shard, state, edits);
+    this.retention = new Retention(shard, state, outbox, edits);
     this.applied = state.read(APPLIED, State.Applied.class).orElse(new State.Applied(-1, 0));
   }
 
@@ -62,7 +64,8 @@ public final class Machine {
       Command command, byte @Nullable [] requestId, long offset, long time, boolean hurried) {
     if (offset <= applied.offset()) return;
     if (command instanceof Command.Tick) {
-      if (!expiry.sweep(time) && time - applied.time() < IDLE_MARK_MILLIS) return;
+      boolean expires = retention.look(time);
+      if (!expiry.sweep(time) && !expires && time - applied.time() < IDLE_MARK_MILLIS) return;
     } else if (requestId == null) {
       dispatch(command, offset, time);
     } else if (!isDecided(requestId)) {
@@ -98,6 +101,7 @@ public final class Machine {
     if (command instanceof Command.Claim claim) return firstProposal(claim);
     if (command instanceof SourceCommand records) sources.apply(records, offset);
     else if (command instanceof CopyCommand copy) transfers.apply(copy);
+    else if (command instanceof SchemaCommand.ExpireStep step) retention.apply(step, time);
     else if (command instanceof SchemaCommand change) schema.apply(change);
     return null;
   }
