@@ -1,7 +1,5 @@
 package dev.sheaf.topology.command;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sheaf.topology.definition.Fields;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
@@ -16,10 +14,16 @@ import org.jspecify.annotations.Nullable;
  * @param document as it is afterwards, and null for a delete
  */
 public record Change(String op, BsonValue id, byte @Nullable [] document) {
-  /** Null is no document. */
-  public static Change between(byte @Nullable [] old, byte @Nullable [] now) {
-    if (now == null) return new Change("delete", Fields.idOf(requireNonNull(old)), null);
-    return new Change(old == null ? "insert" : "update", Fields.idOf(now), now);
+  public static Change inserted(byte[] document) {
+    return new Change("insert", Fields.idOf(document), document);
+  }
+
+  public static Change updated(byte[] document) {
+    return new Change("update", Fields.idOf(document), document);
+  }
+
+  public static Change deleted(byte[] document) {
+    return new Change("delete", Fields.idOf(document), null);
   }
 
   public BsonDocument describe() {

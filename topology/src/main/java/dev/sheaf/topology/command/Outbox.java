@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 public interface Outbox {
   void send(int shard, Command command);
 
+  /** To the listeners of the collection with this lineage. */
+  default void announce(int lineage, Change change) {}
+
   /** To the cluster's topic of rejected records. */
   void reject(Map<String, String> headers, byte @Nullable [] key, byte @Nullable [] value);
 }

@@ -1,8 +1,10 @@
 package dev.sheaf.topology.machine;
 
+import dev.sheaf.topology.command.Change;
 import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.State;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,11 +13,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Edits {
   private final State state;
+  private final Outbox outbox;
   private final Outflow outflow;
   private final HomeNews news;
 
   Edits(int shard, State state, Outbox outbox) {
     this.state = state;
+    this.outbox = outbox;
     this.outflow = new Outflow(shard, state, outbox);
     this.news = new HomeNews(state, outbox);
   }
@@ -36,6 +40,36 @@ final class Edits {
 
   /** A change that no id's home need learn of: a source's, or a view's. */
   void putKnown(Held collection, byte[] key, byte @Nullable [] value) {
+    if (collection.entry().changes()) {
+      byte[] old = state.get(key);
+      if (value == null) {
+        if (old != null) announce(collection, Change.deleted(old));
+      } else if (!Arrays.equals(old, value)) {
+        announce(collection, old == null ? Change.inserted(value) : Change.updated(value));
+      }
+    }
+    putUnannounced(collection, key, value);
+  }
+
+  /**
+   * Half of a source record that changes its document's shard key. Listeners get one update, since
+   * a delete and an insert from two shards could reach them in either order.
+   */
+  void putRekeyed(Held collection, byte[] key, byte @Nullable [] document) {
+    if (document != null) announce(collection, Change.updated(document));
+    putUnannounced(collection, key, document);
+  }
+
+  /** For a rekeyed document that was refused here, though its old copy is gone. */
+  void announceLoss(Held collection, byte[] key, byte[] document) {
+    if (state.get(key) == null) announce(collection, Change.deleted(document));
+  }
+
+  private void announce(Held collection, Change change) {
+    if (collection.entry().changes()) outbox.announce(collection.entry().lineage(), change);
+  }
+
+  private void putUnannounced(Held collection, byte[] key, byte @Nullable [] value) {
     if (Outflow.follows(collection)) outflow.pass(collection, key, state.get(key), value);
     store(key, value);
   }

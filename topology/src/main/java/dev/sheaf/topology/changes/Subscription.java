@@ -1,0 +1,111 @@
+package dev.sheaf.topology.changes;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.command.Change;
+import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.ChangeTopic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+import org.bson.BsonDocument;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One listener's way through a collection's changes. It has a consumer of its own and reads only
+ * when asked, so a slow listener holds up nobody. For one thread, which must close it.
+ */
+public final class Subscription implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Subscription.class);
+
+  /** How soon a quiet stream notices a hang-up or a drop. */
+  private static final Duration POLL = Duration.ofMillis(250);
+
+  /** A listener that resumes with {@code id} gets what follows this event. */
+  public record Event(String id, BsonDocument data) {}
+
+  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final TopicPartition partition;
+  private final byte[] key;
+  private final Filter filter;
+  private final Supplier<OptionalLong> endIfDropped;
+  private OptionalLong end = OptionalLong.empty();
+  private EventId place;
+
+  Subscription(
+      KafkaConsumer<byte[], byte[]> consumer,
+      TopicPartition partition,
+      EventId start,
+      Filter filter,
+      Supplier<OptionalLong> endIfDropped) {
+    this.consumer = consumer;
+    this.partition = partition;
+    this.key = ChangeTopic.keyOf(start.lineage());
+    this.filter = filter;
+    this.endIfDropped = endIfDropped;
+    this.place = start;
+    consumer.assign(List.of(partition));
+    consumer.seek(partition, start.next());
+  }
+
+  /** The id that resumes after all that {@link #poll} has given or passed over. */
+  public String place() {
+    return place.toString();
+  }
+
+  /**
+   * False once all the changes of a dropped collection are given, or the next ones have expired. To
+   * resume is then a 410.
+   */
+  public boolean isOpen() {
+    return end.isEmpty() || place.next() < end.getAsLong();
+  }
+
+  /** The next events that pass the filter. If there are none, it waits a moment at most. */
+  public List<Event> poll(Deadline life) {
+    if (end.isEmpty()) end = endIfDropped.get();
+    FilterMatcher matcher = filter.matcher(life);
+    List<Event> events = new ArrayList<>();
+    try {
+      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
+        if (!Arrays.equals(record.key(), key)) continue;
+        Change change = Records.decode(record.value(), Change.class);
+        if (passes(change, matcher, life)) {
+          events.add(new Event(place.at(record.offset() + 1).toString(), change.describe()));
+        }
+      }
+      place = place.at(consumer.position(partition));
+    } catch (OffsetOutOfRangeException expired) {
+      LOG.info("A listener fell behind the changes that are kept, at {}", place);
+      end = OptionalLong.of(place.next());
+    }
+    return events;
+  }
+
+  /** A change that the filter fails on is sent: to drop it is a gap, and to stop is for ever. */
+  private static boolean passes(Change change, FilterMatcher matcher, Deadline life) {
+    byte[] document = change.document();
+    try {
+      return document == null || matcher.matches(document);
+    } catch (Refusal undecided) {
+      life.check();
+      return true;
+    }
+  }
+
+  @Override
+  public void close() {
+    consumer.close(CloseOptions.timeout(Duration.ZERO));
+  }
+}

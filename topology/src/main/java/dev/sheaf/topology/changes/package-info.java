@@ -1,0 +1,5 @@
+/** Reads a collection's changes for its listeners. */
+@NullMarked
+package dev.sheaf.topology.changes;
+
+import org.jspecify.annotations.NullMarked;

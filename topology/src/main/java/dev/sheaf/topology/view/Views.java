@@ -1,0 +1,102 @@
+package dev.sheaf.topology.view;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.cluster.Catalog;
+import dev.sheaf.topology.cluster.Commander;
+import dev.sheaf.topology.cluster.Filled;
+import dev.sheaf.topology.cluster.Mark;
+import dev.sheaf.topology.cluster.Tokens;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.ViewCounts;
+import dev.sheaf.topology.definition.ViewSpec;
+import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.source.Ingest;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.Space;
+import java.util.function.Supplier;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonString;
+
+/** What views add to a sync, a description and a plan. */
+public final class Views {
+  /** A description should come soon, even if it then lacks some of the status. */
+  private static final long STATUS_MILLIS = 3_000;
+
+  private final Catalog catalog;
+  private final Commander commander;
+  private final Ingest ingest;
+
+  public Views(Catalog catalog, Commander commander, Ingest ingest) {
+    this.catalog = catalog;
+    this.commander = commander;
+    this.ingest = ingest;
+  }
+
+  /** Syncs a view with its base and that with its source, or any other collection with its own. */
+  public BsonDocument sync(String name, BsonDocument request) {
+    Members asked = Members.of("a sync request", request, "offsets", "timeoutMs");
+    Deadline deadline =
+        Deadlines.in(
+            asked.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(Deadline.DEFAULT_MILLIS));
+    Held collection = catalog.current(name, deadline);
+    ViewSpec view = collection.entry().view();
+    if (view == null) return ingest.sync(name, request);
+    ingest.sync(view.of(), request);
+    Filled.await(catalog, collection, deadline);
+    // A write commits together with the rows that it sends, so those are in the logs by now.
+    return new BsonDocument(
+        "token", Tokens.of(commander.settle(catalog.plan(deadline).allShards(), deadline)));
+  }
+
+  /** Adds {@code view.status} to a view's description, and gives any other as it is. */
+  public BsonDocument withStatus(BsonDocument description) {
+    if (description.get("view") instanceof BsonDocument view) {
+      String name = description.getString("name").getValue();
+      view.put("status", status(catalog.cached(name, Deadlines.standard()).entry()));
+    }
+    return description;
+  }
+
+  /** Adds to the plan in a broadcast's answer the views that would target its request. */
+  public BsonDocument withAdvice(String name, Supplier<BsonDocument> request, BsonDocument answer) {
+    return new ViewAdvice(catalog).explained(name, request, answer);
+  }
+
+  private BsonDocument status(CollectionEntry view) {
+    BsonDocument status =
+        new BsonDocument("state", new BsonString(view.isFilling() ? "filling" : "running"))
+            .append("lag", BsonNull.VALUE)
+            .append("skipped", BsonNull.VALUE);
+    try {
+      ViewCounts counts = countsOf(view, Deadlines.in(STATUS_MILLIS));
+      // The shards are not read at one moment, so a row may be seen to arrive and not to leave.
+      status.put("lag", new BsonInt64(Math.max(0, counts.pending())));
+      status.put("skipped", new BsonInt64(Math.max(0, counts.skipped())));
+      if (counts.skipped() > 0 && counts.reason() != null) {
+        status.put("reason", new BsonString(counts.reason()));
+      }
+    } catch (Refusal unreachable) {
+      status
+          .append("state", new BsonString("stalled"))
+          .put("error", new BsonString(unreachable.detail()));
+    }
+    return status;
+  }
+
+  /** As of each shard's last commit: to wait for what is in its log would hide the lag. */
+  private ViewCounts countsOf(CollectionEntry view, Deadline deadline) {
+    byte[] key = Space.VIEW_COUNTS.key(view.id()).build();
+    return catalog.plan().allShards().stream()
+        .flatMap(
+            shard ->
+                commander
+                    .inquiries()
+                    .read(new Mark(shard, -1), key, ViewCounts.class, deadline)
+                    .stream())
+        .reduce(ViewCounts.NONE, ViewCounts::plus);
+  }
+}
