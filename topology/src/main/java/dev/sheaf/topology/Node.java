@@ -1,7 +1,6 @@
 package dev.sheaf.topology;
 
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.column.ColumnCache;
 import dev.sheaf.engine.gather.QueryEngine;
 import dev.sheaf.engine.gather.QuerySettings;
 import dev.sheaf.engine.limit.Deadline;
@@ -18,23 +17,19 @@ import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Inquiries;
 import dev.sheaf.topology.cluster.Owners;
 import dev.sheaf.topology.cluster.QueryDirectory;
-import dev.sheaf.topology.cluster.Upkeep;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.ClusterTopics;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.runtime.ActiveShards;
-import dev.sheaf.topology.runtime.DataDisk;
 import dev.sheaf.topology.runtime.Replicas;
-import dev.sheaf.topology.runtime.StateApplication;
 import dev.sheaf.topology.source.Ingest;
 import dev.sheaf.topology.source.SourceDrains;
 import dev.sheaf.topology.source.SourceReaders;
 import dev.sheaf.topology.source.SourceSettings;
 import dev.sheaf.topology.store.DiskSpill;
 import dev.sheaf.topology.write.Writes;
-import java.nio.file.Path;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
@@ -45,7 +40,6 @@ import org.apache.kafka.streams.errors.StreamsException;
 /** One instance of a cluster: it runs its share of the shards, and answers for all of them. */
 public final class Node implements AutoCloseable {
   private static final long START_MILLIS = 20_000;
-  private static final long REPAIR_MILLIS = 2_000;
 
   /** The newest first, which is the order to close them in. */
   private final Deque<Runnable> parts;
@@ -80,31 +74,22 @@ public final class Node implements AutoCloseable {
     ClusterTopics clusterTopics = new ClusterTopics(brokers, topics, patience());
     ClusterFacts facts = clusterTopics.establish(config.shards(), patience());
 
-    String address = Owners.addressOf(config.url());
-    ActiveShards local = new ActiveShards();
-    Replicas replicas = new Replicas(new ColumnCache(budgets.columnBytes()), System::nanoTime);
-    DataDisk disk = new DataDisk(config.dataDir());
-    Owners owners = new Owners(config.url(), topics, local, disk);
+    Hosting hosting = new Hosting(config, brokers, topics);
+    ActiveShards local = hosting.local();
+    Replicas replicas = hosting.replicas();
+    Owners owners = hosting.owners();
     Inquiries inquiries = new Inquiries(owners, local, peers);
     Commander commander = new Commander(brokers, topics, inquiries);
     parts.push(commander::close);
 
-    Path stores = config.dataDir().resolve("stores");
-    var member =
-        new StateApplication.Member(address, stores, disk, config.standbys(), config.zone());
-    StateApplication shards = new StateApplication(brokers, topics, facts, member, local, replicas);
-    parts.push(shards::close);
-    shards.start(() -> clusterTopics.finishGrowing(Deadlines.in(REPAIR_MILLIS)));
-    Upkeep upkeep = new Upkeep(brokers, topics, local, replicas, commander);
-    parts.push(upkeep::close);
-    upkeep.start(shards, owners);
+    Catalog catalog = new Catalog(brokers, topics, commander, facts.shards());
+    parts.push(catalog::close);
+    catalog.start(patience());
+    hosting.start(clusterTopics, facts, commander, catalog, parts::push);
 
     var sources = new SourceSettings(brokers, topics, facts, commander, budgets.documentBytes());
     SourceReaders readers = new SourceReaders(sources);
     parts.push(readers::close);
-    Catalog catalog = new Catalog(brokers, topics, commander, facts.shards());
-    parts.push(catalog::close);
-    catalog.start(patience());
     catalog.onChange(() -> readers.follow(catalog.known().collections().values()));
 
     Spill spill = new DiskSpill(config.dataDir().resolve("spill"));

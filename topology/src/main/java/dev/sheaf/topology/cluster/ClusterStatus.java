@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.topology.definition.ClusterPlan;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
@@ -81,6 +82,7 @@ public final class ClusterStatus implements PeerHandler {
   }
 
   public BsonDocument describe() {
+    ClusterPlan plan = catalog.plan(Deadlines.standard());
     Map<String, Report> reports = reports();
     BsonArray instances = new BsonArray();
     reports.forEach(
@@ -90,15 +92,13 @@ public final class ClusterStatus implements PeerHandler {
                     .append("zone", orNull(report.zone()))
                     .append("diskFull", BsonBoolean.valueOf(report.diskFull()))));
     List<BsonDocument> each =
-        IntStream.range(0, catalog.plan(Deadlines.standard()).shards())
-            .mapToObj(id -> describe(id, reports))
-            .toList();
+        plan.allShards().stream().map(id -> describe(id, plan, reports)).toList();
     return new BsonDocument("instances", instances)
         .append("shards", new BsonArray(each))
-        .append("primaryShard", new BsonInt32(catalog.plan().primary()));
+        .append("primaryShard", new BsonInt32(plan.primary()));
   }
 
-  private BsonDocument describe(int shard, Map<String, Report> reports) {
+  private BsonDocument describe(int shard, ClusterPlan plan, Map<String, Report> reports) {
     Optional<String> server = serverOf(shard, reports);
     boolean ownerLives = owners.ownerOf(shard).filter(reports::containsKey).isPresent();
     String state = server.isPresent() ? "active" : ownerLives ? "restoring" : "unavailable";
@@ -112,7 +112,9 @@ public final class ClusterStatus implements PeerHandler {
         .append("active", orNull(server.orElse(null)))
         .append("standbys", new BsonArray(standbys))
         .append("standbyLag", lagsOf(shard, reports))
-        .append("zones", new BsonArray())
+        .append(
+            "zones", new BsonArray(plan.zones().get(shard).stream().map(BsonString::new).toList()))
+        .append("draining", BsonBoolean.valueOf(plan.drained().contains(shard)))
         .append("state", new BsonString(state));
   }
 

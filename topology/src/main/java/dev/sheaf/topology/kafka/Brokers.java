@@ -22,6 +22,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -108,7 +109,15 @@ public final class Brokers implements AutoCloseable {
             .describeTopics(List.of(topic))
             .allTopicNames()
             .thenApply(topics -> Optional.ofNullable(topics.get(topic)));
-    return awaitOr(found, UnknownTopicOrPartitionException.class, Optional.empty(), deadline);
+    try {
+      return outcome(found, deadline);
+    } catch (ExecutionException failure) {
+      if (failure.getCause() instanceof UnknownTopicOrPartitionException) return Optional.empty();
+      // Kafka's own words do not name the topic.
+      throw failure.getCause() instanceof TopicAuthorizationException
+          ? unavailable("the user of --kafka-config has no permission for the topic " + topic)
+          : unavailable(failure);
+    }
   }
 
   /** {@code latest} counts open transactions too: one just committed may not look so yet. */
@@ -171,7 +180,8 @@ public final class Brokers implements AutoCloseable {
     return new Refusal(
         Refusal.Kind.UNAVAILABLE,
         "kafka_unavailable",
-        "A call to Kafka failed: %s. Check the brokers, then try again.".formatted(reason));
+        "A call to Kafka failed: %s. Check the brokers, then try again."
+            .formatted(reason.replaceFirst("\\.$", "")));
   }
 
   @Override
