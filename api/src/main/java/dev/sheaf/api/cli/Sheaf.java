@@ -34,6 +34,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       Produce.class,
       Import.class,
       Export.class,
+      Status.class,
       NewKey.class
     },
     scope = ScopeType.INHERIT,

@@ -2,6 +2,7 @@ package dev.sheaf.api.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.topology.kafka.Brokers;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -75,7 +76,7 @@ final class TopicWriter implements AutoCloseable {
           cause instanceof TimeoutException
               ? "No Kafka broker answers at %s. Start one, or check --kafka.".formatted(brokers)
               : "Cannot write to topic '%s' at %s: %s"
-                  .formatted(topic, brokers, cause.getMessage()));
+                  .formatted(topic, brokers, Brokers.reasonOf(failure)));
     }
   }
 
