@@ -11,6 +11,7 @@ import dev.sheaf.topology.admin.CollectionAdmin;
 import dev.sheaf.topology.admin.Decisions;
 import dev.sheaf.topology.admin.IndexAdmin;
 import dev.sheaf.topology.admin.OperationAdmin;
+import dev.sheaf.topology.changes.ChangeStreams;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.ClusterStatus;
 import dev.sheaf.topology.cluster.Commander;
@@ -29,6 +30,7 @@ import dev.sheaf.topology.source.SourceDrains;
 import dev.sheaf.topology.source.SourceReaders;
 import dev.sheaf.topology.source.SourceSettings;
 import dev.sheaf.topology.store.DiskSpill;
+import dev.sheaf.topology.view.Views;
 import dev.sheaf.topology.write.Writes;
 import java.util.Deque;
 import java.util.HashMap;
@@ -48,6 +50,8 @@ public final class Node implements AutoCloseable {
   private final QueryEngine queries;
   private final Writes writes;
   private final Ingest ingest;
+  private final Views views;
+  private final ChangeStreams changes;
   private final CollectionAdmin collections;
   private final IndexAdmin indexes;
   private final OperationAdmin operations;
@@ -103,6 +107,8 @@ public final class Node implements AutoCloseable {
 
     writes = new Writes(commander, catalog, queries, budgets.documentBytes());
     ingest = new Ingest(sources, catalog, readers);
+    views = new Views(catalog, commander, ingest);
+    changes = new ChangeStreams(brokers, topics.changes(), facts, catalog);
     SourceDrains drains = new SourceDrains(catalog, ingest);
     parts.push(drains::close);
     drains.start();
@@ -146,6 +152,14 @@ public final class Node implements AutoCloseable {
 
   public Ingest ingest() {
     return ingest;
+  }
+
+  public Views views() {
+    return views;
+  }
+
+  public ChangeStreams changes() {
+    return changes;
   }
 
   public CollectionAdmin collections() {

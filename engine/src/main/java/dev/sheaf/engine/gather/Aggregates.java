@@ -31,6 +31,7 @@ final class Aggregates {
       return read.described(scatter.retrying(() -> firstPage(read, scatter, request)), scatter);
     }
     AggregateCursor cursor = cursors.open(request.cursor().get(), AggregateCursor::read);
+    read.makeRoomForPage();
     HeldResults.Later later = pages.fetch(cursor, request.pageSize(), read.deadline());
     String next = null;
     if (later.next().isPresent()) {
@@ -46,7 +47,7 @@ final class Aggregates {
 
   private BsonDocument firstPage(Read read, Scatter scatter, AggregateRequest request) {
     AggregateTask task = request.taskFor(scatter);
-    Page page = new Page(request.pageSize());
+    Page page = new Page(request.pageSize(), read::makeRoomForPage);
     try (Gathered<Keyed> items = scatter.open(task)) {
       Source<byte[]> documents = task.documents(items);
       byte[] document = documents.next();

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.gather;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Heap;
 import dev.sheaf.engine.limit.Spill;
 import java.security.SecureRandom;
 import java.util.Iterator;
@@ -18,7 +19,8 @@ import org.bson.BsonDocument;
  */
 final class HeldResults implements AutoCloseable {
   private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(10);
-  private static final long MAX_MEMORY_BYTES = 64 << 20;
+  private static final long MAX_MEMORY_BYTES =
+      Math.min(64 << 20, Heap.OF_THIS_PROCESS.forHeldResults());
   private static final long MAX_DISK_BYTES = 8L << 30;
   private static final int MAX_FILES = 512;
 

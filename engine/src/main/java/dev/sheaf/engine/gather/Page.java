@@ -12,14 +12,23 @@ import org.jspecify.annotations.Nullable;
 final class Page {
   static final long MAX_BYTES = 16 << 20;
 
+  private static final long SMALL_BYTES = 256 << 10;
   private static final long DEFAULT_SIZE = 100;
   private static final long MAX_SIZE = 10_000;
 
   private final int size;
+  private final Runnable makeRoom;
   private final BsonArray documents = new BsonArray();
   private long bytes;
 
+  /** One that there is room for already. */
   Page(int size) {
+    this(size, () -> {});
+  }
+
+  /** {@code makeRoom} is run once, before the page grows large. */
+  Page(int size, Runnable makeRoom) {
+    this.makeRoom = makeRoom;
     this.size = size;
   }
 
@@ -31,6 +40,7 @@ final class Page {
   boolean add(RawBsonDocument document) {
     long grown = bytes + document.getByteLength();
     if (documents.size() == size || (grown > MAX_BYTES && !documents.isEmpty())) return false;
+    if (bytes <= SMALL_BYTES && grown > SMALL_BYTES) makeRoom.run();
     documents.add(document);
     bytes = grown;
     return true;

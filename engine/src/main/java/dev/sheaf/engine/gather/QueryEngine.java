@@ -6,6 +6,7 @@ import dev.sheaf.engine.gather.scatter.Scatter;
 import dev.sheaf.engine.gather.scatter.StandbyShards;
 import dev.sheaf.engine.gather.task.Tasks;
 import dev.sheaf.engine.layout.Placement;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.peer.Peers;
@@ -15,15 +16,13 @@ import dev.sheaf.engine.value.Members;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.bson.BsonDocument;
 
 /**
  * Answers reads on one instance, from the shards of all. Safe for many threads.
  *
- * <p>A request and its answer are the bodies of the HTTP API. {@code onStart} is given the read's
- * deadline before any shard is asked; cancelling it stops the work on all of them.
+ * <p>A request and its answer are the bodies of the HTTP API.
  */
 public final class QueryEngine implements AutoCloseable {
   private static final Scatter.Policy COMPLETE =
@@ -45,7 +44,7 @@ public final class QueryEngine implements AutoCloseable {
     this.cluster = cluster;
     this.host =
         new Host(
-            cluster, shards, standbys, peers, settings::limits, settings.scanThreads(), nanoClock);
+            cluster, shards, standbys, peers, settings.limits(), settings.scanThreads(), nanoClock);
     this.held = new HeldResults(settings.spill(), nanoClock);
     this.heldPages = new HeldPages(cluster, host, held);
     this.aggregates = new Aggregates(cluster.self(), held, heldPages);
@@ -63,47 +62,45 @@ public final class QueryEngine implements AutoCloseable {
     host.observe(observer);
   }
 
-  public BsonDocument find(String collection, BsonDocument body, Consumer<Deadline> onStart) {
+  public BsonDocument find(String collection, BsonDocument body, Caller caller) {
     Members request = FindRequest.members(body);
     FindRequest find = FindRequest.parse(request);
-    return start(collection, ReadOptions.parse(request, cluster), onStart)
+    return start(collection, ReadOptions.parse(request, cluster), caller)
         .answer("find", body, read -> Finds.page(read, find));
   }
 
-  public DocumentStream streamFind(
-      String collection, BsonDocument body, Consumer<Deadline> onStart) {
+  public DocumentStream streamFind(String collection, BsonDocument body, Caller caller) {
     Members request = FindRequest.members(body);
     FindRequest find = FindRequest.parse(request);
-    return start(collection, ReadOptions.parseForStream(request, cluster), onStart).stream(
+    return start(collection, ReadOptions.parseForStream(request, cluster), caller).stream(
         "find", body, read -> Finds.stream(read, find));
   }
 
-  public BsonDocument aggregate(String collection, BsonDocument body, Consumer<Deadline> onStart) {
+  public BsonDocument aggregate(String collection, BsonDocument body, Caller caller) {
     Members request = AggregateRequest.members(body);
     AggregateRequest aggregate = AggregateRequest.parse(request);
-    return start(collection, ReadOptions.parse(request, cluster), onStart)
+    return start(collection, ReadOptions.parse(request, cluster), caller)
         .answer("aggregate", body, read -> aggregates.page(read, aggregate));
   }
 
-  public DocumentStream streamAggregate(
-      String collection, BsonDocument body, Consumer<Deadline> onStart) {
+  public DocumentStream streamAggregate(String collection, BsonDocument body, Caller caller) {
     Members request = AggregateRequest.members(body);
     AggregateRequest aggregate = AggregateRequest.parse(request);
-    return start(collection, ReadOptions.parseForStream(request, cluster), onStart).stream(
+    return start(collection, ReadOptions.parseForStream(request, cluster), caller).stream(
         "aggregate", body, read -> Aggregates.stream(read, aggregate));
   }
 
-  public BsonDocument count(String collection, BsonDocument body, Consumer<Deadline> onStart) {
+  public BsonDocument count(String collection, BsonDocument body, Caller caller) {
     Members request = CountRequest.members(body);
     CountRequest count = CountRequest.parse(request);
-    return start(collection, ReadOptions.parse(request, cluster), onStart)
+    return start(collection, ReadOptions.parse(request, cluster), caller)
         .answer("count", body, count::answer);
   }
 
-  public BsonDocument distinct(String collection, BsonDocument body, Consumer<Deadline> onStart) {
+  public BsonDocument distinct(String collection, BsonDocument body, Caller caller) {
     Members request = DistinctRequest.members(body);
     DistinctRequest distinct = DistinctRequest.parse(request);
-    return start(collection, ReadOptions.parse(request, cluster), onStart)
+    return start(collection, ReadOptions.parse(request, cluster), caller)
         .answer("distinct", body, distinct::answer);
   }
 
@@ -112,11 +109,17 @@ public final class QueryEngine implements AutoCloseable {
    *
    * @param parameters a URL's query: fields of the shard key, and options of the read
    */
-  public BsonDocument lookup(String collection, String id, Map<String, String> parameters) {
+  public BsonDocument lookup(
+      String collection, String id, Map<String, String> parameters, Caller caller) {
     Deadline catalogRead = Deadline.after(Deadline.DEFAULT_MILLIS, host.nanoClock());
     Lookup lookup = new Lookup(id, parameters, cluster.collection(collection, catalogRead).key());
-    return start(collection, ReadOptions.parse(lookup.options(), cluster), deadline -> {})
+    return start(collection, ReadOptions.parse(lookup.options(), cluster), caller)
         .answer("lookup", lookup.asFind(), read -> lookup.run(read.scatter()));
+  }
+
+  /** The same, for a caller that cannot hang up. */
+  public BsonDocument lookup(String collection, String id, Map<String, String> parameters) {
+    return lookup(collection, id, parameters, work -> {});
   }
 
   /** Where one document that matches the filter lived a moment ago. */
@@ -132,10 +135,9 @@ public final class QueryEngine implements AutoCloseable {
     held.close();
   }
 
-  private Read start(String collection, ReadOptions options, Consumer<Deadline> onStart) {
-
+  private Read start(String collection, ReadOptions options, Caller caller) {
     Deadline deadline = Deadline.after(options.timeoutMillis(), host.nanoClock());
-    onStart.accept(deadline);
-    return new Read(host, collection, options.policy(), deadline);
+    caller.started(deadline);
+    return new Read(host, collection, options.policy(), deadline, caller);
   }
 }

@@ -1,9 +1,11 @@
 package dev.sheaf.engine.gather;
 
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Heap;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.limit.Spill;
+import java.util.function.Function;
 
 /**
  * What reads may use on one instance.
@@ -13,7 +15,9 @@ import dev.sheaf.engine.limit.Spill;
  * @param spill takes what does not fit in memory
  */
 public record QuerySettings(long queryBytes, int scanThreads, Spill spill) {
-  Limits limits(Deadline deadline) {
-    return new Limits(deadline, new MemoryBudget(queryBytes), spill);
+  /** Gives each query a budget of its own, out of one pool. */
+  Function<Deadline, Limits> limits() {
+    MemoryBudget pool = new MemoryBudget(Math.max(queryBytes, Heap.OF_THIS_PROCESS.forQueries()));
+    return deadline -> new Limits(deadline, pool.share(queryBytes), spill);
   }
 }

@@ -5,6 +5,7 @@ import dev.sheaf.engine.gather.scatter.Host;
 import dev.sheaf.engine.gather.scatter.ReadReport;
 import dev.sheaf.engine.gather.scatter.Scatter;
 import dev.sheaf.engine.gather.scatter.ShardReport;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.Route;
 import java.util.Comparator;
@@ -26,10 +27,12 @@ final class Read {
   private final String collection;
   private final Scatter.Policy policy;
   private final Deadline deadline;
+  private final Caller caller;
   private final long startNanos;
   private @Nullable Scatter used;
 
-  Read(Host host, String collection, Scatter.Policy policy, Deadline deadline) {
+  Read(Host host, String collection, Scatter.Policy policy, Deadline deadline, Caller caller) {
+    this.caller = caller;
     this.host = host;
     this.collection = collection;
     this.policy = policy;
@@ -43,6 +46,11 @@ final class Read {
 
   Deadline deadline() {
     return deadline;
+  }
+
+  /** Waits until the caller has room for a full page. */
+  void makeRoomForPage() {
+    caller.makeRoom(Page.MAX_BYTES, deadline);
   }
 
   /** Throws the 404 of a collection that does not exist. */

@@ -5,10 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Caller;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
@@ -18,7 +17,7 @@ import org.bson.BsonValue;
 /** Sends requests, written as JSON, to a {@link FakeCluster}. */
 final class Client {
   static final String HASHED = "{shardKey: {user: 'hashed'}}";
-  static final Consumer<Deadline> STAYS = deadline -> {};
+  static final Caller STAYS = deadline -> {};
 
   /** A read that gives one answer. */
   enum Op {
@@ -27,7 +26,7 @@ final class Client {
     COUNT,
     DISTINCT;
 
-    BsonDocument send(QueryEngine engine, BsonDocument request, Consumer<Deadline> onStart) {
+    BsonDocument send(QueryEngine engine, BsonDocument request, Caller onStart) {
       return switch (this) {
         case FIND -> engine.find(NAME, request, onStart);
         case AGGREGATE -> engine.aggregate(NAME, request, onStart);

@@ -27,12 +27,12 @@ public record QueryDirectory(Owners owners, Catalog catalog) implements Cluster 
   @Override
   public CollectionLayout collection(String name, Deadline deadline) {
     owners.requireAny();
-    return catalog.cached(name, deadline).queryable();
+    return Filled.await(catalog, catalog.cached(name, deadline), deadline).queryable();
   }
 
   @Override
   public CollectionLayout refreshed(String name, Deadline deadline) {
-    return catalog.current(name, deadline).queryable();
+    return Filled.await(catalog, catalog.current(name, deadline), deadline).queryable();
   }
 
   @Override

@@ -50,6 +50,7 @@ public final class ClusterTopics {
     ensure(topics.catalogCommands(), 1, LOG, deadline);
     ensure(topics.changelog(Topics.CATALOG_STORE), 1, CHANGELOG, deadline);
     ensure(topics.rejected(), 1, Map.of(), deadline);
+    ensure(topics.changes(), ChangeTopic.PARTITIONS, ChangeTopic.SETTINGS, deadline);
     return new ClusterFacts(commands.topicId(), grow(1, deadline), traits.sessionMillis());
   }
 

@@ -30,6 +30,10 @@ public record Topics(String cluster) {
     return cluster + ".rejected";
   }
 
+  public String changes() {
+    return cluster + ".changes";
+  }
+
   /** Kafka Streams derives this name from the application's and the store's. */
   public String changelog(String store) {
     return application() + "-" + store + "-changelog";
@@ -44,6 +48,7 @@ public record Topics(String cluster) {
     return topic.equals(commands())
         || topic.equals(catalogCommands())
         || topic.equals(rejected())
+        || topic.equals(changes())
         || topic.startsWith(application() + "-");
   }
 

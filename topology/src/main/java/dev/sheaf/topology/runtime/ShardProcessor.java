@@ -3,10 +3,12 @@ package dev.sheaf.topology.runtime;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.topology.command.Change;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Commands;
 import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.SourceCommand;
+import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.machine.Machine;
 import dev.sheaf.topology.store.State;
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ShardProcessor implements Processor<byte[], byte[], Object, byte[]> {
   /** The names of one sub-topology's sinks. The key of a record for a shard is its number. */
-  record Sinks(String shards, String catalog, String rejected) {}
+  record Sinks(String shards, String catalog, String rejected, String changes) {}
 
   private final Stores stores;
   private final Sinks sinks;
@@ -85,6 +87,13 @@ final class ShardProcessor implements Processor<byte[], byte[], Object, byte[]> 
       context.forward(
           new Record<>(shard, Commands.encode(command), context.currentSystemTimeMs()),
           shard == Topics.CATALOG ? sinks.catalog() : sinks.shards());
+    }
+
+    @Override
+    public void announce(int lineage, Change change) {
+      context.forward(
+          new Record<>(lineage, Records.encode(change), context.currentSystemTimeMs()),
+          sinks.changes());
     }
 
     @Override

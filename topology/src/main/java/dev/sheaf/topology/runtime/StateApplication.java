@@ -7,6 +7,7 @@ import static org.apache.kafka.streams.state.Stores.keyValueStoreBuilder;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.topology.kafka.Brokers;
+import dev.sheaf.topology.kafka.ChangeTopic;
 import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.rocks.RocksResources;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntUnaryOperator;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serdes;
@@ -126,25 +128,31 @@ public final class StateApplication implements AutoCloseable {
     String name = stores.name();
     String machine = name + "-machine";
     ShardProcessor.Sinks sinks =
-        new ShardProcessor.Sinks(name + "-to-shards", name + "-to-catalog", name + "-to-rejected");
+        new ShardProcessor.Sinks(
+            name + "-to-shards", name + "-to-catalog", name + "-to-rejected", name + "-to-changes");
     Serializer<byte[]> bytes = new ByteArraySerializer();
     Serializer<Integer> noKey = (topic, shard) -> null;
+    Serializer<Integer> lineageKey = (topic, lineage) -> ChangeTopic.keyOf(lineage);
+    ByNumber byLineage = new ByNumber(ChangeTopic::partitionOf);
 
     topology
         .addSource(name + "-log", new ByteArrayDeserializer(), new ByteArrayDeserializer(), log)
         .addProcessor(machine, () -> new ShardProcessor(stores, sinks, backlog), name + "-log")
         .addStateStore(keyValueStoreBuilder(stores, Serdes.Bytes(), Serdes.ByteArray()), machine)
-        .addSink(sinks.shards(), topics.commands(), noKey, bytes, new ByShard(), machine)
+        .addSink(
+            sinks.shards(), topics.commands(), noKey, bytes, new ByNumber(shard -> shard), machine)
         .addSink(sinks.catalog(), topics.catalogCommands(), noKey, bytes, machine)
+        .addSink(sinks.changes(), topics.changes(), lineageKey, bytes, byLineage, machine)
         .addSink(sinks.rejected(), topics.rejected(), bytes, bytes, machine);
   }
 
-  private static final class ByShard implements StreamPartitioner<Integer, byte[]> {
+  private record ByNumber(IntUnaryOperator partitionOf)
+      implements StreamPartitioner<Integer, byte[]> {
     @Override
     @SuppressWarnings("removal") // It is still the interface's one abstract method.
     public Optional<Set<Integer>> partitions(
-        String topic, Integer shard, byte[] command, int count) {
-      return Optional.of(Set.of(shard));
+        String topic, Integer number, byte[] value, int count) {
+      return Optional.of(Set.of(partitionOf.applyAsInt(number)));
     }
   }
 

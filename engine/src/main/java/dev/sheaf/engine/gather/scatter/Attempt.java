@@ -20,6 +20,7 @@ public final class Attempt implements AutoCloseable {
   /** The limits' deadline must be the attempt's own, since closing cancels it. */
   Attempt(Limits limits) {
     this.limits = limits;
+    onClose(limits.memory()::releaseAll);
   }
 
   public Limits limits() {
@@ -29,11 +30,6 @@ public final class Attempt implements AutoCloseable {
   /** Releases run in reverse order. Any thread may add one. */
   public void onClose(Runnable release) {
     releases.push(release);
-  }
-
-  /** One with the same memory and end, which is closed by itself. */
-  Attempt branch() {
-    return new Attempt(new Limits(limits.deadline().branch(), limits.memory(), limits.spill()));
   }
 
   /** Runs work for this attempt on another thread than its owner's, unless it is over. */

@@ -115,7 +115,7 @@ final class HedgedRound<T> {
     private final String instance;
     private final SubRequest<T> request;
     private final boolean isHedge;
-    private final Attempt own = attempt.branch();
+    private final Attempt own = host.attempt(attempt.limits().deadline());
     private final AtomicBoolean oneHasLeft = new AtomicBoolean();
     private volatile @Nullable Started<T> answer;
     private volatile @Nullable RuntimeException failure;

@@ -4,6 +4,8 @@ import dev.sheaf.engine.Source;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.gather.scatter.SubRequest.Expected;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.InHand;
+import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
 import java.util.ArrayList;
@@ -54,7 +56,7 @@ final class LocalShare<T> implements Share<T> {
       if (layout != null && expected.holdsIn(layout)) {
         ShardWork<T> work = shared.plan(snapshot, layout);
         attempt.onClose(work.scan()::close);
-        ShardRun run = new ShardRun(expected.shard(), work);
+        ShardRun run = new ShardRun(expected.shard(), work, attempt.limits().memory());
         Filter filter = request.task().filter();
         attempt.onClose(() -> host.tell(each -> each.shardRead(layout, filter, run.report())));
         stale |= opened.isStale();
@@ -114,10 +116,12 @@ final class LocalShare<T> implements Share<T> {
     private final int shard;
     private final ShardWork<T> work;
     private final LongSupplier stopwatch = host.nanoClock();
+    private final InHand inHand;
     private long items;
     private long nanos;
 
-    ShardRun(int shard, ShardWork<T> work) {
+    ShardRun(int shard, ShardWork<T> work, MemoryBudget memory) {
+      this.inHand = new InHand(memory);
       this.shard = shard;
       this.work = work;
     }
@@ -127,7 +131,9 @@ final class LocalShare<T> implements Share<T> {
       long start = stopwatch.getAsLong();
       try {
         T item = work.items().next();
-        if (item != null) items++;
+        if (item == null) return null;
+        items++;
+        inHand.note(request.task().heldBytes(item));
         return item;
       } finally {
         nanos += stopwatch.getAsLong() - start;

@@ -93,6 +93,7 @@ final class Pools implements AutoCloseable {
         Thread.currentThread().interrupt();
         throw deadline.refusal();
       } catch (ExecutionException failed) {
+        if (failed.getCause() instanceof OutOfMemoryError full) throw full;
         throw failed.getCause() instanceof RuntimeException cause
             ? cause
             : new IllegalStateException(failed);
