@@ -1,0 +1,67 @@
+package dev.sheaf.api.route;
+
+import static dev.sheaf.api.access.Role.READ;
+import static dev.sheaf.api.route.Routes.COLLECTION;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.eclipse.jetty.http.HttpMethod.GET;
+
+import dev.sheaf.api.http.Events;
+import dev.sheaf.api.http.Exchange;
+import dev.sheaf.api.http.Lane;
+import dev.sheaf.api.http.Route;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.topology.Node;
+import dev.sheaf.topology.changes.Subscription;
+import dev.sheaf.topology.kafka.Deadlines;
+import java.io.IOException;
+import java.util.List;
+import org.bson.BsonValue;
+
+/** A collection's changes, as server-sent events. */
+final class ChangeRoutes {
+  /** Well within the time after which proxies, and this server, close a silent connection. */
+  private static final long KEEP_ALIVE_MILLIS = 10_000;
+
+  private ChangeRoutes() {}
+
+  static List<Route> of(Node node) {
+    return List.of(
+        Route.of(GET, COLLECTION + "/changes", READ, "Follow its changes", in -> follow(node, in))
+            .withParameters("filter")
+            .in(Lane.EVENTS));
+  }
+
+  private static void follow(Node node, Exchange in) throws IOException {
+    try (Subscription changes =
+        node.changes().subscribe(in.collection(), filterOf(in), in.header("Last-Event-ID"))) {
+      Events events = in.events();
+      // With an id, so that a client which has had no event yet resumes from here.
+      events.keepAlive(changes.place());
+      Deadline quiet = Deadlines.in(KEEP_ALIVE_MILLIS);
+      while (changes.isOpen() && !events.life().passed()) {
+        List<Subscription.Event> batch = changes.poll(events.life());
+        for (Subscription.Event event : batch) events.add(event.id(), event.data());
+        if (!batch.isEmpty()) events.flush();
+        if (quiet.passed()) {
+          events.keepAlive(changes.place());
+          quiet = Deadlines.in(KEEP_ALIVE_MILLIS);
+        }
+      }
+    }
+  }
+
+  private static Filter filterOf(Exchange in) {
+    String text = in.query().values().get("filter");
+    if (text == null) return Filter.all();
+    BsonValue filter = JsonReader.value(text.getBytes(UTF_8));
+    if (filter.isDocument()) return Filter.parse(filter.asDocument());
+    throw Refusal.badRequest(
+        "invalid_filter",
+        "'filter' is %s. Give an object, such as {\"status\": \"paid\"}."
+            .formatted(Excerpt.of(filter)));
+  }
+}
