@@ -108,8 +108,9 @@ public final class OperationAdmin {
             .read(after, Operations.keyOf(id), Operation.class, deadline)
             .orElseThrow(Operation::notFound);
     // Whoever sees a build done may count on the next query using the index.
-    if (operation.state().equals(Operation.DONE) && operation.job() instanceof Job.Index)
+    if (operation.state().equals(Operation.DONE) && operation.job() instanceof Job.Index) {
       decisions.awaitShards(deadline);
+    }
     return operation;
   }
 }

@@ -49,8 +49,9 @@ public final class CatalogRules {
   }
 
   private Optional<Record> decide(CatalogCommand command) {
-    if (command instanceof CreateCollection create)
+    if (command instanceof CreateCollection create) {
       return Optional.of(new Created(collections.create(create)));
+    }
     if (command instanceof Submit submit) {
       return Optional.of(new Started(operations.submit(submit.operation(), submit.job())));
     }

@@ -59,8 +59,9 @@ public final class Operations {
     if (same.isPresent()) return same.get().id();
     checkRoom();
     String drain = drainOf(job);
-    if (drain != null && !get(drain).isRunning())
+    if (drain != null && !get(drain).isRunning()) {
       throw Operation.cancellation("its drain has ended");
+    }
     workOf(job).check();
     long number = state.number(SUBMITTED) + 1;
     state.write(SUBMITTED, new State.Count(number));
@@ -104,8 +105,9 @@ public final class Operations {
   /** Cancels those that can still be undone. */
   void cancelAll(Predicate<Operation> which, String reason) {
     for (Operation operation : running()) {
-      if (which.test(operation))
+      if (which.test(operation)) {
         stop(operation, Operation.CANCELLED, Operation.cancellation(reason));
+      }
     }
   }
 
@@ -165,8 +167,9 @@ public final class Operations {
     if (queue.stream().noneMatch(each -> each.phase() == Phase.WAITING)) return false;
     Claims taken = Claims.NONE;
     for (Operation operation : queue) {
-      if (operation.phase() != Phase.WAITING)
+      if (operation.phase() != Phase.WAITING) {
         taken = taken.and(workOf(operation.job()).claims(operation));
+      }
     }
     for (Operation operation : queue) {
       if (operation.phase() != Phase.WAITING) continue;

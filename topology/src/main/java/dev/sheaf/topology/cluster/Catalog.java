@@ -193,10 +193,11 @@ public final class Catalog implements AutoCloseable {
     byte[] key = record.key();
     if (Space.COLLECTION.holds(key)) {
       if (record.value() == null) read.remove(KeySpace.collectionOf(key));
-      else
+      else {
         read.put(
             KeySpace.collectionOf(key),
             new Held(Records.decode(record.value(), CollectionEntry.class)));
+      }
       hasNews = true;
     } else if (Space.PLAN.holds(key)) {
       readPlan = Records.decode(record.value(), ClusterPlan.class);

@@ -109,8 +109,8 @@ public sealed interface SourceCommand extends Command {
     }
   }
 
-  /** A null document deletes. */
-  record Placed(long offset, byte[] storedKey, byte @Nullable [] document) {
+  /** A null document deletes. {@code rekeys} marks both halves of a change of shard key. */
+  record Placed(long offset, byte[] storedKey, byte @Nullable [] document, boolean rekeys) {
     public long bytes() {
       return storedKey.length + (document == null ? 0L : document.length);
     }

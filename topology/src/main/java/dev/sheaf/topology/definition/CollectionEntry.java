@@ -326,7 +326,9 @@ public record CollectionEntry(
     BsonDocument theirs = other.definition();
     for (String field : TRAIT_FIELDS) {
       if (!Key.of(mine.get(field, BsonNull.VALUE))
-          .equals(Key.of(theirs.get(field, BsonNull.VALUE)))) fields.add(field);
+          .equals(Key.of(theirs.get(field, BsonNull.VALUE)))) {
+        fields.add(field);
+      }
     }
     return fields;
   }

@@ -93,7 +93,7 @@ final class IdHome {
       BsonValue id = Fields.idOf(change.document());
       List<Whereabouts> known = memory.recall(held.id(), id);
       if (change.deletes()) {
-        known.forEach(old -> gather(new Placed(change.offset(), old.storedKey(), null)));
+        known.forEach(old -> gather(new Placed(change.offset(), old.storedKey(), null, false)));
         if (!known.isEmpty()) memory.remember(held.id(), id, List.of());
         return true;
       }
@@ -122,9 +122,10 @@ final class IdHome {
       }
       byte[] key = held.layout().place(document).storedKey();
       for (Whereabouts old : known) {
-        if (!old.isAt(key)) gather(new Placed(recordOffset, old.storedKey(), null));
+        if (!old.isAt(key)) gather(new Placed(recordOffset, old.storedKey(), null, true));
       }
-      gather(new Placed(recordOffset, key, document));
+      boolean rekeys = known.stream().anyMatch(old -> !old.isAt(key));
+      gather(new Placed(recordOffset, key, document, rekeys));
       Whereabouts now = new Whereabouts(key, version, held.layout().chunks().version(), offset);
       memory.remember(held.id(), Fields.idOf(document), List.of(now));
     }
@@ -132,8 +133,9 @@ final class IdHome {
     /** The copy that has the record's missing values, unless the record lands on it. */
     private Optional<Whereabouts> leftBehind(Change change, List<Whereabouts> known) {
       if (change.deletes()
-          || !requireNonNull(held.entry().source()).awaitsStored(change.document()))
+          || !requireNonNull(held.entry().source()).awaitsStored(change.document())) {
         return Optional.empty();
+      }
       byte[] key = held.layout().place(change.document()).storedKey();
       return known.stream().anyMatch(old -> old.isAt(key))
           ? Optional.empty()

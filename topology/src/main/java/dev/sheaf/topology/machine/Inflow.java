@@ -57,7 +57,9 @@ public final class Inflow {
       Transfer transfer = collection.entry().transfer();
       if (transfer == null
           || !transfer.operation().equals(rows.move())
-          || transfer.phase() == Phase.CLEAN) return;
+          || transfer.phase() == Phase.CLEAN) {
+        return;
+      }
       takeMoved(collection, rows.rows());
     } else if (collection.entry().view() == null) {
       takeResharded(collection, rows.rows());

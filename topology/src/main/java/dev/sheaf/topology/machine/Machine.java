@@ -99,10 +99,15 @@ public final class Machine {
     }
     if (command instanceof Command.Agree agree) return agree.proposal();
     if (command instanceof Command.Claim claim) return firstProposal(claim);
-    if (command instanceof SourceCommand records) sources.apply(records, offset);
-    else if (command instanceof CopyCommand copy) transfers.apply(copy);
-    else if (command instanceof SchemaCommand.ExpireStep step) retention.apply(step, time);
-    else if (command instanceof SchemaCommand change) schema.apply(change);
+    if (command instanceof SourceCommand records) {
+      sources.apply(records, offset);
+    } else if (command instanceof CopyCommand copy) {
+      transfers.apply(copy);
+    } else if (command instanceof SchemaCommand.ExpireStep step) {
+      retention.apply(step, time);
+    } else if (command instanceof SchemaCommand change) {
+      schema.apply(change);
+    }
     return null;
   }
 

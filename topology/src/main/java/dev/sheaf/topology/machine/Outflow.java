@@ -75,8 +75,9 @@ public final class Outflow {
   /** Sends on a change to a document, or to what a view's group is computed from. */
   void pass(Held collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
     if (Arrays.equals(old, now)) return;
-    for (int view : collection.entry().views())
+    for (int view : collection.entry().views()) {
       toView(requireNonNull(state.collection(view)), old, now);
+    }
     Transfer transfer = collection.entry().transfer();
     if (transfer == null || !transfer.isDonor(shard)) return;
     Transfer.Move move = transfer.move();
@@ -104,8 +105,9 @@ public final class Outflow {
     if (into.entry().view() != null) return toView(into, old, now);
     byte[] from = old == null ? null : keyIn(into, transfer, old);
     byte[] to = now == null ? null : keyIn(into, transfer, now);
-    if (from != null && Arrays.equals(from, to))
+    if (from != null && Arrays.equals(from, to)) {
       return toSuccessor(collection, into, new Row(from, old, now));
+    }
     return (from == null ? 0 : toSuccessor(collection, into, new Row(from, old, null)))
         + (to == null ? 0 : toSuccessor(collection, into, new Row(to, null, now)));
   }

@@ -73,8 +73,9 @@ public final class SourceChanges {
         take.tracked().stream().filter(change -> change.offset() >= taken).toList();
     long through = home.route(held, origin, tracked, offset).orElse(take.through());
     for (Change change : take.direct()) {
-      if (change.offset() >= taken && change.offset() < through)
+      if (change.offset() >= taken && change.offset() < through) {
         documents.apply(held, origin, change);
+      }
     }
     state.write(
         SourcePositions.keyOf(Space.TAKEN, held.id(), origin).build(), new State.Count(through));

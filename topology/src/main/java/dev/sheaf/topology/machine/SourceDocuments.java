@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** Stores a source's records on the shard that owns their documents, or rejects them. */
 final class SourceDocuments {
@@ -56,7 +57,7 @@ final class SourceDocuments {
     byte[] storedKey = held.layout().place(document).storedKey();
     byte[] old = held.versionPath().isPresent() ? state.get(storedKey) : null;
     if (old != null && IdMemory.isOlder(held.versionOf(document), held.versionOf(old))) return;
-    store(held, origin, change.offset(), storedKey, document);
+    store(held, origin, new Placed(change.offset(), storedKey, document, false));
   }
 
   /** Records that came through their ids' home. */
@@ -65,8 +66,8 @@ final class SourceDocuments {
     for (Placed change : place.changes()) {
       byte[] document = change.document();
       if (document == null) {
-        edits.putKnown(held, change.storedKey(), null);
-      } else if (!store(held, place.origin(), change.offset(), change.storedKey(), document)) {
+        put(held, change, null);
+      } else if (!store(held, place.origin(), change)) {
         refused.add(change);
       }
     }
@@ -94,18 +95,26 @@ final class SourceDocuments {
   }
 
   /** False if it is rejected. */
-  private boolean store(Held held, Origin origin, long offset, byte[] storedKey, byte[] sent) {
+  private boolean store(Held held, Origin origin, Placed change) {
+    byte[] storedKey = change.storedKey();
+    byte[] sent = requireNonNull(change.document());
     boolean isPartial = requireNonNull(held.entry().source()).awaitsStored(sent);
     byte[] document = isPartial ? UnavailableValues.filled(sent, state.get(storedKey)) : sent;
     try {
       Fields.checkSize(document, Documents.MAX_BYTES);
       for (IndexSpec index : held.layout().indexes()) check(held, index, storedKey, document);
     } catch (Refusal unfit) {
-      rejections.add(held, origin, offset, sent, unfit);
+      rejections.add(held, origin, change.offset(), sent, unfit);
+      if (change.rekeys()) edits.announceLoss(held, storedKey, sent);
       return false;
     }
-    edits.putKnown(held, storedKey, document);
+    put(held, change, document);
     return true;
+  }
+
+  private void put(Held held, Placed change, byte @Nullable [] document) {
+    if (change.rekeys()) edits.putRekeyed(held, change.storedKey(), document);
+    else edits.putKnown(held, change.storedKey(), document);
   }
 
   /**

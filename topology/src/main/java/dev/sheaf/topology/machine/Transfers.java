@@ -46,15 +46,20 @@ final class Transfers {
   static KeyRanges keysOf(Held collection, KeyRanges chunks) {
     List<KeyRange> keys =
         new ArrayList<>(chunks.under(KeySpace.DOCUMENTS.start(collection.id())).list());
-    if (collection.entry().view() != null)
+    if (collection.entry().view() != null) {
       keys.addAll(chunks.under(Space.GROUP.key(collection.id()).build()).list());
+    }
     return KeyRanges.union(keys);
   }
 
   void apply(CopyCommand command) {
-    if (command instanceof CopyCommand.Rows rows) inflow.take(rows);
-    else if (command instanceof CopyCommand.Receipt receipt) outflow.take(receipt);
-    else clean((CleanStep) command);
+    if (command instanceof CopyCommand.Rows rows) {
+      inflow.take(rows);
+    } else if (command instanceof CopyCommand.Receipt receipt) {
+      outflow.take(receipt);
+    } else {
+      clean((CleanStep) command);
+    }
   }
 
   /** Call it when a collection's entry has been replaced. */
@@ -67,7 +72,9 @@ final class Transfers {
     }
     if (now == null
         || (goesOn && requireNonNull(before).phase() == now.phase())
-        || !now.involves(shard, collection.entry())) return;
+        || !now.involves(shard, collection.entry())) {
+      return;
+    }
     try {
       begin(collection, now);
     } catch (Refusal unfit) {

@@ -123,7 +123,9 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
     collection = now;
     if (!now.equals(before)) consumer.resume(consumer.paused());
     if (now.id() == before.id()
-        && now.layout().chunks().version() == before.layout().chunks().version()) return true;
+        && now.layout().chunks().version() == before.layout().chunks().version()) {
+      return true;
+    }
     startAgain();
     return false;
   }

@@ -43,8 +43,11 @@ public final class SourceDrains implements AutoCloseable {
       boolean isAnyDraining = false;
       for (Held held : catalog.known().collections().values()) {
         Transfer transfer = held.entry().transfer();
-        if (transfer == null || transfer.phase() != Phase.DRAIN_SOURCE || transfer.cut().isEmpty())
+        if (transfer == null
+            || transfer.phase() != Phase.DRAIN_SOURCE
+            || transfer.cut().isEmpty()) {
           continue;
+        }
         isAnyDraining = true;
         reportIfDrained(held.entry(), transfer);
       }

@@ -60,8 +60,9 @@ final class Layouts {
   void adopt(Routing.All first) {
     for (Routing routing : first.routings()) {
       Routing own = requireNonNull(routings.get(routing.name()));
-      if (own.lineage() != routing.lineage())
+      if (own.lineage() != routing.lineage()) {
         throw Tickets.reused("on a collection that has been dropped since");
+      }
       if (!own.equals(routing)) layouts.put(routing.name(), layoutOf(routing));
     }
   }

@@ -82,9 +82,10 @@ final class Sweep {
     total = total.plus(step);
     if (total.matched() > 0) modification = modification.stamped(null, modification.time());
     KeyRanges passed = layout.ownedKeys(shard);
-    if (step.resumeAfter() != null)
+    if (step.resumeAfter() != null) {
       passed =
           passed.intersect(KeyRanges.of(new KeyRange(new byte[0], Key.after(step.resumeAfter()))));
+    }
     List<KeyRange> all =
         Stream.concat(sweptOf(layout).list().stream(), passed.list().stream()).toList();
     swept.put(

@@ -268,7 +268,8 @@ class MachineTest {
     for (var form :
         Map.of("whole", log, "compacted", compacted(log), "repeating", repeating).entrySet()) {
       State copy = restored(form.getKey(), form.getValue()).state();
-      for (char space : "Din".toCharArray()) {
+      assertThat(copy.number(Space.COUNT.key(1).build())).isEqualTo(rig.documents().size());
+      for (char space : "Di".toCharArray()) {
         assertThat(Rig.entries(copy, space))
             .as(form.getKey())
             .isEqualTo(Rig.entries(rig.state(0), space));

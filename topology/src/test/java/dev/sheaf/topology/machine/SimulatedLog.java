@@ -1,0 +1,175 @@
+package dev.sheaf.topology.machine;
+
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.topology.command.Change;
+import dev.sheaf.topology.command.Command;
+import dev.sheaf.topology.command.Commands;
+import dev.sheaf.topology.command.Outbox;
+import dev.sheaf.topology.command.RequestId;
+import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.rocks.Overlay;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.PendingState;
+import dev.sheaf.topology.store.State;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** One state machine with its log. What it does and sends counts only once it commits. */
+final class SimulatedLog implements State, Outbox {
+  private record Entry(byte[] command, byte[] requestId) {}
+
+  private record Letter(int shard, Command command) {}
+
+  private final int shard;
+  private final Simulation cluster;
+  private final List<Entry> log = new ArrayList<>();
+  private final NavigableMap<byte[], byte[]> changelog = new TreeMap<>(Arrays::compareUnsigned);
+  private final List<Overlay.Change> written = new ArrayList<>();
+  private final List<Letter> sent = new ArrayList<>();
+  private final List<Change> announced = new ArrayList<>();
+  private Map<Integer, Held> committedCollections = Map.of();
+  private int committed;
+  private State state;
+  private Machine machine;
+
+  SimulatedLog(int shard, Simulation cluster) {
+    this.shard = shard;
+    this.cluster = cluster;
+    restore();
+  }
+
+  /** Gives its offset. */
+  int append(Command command, RequestId id) {
+    log.add(new Entry(Commands.encode(command), id == null ? null : id.toBytes()));
+    return log.size() - 1;
+  }
+
+  boolean hasCommitted(int offset) {
+    return committed > offset;
+  }
+
+  boolean isIdle() {
+    return committed == log.size();
+  }
+
+  /** Applies up to so many commands in one transaction, which then commits or is lost. */
+  void run(int commands, boolean crashes) {
+    int end = Math.min(log.size(), committed + commands);
+    for (int offset = committed; offset < end; offset++) {
+      Entry entry = log.get(offset);
+      machine.apply(Commands.decode(entry.command()), entry.requestId(), offset, Rig.NOW, false);
+    }
+    if (crashes) {
+      restore();
+    } else {
+      written.forEach(change -> changelog.compute(change.key(), (key, old) -> change.value()));
+      sent.forEach(letter -> cluster.log(letter.shard()).append(letter.command(), null));
+      committedCollections = state.collections();
+      cluster.changes().addAll(announced);
+      committed = end;
+    }
+    written.clear();
+    sent.clear();
+    announced.clear();
+  }
+
+  private void restore() {
+    state = new PendingState(new Nothing(), () -> {});
+    changelog.forEach(state::put);
+    machine = new Machine(shard, this, this);
+  }
+
+  Map<Integer, Held> committedCollections() {
+    return committedCollections;
+  }
+
+  SortedMap<byte[], byte[]> committed(KeyRange keys) {
+    return changelog.subMap(keys.from(), keys.to());
+  }
+
+  <T> Optional<T> committed(byte[] key, Class<T> type) {
+    return Optional.ofNullable(changelog.get(key)).map(value -> Records.decode(value, type));
+  }
+
+  @Override
+  public void send(int to, Command command) {
+    sent.add(new Letter(to, cluster.inTransit(command)));
+  }
+
+  @Override
+  public void reject(Map<String, String> headers, byte[] key, byte[] value) {
+    throw new AssertionError("A record was rejected: " + headers);
+  }
+
+  @Override
+  public void announce(int lineage, Change change) {
+    announced.add(change);
+  }
+
+  @Override
+  public Map<Integer, Held> collections() {
+    return state.collections();
+  }
+
+  @Override
+  public byte[] get(byte[] key) {
+    return state.get(key);
+  }
+
+  @Override
+  public Entries scan(byte[] from, byte[] to, boolean descending) {
+    return state.scan(from, to, descending);
+  }
+
+  @Override
+  public void put(byte[] key, byte[] value) {
+    state.put(key, value);
+    written.add(new Overlay.Change(key, value));
+  }
+
+  @Override
+  public void delete(byte[] key) {
+    state.delete(key);
+    written.add(new Overlay.Change(key, null));
+  }
+
+  /** The disk under a state that is all in memory. */
+  private static final class Nothing implements KeyValues, Entries {
+    @Override
+    public byte[] get(byte[] key) {
+      return null;
+    }
+
+    @Override
+    public Entries scan(byte[] from, byte[] to, boolean descending) {
+      return this;
+    }
+
+    @Override
+    public boolean next() {
+      return false;
+    }
+
+    @Override
+    public byte[] key() {
+      throw new NoSuchElementException();
+    }
+
+    @Override
+    public byte[] value() {
+      throw new NoSuchElementException();
+    }
+
+    @Override
+    public void close() {}
+  }
+}

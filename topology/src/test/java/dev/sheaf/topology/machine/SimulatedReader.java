@@ -1,0 +1,151 @@
+package dev.sheaf.topology.machine;
+
+import dev.sheaf.topology.command.CatalogCommand;
+import dev.sheaf.topology.command.SourceCommand.Change;
+import dev.sheaf.topology.command.SourceCommand.Origin;
+import dev.sheaf.topology.command.SourceCommand.Take;
+import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.Fields;
+import dev.sheaf.topology.definition.Phase;
+import dev.sheaf.topology.definition.Transfer;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.store.Held;
+import dev.sheaf.topology.store.State;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Reads a one-partition source as instances do, but learns late, loses commands and restarts. */
+final class SimulatedReader implements Runnable {
+  private static final String TOPIC = "topic-id";
+
+  private final Simulation cluster;
+  private final Random random;
+  private final String name;
+  private final List<byte[]> records = new ArrayList<>();
+  private final Map<Integer, Long> lastTake = new HashMap<>();
+  private final SortedMap<Integer, Integer> unsettled = new TreeMap<>();
+  private Held routed;
+  private int position;
+  private int committed;
+
+  SimulatedReader(Simulation cluster, String name) {
+    this.cluster = cluster;
+    this.random = cluster.random();
+    this.name = name;
+    this.routed = cluster.collection(name);
+  }
+
+  void produce(byte[] document) {
+    records.add(document);
+  }
+
+  boolean isThrough() {
+    return committed == records.size();
+  }
+
+  @Override
+  public void run() {
+    reportIfDrained();
+    if (random.nextInt(100) == 0) {
+      // A group's offsets can expire.
+      if (random.nextInt(10) == 0) committed = 0;
+      startAgain();
+    } else if (!unsettled.isEmpty()) {
+      settle();
+    } else if (random.nextInt(4) == 0) {
+      follow();
+    } else {
+      send();
+    }
+  }
+
+  private void reportIfDrained() {
+    CollectionEntry entry = cluster.collection(name).entry();
+    Transfer transfer = entry.transfer();
+    if (transfer == null
+        || transfer.phase() != Phase.DRAIN_SOURCE
+        || committed < entry.sourceLimit(TOPIC, 0)
+        || random.nextInt(3) > 0) return;
+    cluster
+        .log(Topics.CATALOG)
+        .append(
+            CatalogCommand.Report.of(
+                transfer.operation(), transfer.phase(), entry.id(), Topics.CATALOG, 1),
+            null);
+  }
+
+  private void follow() {
+    Held before = routed;
+    routed = cluster.collection(name);
+    if (routed.id() != before.id()
+        || routed.layout().chunks().version() != before.layout().chunks().version()) startAgain();
+  }
+
+  private void startAgain() {
+    unsettled.clear();
+    lastTake.clear();
+    position = committed;
+  }
+
+  private void settle() {
+    if (!unsettled.entrySet().stream()
+        .allMatch(each -> cluster.log(each.getKey()).hasCommitted(each.getValue()))) return;
+    boolean wereTaken =
+        unsettled.entrySet().stream()
+            .allMatch(
+                each ->
+                    cluster
+                        .log(each.getKey())
+                        .committed(SourceChanges.UNTAKEN, State.Count.class)
+                        .filter(last -> last.value() >= each.getValue())
+                        .isEmpty());
+    unsettled.clear();
+    if (wereTaken) committed = position;
+    else startAgain();
+  }
+
+  private void send() {
+    long end =
+        Math.min(
+            Math.min(records.size(), position + 1 + random.nextInt(2_000)),
+            routed.entry().sourceLimit(TOPIC, 0));
+    SortedMap<Integer, List<Change>> byShard = new TreeMap<>();
+    for (; position < end; position++) {
+      byte[] document = records.get(position);
+      int shard =
+          routed.tracksIds()
+              ? routed.entry().homeOf(Fields.idOf(document))
+              : routed.layout().place(document).shard();
+      byShard
+          .computeIfAbsent(shard, none -> new ArrayList<>())
+          .add(new Change(position, document, false));
+    }
+    for (Map.Entry<Integer, List<Change>> each : byShard.entrySet()) {
+      if (random.nextInt(30) == 0) {
+        startAgain(); // It died with the round half sent.
+        return;
+      }
+      unsettled.put(
+          each.getKey(),
+          cluster.log(each.getKey()).append(take(each.getKey(), each.getValue()), null));
+    }
+  }
+
+  private Take take(int shard, List<Change> changes) {
+    long previous = lastTake.getOrDefault(shard, 0L);
+    long through = changes.get(changes.size() - 1).offset() + 1;
+    lastTake.put(shard, through);
+    return new Take(
+        new Origin(routed.id(), TOPIC, 0),
+        routed.layout().chunks().version(),
+        previous,
+        through,
+        routed.tracksIds() ? List.of() : changes,
+        routed.tracksIds() ? changes : List.of());
+  }
+}
