@@ -2,6 +2,7 @@ package dev.sheaf.engine.sort;
 
 import dev.sheaf.engine.Source;
 import dev.sheaf.engine.limit.Allowance;
+import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.limit.Pace;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ public final class Sorter implements AutoCloseable {
   private final long limit;
   private final Pace pace;
   private final Allowance allowance;
+  private final InHand inHand;
   private final SortedRuns runs;
   private List<Keyed> held = new ArrayList<>();
   private long heldBytes;
@@ -29,6 +31,7 @@ public final class Sorter implements AutoCloseable {
     this.limit = limit;
     this.pace = new Pace(limits.deadline());
     this.allowance = new Allowance(limits.memory());
+    this.inHand = new InHand(limits.memory());
     this.runs = new SortedRuns(limits);
   }
 
@@ -40,6 +43,7 @@ public final class Sorter implements AutoCloseable {
 
   public void add(Keyed item) {
     if (!wants(item.key())) return;
+    inHand.note(item.heldBytes());
     held.add(item);
     heldBytes += item.heldBytes();
     if (held.size() / 2 >= limit) trim();
