@@ -13,7 +13,7 @@ public final class TestBroker implements AutoCloseable {
   private final Path folder;
   private final EmbeddedBroker broker;
 
-  TestBroker() {
+  public TestBroker() {
     try {
       folder = Files.createTempDirectory("sheaf-test-");
       broker = EmbeddedBroker.start("127.0.0.1", 0, folder.resolve("kafka"));

@@ -6,6 +6,7 @@ import dev.sheaf.api.instance.Instance;
 import dev.sheaf.topology.NodeConfig;
 import dev.sheaf.topology.broker.DirectoryLock;
 import dev.sheaf.topology.broker.EmbeddedBroker;
+import dev.sheaf.topology.store.DataFormat;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -115,6 +116,7 @@ final class Serve implements Callable<Integer> {
     try (Lifetime lifetime = new Lifetime();
         Instance instance = Instance.listen(http, access)) {
       lifetime.start(() -> DirectoryLock.take(dataDir, "instance"));
+      DataFormat.claim(dataDir);
       Map<String, String> clients =
           outside.isPresent() ? outside.get() : kafka.at(startBroker(lifetime));
       NodeConfig config =

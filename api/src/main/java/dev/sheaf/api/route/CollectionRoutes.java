@@ -26,19 +26,14 @@ final class CollectionRoutes {
         Route.json(
             GET, "/v1/collections", READ, "List the collections", in -> node.collections().list()),
         Route.of(PUT, COLLECTION, ADMIN, "Create a collection", in -> create(node, in)),
-        Route.json(
-            GET,
-            COLLECTION,
-            READ,
-            "Describe a collection",
-            in -> node.collections().describe(in.collection())),
+        Route.json(GET, COLLECTION, READ, "Describe a collection", in -> describe(node, in)),
         Route.json(DELETE, COLLECTION, ADMIN, "Drop a collection", in -> drop(node, in)),
         Route.json(
             POST,
             COLLECTION + "/sync",
             READ,
-            "Wait until what its source holds can be queried",
-            in -> node.ingest().sync(in.collection(), in.body())),
+            "Wait until what its source or its base holds can be queried",
+            in -> node.views().sync(in.collection(), in.body())),
         Route.json(
             GET,
             COLLECTION + "/rejected",
@@ -49,9 +44,11 @@ final class CollectionRoutes {
 
   private static void create(Node node, Exchange in) throws IOException {
     boolean created = node.collections().create(in.collection(), in.body());
-    in.answer(
-        created ? HttpStatus.CREATED_201 : HttpStatus.OK_200,
-        node.collections().describe(in.collection()));
+    in.answer(created ? HttpStatus.CREATED_201 : HttpStatus.OK_200, describe(node, in));
+  }
+
+  private static BsonDocument describe(Node node, Exchange in) {
+    return node.views().withStatus(node.collections().describe(in.collection()));
   }
 
   private static BsonDocument drop(Node node, Exchange in) {

@@ -25,21 +25,25 @@ final class ReadRoutes {
         paged(
             "/find",
             "Find documents",
-            in -> queries.find(in.collection(), in.body(), in::started),
-            in -> queries.streamFind(in.collection(), in.body(), in::started)),
+            in -> advised(node, in, queries.find(in.collection(), in.body(), in)),
+            in -> queries.streamFind(in.collection(), in.body(), in)),
         paged(
             "/aggregate",
             "Run a pipeline",
-            in -> queries.aggregate(in.collection(), in.body(), in::started),
-            in -> queries.streamAggregate(in.collection(), in.body(), in::started)),
+            in -> advised(node, in, queries.aggregate(in.collection(), in.body(), in)),
+            in -> queries.streamAggregate(in.collection(), in.body(), in)),
         whole(
             "/count",
             "Count documents",
-            in -> queries.count(in.collection(), in.body(), in::started)),
+            in -> advised(node, in, queries.count(in.collection(), in.body(), in))),
         whole(
             "/distinct",
             "List a field's distinct values",
-            in -> queries.distinct(in.collection(), in.body(), in::started)));
+            in -> advised(node, in, queries.distinct(in.collection(), in.body(), in))));
+  }
+
+  private static BsonDocument advised(Node node, Exchange in, BsonDocument answer) {
+    return node.views().withAdvice(in.collection(), in::body, answer);
   }
 
   /** Its parameters are the shard key's fields, which the engine checks. */
@@ -49,7 +53,7 @@ final class ReadRoutes {
             COLLECTION + "/documents/{id}",
             READ,
             "Look a document up by its id",
-            in -> queries.lookup(in.collection(), in.path("{id}"), in.query().values()))
+            in -> queries.lookup(in.collection(), in.path("{id}"), in.query().values(), in))
         .withAnyParameters();
   }
 

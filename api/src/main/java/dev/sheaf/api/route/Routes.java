@@ -19,6 +19,7 @@ public final class Routes {
     routes.addAll(CollectionRoutes.of(node));
     routes.addAll(IndexRoutes.of(node));
     routes.addAll(OperationRoutes.of(node));
+    routes.addAll(ChangeRoutes.of(node));
     return List.copyOf(routes);
   }
 }

@@ -122,6 +122,24 @@ class ServeTest {
   }
 
   @Test
+  void aNewerReleasesDataDirectoryIsLeftAlone() throws IOException {
+    Path format = Files.writeString(folder.resolve("format"), "2\n");
+
+    Run run =
+        Run.of(
+            "serve",
+            "--port",
+            SheafProcess.freePort(),
+            "--kafka-port",
+            SheafProcess.freePort(),
+            "--data-dir",
+            folder);
+    assertThat(run.complaint()).contains("format 2", "Upgrade");
+    assertThat(format).hasContent("2");
+    assertThat(folder).isDirectoryNotContaining(Files::isDirectory);
+  }
+
+  @Test
   void aBrokerThatDoesNotAnswerIsOneLine() throws IOException {
     Path impatient =
         Files.writeString(

@@ -3,14 +3,25 @@ package dev.sheaf.topology.command;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.definition.UnreadableFormat;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+import org.bson.io.BasicOutputBuffer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A command in Kafka: the format's version, the length of its name, its name, and its BSON. */
+/**
+ * A command in Kafka: the format's version, the length of its name, its name, its BSON, and a
+ * CRC-32C of all that. Every version ends in that checksum, which is what tells a newer release's
+ * command from a record that was sent to the wrong topic.
+ */
 public final class Commands {
+  private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
   private static final byte VERSION = 1;
   private static final int NAME_START = 2;
   private static final Map<String, Class<?>> TYPES =
@@ -26,18 +37,41 @@ public final class Commands {
             .put((byte) name.length)
             .put(name)
             .array();
-    return Records.encodeAfter(header, command);
+    BasicOutputBuffer buffer = Records.encodeAfter(header, command);
+    int end = buffer.getPosition();
+    byte[] bytes = Arrays.copyOf(buffer.getInternalBuffer(), end + Integer.BYTES);
+    return ByteBuffer.wrap(bytes).putInt(end, checksum(bytes, end)).array();
   }
 
-  /** Fails on one that it does not know: skipping a newer release's command would lose a write. */
-  public static Command decode(byte[] bytes) {
-    Class<?> type =
-        bytes[0] == VERSION ? TYPES.get(new String(bytes, NAME_START, bytes[1], US_ASCII)) : null;
-    if (type == null) {
-      throw new IllegalStateException(
-          "The log holds a command that this release cannot read. Upgrade this instance.");
+  /** A stray record becomes a command that does nothing, or it would stop its shard for ever. */
+  public static Command decode(byte @Nullable [] bytes) {
+    if (bytes == null || !isSealed(bytes)) {
+      LOG.warn("Skipping a record in a shard's log that Sheaf did not write");
+      return new Command.Barrier();
     }
-    return (Command) Records.decodeFrom(bytes, NAME_START + bytes[1], type);
+    int nameBytes = Byte.toUnsignedInt(bytes[1]);
+    if (bytes[0] != VERSION || NAME_START + nameBytes > bytes.length) {
+      throw new UnreadableFormat("A command of version " + Byte.toUnsignedInt(bytes[0]));
+    }
+    String name = new String(bytes, NAME_START, nameBytes, US_ASCII);
+    Class<?> type = TYPES.get(name);
+    if (type == null) throw new UnreadableFormat("The command " + name);
+    try {
+      return (Command) Records.decodeFrom(bytes, NAME_START + nameBytes, type);
+    } catch (RuntimeException otherShape) {
+      throw new UnreadableFormat("The command %s (%s)".formatted(name, otherShape));
+    }
+  }
+
+  private static boolean isSealed(byte[] bytes) {
+    int end = bytes.length - Integer.BYTES;
+    return end >= NAME_START && ByteBuffer.wrap(bytes).getInt(end) == checksum(bytes, end);
+  }
+
+  private static int checksum(byte[] bytes, int end) {
+    CRC32C checksum = new CRC32C();
+    checksum.update(bytes, 0, end);
+    return (int) checksum.getValue();
   }
 
   private static Stream<Class<?>> leavesOf(Class<?> type) {

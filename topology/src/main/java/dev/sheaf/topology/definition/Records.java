@@ -43,24 +43,24 @@ public final class Records {
   private Records() {}
 
   public static byte[] encode(Record value) {
-    return encodeAfter(VERSION, value);
+    return encodeAfter(VERSION, value).toByteArray();
   }
 
   public static <T> T decode(byte[] bytes, Class<T> type) {
     if (bytes[0] != VERSION[0]) {
-      throw new IllegalStateException(
-          "A stored %s has version %d, which this release cannot read. Upgrade this instance."
-              .formatted(type.getSimpleName(), bytes[0]));
+      throw new UnreadableFormat(
+          "A stored %s of version %d"
+              .formatted(type.getSimpleName(), Byte.toUnsignedInt(bytes[0])));
     }
     return decodeFrom(bytes, VERSION.length, type);
   }
 
   /** For a format with a header of its own. */
-  public static byte[] encodeAfter(byte[] header, Object value) {
+  public static BasicOutputBuffer encodeAfter(byte[] header, Object value) {
     BasicOutputBuffer buffer = new BasicOutputBuffer(256);
     buffer.writeBytes(header);
     write(new BsonBinaryWriter(buffer), value.getClass(), value);
-    return buffer.toByteArray();
+    return buffer;
   }
 
   public static <T> T decodeFrom(byte[] bytes, int start, Class<T> type) {
@@ -90,11 +90,7 @@ public final class Records {
           Arrays.stream(Job.class.getPermittedSubclasses())
               .filter(each -> each.getSimpleName().equals(name))
               .findAny()
-              .orElseThrow(
-                  () ->
-                      new IllegalStateException(
-                          "This release cannot run a job of the kind %s. Upgrade this instance."
-                              .formatted(name)));
+              .orElseThrow(() -> new UnreadableFormat("A job of the kind " + name));
       Job job = (Job) CODECS.get(kind).decode(reader, context);
       reader.readEndDocument();
       return job;

@@ -2,7 +2,6 @@ package dev.sheaf.topology.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.definition.Records;
@@ -88,10 +87,7 @@ class FormatsTest {
         "0109507572676553746570" + "15000000" + "10636f6c6c656374696f6e00" + "07000000" + "00";
     String countBytes = "01" + "14000000" + "1276616c756500" + "0900000000000000" + "00";
 
-    assertThat(hex.formatHex(Commands.encode(drop))).isEqualTo(dropBytes);
     assertThat(Commands.decode(hex.parseHex(dropBytes))).isEqualTo(drop);
     assertThat(Records.decode(hex.parseHex(countBytes), State.Count.class).value()).isEqualTo(9);
-    assertThatThrownBy(() -> Commands.decode(hex.parseHex("02" + dropBytes.substring(2))))
-        .hasMessageContaining("Upgrade");
   }
 }

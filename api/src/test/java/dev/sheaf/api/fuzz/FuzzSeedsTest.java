@@ -1,0 +1,69 @@
+package dev.sheaf.api.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sheaf.api.Client.Reply;
+import dev.sheaf.api.Shared;
+import dev.sheaf.api.TestCluster;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Runs each fuzz target on its seeds and its past findings. {@link Fuzzing} looks for more. */
+@ExtendWith(Shared.class)
+class FuzzSeedsTest {
+  private static Subject subject;
+
+  @BeforeAll
+  static void fill(TestCluster cluster) {
+    subject = new Subject(cluster);
+  }
+
+  @Test
+  void json() {
+    Seeds.of(JsonTarget.class).forEach(JsonTarget::fuzzerTestOneInput);
+  }
+
+  @Test
+  void keys() {
+    Seeds.of(KeyTarget.class).forEach(KeyTarget::fuzzerTestOneInput);
+  }
+
+  @Test
+  void commands() {
+    Seeds.of(CommandTarget.class).forEach(CommandTarget::fuzzerTestOneInput);
+  }
+
+  @Test
+  void cursors() {
+    Seeds.of(CursorTarget.class).forEach(new CursorTarget(subject)::run);
+  }
+
+  @Test
+  void requests() {
+    Seeds.of(RequestTarget.class).forEach(input -> RequestTarget.run(subject, input));
+  }
+
+  /** Otherwise the fuzzer would try nothing but the way to one refusal. */
+  @Test
+  void theRequestsThatItStartsFromAreServed() {
+    assertThat(RequestTarget.REQUESTS)
+        .allSatisfy(
+            line -> {
+              String[] request = line.split(" ", 2);
+              Reply reply = subject.tryOut(request[0], request[1]);
+              assertThat(reply.status()).as(reply.text()).isIn(200, 201);
+            });
+  }
+
+  @Test
+  void theRequestsThatItFoundAreAnsweredRightly() {
+    assertThat(Lines.of("found-requests.txt"))
+        .allSatisfy(
+            line -> {
+              String[] found = line.split(" ", 3);
+              assertThat(subject.tryOut(found[1], found[2]).status())
+                  .isEqualTo(Integer.parseInt(found[0]));
+            });
+  }
+}
