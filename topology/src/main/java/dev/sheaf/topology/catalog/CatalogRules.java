@@ -16,6 +16,7 @@ import dev.sheaf.topology.command.CatalogCommand.Report;
 import dev.sheaf.topology.command.CatalogCommand.Started;
 import dev.sheaf.topology.command.CatalogCommand.Submit;
 import dev.sheaf.topology.command.Outbox;
+import dev.sheaf.topology.command.PlanCommand;
 import dev.sheaf.topology.definition.ClusterPlan;
 import dev.sheaf.topology.store.Expiry;
 import dev.sheaf.topology.store.Space;
@@ -31,13 +32,15 @@ public final class CatalogRules {
 
   private final State state;
   private final Registry registry;
+  private final PlanRules plans;
   private final Operations operations;
   private final CollectionRules collections;
 
   public CatalogRules(State state, Outbox outbox, Expiry expiry) {
     this.state = state;
     this.registry = new Registry(state, outbox, expiry);
-    this.operations = new Operations(state, expiry, registry, new PlanRules(registry));
+    this.plans = new PlanRules(registry);
+    this.operations = new Operations(state, expiry, registry, plans);
     this.collections = new CollectionRules(registry, operations);
   }
 
@@ -46,6 +49,10 @@ public final class CatalogRules {
     Optional<Record> answer = decide(command);
     operations.proceed(time);
     return answer;
+  }
+
+  public Optional<Record> apply(PlanCommand command) {
+    return plans.apply(command);
   }
 
   private Optional<Record> decide(CatalogCommand command) {

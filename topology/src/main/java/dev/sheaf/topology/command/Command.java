@@ -8,6 +8,7 @@ public sealed interface Command
         Command.Claim,
         CatalogCommand,
         CopyCommand,
+        PlanCommand,
         SchemaCommand,
         SourceCommand,
         WriteCommand {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the catalog has decided for the whole cluster.
@@ -49,6 +50,25 @@ public record ClusterPlan(
     List<List<String>> more = new ArrayList<>(zones);
     more.addAll(Collections.nCopies(count - shards, List.of()));
     return new ClusterPlan(count, homes, primary, drained, more, balancing);
+  }
+
+  /** Whether the shard may be given a chunk of the zone, or with null, one that is in none. */
+  public boolean admits(int shard, @Nullable String zone) {
+    return !drained.contains(shard) && (zone == null || zones.get(shard).contains(zone));
+  }
+
+  public List<Integer> hostsOf(@Nullable String zone) {
+    return allShards().stream().filter(shard -> admits(shard, zone)).toList();
+  }
+
+  public ClusterPlan withZones(int shard, List<String> its) {
+    List<List<String>> changed = new ArrayList<>(zones);
+    changed.set(shard, its);
+    return new ClusterPlan(shards, homes, primary, drained, changed, balancing);
+  }
+
+  public ClusterPlan withBalancing(Balancing settings) {
+    return new ClusterPlan(shards, homes, primary, drained, zones, settings);
   }
 
   public ClusterPlan withPrimary(int shard) {

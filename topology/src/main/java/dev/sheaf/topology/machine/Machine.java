@@ -7,6 +7,7 @@ import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.CopyCommand;
 import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.Outcome;
+import dev.sheaf.topology.command.PlanCommand;
 import dev.sheaf.topology.command.SchemaCommand;
 import dev.sheaf.topology.command.SourceCommand;
 import dev.sheaf.topology.command.WriteCommand;
@@ -96,6 +97,9 @@ public final class Machine {
     if (command instanceof WriteCommand write) return writes.apply(write);
     if (command instanceof CatalogCommand change) {
       return catalog.apply(change, time).map(Records::encode).orElse(null);
+    }
+    if (command instanceof PlanCommand change) {
+      return catalog.apply(change).map(Records::encode).orElse(null);
     }
     if (command instanceof Command.Agree agree) return agree.proposal();
     if (command instanceof Command.Claim claim) return firstProposal(claim);

@@ -102,6 +102,11 @@ public final class LocalCopy implements AutoCloseable {
     return pending.collections();
   }
 
+  /** By collection. Like {@link #freeze}, it is for between a commit and the next write. */
+  public Map<Integer, ChunkSizes> sizes() {
+    return pending.sizes();
+  }
+
   private void writeIfRestoring() {
     if (restoring) writeOut();
   }

@@ -1,5 +1,7 @@
 package dev.sheaf.topology.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.IndexEntries;
 import dev.sheaf.engine.route.KeyRange;
@@ -30,7 +32,8 @@ public final class PendingState implements State {
   private final Overlay changes;
   private final Runnable whenLarge;
   private final List<KeyRange> cleared = new ArrayList<>();
-  private final Map<Integer, long[]> countChanges = new HashMap<>();
+  private final Map<Integer, Size> countChanges = new HashMap<>();
+  private final Map<Integer, ChunkLedger> ledgers = new HashMap<>();
   private Map<Integer, Held> collections;
 
   /** {@code whenLarge} may write the changes out, in the midst of indexing a whole collection. */
@@ -46,6 +49,7 @@ public final class PendingState implements State {
       }
     }
     this.collections = Map.copyOf(stored);
+    stored.values().forEach(this::trackChunks);
   }
 
   @Override
@@ -79,6 +83,13 @@ public final class PendingState implements State {
     if (Space.COLLECTION.holds(key)) undefine(KeySpace.collectionOf(key));
   }
 
+  /** By collection. Immutable, so that a snapshot can keep it. */
+  Map<Integer, ChunkSizes> sizes() {
+    Map<Integer, ChunkSizes> sizes = new HashMap<>();
+    ledgers.forEach((id, ledger) -> sizes.put(id, ledger.sizes()));
+    return sizes;
+  }
+
   /** What to write; whoever writes it clears it. */
   Overlay changes() {
     settleCounts();
@@ -93,10 +104,11 @@ public final class PendingState implements State {
   private void deriveFromDocument(byte[] key, byte @Nullable [] document) {
     int id = KeySpace.collectionOf(key);
     byte[] old = changes.get(key);
-    countChanges.computeIfAbsent(id, none -> new long[1])[0] +=
-        (document == null ? 0 : 1) - (old == null ? 0 : 1);
+    Size change = Size.of(document).minus(Size.of(old));
+    countChanges.merge(id, change, Size::plus);
     Held held = collections.get(id);
     if (held == null) return;
+    requireNonNull(ledgers.get(id)).add(key, change);
     for (IndexSpec index : held.layout().indexes()) {
       IndexEntries.update(held.layout(), index, key, old, document, changes);
     }
@@ -105,18 +117,31 @@ public final class PendingState implements State {
   private void settleCounts() {
     countChanges.forEach(
         (id, change) -> {
-          if (change[0] == 0) return;
-          byte[] key = Space.COUNT.key(id).build();
-          byte[] old = changes.get(key);
-          long count = change[0] + (old == null ? 0 : Records.decode(old, Count.class).value());
-          if (count == 0) changes.delete(key);
-          else changes.put(key, Records.encode(new Count(count)));
+          addTo(Size.documentsKey(id), change.documents());
+          addTo(Size.bytesKey(id), change.bytes());
         });
     countChanges.clear();
   }
 
+  private void addTo(byte[] key, long change) {
+    if (change == 0) return;
+    byte[] old = changes.get(key);
+    long count = change + (old == null ? 0 : Records.decode(old, Count.class).value());
+    if (count == 0) changes.delete(key);
+    else changes.put(key, Records.encode(new Count(count)));
+  }
+
+  private void trackChunks(Held held) {
+    byte[] prefix = KeySpace.DOCUMENTS.start(held.id());
+    List<KeyRange> chunks =
+        held.layout().chunks().chunks().stream().map(chunk -> chunk.keys().under(prefix)).toList();
+    boolean isEmpty = Size.held(this, held.id()).documents() == 0;
+    ledgers.computeIfAbsent(held.id(), none -> new ChunkLedger()).cutInto(chunks, isEmpty);
+  }
+
   private void define(Held held) {
     forgetIndexes(held.id(), held.layout().indexes());
+    trackChunks(held);
     Map<Integer, Held> changed = new HashMap<>(collections);
     changed.put(held.id(), held);
     collections = Map.copyOf(changed);
@@ -124,6 +149,7 @@ public final class PendingState implements State {
 
   private void undefine(int id) {
     forgetIndexes(id, List.of());
+    ledgers.remove(id);
     Map<Integer, Held> changed = new HashMap<>(collections);
     changed.remove(id);
     collections = Map.copyOf(changed);

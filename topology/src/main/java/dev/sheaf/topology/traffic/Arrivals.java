@@ -19,7 +19,7 @@ final class Arrivals {
   private int stride = 1;
   private int passed;
 
-  /** Counts an insert, and says whether to {@link #add} it. */
+  /** Counts a write, and says whether to {@link #add} it if it is an insert. */
   boolean picksNext() {
     passed = (passed + 1) % stride;
     return passed == 0;

@@ -3,6 +3,7 @@ package dev.sheaf.topology.traffic;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.ShardKey;
+import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.KeyBuilder;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -71,17 +72,19 @@ public final class Meter {
     return reads.count(clock.getAsLong());
   }
 
-  synchronized void wrote(
-      CollectionLayout layout, byte[] storedKey, byte @Nullable [] old, byte @Nullable [] fresh) {
-    byte[] document = fresh != null ? fresh : old;
-    if (document == null) return;
+  synchronized void write(
+      CollectionLayout layout, KeyValues store, byte[] storedKey, byte @Nullable [] fresh) {
     long now = clock.getAsLong();
-    if (old == null && arrivals.picksNext()) {
+    long weight = writes.count(now);
+    boolean isPicked = arrivals.picksNext();
+    if (weight == 0 && !isPicked) return;
+    byte[] old = store.get(storedKey);
+    if (isPicked && old == null && fresh != null) {
       boolean atEnd = layout.chunks().shardOf(KeyBuilder.encode(new BsonMaxKey()), 0) == shard;
       arrivals.add(new Arrivals.Arrival(storedKey, now, atEnd));
     }
-    long weight = writes.count(now);
-    if (weight == 0) return;
+    byte[] document = fresh != null ? fresh : old;
+    if (weight == 0 || document == null) return;
     countKey(Optional.of(RealKey.of(layout.key(), document)), weight, now);
     if (old != null && fresh != null) updates.add(ChangedFields.between(old, fresh), weight, now);
   }

@@ -4,6 +4,8 @@ import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.gather.scatter.ReadObserver;
 import dev.sheaf.engine.gather.scatter.ShardReport;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.store.KeyValues;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -26,14 +28,10 @@ public final class Traffic implements ReadObserver {
     meter(report.shard(), layout.id()).read(layout, filter);
   }
 
-  /** A document was inserted, replaced or deleted. */
-  public void wrote(
-      int shard,
-      CollectionLayout layout,
-      byte[] storedKey,
-      byte @Nullable [] old,
-      byte @Nullable [] now) {
-    meter(shard, layout.id()).wrote(layout, storedKey, old, now);
+  /** Is told of a write before the store takes it. A null value deletes. */
+  public void writing(
+      int shard, CollectionLayout layout, KeyValues store, byte[] key, byte @Nullable [] value) {
+    if (KeySpace.DOCUMENTS.holds(key)) meter(shard, layout.id()).write(layout, store, key, value);
   }
 
   public Meter meter(int shard, int collection) {

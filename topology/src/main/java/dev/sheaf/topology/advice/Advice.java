@@ -1,0 +1,131 @@
+package dev.sheaf.topology.advice;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.engine.route.ShardKey;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.cluster.Catalog;
+import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.survey.Canvass;
+import dev.sheaf.topology.survey.Subject;
+import dev.sheaf.topology.traffic.Meter;
+import dev.sheaf.topology.traffic.Traffic;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import org.bson.BsonDocument;
+
+/** Judges shard keys that a collection could have. */
+public final class Advice implements AutoCloseable {
+  /** It reads every document. */
+  private static final long DEFAULT_MILLIS = Duration.ofMinutes(5).toMillis();
+
+  private static final int SHARDS_AT_ONCE = 16;
+
+  private final Catalog catalog;
+  private final Canvass<Question, Profile> profiles;
+  private final Canvass<Question, KeySample> samples;
+
+  /** However many ask, lookups and writes keep a share of the cores. */
+  private final Semaphore scans = new Semaphore(Runtime.getRuntime().availableProcessors(), true);
+
+  private final ExecutorService askers =
+      Executors.newCachedThreadPool(work -> new Thread(work, "sheaf-advice"));
+
+  public Advice(Catalog catalog, Canvass.Reach reach) {
+    this.catalog = catalog;
+    Traffic traffic = reach.local().traffic();
+    profiles =
+        new Canvass<>(
+            reach,
+            "key-profile",
+            Question.class,
+            Profile.class,
+            (shard, question) -> {
+              Meter meter = traffic.meter(shard.shard(), question.subject().collection());
+              return inTurn(() -> Profiler.profile(shard, question, meter));
+            });
+    samples =
+        new Canvass<>(
+            reach,
+            "key-sample",
+            Question.class,
+            KeySample.class,
+            (shard, question) -> inTurn(() -> KeySample.take(shard, question)));
+  }
+
+  public Map<String, PeerHandler> peerHandlers() {
+    return Canvass.handlers(profiles, samples);
+  }
+
+  public BsonDocument analyze(String name, BsonDocument request) {
+    Members members = Members.of("an analyze request", request, "shardKey", "timeoutMs");
+    BsonDocument key = members.document("shardKey").orElseThrow(() -> members.missing("shardKey"));
+    ShardKey candidate = ShardKey.parse(key);
+    Deadline deadline =
+        Deadlines.in(members.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(DEFAULT_MILLIS));
+    Profile profile =
+        askAll(profiles, name, key, deadline).stream().reduce(Profile.NONE, Profile::plus);
+    return Verdict.on(candidate, profile, catalog.plan().openShards().size());
+  }
+
+  /** From a sample: points that would cut the collection into even chunks, at most so many. */
+  public List<BsonDocument> splitPoints(String name, BsonDocument rangedKey, int chunks) {
+    return KeySample.quantiles(
+        askAll(samples, name, rangedKey, Deadlines.in(DEFAULT_MILLIS)), chunks);
+  }
+
+  private <R extends Record> List<R> askAll(
+      Canvass<Question, R> canvass, String name, BsonDocument key, Deadline deadline) {
+    return Subject.inquire(
+        catalog,
+        name,
+        deadline,
+        entry -> {
+          Subject subject = Subject.of(entry.layout());
+          Deque<CompletableFuture<R>> asked = new ArrayDeque<>();
+          List<R> replies = new ArrayList<>();
+          for (int shard : catalog.plan().allShards()) {
+            if (asked.size() == SHARDS_AT_ONCE) replies.add(replyOf(asked.remove()));
+            Question question = new Question(subject, key, Math.max(1, deadline.remainingMillis()));
+            asked.add(
+                CompletableFuture.supplyAsync(
+                    () -> canvass.ask(shard, question, deadline), askers));
+          }
+          asked.forEach(reply -> replies.add(replyOf(reply)));
+          return replies;
+        });
+  }
+
+  private static <R> R replyOf(CompletableFuture<R> reply) {
+    try {
+      return reply.join();
+    } catch (CompletionException failure) {
+      throw failure.getCause() instanceof Refusal refusal ? refusal : failure;
+    }
+  }
+
+  private <R> R inTurn(Supplier<R> scan) {
+    scans.acquireUninterruptibly();
+    try {
+      return scan.get();
+    } finally {
+      scans.release();
+    }
+  }
+
+  @Override
+  public void close() {
+    askers.shutdownNow();
+  }
+}

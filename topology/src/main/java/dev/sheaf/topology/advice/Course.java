@@ -1,0 +1,38 @@
+package dev.sheaf.topology.advice;
+
+import dev.sheaf.topology.traffic.Share;
+import dev.sheaf.topology.traffic.Trend;
+
+/**
+ * The evidence on whether a key rises with time. The store keeps no order of arrival, so the best
+ * evidence lasts only as long as the instance that saw the inserts, and there are two fallbacks.
+ *
+ * @param arrivals along a sample of inserts
+ * @param byId along those of a sample of documents whose {@code _id} is a number or an ObjectId
+ * @param timeTyped the sampled documents in which the key starts with a time of some kind
+ */
+public record Course(Trend arrivals, Trend byId, Share timeTyped) {
+  static final Course NONE = new Course(Trend.NONE, Trend.NONE, Share.NONE);
+
+  /** {@code direction} is 1 for rising, -1 for falling and otherwise 0. */
+  record Finding(int direction, String evidence) {}
+
+  Course plus(Course other) {
+    return new Course(
+        arrivals.plus(other.arrivals), byId.plus(other.byId), timeTyped.plus(other.timeTyped));
+  }
+
+  /** Only values that seldom repeat are judged by their steps: a counter that wraps is no trend. */
+  Finding judge(boolean seldomRepeats) {
+    if (arrivals.isTelling()) {
+      int direction = arrivals.overall();
+      if (direction == 0 && seldomRepeats) direction = arrivals.stepwise();
+      return new Finding(direction, "the order of recent inserts");
+    }
+    if (byId.isTelling()) {
+      return new Finding(byId.overall(), "the order of _id, as too few inserts were seen lately");
+    }
+    return new Finding(
+        timeTyped.value() > 0.5 ? 1 : 0, "its type alone, as too few inserts were seen lately");
+  }
+}

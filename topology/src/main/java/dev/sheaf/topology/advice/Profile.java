@@ -1,0 +1,47 @@
+package dev.sheaf.topology.advice;
+
+import dev.sheaf.topology.traffic.KeyCount;
+import dev.sheaf.topology.traffic.Share;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one or more shards know of a candidate shard key.
+ *
+ * @param misfits documents that the key cannot hold, which the other figures leave out
+ * @param misfit why it cannot hold one of them
+ * @param common counts that are never too high
+ */
+public record Profile(
+    long documents,
+    long misfits,
+    @Nullable String misfit,
+    Distinct distinct,
+    List<KeyCount> common,
+    Course course,
+    Share targetedReads,
+    Share keyChanges) {
+  static final Profile NONE =
+      new Profile(0, 0, null, Distinct.NONE, List.of(), Course.NONE, Share.NONE, Share.NONE);
+
+  /** Many more than are shown, since a key may be common overall without leading on any shard. */
+  static final int COMMON_KEYS = 256;
+
+  Profile plus(Profile other) {
+    return new Profile(
+        documents + other.documents,
+        misfits + other.misfits,
+        misfit != null ? misfit : other.misfit,
+        distinct.union(other.distinct),
+        KeyCount.top(Stream.concat(common.stream(), other.common.stream()), 4 * COMMON_KEYS),
+        course.plus(other.course),
+        targetedReads.plus(other.targetedReads),
+        keyChanges.plus(other.keyChanges));
+  }
+
+  /** An estimate may not exceed what was counted. */
+  long cardinality() {
+    return Math.min(distinct.estimate(), documents - misfits);
+  }
+}

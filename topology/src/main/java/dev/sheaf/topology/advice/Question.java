@@ -1,0 +1,31 @@
+package dev.sheaf.topology.advice;
+
+import dev.sheaf.engine.limit.Pace;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.route.ShardKey;
+import dev.sheaf.engine.scan.ShardSnapshot;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.survey.Subject;
+import java.util.function.Consumer;
+import org.bson.BsonDocument;
+
+/** Asks a shard how a candidate shard key would fare on the documents that it owns. */
+public record Question(Subject subject, BsonDocument shardKey, long timeoutMillis) {
+  ShardKey candidate() {
+    return ShardKey.parse(shardKey);
+  }
+
+  /** Visits the documents in stored order, and reads only those that the visitor asks for. */
+  void walk(ShardSnapshot snapshot, Consumer<Entries> visitor) {
+    Pace pace = new Pace(Deadlines.in(timeoutMillis));
+    for (KeyRange keys : subject.layoutIn(snapshot).ownedKeys(snapshot.shard()).list()) {
+      try (Entries documents = snapshot.store().scan(keys.from(), keys.to(), false)) {
+        while (documents.next()) {
+          pace.step();
+          visitor.accept(documents);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.sheaf.topology.store;
+
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.topology.store.ChunkSizes.Gauge;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The writer's side of one collection's {@link ChunkSizes}. */
+final class ChunkLedger {
+  private List<Gauge> gauges = List.of();
+  private Size[] drifts = {};
+  private @Nullable ChunkSizes published;
+
+  /**
+   * Takes the collection's chunks, as ranges of stored keys. Those that it had keep their sizes.
+   */
+  void cutInto(List<KeyRange> chunks, boolean isEmpty) {
+    List<Gauge> cut = new ArrayList<>();
+    Size[] kept = new Size[chunks.size()];
+    for (KeyRange keys : chunks) {
+      int old = gauges.isEmpty() ? -1 : chunkOf(keys.from());
+      boolean stays = old >= 0 && isSame(gauges.get(old).storedKeys, keys);
+      kept[cut.size()] = stays ? drifts[old] : Size.NONE;
+      cut.add(stays ? gauges.get(old) : new Gauge(keys, isEmpty ? Size.NONE : null));
+    }
+    gauges = cut;
+    drifts = kept;
+    published = null;
+  }
+
+  void add(byte[] storedKey, Size change) {
+    int chunk = chunkOf(storedKey);
+    drifts[chunk] = drifts[chunk].plus(change);
+    published = null;
+  }
+
+  ChunkSizes sizes() {
+    if (published == null) published = new ChunkSizes(gauges, drifts.clone());
+    return published;
+  }
+
+  private int chunkOf(byte[] storedKey) {
+    int low = 0;
+    int high = gauges.size() - 1;
+    while (low < high) {
+      int middle = (low + high + 1) >>> 1;
+      if (Arrays.compareUnsigned(gauges.get(middle).storedKeys.from(), storedKey) <= 0)
+        low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  private static boolean isSame(KeyRange one, KeyRange other) {
+    return Arrays.equals(one.from(), other.from()) && Arrays.equals(one.to(), other.to());
+  }
+}

@@ -1,0 +1,92 @@
+package dev.sheaf.topology.survey;
+
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.cluster.Owners;
+import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.kafka.Pause;
+import dev.sheaf.topology.runtime.ActiveShards;
+import dev.sheaf.topology.store.SizedSnapshot;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+
+/** One kind of question for shards, which whichever instance runs each answers from a snapshot. */
+public final class Canvass<Q extends Record, R extends Record> implements PeerHandler {
+  /** The shards, and the way to those that run elsewhere. */
+  public record Reach(Owners owners, ActiveShards local, Peers peers) {}
+
+  private final Reach reach;
+  private final String route;
+  private final Class<Q> questions;
+  private final Class<R> replies;
+  private final BiFunction<SizedSnapshot, Q, R> answerer;
+
+  public Canvass(
+      Reach reach,
+      String route,
+      Class<Q> questions,
+      Class<R> replies,
+      BiFunction<SizedSnapshot, Q, R> answerer) {
+    this.reach = reach;
+    this.route = route;
+    this.questions = questions;
+    this.replies = replies;
+    this.answerer = answerer;
+  }
+
+  public static Map<String, PeerHandler> handlers(Canvass<?, ?>... all) {
+    return Arrays.stream(all).collect(Collectors.toMap(each -> each.route, each -> each));
+  }
+
+  /** Waits for a shard that no one serves, until the deadline. */
+  public R ask(int shard, Q question, Deadline deadline) {
+    Pause pause = new Pause();
+    do {
+      Optional<R> reply =
+          reach.owners().ownerOf(shard).flatMap(owner -> put(owner, shard, question, deadline));
+      if (reply.isPresent()) return reply.get();
+    } while (pause.within(deadline));
+    throw Refusal.unavailable(List.of(shard));
+  }
+
+  private Optional<R> put(String owner, int shard, Q question, Deadline deadline) {
+    try {
+      if (owner.equals(reach.owners().self())) return Optional.of(answer(shard, question));
+      byte[] header = ByteBuffer.allocate(Integer.BYTES).putInt(shard).array();
+      byte[] request = Records.encodeAfter(header, question);
+      try (InputStream reply = reach.peers().call(owner, route, request, deadline)) {
+        return Optional.of(Records.decode(reply.readAllBytes(), replies));
+      }
+    } catch (IOException unreachable) {
+      return Optional.empty();
+    } catch (Refusal refusal) {
+      if (refusal.kind() == Refusal.Kind.UNAVAILABLE) return Optional.empty();
+      throw refusal;
+    }
+  }
+
+  @Override
+  public void serve(byte[] request, OutputStream reply) throws IOException {
+    Q question = Records.decodeFrom(request, Integer.BYTES, questions);
+    reply.write(Records.encode(answer(ByteBuffer.wrap(request).getInt(), question)));
+  }
+
+  private R answer(int shard, Q question) {
+    try (SizedSnapshot snapshot = (SizedSnapshot) reach.local().open(shard)) {
+      return answerer.apply(snapshot, question);
+    } catch (ShardLost elsewhere) {
+      throw Refusal.unavailable(List.of(shard));
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package dev.sheaf.topology.survey;
+
+import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.route.ChunkMap.Chunk;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.scan.ShardSnapshot;
+import dev.sheaf.engine.store.Entries;
+import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.store.ChunkSizes;
+import dev.sheaf.topology.store.Size;
+import dev.sheaf.topology.store.SizedSnapshot;
+import dev.sheaf.topology.traffic.RealKey;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The size of each of a collection's chunks, in key order.
+ *
+ * @param complete false if some are yet to be measured, and stand here as empty
+ */
+public record Census(List<Measure> chunks, boolean complete) {
+  /** {@code jumbo} is the one key that fills a chunk past the limit. */
+  public record Measure(int chunk, Size size, @Nullable BsonDocument jumbo) {}
+
+  /** Shards spend {@code scanMillis} each on chunks of unknown size, and finish the one in hand. */
+  public record Question(Subject subject, long chunkBytes, long scanMillis) {}
+
+  /** One shard's part: the chunks that it owns and that hold something. */
+  static Census take(SizedSnapshot snapshot, Question question) {
+    CollectionLayout layout = question.subject().layoutIn(snapshot);
+    ChunkSizes sizes = snapshot.sizes(layout.id());
+    Deadline scanning = Deadlines.in(question.scanMillis());
+    List<Chunk> chunks = layout.chunks().chunks();
+    List<Measure> measures = new ArrayList<>();
+    boolean complete = true;
+    for (int chunk = 0; chunk < chunks.size(); chunk++) {
+      if (chunks.get(chunk).shard() != snapshot.shard()) continue;
+      if (sizes.known(chunk).isEmpty() && scanning.passed()) {
+        complete = false;
+        continue;
+      }
+      Size size = sizes.measure(chunk, snapshot.store());
+      if (size.documents() == 0) continue;
+      boolean isLarge = layout.key().sharded() && size.bytes() > question.chunkBytes();
+      BsonDocument jumbo = isLarge ? onlyKey(layout, sizes.storedKeys(chunk), snapshot) : null;
+      measures.add(new Measure(chunk, size, jumbo));
+    }
+    return new Census(measures, complete);
+  }
+
+  static Census join(List<Census> parts, int chunks) {
+    Measure[] all = new Measure[chunks];
+    Arrays.setAll(all, chunk -> new Measure(chunk, Size.NONE, null));
+    parts.forEach(part -> part.chunks.forEach(measure -> all[measure.chunk] = measure));
+    return new Census(List.of(all), parts.stream().allMatch(Census::complete));
+  }
+
+  private static @Nullable BsonDocument onlyKey(
+      CollectionLayout layout, KeyRange keys, ShardSnapshot snapshot) {
+    try (Entries first = snapshot.store().scan(keys.from(), keys.to(), false);
+        Entries last = snapshot.store().scan(keys.from(), keys.to(), true)) {
+      boolean isOne =
+          first.next()
+              && last.next()
+              && ChunkKeys.of(layout.key(), first.value())
+                  .equals(ChunkKeys.of(layout.key(), last.value()));
+      return isOne ? RealKey.of(layout.key(), first.value()).values() : null;
+    }
+  }
+}
