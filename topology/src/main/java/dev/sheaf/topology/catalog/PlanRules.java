@@ -82,12 +82,6 @@ public final class PlanRules {
     KeyRange range = new KeyRange(edge(entry, command.min()), edge(entry, command.max()));
     if (range.isEmpty()) throw Refusal.badRequest("invalid_merge", "Give a max that is above min.");
     KeyRanges keys = KeyRanges.of(range);
-    if (chunks.shardsOf(keys).size() > 1) {
-      throw Refusal.conflict(
-          "chunks_apart",
-          "The chunks are on shards %s. Move them to one shard first."
-              .formatted(chunks.shardsOf(keys)));
-    }
     for (ZoneRange zone : entry.zones()) {
       if (cuts(
           KeyRanges.of(new KeyRange(edge(entry, zone.min()), edge(entry, zone.max()))), keys)) {
@@ -96,6 +90,12 @@ public final class PlanRules {
             "The range %s starts or ends among these chunks. Merge on each side of its bound, or change the zones first."
                 .formatted(zone));
       }
+    }
+    if (chunks.shardsOf(keys).size() > 1) {
+      throw Refusal.conflict(
+          "chunks_apart",
+          "The chunks are on shards %s. Move them to one shard first."
+              .formatted(chunks.shardsOf(keys)));
     }
     Transfer transfer = entry.transfer();
     if (transfer != null && transfer.move() != null && cuts(transfer.move().keys(), keys)) {
