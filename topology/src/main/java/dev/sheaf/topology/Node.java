@@ -23,6 +23,7 @@ import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.ClusterTopics;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.observe.Vitals;
 import dev.sheaf.topology.runtime.ActiveShards;
 import dev.sheaf.topology.runtime.Replicas;
 import dev.sheaf.topology.source.Ingest;
@@ -56,6 +57,7 @@ public final class Node implements AutoCloseable {
   private final IndexAdmin indexes;
   private final OperationAdmin operations;
   private final ClusterStatus cluster;
+  private final Vitals vitals;
 
   /** Returns once Kafka has answered. The shards come up in the background. */
   public static Node start(NodeConfig config, Peers peers) {
@@ -117,6 +119,7 @@ public final class Node implements AutoCloseable {
     indexes = new IndexAdmin(decisions);
     operations = new OperationAdmin(decisions, clusterTopics);
     cluster = new ClusterStatus(owners, local, replicas, peers, catalog, config.zone());
+    vitals = new Vitals(local, catalog, brokers, topics, ingest);
 
     Map<String, PeerHandler> handlers = new HashMap<>(queries.peerHandlers());
     handlers.put(Inquiries.ROUTE, inquiries);
@@ -172,6 +175,10 @@ public final class Node implements AutoCloseable {
 
   public OperationAdmin operations() {
     return operations;
+  }
+
+  public Vitals vitals() {
+    return vitals;
   }
 
   public ClusterStatus cluster() {
