@@ -1,7 +1,10 @@
 package dev.sheaf.topology.advice;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Pace;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.value.Members;
@@ -12,9 +15,7 @@ import dev.sheaf.topology.survey.Subject;
 import dev.sheaf.topology.traffic.Meter;
 import dev.sheaf.topology.traffic.Traffic;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +23,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.bson.BsonDocument;
 
 /** Judges shard keys that a collection could have. */
@@ -30,7 +31,8 @@ public final class Advice implements AutoCloseable {
   /** It reads every document. */
   private static final long DEFAULT_MILLIS = Duration.ofMinutes(5).toMillis();
 
-  private static final int SHARDS_AT_ONCE = 16;
+  /** Lets a shard say that its time ran out before the asker takes it for absent. */
+  private static final long GRACE_MILLIS = 1_000;
 
   private final Catalog catalog;
   private final Canvass<Question, Profile> profiles;
@@ -53,7 +55,7 @@ public final class Advice implements AutoCloseable {
             Profile.class,
             (shard, question) -> {
               Meter meter = traffic.meter(shard.shard(), question.subject().collection());
-              return inTurn(() -> Profiler.profile(shard, question, meter));
+              return inTurn(question, pace -> Profiler.profile(shard, question, pace, meter));
             });
     samples =
         new Canvass<>(
@@ -61,7 +63,7 @@ public final class Advice implements AutoCloseable {
             "key-sample",
             Question.class,
             KeySample.class,
-            (shard, question) -> inTurn(() -> KeySample.take(shard, question)));
+            (shard, question) -> inTurn(question, pace -> KeySample.take(shard, question, pace)));
   }
 
   public Map<String, PeerHandler> peerHandlers() {
@@ -85,6 +87,7 @@ public final class Advice implements AutoCloseable {
         askAll(samples, name, rangedKey, Deadlines.in(DEFAULT_MILLIS)), chunks);
   }
 
+  /** All at once, so that their snapshots are of one chunk map however long the scans take. */
   private <R extends Record> List<R> askAll(
       Canvass<Question, R> canvass, String name, BsonDocument key, Deadline deadline) {
     return Subject.inquire(
@@ -92,33 +95,39 @@ public final class Advice implements AutoCloseable {
         name,
         deadline,
         entry -> {
-          Subject subject = Subject.of(entry.layout());
-          Deque<CompletableFuture<R>> asked = new ArrayDeque<>();
-          List<R> replies = new ArrayList<>();
+          long millis = Math.max(1, deadline.remainingMillis());
+          Question question = new Question(Subject.of(entry.layout()), key, millis);
+          Deadline patience = Deadlines.in(millis + GRACE_MILLIS);
+          List<CompletableFuture<R>> asked = new ArrayList<>();
           for (int shard : catalog.plan().allShards()) {
-            if (asked.size() == SHARDS_AT_ONCE) replies.add(replyOf(asked.remove()));
-            Question question = new Question(subject, key, Math.max(1, deadline.remainingMillis()));
             asked.add(
                 CompletableFuture.supplyAsync(
-                    () -> canvass.ask(shard, question, deadline), askers));
+                    () -> canvass.ask(shard, question, patience), askers));
           }
-          asked.forEach(reply -> replies.add(replyOf(reply)));
-          return replies;
+          return asked.stream().map(reply -> replyOf(reply, deadline)).toList();
         });
   }
 
-  private static <R> R replyOf(CompletableFuture<R> reply) {
+  private static <R> R replyOf(CompletableFuture<R> reply, Deadline deadline) {
     try {
       return reply.join();
     } catch (CompletionException failure) {
-      throw failure.getCause() instanceof Refusal refusal ? refusal : failure;
+      if (!(failure.getCause() instanceof Refusal refusal)) throw failure;
+      // The request's own, which names the timeout as the client gave it.
+      throw refusal.code().equals(deadline.refusal().code()) ? deadline.refusal() : refusal;
     }
   }
 
-  private <R> R inTurn(Supplier<R> scan) {
-    scans.acquireUninterruptibly();
+  private <R> R inTurn(Question question, Function<Pace, R> scan) {
+    Deadline deadline = Deadlines.in(question.timeoutMillis());
     try {
-      return scan.get();
+      if (!scans.tryAcquire(deadline.remainingMillis(), MILLISECONDS)) throw deadline.refusal();
+    } catch (InterruptedException stopping) {
+      Thread.currentThread().interrupt();
+      throw deadline.refusal();
+    }
+    try {
+      return scan.apply(new Pace(deadline));
     } finally {
       scans.release();
     }

@@ -1,6 +1,7 @@
 package dev.sheaf.topology.advice;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Pace;
 import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.value.Key;
@@ -21,7 +22,7 @@ public record KeySample(List<BsonDocument> bounds, long stride) {
   /** Longer ones would make poor split points, since every router keeps them. */
   private static final int MAX_KEY_BYTES = 256;
 
-  static KeySample take(ShardSnapshot snapshot, Question question) {
+  static KeySample take(ShardSnapshot snapshot, Question question, Pace pace) {
     ShardKey candidate = question.candidate();
     long stride =
         1 + Size.held(snapshot.store(), question.subject().collection()).documents() / SIZE;
@@ -29,6 +30,7 @@ public record KeySample(List<BsonDocument> bounds, long stride) {
     long[] passed = {0};
     question.walk(
         snapshot,
+        pace,
         entry -> {
           if (passed[0]++ % stride != 0) return;
           fit(candidate, entry.value())

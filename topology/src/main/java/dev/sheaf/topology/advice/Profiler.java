@@ -3,6 +3,7 @@ package dev.sheaf.topology.advice;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Pace;
 import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.Entries;
@@ -72,9 +73,9 @@ final class Profiler {
     this.stride = 1 + Size.held(store, question.subject().collection()).documents() / SAMPLE_SIZE;
   }
 
-  static Profile profile(ShardSnapshot snapshot, Question question, Meter meter) {
+  static Profile profile(ShardSnapshot snapshot, Question question, Pace pace, Meter meter) {
     Profiler profiler = new Profiler(snapshot.store(), question);
-    question.walk(snapshot, profiler::add);
+    question.walk(snapshot, pace, profiler::add);
     return profiler.finish(meter);
   }
 

@@ -5,7 +5,6 @@ import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.Entries;
-import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.survey.Subject;
 import java.util.function.Consumer;
 import org.bson.BsonDocument;
@@ -17,8 +16,7 @@ public record Question(Subject subject, BsonDocument shardKey, long timeoutMilli
   }
 
   /** Visits the documents in stored order, and reads only those that the visitor asks for. */
-  void walk(ShardSnapshot snapshot, Consumer<Entries> visitor) {
-    Pace pace = new Pace(Deadlines.in(timeoutMillis));
+  void walk(ShardSnapshot snapshot, Pace pace, Consumer<Entries> visitor) {
     for (KeyRange keys : subject.layoutIn(snapshot).ownedKeys(snapshot.shard()).list()) {
       try (Entries documents = snapshot.store().scan(keys.from(), keys.to(), false)) {
         while (documents.next()) {

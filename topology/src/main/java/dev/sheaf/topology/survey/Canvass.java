@@ -64,7 +64,7 @@ public final class Canvass<Q extends Record, R extends Record> implements PeerHa
     try {
       if (owner.equals(reach.owners().self())) return Optional.of(answer(shard, question));
       byte[] header = ByteBuffer.allocate(Integer.BYTES).putInt(shard).array();
-      byte[] request = Records.encodeAfter(header, question);
+      byte[] request = Records.encodeAfter(header, question).toByteArray();
       try (InputStream reply = reach.peers().call(owner, route, request, deadline)) {
         return Optional.of(Records.decode(reply.readAllBytes(), replies));
       }
