@@ -11,6 +11,7 @@ import dev.sheaf.topology.admin.CollectionAdmin;
 import dev.sheaf.topology.admin.Decisions;
 import dev.sheaf.topology.admin.IndexAdmin;
 import dev.sheaf.topology.admin.OperationAdmin;
+import dev.sheaf.topology.balance.Balance;
 import dev.sheaf.topology.changes.ChangeStreams;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.ClusterStatus;
@@ -31,6 +32,7 @@ import dev.sheaf.topology.source.SourceDrains;
 import dev.sheaf.topology.source.SourceReaders;
 import dev.sheaf.topology.source.SourceSettings;
 import dev.sheaf.topology.store.DiskSpill;
+import dev.sheaf.topology.survey.Canvass;
 import dev.sheaf.topology.view.Views;
 import dev.sheaf.topology.write.Writes;
 import java.util.Deque;
@@ -58,6 +60,7 @@ public final class Node implements AutoCloseable {
   private final OperationAdmin operations;
   private final ClusterStatus cluster;
   private final Vitals vitals;
+  private final Balance balance;
 
   /** Returns once Kafka has answered. The shards come up in the background. */
   public static Node start(NodeConfig config, Peers peers) {
@@ -120,8 +123,11 @@ public final class Node implements AutoCloseable {
     operations = new OperationAdmin(decisions, clusterTopics);
     cluster = new ClusterStatus(owners, local, replicas, peers, catalog, config.zone());
     vitals = new Vitals(local, catalog, brokers, topics, ingest);
+    balance = Balance.start(catalog, operations, new Canvass.Reach(owners, local, peers));
+    parts.push(balance::close);
 
     Map<String, PeerHandler> handlers = new HashMap<>(queries.peerHandlers());
+    handlers.putAll(balance.peerHandlers());
     handlers.put(Inquiries.ROUTE, inquiries);
     handlers.put(ClusterStatus.ROUTE, cluster);
     peerHandlers = Map.copyOf(handlers);
@@ -179,6 +185,10 @@ public final class Node implements AutoCloseable {
 
   public Vitals vitals() {
     return vitals;
+  }
+
+  public Balance balance() {
+    return balance;
   }
 
   public ClusterStatus cluster() {

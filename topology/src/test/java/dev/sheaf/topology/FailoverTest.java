@@ -22,6 +22,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.awaitility.core.ConditionFactory;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
@@ -83,6 +84,7 @@ class FailoverTest {
           .extracting(TestCollection::text)
           .allSatisfy(answer -> assertThat(answer).contains("'count':60,", "'stale':true"));
     }
+
     cluster.reconnect(2);
     patiently()
         .untilAsserted(
@@ -91,6 +93,21 @@ class FailoverTest {
                     .extracting(shard -> shard.asDocument().getDocument("standbyLag"))
                     .allSatisfy(
                         lags -> assertThat(lags.values()).containsExactly(new BsonInt64(0))));
+  }
+
+  @Test
+  void standbysHonourTheTokenOfASync() throws Exception {
+    users = cluster.create("{'shardKey': {'_id': 'hashed'}, 'source': {'topic': '$name'}}");
+    cluster.createTopic(users.name(), 1);
+    numbered(USERS, "{'_id': #}").lines().forEach(line -> users.produce(0, null, line));
+    cluster.flush();
+    BsonDocument synced = steady.ingest().sync(users.name(), json("{'timeoutMs': 90000}"));
+    cluster.cutOff(2);
+
+    String options =
+        "'consistency': 'available', 'after': '%s'".formatted(synced.getString("token").getValue());
+    assertThat(TestCollection.text(count(steady, "{}", options)))
+        .contains("'count':60,", "'stale':true");
   }
 
   @Test
@@ -167,6 +184,22 @@ class FailoverTest {
           .isEqualTo(USERS);
       assertThatThrownBy(producer::commitTransaction).isInstanceOf(KafkaException.class);
     }
+  }
+
+  @Test
+  void taggedShardsMoveToTheirZoneWithoutARestart() {
+    for (int shard = 0; shard < TestCluster.SHARDS; shard++) tag(shard, "['zone-2', 'elsewhere']");
+    patiently().until(() -> TestCluster.servers(steady).equals(Set.of(urlOf(2))));
+    assertThat(TestCollection.text(steady.cluster().describe()))
+        .contains("'zones':['zone-2','elsewhere']");
+
+    for (int shard = 0; shard < TestCluster.SHARDS; shard++) tag(shard, "['elsewhere']");
+    cluster.awaitSpread();
+    assertThat(users.count("{}")).isEqualTo(USERS);
+  }
+
+  private static void tag(int shard, String zones) {
+    steady.balance().placement().setShardZones("" + shard, BsonArray.parse(zones));
   }
 
   private BsonDocument count(Node node, String filter, String options) {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.sheaf.engine.scan.LocalShards;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.store.SizedSnapshot;
 import dev.sheaf.topology.traffic.Traffic;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ public final class ActiveShards implements LocalShards {
   private final Map<Integer, ActiveShard> running = new ConcurrentHashMap<>();
 
   @Override
-  public ShardSnapshot open(int shard) {
+  public SizedSnapshot open(int shard) {
     Version version = runningShard(shard).open();
     // In this order, so that a pause between the two cannot let an outdated snapshot through.
     if (lease.holds()) return version;

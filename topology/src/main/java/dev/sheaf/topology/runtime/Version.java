@@ -1,14 +1,17 @@
 package dev.sheaf.topology.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sheaf.engine.column.ColumnVersion;
 import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.layout.CollectionLayout;
-import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.rocks.Database;
+import dev.sheaf.topology.store.ChunkSizes;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.LocalCopy;
+import dev.sheaf.topology.store.SizedSnapshot;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
 import java.util.BitSet;
@@ -19,10 +22,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** A shard as of one commit. Its RocksDB snapshot is released when its last user lets go. */
-final class Version implements ShardSnapshot {
+final class Version implements SizedSnapshot {
   private final int shard;
   private final Database.Frozen frozen;
   private final Map<Integer, Held> collections;
+  private final Map<Integer, ChunkSizes> sizes;
   private final ColumnVersion columns;
 
   private final Map<Long, BitSet> multikey = new ConcurrentHashMap<>();
@@ -34,6 +38,7 @@ final class Version implements ShardSnapshot {
     this.shard = shard;
     this.frozen = copy.freeze();
     this.collections = copy.collections();
+    this.sizes = copy.sizes();
     this.columns = columns;
   }
 
@@ -66,6 +71,11 @@ final class Version implements ShardSnapshot {
   public @Nullable CollectionLayout layout(int collection) {
     Held held = collections.get(collection);
     return held == null || !held.entry().isReadableOn(shard) ? null : held.queryable();
+  }
+
+  @Override
+  public ChunkSizes sizes(int collection) {
+    return requireNonNull(sizes.get(collection));
   }
 
   @Override
