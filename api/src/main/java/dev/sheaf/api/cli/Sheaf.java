@@ -50,6 +50,9 @@ public final class Sheaf {
       description = "Show this help.")
   boolean help;
 
+  @Option(names = "--version", versionHelp = true, description = "Show the version.")
+  boolean version;
+
   private Sheaf() {}
 
   public static void main(String[] arguments) {
@@ -59,8 +62,9 @@ public final class Sheaf {
   }
 
   static CommandLine commandLine(Map<String, String> environment) {
-    return new CommandLine(new Sheaf())
-        .setExpandAtFiles(false)
+    CommandLine root = new CommandLine(new Sheaf());
+    root.getCommandSpec().version("sheaf " + Sheaf.class.getPackage().getImplementationVersion());
+    return root.setExpandAtFiles(false)
         .setDefaultValueProvider(flag -> valueIn(environment, flag).orElse(null))
         .setParameterExceptionHandler((mistake, arguments) -> misused(mistake, environment))
         .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
@@ -71,7 +75,9 @@ public final class Sheaf {
   }
 
   private static Optional<String> variableOf(@Nullable ArgSpec flag) {
-    if (!(flag instanceof OptionSpec option) || option.usageHelp()) return Optional.empty();
+    if (!(flag instanceof OptionSpec option) || option.usageHelp() || option.versionHelp()) {
+      return Optional.empty();
+    }
     String name = option.longestName().substring("--".length());
     return Optional.of("SHEAF_" + name.replace('-', '_').toUpperCase(Locale.ROOT));
   }

@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: Sheaf
+    options:
+      path: /etc/grafana/dashboards
