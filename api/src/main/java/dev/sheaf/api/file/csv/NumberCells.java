@@ -25,7 +25,7 @@ final class NumberCells {
       Pattern.compile(
           ("(?<open>\\()?(?<sign>[-+−])?(?:\\p{Sc}%1$s?(?<later>[-−])?)?"
                   + "(?<digits>(?:[\\d.,'’]|%1$s(?=\\d))++)(?<exponent>[eE][-+]?\\d{1,4})?"
-                  + "(?:%1$s?(?<unit>[\\p{Sc}%%]))?(?<close>\\))?")
+                  + "(?:%1$s?(?<unit>[\\p{Sc}%%]))?(?<last>-)?(?<close>\\))?")
               .formatted(SPACE));
 
   private static final Pattern WITH_POINT = digits("\\.", ",");
@@ -48,7 +48,7 @@ final class NumberCells {
 
   static boolean looksLikeText(String cell) {
     boolean isUsual = cell.charAt(0) != '0' && cell.charAt(0) != '-' && isBare(cell, '.');
-    return !isUsual && (cell.length() > MAX_CHARS || TEXT.matcher(cell).matches());
+    return !isUsual && (cell.length() > MAX_CHARS || TEXT.matcher(narrowed(cell)).matches());
   }
 
   /** The currency sign in the cell, or 0. */
@@ -79,11 +79,15 @@ final class NumberCells {
   private static @Nullable String plain(String cell, Habit habit) {
     char mark = habit == Habit.DECIMAL_COMMA ? ',' : '.';
     if (isBare(cell, mark)) return cell.replace(mark, '.');
-    Matcher dressed = DRESSED.matcher(cell);
+    Matcher dressed = DRESSED.matcher(narrowed(cell));
     if (!dressed.matches()) return null;
     Matcher digits = (mark == ',' ? WITH_COMMA : WITH_POINT).matcher(dressed.group("digits"));
     boolean inBrackets = dressed.group("open") != null;
-    String sign = partOf(dressed, "sign") + partOf(dressed, "later") + (inBrackets ? "-" : "");
+    String sign =
+        partOf(dressed, "sign")
+            + partOf(dressed, "later")
+            + partOf(dressed, "last")
+            + (inBrackets ? "-" : "");
     if (!digits.matches() || sign.length() > 1 || inBrackets != (dressed.group("close") != null)) {
       return null;
     }
@@ -95,6 +99,15 @@ final class NumberCells {
     return "%".equals(dressed.group("unit"))
         ? new BigDecimal(number).scaleByPowerOfTen(-2).toString()
         : number;
+  }
+
+  /** East Asian keyboards type digits and signs in full width. NFKC would also make 2² into 22. */
+  private static String narrowed(String cell) {
+    char[] chars = cell.toCharArray();
+    for (int i = 0; i < chars.length; i++) {
+      if (chars[i] >= '！' && chars[i] <= '～') chars[i] = (char) (chars[i] - '！' + '!');
+    }
+    return new String(chars);
   }
 
   private static String partOf(Matcher matcher, String group) {

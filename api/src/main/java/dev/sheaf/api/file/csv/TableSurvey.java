@@ -47,15 +47,18 @@ final class TableSurvey {
 
   /** A row of units, or a header below a title of its own shape, would make every column text. */
   private void requireData(Row first) {
-    int misfits = 0;
+    int typed = 0;
+    boolean hasWords = false;
     for (int i = 0; i < surveys.size(); i++) {
       CellType type = surveys.get(i).type();
       String cell = first.cell(i);
-      if (type == CellType.STRING || headings.get(i).type() != null || cell.isEmpty()) continue;
-      if (cells.looksLike(cell, type) || cell.chars().anyMatch(Character::isDigit)) return;
-      if (!CellReader.isNoValue(cell)) misfits++;
+      if (type == CellType.STRING || headings.get(i).type() != null) continue;
+      typed++;
+      if (cell.isEmpty() || CellReader.isNoValue(cell)) continue;
+      if (cells.looksLike(cell, type) || Character.isDigit(cell.charAt(0))) return;
+      hasWords = true;
     }
-    if (misfits < (first.afterBlank() ? 1 : 2)) return;
+    if (!hasWords || typed < (first.afterBlank() ? 1 : 2)) return;
     throw ambiguous(
         ("Line %1$d has words where the rows below have values. Give --header-line %1$d if it is"
                 + " the header, --first-line %2$d to leave it out, or --first-line %1$d if it is data.")

@@ -66,6 +66,8 @@ class CsvFileTest {
           12%                                   | '12%'
           $1 & €2                               | '$1', '€2'
           (1,234.50) & −2 & 1,23,456 & 1'000    | -1234.5, -2, 123456, 1000
+          １２．５ & 0.75- | 12.5, -0.75
+          ０７ & 2²                             | '０７', '2²'
           1,234 & 1,234,567                     | 1234, 1234567
           1,234 & 0,5                           | 1.234, 0.5
           TRUE & false                          | true, false
@@ -99,6 +101,7 @@ class CsvFileTest {
           a,b,a~x,y,z                       | Columns 1 and 3       | --columns
           a,b~x,1~y,2~Total,3               | "Total" on line 4     | --last-line 3
           a,b~x,1~~Source: us~All rights    | "Source: us" on line 4 | --last-line 3
+          a,b,c~,$,-~1,2,3                  | Line 2 has words      | --first-line 3
           a,b~kg,cm~1,2                     | Line 2 has words      | --first-line 3
           Made by,Ann~~a,b~x,1              | Line 3 has words      | --header-line 3
           a,b~x,1~"y,2~z,3                  | Line 3                | never closed
