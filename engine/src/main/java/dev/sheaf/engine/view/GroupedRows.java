@@ -12,11 +12,15 @@ import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Key;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
 
 /**
  * Keeps one row for each group. A document's <i>contribution</i> has the group's {@code _id} and,
@@ -33,11 +37,8 @@ final class GroupedRows implements Shape {
 
   private static final int MAX_VALUE_BYTES = 16 << 10;
 
-  /** How the keys of a group's notes go on: its own, and then one prefix for each field. */
+  /** Ends the key of a group's own note. Each field's members follow under the next byte. */
   private static final int GROUP_NOTE = 0;
-
-  private static final int ID_MEMBERS = 1;
-  private static final int FIRST_OUTPUT_MEMBERS = 2;
 
   private final Aggregation aggregation;
 
@@ -98,35 +99,51 @@ final class GroupedRows implements Shape {
     return placed;
   }
 
+  /** Each group is read, finished and written once, however many of the changes are for it. */
   @Override
-  public void apply(RowChange change, RowStore store) {
-    byte[] noteKey = store.noteKey(change.key()).put(GROUP_NOTE).build();
-    GroupNote note = new GroupNote(store.notes().get(noteKey));
-    BsonDocument contribution = Documents.treeOf(change.value());
-    int sign = change.adds() ? 1 : -1;
+  public void apply(List<RowChange> changes, RowStore store) {
+    Map<Key, List<RowChange>> byGroup = new LinkedHashMap<>();
+    for (RowChange change : changes) {
+      byGroup.computeIfAbsent(new Key(change.key()), none -> new ArrayList<>()).add(change);
+    }
+    byGroup.forEach((key, ofGroup) -> applyToGroup(key.bytes(), ofGroup, store));
+  }
 
-    byte[] idPrefix = store.noteKey(change.key()).put(ID_MEMBERS).build();
-    CountedValues ids = new CountedValues(store, idPrefix, false, note.nextPart());
-    ids.change(requireNonNull(contribution.get("_id")), sign);
-    BsonDocument row = new BsonDocument("_id", ids.result());
-    List<byte[]> parts = new ArrayList<>(List.of(ids.save()));
-    int members = FIRST_OUTPUT_MEMBERS;
+  private void applyToGroup(byte[] key, List<RowChange> changes, RowStore store) {
+    byte[] noteKey = store.noteKey(key).put(GROUP_NOTE).build();
+    GroupNote note = new GroupNote(store.notes().get(noteKey));
+    CountedValues ids = new CountedValues(store, membersOf(key, 0, store), false, note.nextPart());
+    Map<String, Tally> fields = new LinkedHashMap<>(Map.of("_id", ids));
     for (Output output : aggregation.outputs()) {
-      byte[] prefix = store.noteKey(change.key()).put(members++).build();
       String operator = output.operator();
-      Tally tally =
+      byte[] members = membersOf(key, fields.size(), store);
+      fields.put(
+          output.name(),
           TOTALS.contains(operator)
               ? new Tally.Total(note.nextPart(), operator.equals("$avg"))
-              : new CountedValues(store, prefix, operator.equals("$max"), note.nextPart());
-      BsonValue value = contribution.get(output.name());
-      if (value != null) tally.change(value, sign);
-      row.put(output.name(), tally.result());
-      parts.add(tally.save());
+              : new CountedValues(store, members, operator.equals("$max"), note.nextPart()));
     }
 
-    store.setNote(noteKey, ids.isEmpty() ? null : GroupNote.join(parts));
-    if (ids.isEmpty()) store.deleteRow(change.key());
-    else store.putRow(change.key(), Documents.bytesOf(row));
+    for (RowChange change : changes) {
+      int sign = change.adds() ? 1 : -1;
+      Documents.forEach(
+          new RawBsonDocument(change.value()),
+          (field, value) -> requireNonNull(fields.get(field)).change(value, sign));
+    }
+
+    if (ids.isEmpty()) {
+      store.setNote(noteKey, null);
+      store.deleteRow(key);
+      return;
+    }
+    BsonDocument row = new BsonDocument();
+    fields.forEach((field, tally) -> row.put(field, tally.result()));
+    store.setNote(noteKey, GroupNote.join(fields.values().stream().map(Tally::save).toList()));
+    store.putRow(key, Documents.bytesOf(row));
+  }
+
+  private static byte[] membersOf(byte[] key, int field, RowStore store) {
+    return store.noteKey(key).put(GROUP_NOTE + 1 + field).build();
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.sheaf.engine.value.TypeRank;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import org.bson.BsonDocument;
 
@@ -46,7 +47,11 @@ final class PlainRows implements Shape {
   }
 
   @Override
-  public void apply(RowChange change, RowStore store) {
+  public void apply(List<RowChange> changes, RowStore store) {
+    for (RowChange change : changes) applyOne(change, store);
+  }
+
+  private static void applyOne(RowChange change, RowStore store) {
     byte[] first = store.row(change.key());
     if (change.adds() && first == null) {
       store.putRow(change.key(), change.value());

@@ -6,6 +6,7 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.RawBson;
+import java.util.List;
 import java.util.Optional;
 import org.bson.BsonDocument;
 
@@ -21,7 +22,7 @@ sealed interface Shape permits PlainRows, GroupedRows {
   /** {@code ordinal} numbers the rows of one base document. */
   byte[] keyOf(byte[] placed, int ordinal);
 
-  void apply(RowChange change, RowStore store);
+  void apply(List<RowChange> changes, RowStore store);
 
   /** The path in those rows from which the view takes this field. */
   Optional<FieldPath> originOf(FieldPath path);

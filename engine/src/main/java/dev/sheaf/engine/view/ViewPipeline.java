@@ -148,8 +148,8 @@ public final class ViewPipeline {
   }
 
   /** A removal must come after its addition. */
-  public void apply(RowChange change, RowStore store) {
-    shape.apply(change, store);
+  public void apply(List<RowChange> changes, RowStore store) {
+    shape.apply(changes, store);
   }
 
   /** The base's field that this one of the view's repeats, if there is one. */

@@ -67,7 +67,7 @@ final class TestView {
   private int change(@Nullable BsonDocument old, @Nullable BsonDocument now) {
     ViewUpdate update = new ViewUpdate(pipeline, layout, bytesOf(old), bytesOf(now));
     RowStore rows = new RowStore(layout, (byte) 'G', store, store);
-    update.rows().forEach(row -> pipeline.apply(row, rows));
+    pipeline.apply(update.rows(), rows);
     skipped += update.skipped();
     withheld += rows.withheld();
     update.reason().or(rows::reason).ifPresent(refusal -> reason = refusal.code());

@@ -15,6 +15,7 @@ import dev.sheaf.topology.definition.ViewCounts;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +32,8 @@ final class ViewRows {
 
   /** By the identity of a view's layout, which is replaced along with its entry. */
   private final Map<CollectionLayout, ViewPipeline> pipelines = new WeakHashMap<>();
+
+  private final Map<Integer, ViewCounts> counted = new HashMap<>();
 
   ViewRows(State state) {
     this.state = state;
@@ -49,17 +52,20 @@ final class ViewRows {
                 why ->
                     "The document with the _id %s: %s"
                         .formatted(Excerpt.of(Fields.idOf(requireNonNull(now))), why.detail()));
-    count(view, new ViewCounts(update.rows().size(), update.skipped(), reason.orElse(null)));
+    counted.merge(
+        view.id(),
+        new ViewCounts(update.rows().size(), update.skipped(), reason.orElse(null)),
+        ViewCounts::plus);
+    flush();
     return update.rows();
   }
 
   /** What {@code out} takes must show in the state at once. */
   void apply(Held view, List<RowChange> rows, KeyWriter out) {
-    ViewPipeline pipeline = pipelineOf(view);
     RowStore store = new RowStore(view.layout(), NOTES, state, out);
-    for (RowChange row : rows) pipeline.apply(row, store);
+    pipelineOf(view).apply(rows, store);
     String reason = store.reason().map(Refusal::detail).orElse(null);
-    count(view, new ViewCounts(-rows.size(), store.withheld(), reason));
+    count(view.id(), new ViewCounts(-rows.size(), store.withheld(), reason));
   }
 
   private ViewPipeline pipelineOf(Held view) {
@@ -67,9 +73,15 @@ final class ViewRows {
         view.layout(), layout -> requireNonNull(view.entry().view()).compile());
   }
 
-  private void count(Held view, ViewCounts more) {
+  /** Stores what {@link #changes} has counted. Call it before the command ends. */
+  void flush() {
+    counted.forEach(this::count);
+    counted.clear();
+  }
+
+  private void count(int view, ViewCounts more) {
     if (more.equals(ViewCounts.NONE)) return;
-    byte[] key = Space.VIEW_COUNTS.key(view.id()).build();
+    byte[] key = Space.VIEW_COUNTS.key(view).build();
     state.write(key, state.read(key, ViewCounts.class).orElse(ViewCounts.NONE).plus(more));
   }
 }
