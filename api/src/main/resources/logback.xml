@@ -8,6 +8,8 @@
 
   <!-- Kafka warns of every retry. SHEAF_LOG=info or debug lets everything speak. -->
   <logger name="dev.sheaf" level="${SHEAF_LOG:-info}"/>
+  <!-- At debug, Jetty would log every header, and with them the keys. -->
+  <logger name="org.eclipse.jetty" level="error"/>
   <root level="${SHEAF_LOG:-error}">
     <appender-ref ref="stderr"/>
   </root>

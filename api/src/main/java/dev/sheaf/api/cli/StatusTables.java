@@ -30,7 +30,7 @@ final class StatusTables {
   }
 
   static TextTable instances(BsonDocument cluster) {
-    TextTable table = new TextTable("INSTANCE", "ZONE", "ACTIVE", "STANDBY");
+    TextTable table = new TextTable("INSTANCE", "ZONE", "ACTIVE", "STANDBY", "DISK");
     List<BsonDocument> shards = each(cluster, "shards");
     for (BsonDocument instance : each(cluster, "instances")) {
       BsonString url = instance.getString("url");
@@ -38,7 +38,8 @@ final class StatusTables {
           url.getValue(),
           text(instance, "zone"),
           shards.stream().filter(shard -> url.equals(shard.get("active"))).count(),
-          shards.stream().filter(shard -> shard.getArray("standbys").contains(url)).count());
+          shards.stream().filter(shard -> shard.getArray("standbys").contains(url)).count(),
+          instance.getBoolean("diskFull").getValue() ? "full" : "ok");
     }
     return table;
   }
@@ -49,7 +50,7 @@ final class StatusTables {
       BsonDocument lags = shard.getDocument("standbyLag");
       table.add(
           text(shard, "id"),
-          text(shard, "state"),
+          text(shard, "state") + (shard.getBoolean("draining").getValue() ? ", kept empty" : ""),
           text(shard, "active"),
           list(shard, "standbys", url -> "%s (lag %s)".formatted(url, text(lags, url))),
           list(shard, "zones", zone -> zone));

@@ -13,10 +13,10 @@ export function clusterPage(signal) {
   return [
     heading("Cluster"),
     feed.view((cluster) => [
+      h("div", { role: "alert" }, outage(cluster.shards)),
       summary(cluster),
       h("div", { class: "instances" }, cluster.instances.map((instance) => instanceCard(instance, cluster.shards))),
       card("Shards", shardTable(cluster)),
-      outage(cluster.shards),
     ]),
   ];
 }
@@ -36,18 +36,17 @@ function summary({ instances, shards }) {
 function outage(shards) {
   const unserved = shards.filter((shard) => !shard.active).map((shard) => shard.id);
   return unserved.length > 0 &&
-    h("div", { class: "first", role: "alert" },
-      notice("bad", `No instance is serving ${unserved.length > 1 ? "shards" : "shard"} ${unserved.join(", ")}. `,
-        "Requests for them wait, within their deadlines."));
+    notice("bad", `No instance is serving ${unserved.length > 1 ? "shards" : "shard"} ${unserved.join(", ")}. `,
+      "Requests for them wait, within their deadlines.");
 }
 
-function instanceCard({ url, zone }, shards) {
+function instanceCard({ url, zone, diskFull }, shards) {
   const copies = (label, held, look) => [
     h("dt", {}, label),
     h("dd", { class: "chips" }, held.length > 0 ? held.map((shard) => shardChip(shard.id, look)) : muted("none")),
   ];
   return h("section", { class: "card", "aria-label": `Instance ${host(url)}` },
-    h("h2", {}, host(url), zone != null && badge("plain", `zone ${zone}`)),
+    h("h2", {}, host(url), diskFull && badge("bad", "disk full"), zone != null && badge("plain", `zone ${zone}`)),
     h("dl", { class: "copies" },
       copies("Active", shards.filter((shard) => shard.active === url)),
       copies("Standby", shards.filter((shard) => shard.standbys.includes(url)), "hollow")));
@@ -58,7 +57,7 @@ function shardTable({ shards, primaryShard }) {
     shard.standbys.map((url) => h("div", {}, host(url), " ", muted(lagText(lagOf(shard, url)))));
   return table("Shards", [
     ["Shard", (shard) => [shardChip(shard.id), shard.id === primaryShard && muted(" primary")]],
-    ["State", (shard) => badge(TONES[shard.state] ?? "warn", shard.state)],
+    ["State", (shard) => [badge(TONES[shard.state] ?? "warn", shard.state), shard.draining && badge("plain", "kept empty")]],
     ["Active on", (shard) => (shard.active ? host(shard.active) : muted("no instance"))],
     ["Standbys", (shard) => (shard.standbys.length > 0 ? standbys(shard) : muted("none"))],
     shards.some((shard) => shard.zones.length > 0) && ["Zones", (shard) => shard.zones.map((zone) => badge("plain", zone))],

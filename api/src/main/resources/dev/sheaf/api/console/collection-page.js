@@ -4,11 +4,11 @@ import { adviceCard } from "./advice.js";
 import { collectionPath, get } from "./api.js";
 import { chunkMap } from "./chunk-map.js";
 import { h } from "./dom.js";
-import { count, key } from "./format.js";
+import { key } from "./format.js";
 import { collectionLink, queryLink } from "./links.js";
 import { Feed } from "./live.js";
 import { hotKeys, loadTable, totals } from "./load.js";
-import { sourceCards } from "./source.js";
+import { sourceCards, viewCard } from "./source.js";
 import { badge, card, code, columns, empty, heading, muted, notice, table } from "./widgets.js";
 
 export function collectionPage(signal, asked) {
@@ -32,6 +32,7 @@ function parts(collection, described, follow, signal) {
     card("Chunk map", chunkMap(follow(10, "/chunks"))),
     card("Load per shard", load.view(loadTable)),
     columns(card("Hot keys", load.view(hotKeys)), card("Indexes", described.view(indexTable))),
+    ...(collection.view ? [viewCard(described)] : []),
     ...(collection.source ? [sourceCards(described, follow(10, "/rejected"))] : []),
     columns(card("Zones", follow(10, "/zones").view(zoneTable)), adviceCard(collection, signal)),
   ];
@@ -43,7 +44,6 @@ function traits({ shardKey, unique, source, view, timePartition, changes }) {
     shardKey ? trait(unique ? "Unique shard key" : "Shard key", code(key(shardKey))) : trait("Unsharded"),
     source && trait("Fed by the topic", code(source.topic)),
     view && trait("View of", h("a", { href: collectionLink(view.of) }, view.of)),
-    view?.status && trait("Lag", count(view.status.lag)),
     timePartition && trait(`Partitioned by ${timePartition.every} on`, code(timePartition.field)),
     timePartition?.retain && trait("Kept for", timePartition.retain),
     changes && trait("Keeps its changes"));

@@ -1,6 +1,9 @@
-// How a collection's source is doing, and the records that could not be used.
+// How the topic or the base that feeds a collection is doing, and what could not be used.
 
+import { h } from "./dom.js";
 import { count, plural } from "./format.js";
+import { highlighted } from "./highlight.js";
+import { pretty } from "./json.js";
 import { badge, card, columns, empty, figures, notice, Pager, table } from "./widgets.js";
 
 const TONES = { running: "good", stalled: "bad" };
@@ -8,14 +11,25 @@ const TONES = { running: "good", stalled: "bad" };
 export function sourceCards(described, rejected) {
   const pager = new Pager(8, () => rejected.redraw());
   return columns(
-    card("Source", described.view(({ source }) => source && status(source.status))),
+    card("Source", described.view(({ source }) => source && sourceStatus(source.status))),
     card("Rejected records", rejected.view((answer) => rejections(answer, pager))));
 }
+
+export const viewCard = (described) =>
+  card("View", described.view(({ view }) => view && [
+    status(view.status),
+    view.status.reason && notice("warn", view.status.reason),
+    h("pre", { class: "json" }, highlighted(pretty(view.pipeline))),
+  ]));
 
 const status = ({ state, lag, skipped, error }) => [
   figures(["State", badge(TONES[state] ?? "warn", state)], ["Lag", count(lag)], ["Skipped", count(skipped), skipped > 0 && "bad"]),
   error && notice("bad", error),
-  skipped > 0 && notice("warn", `Kafka deleted ${plural(skipped, "record")} before Sheaf read them.`),
+];
+
+const sourceStatus = (facts) => [
+  status(facts),
+  facts.skipped > 0 && notice("warn", `Kafka deleted ${plural(facts.skipped, "record")} that Sheaf had not read.`),
 ];
 
 function rejections({ total, records }, pager) {
