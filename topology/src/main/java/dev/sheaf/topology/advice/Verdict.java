@@ -143,13 +143,13 @@ final class Verdict {
               .formatted(field));
     } else if (reads.whole() >= TELLING_READS && reads.value() < FEWEST_TARGETED) {
       faults.add(
-          ("It would target only %s of recent reads, and the others would ask every shard. Start"
-                  + " the key with a field that most reads filter on, or give those reads a view.")
+          ("%s of recent reads name it in a way that finds their shard. The others would"
+                  + " ask every shard. Start the key with a field that most reads filter on, or give"
+                  + " those reads a view.")
               .formatted(percent(reads)));
     } else {
       notes.add(
-          "%s of recent reads would go only to the shards that can hold their matches."
-              .formatted(percent(reads)));
+          "%s of recent reads name it in a way that finds their shard.".formatted(percent(reads)));
     }
   }
 

@@ -83,7 +83,7 @@ public final class Canvass<Q extends Record, R extends Record> implements PeerHa
   }
 
   private R answer(int shard, Q question) {
-    try (SizedSnapshot snapshot = (SizedSnapshot) reach.local().open(shard)) {
+    try (SizedSnapshot snapshot = reach.local().open(shard)) {
       return answerer.apply(snapshot, question);
     } catch (ShardLost elsewhere) {
       throw Refusal.unavailable(List.of(shard));

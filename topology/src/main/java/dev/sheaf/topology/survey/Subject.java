@@ -6,6 +6,7 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Pause;
 import java.util.function.Function;
 import java.util.zip.CRC32C;
@@ -37,7 +38,7 @@ public record Subject(int collection, long digest) {
     Pause pause = new Pause();
     while (true) {
       try {
-        return inquiry.apply(catalog.current(name, deadline).entry());
+        return inquiry.apply(catalog.current(name, Deadlines.standard()).entry());
       } catch (Refusal refusal) {
         if (!refusal.code().equals(OUTDATED) || !pause.within(deadline)) throw refusal;
       }

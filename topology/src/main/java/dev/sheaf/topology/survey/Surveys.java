@@ -140,7 +140,7 @@ public final class Surveys {
 
   private List<Usage> usagesOf(int shard) {
     List<Usage> usages = new ArrayList<>();
-    try (SizedSnapshot snapshot = (SizedSnapshot) local.open(shard)) {
+    try (SizedSnapshot snapshot = local.open(shard)) {
       for (Held held : catalog.known().collections().values()) {
         Size size = Size.held(snapshot.store(), held.id());
         Meter meter = local.traffic().meter(shard, held.id());
