@@ -15,10 +15,10 @@ final class Footer {
   private long lastLine;
 
   void add(Row row) {
-    boolean isLone = row.cells().size() == 1 || row.filled() == 1;
+    boolean isLone = row.filled() == 1;
     boolean isNote = isLone && (start != null || (row.afterBlank() && afterData));
     if (!isNote && !TOTAL.matcher(row.firstFilled()).matches()) {
-      afterData = row.filled() > 1;
+      afterData = !isLone;
       start = null;
     } else if (start == null && lastLine > 0) {
       start = new Seen(row.line(), row.firstFilled());
