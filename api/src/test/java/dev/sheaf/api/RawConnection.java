@@ -35,6 +35,15 @@ public final class RawConnection implements AutoCloseable {
     return new String(socket.getInputStream().readNBytes(bytes), UTF_8);
   }
 
+  /** For ASCII. Gives all that there is if the text never comes. */
+  public String readThrough(String end) throws IOException {
+    StringBuilder text = new StringBuilder();
+    for (String next = read(1); !next.isEmpty(); next = read(1)) {
+      if (text.append(next).toString().endsWith(end)) break;
+    }
+    return text.toString();
+  }
+
   public String readToEnd() throws IOException {
     return read(Integer.MAX_VALUE);
   }

@@ -4,13 +4,16 @@ import static dev.sheaf.api.Eventually.await;
 
 import dev.sheaf.api.access.Access;
 import dev.sheaf.api.http.HttpSettings;
+import dev.sheaf.api.http.Route;
 import dev.sheaf.api.instance.Instance;
+import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.topology.Budgets;
 import dev.sheaf.topology.Node;
 import dev.sheaf.topology.NodeConfig;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -83,7 +86,8 @@ public final class TestCluster implements AutoCloseable {
                   SHARDS,
                   1,
                   null,
-                  budgets));
+                  budgets),
+              Duration.ofMillis(Monitor.SLOW_QUERY_MILLIS));
       Client client = clientOf.apply(instance.url());
       instances.add(new Member(instance, node, client));
       return client;
@@ -120,6 +124,10 @@ public final class TestCluster implements AutoCloseable {
   /** For what HTTP does not show. */
   public List<Node> nodes() {
     return instances.stream().map(Member::node).toList();
+  }
+
+  public List<Route> routes() {
+    return instances.get(0).instance().routes();
   }
 
   /** Each instance in turn. */

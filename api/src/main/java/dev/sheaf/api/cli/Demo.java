@@ -106,7 +106,8 @@ final class Demo implements Callable<Integer> {
                   Serve.DEFAULT_SHARDS,
                   1,
                   null,
-                  limits.budgets(INSTANCES))));
+                  limits.budgets(INSTANCES)),
+              limits.slowQuery()));
     }
     return nodes.get(0);
   }

@@ -1,9 +1,11 @@
 package dev.sheaf.api.cli;
 
+import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.engine.limit.Heap;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.Budgets;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -46,6 +48,17 @@ final class LimitFlags {
       converter = Flags.Size.class,
       description = "The room for column blocks. A quarter of the heap unless given.")
   @Nullable Long columnBytes;
+
+  @Option(
+      names = "--slow-query-ms",
+      paramLabel = "N",
+      converter = Flags.Count.class,
+      description = "A read that takes this many milliseconds is logged.")
+  int slowQueryMillis = Monitor.SLOW_QUERY_MILLIS;
+
+  Duration slowQuery() {
+    return Duration.ofMillis(slowQueryMillis);
+  }
 
   int maxDocumentBytes() {
     return atMost("--max-document-bytes", documentBytes, Documents.MAX_BYTES);

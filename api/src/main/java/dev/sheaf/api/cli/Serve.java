@@ -123,7 +123,7 @@ final class Serve implements Callable<Integer> {
           new NodeConfig(
               cluster, instance.url(), dataDir, clients, shards, standbys, zone, limits.budgets(1));
       lifetime.own(instance);
-      lifetime.step(() -> instance.join(config));
+      lifetime.step(() -> instance.join(config, limits.slowQuery()));
       System.out.printf(
           "Sheaf is listening on %s, in cluster %s on Kafka at %s%n",
           instance.url(), cluster, clients.get("bootstrap.servers"));

@@ -3,12 +3,18 @@ package dev.sheaf.api.instance;
 import dev.sheaf.api.access.Access;
 import dev.sheaf.api.http.HttpServer;
 import dev.sheaf.api.http.HttpSettings;
+import dev.sheaf.api.http.Route;
+import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.api.peer.HttpPeers;
 import dev.sheaf.api.route.Routes;
+import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.topology.Node;
 import dev.sheaf.topology.NodeConfig;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +24,7 @@ public final class Instance implements AutoCloseable {
   private final Access access;
   private volatile @Nullable Member member;
 
-  private record Member(Node node, HttpPeers peers) {}
+  private record Member(Node node, HttpPeers peers, Monitor monitor, List<Route> routes) {}
 
   private Instance(HttpServer http, Access access) {
     this.access = access;
@@ -34,18 +40,33 @@ public final class Instance implements AutoCloseable {
     return http.url();
   }
 
-  /** Returns once Kafka has answered. Shards come up in the background. */
-  public Node join(NodeConfig config) {
+  /**
+   * Returns once Kafka has answered. Shards come up in the background.
+   *
+   * @param slowQuery a read that takes this long is logged
+   */
+  public Node join(NodeConfig config, Duration slowQuery) {
     HttpPeers peers = new HttpPeers(config.cluster(), access);
     try {
       Node node = Node.start(config, peers);
-      member = new Member(node, peers);
-      http.serve(config.cluster(), Routes.of(node), node.peerHandlers(), node.cluster()::ready);
+      Monitor monitor = new Monitor(node, url(), peers, slowQuery);
+      List<Route> routes = Routes.of(node, monitor);
+      member = new Member(node, peers, monitor, routes);
+      Map<String, PeerHandler> handlers = new HashMap<>(node.peerHandlers());
+      handlers.putAll(monitor.peerHandlers());
+      http.observe(monitor::served);
+      http.serve(config.cluster(), routes, handlers, node.cluster()::ready);
       return node;
     } catch (RuntimeException failure) {
       peers.close();
       throw failure;
     }
+  }
+
+  /** What it answers, which is nothing until it has joined. */
+  public List<Route> routes() {
+    Member joined = member;
+    return joined == null ? List.of() : joined.routes();
   }
 
   /** One after another, each would hand its shards to the next for nothing. */
@@ -65,6 +86,7 @@ public final class Instance implements AutoCloseable {
       if (joined == null) return;
       http.drain();
       joined.node().close();
+      joined.monitor().close();
       joined.peers().close();
     }
   }

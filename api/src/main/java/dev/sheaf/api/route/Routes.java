@@ -1,6 +1,7 @@
 package dev.sheaf.api.route;
 
 import dev.sheaf.api.http.Route;
+import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.topology.Node;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,14 +13,18 @@ public final class Routes {
   private Routes() {}
 
   /** They are tried in order, so the busiest come first. */
-  public static List<Route> of(Node node) {
+  public static List<Route> of(Node node, Monitor monitor) {
     List<Route> routes = new ArrayList<>();
     routes.addAll(ReadRoutes.of(node));
     routes.addAll(WriteRoutes.of(node));
     routes.addAll(CollectionRoutes.of(node));
     routes.addAll(IndexRoutes.of(node));
     routes.addAll(OperationRoutes.of(node));
+    routes.addAll(PlacementRoutes.of(node));
     routes.addAll(ChangeRoutes.of(node));
+    routes.addAll(ObservingRoutes.of(monitor));
+    routes.addAll(ConsoleRoutes.of());
+    routes.add(DescriptionRoute.of(routes));
     return List.copyOf(routes);
   }
 }

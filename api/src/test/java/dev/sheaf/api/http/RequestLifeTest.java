@@ -4,6 +4,7 @@ import static dev.sheaf.api.Eventually.await;
 import static dev.sheaf.api.access.Role.READ;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.eclipse.jetty.http.HttpMethod.GET;
 import static org.eclipse.jetty.http.HttpMethod.POST;
 
 import dev.sheaf.api.Client;
@@ -58,7 +59,9 @@ class RequestLifeTest {
         List.of(
             Route.json(POST, "/echo", READ, "", Exchange::body),
             Route.json(POST, "/work", READ, "", this::workUntilReleased),
-            Route.of(POST, "/stream", READ, "", this::stream)),
+            Route.of(POST, "/stream", READ, "", this::stream),
+            Route.of(GET, "/events", READ, "", this::events).in(Lane.EVENTS),
+            Route.json(GET, "/status", READ, "", Exchange::body).in(Lane.WATCH)),
         Map.of("echo", (request, reply) -> reply.write(request)),
         () -> ready);
   }
@@ -90,6 +93,30 @@ class RequestLifeTest {
     } finally {
       working.decrementAndGet();
     }
+  }
+
+  private void events(Exchange in) throws IOException {
+    Events events = in.events();
+    events.add("7", new BsonDocument("n", new BsonInt32(1)));
+    events.flush();
+    await().until(events.life()::passed);
+  }
+
+  @Test
+  void eachLaneHasItsOwnPlaces() throws IOException {
+    serve();
+    CompletableFuture<Reply> work = startWork();
+    try (RawConnection listener = client.connect()) {
+      listener.write("GET /events HTTP/1.1\nHost: localhost\n\n");
+
+      assertThat(listener.readThrough("}\n\n"))
+          .contains("text/event-stream", "id: 7\ndata: {\"n\":1}");
+      assertThat(client.get("/events").code(429)).isEqualTo("too_many_requests");
+      assertThat(client.get("/status").status()).isEqualTo(200);
+    }
+    await().until(() -> client.send("HEAD", "/events", "").status() == 200);
+    released = true;
+    work.join().ok();
   }
 
   @Test

@@ -61,7 +61,7 @@ class RoutesTest {
             access,
             url -> new Client(url).trusting(trust).withKey(keyOf(Role.ADMIN)));
     stranger = new Client(cluster.next().url()).trusting(trust);
-    routes = Routes.of(cluster.nodes().get(0));
+    routes = cluster.routes();
   }
 
   @AfterAll

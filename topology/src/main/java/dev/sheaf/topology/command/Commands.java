@@ -7,6 +7,7 @@ import dev.sheaf.topology.definition.UnreadableFormat;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
@@ -22,6 +23,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Commands {
   private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
+  private static final AtomicLong STRAYS = new AtomicLong();
   private static final byte VERSION = 1;
   private static final int NAME_START = 2;
   private static final Map<String, Class<?>> TYPES =
@@ -46,7 +48,11 @@ public final class Commands {
   /** A stray record becomes a command that does nothing, or it would stop its shard for ever. */
   public static Command decode(byte @Nullable [] bytes) {
     if (bytes == null || !isSealed(bytes)) {
-      LOG.warn("Skipping a record in a shard's log that Sheaf did not write");
+      long strays = STRAYS.incrementAndGet();
+      // Ever more seldom, since a whole file may have gone to the wrong topic.
+      if (Long.bitCount(strays) == 1) {
+        LOG.warn("Skipping a record in a shard's log that Sheaf did not write ({} so far)", strays);
+      }
       return new Command.Barrier();
     }
     int nameBytes = Byte.toUnsignedInt(bytes[1]);
