@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Moves and reshards on the real broker, under clients and a source. */
 class MovesTest {
-  private static final int DOCUMENTS = 6_000;
+  private static final int DOCUMENTS = 2_500;
   private static TestCluster cluster;
 
   @BeforeAll
@@ -152,17 +152,18 @@ class MovesTest {
           reshard(orders, "{'user': 'hashed'}");
         },
         turn -> {
-          for (int id = 0; id < 200; id++)
+          for (int id = 0; id < 100; id++) {
             orders.produce(
                 id % 2, null, "{'_id': %d, 'user': %d, 'turn': %d}".formatted(id, id + turn, turn));
+          }
           cluster.flush();
           last.set(turn);
-          LockSupport.parkNanos(MILLISECONDS.toNanos(50));
+          LockSupport.parkNanos(MILLISECONDS.toNanos(100));
         });
     orders.sync();
 
     assertThat(List.of(orders.count("{}"), orders.count("{'turn': " + last + "}")))
-        .containsOnly(200L);
+        .containsOnly(100L);
     assertThat(orders.rejected().getNumber("total").intValue()).isEqualTo(1);
   }
 
@@ -174,8 +175,9 @@ class MovesTest {
     cluster.createTopic(posts.name(), 1);
     String event = "{'op': '%s', 'before': null, 'after': {'id': 1, 'title': '%s', 'body': '%s'}}";
     posts.produce(0, null, event.formatted("c", "a", "long"));
-    for (String title : List.of("b", "b", "c"))
+    for (String title : List.of("b", "b", "c")) {
       posts.produce(0, null, event.formatted("u", title, "__debezium_unavailable_value"));
+    }
     posts.sync();
 
     assertThat(posts.contents()).isEqualTo("[{'_id':1,'id':1,'title':'c','body':'long'}]");

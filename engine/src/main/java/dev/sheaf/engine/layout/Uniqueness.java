@@ -2,6 +2,7 @@ package dev.sheaf.engine.layout;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.DocumentEntries;
+import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.route.KeyPattern;
@@ -14,6 +15,7 @@ import dev.sheaf.engine.value.Key;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.value.RawBson;
 import java.util.Arrays;
+import java.util.function.Predicate;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonString;
@@ -57,17 +59,25 @@ public final class Uniqueness {
     if (!layout.holdsEntries(index)) {
       KeyBuilder prefix = KeySpace.DOCUMENTS.key(layout.id());
       index.key().fields().forEach(field -> field.write(prefix, document, field.locate(document)));
-      return hasOther(store, prefix.build(), storedKey);
+      return hasAny(store, prefix.build(), key -> !Arrays.equals(key, storedKey));
     }
-    DocumentEntries entries = DocumentEntries.of(layout.formatOf(index), document);
-    return entries.prefixes().stream()
-        .anyMatch(prefix -> hasOther(store, prefix, entries.entry(prefix, storedKey)));
+    IndexFormat format = layout.formatOf(index);
+    // A document that is on its way in, or has yet to be cleaned away, is another shard's.
+    Predicate<byte[]> isRival =
+        key -> !Arrays.equals(key, storedKey) && layout.ownerOf(key) == layout.ownerOf(storedKey);
+    return DocumentEntries.of(format, document).prefixes().stream()
+        .anyMatch(
+            prefix ->
+                hasAny(
+                    store,
+                    prefix,
+                    entry -> isRival.test(format.storedKeyOf(entry, prefix.length))));
   }
 
-  private static boolean hasOther(KeyValues store, byte[] prefix, byte[] own) {
+  private static boolean hasAny(KeyValues store, byte[] prefix, Predicate<byte[]> counts) {
     try (Entries entries = store.scan(prefix, Key.pastPrefix(prefix), false)) {
       while (entries.next()) {
-        if (!Arrays.equals(entries.key(), own)) return true;
+        if (counts.test(entries.key())) return true;
       }
       return false;
     }

@@ -7,6 +7,7 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.limit.Spill;
+import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.store.KeyValues;
 import java.util.ArrayList;
@@ -39,12 +40,13 @@ public final class Matches {
    * write.
    *
    * @param layout the collection with only the indexes that are complete in this store
+   * @param among the stored keys to look at
    * @param after a stored key to go on from, or null to start at the first
    * @param limit the most matches to find, at least 1
    */
   public static Found next(
       CollectionLayout layout,
-      int shard,
+      KeyRanges among,
       KeyValues store,
       Filter filter,
       byte @Nullable [] after,
@@ -52,7 +54,7 @@ public final class Matches {
       Deadline deadline) {
     Limits limits = new Limits(deadline, new MemoryBudget(Long.MAX_VALUE), NO_SPILL);
     ShardRead read =
-        new ShardRead(layout, shard, store, index -> index.multikeyFields(store), null, limits);
+        new ShardRead(layout, among, store, index -> index.multikeyFields(store), null, limits);
     Positions positions = new Positions(SortOrder.NONE, layout);
     KeyPaths paths = new KeyPaths(filter, positions, KeyOrder.storedKeys(layout));
     FilterMatcher matcher = filter.matcher(deadline);

@@ -49,7 +49,12 @@ public final class ScanPlanner {
 
   private ShardRead read(ShardSnapshot snapshot, CollectionLayout layout) {
     return new ShardRead(
-        layout, snapshot.shard(), snapshot.store(), snapshot::multikeyFields, matcher, limits);
+        layout,
+        layout.ownedKeys(snapshot.shard()),
+        snapshot.store(),
+        snapshot::multikeyFields,
+        matcher,
+        limits);
   }
 
   private KeyPaths pathsIn(CollectionLayout layout) {

@@ -29,7 +29,7 @@ final class ShardRead {
    */
   ShardRead(
       CollectionLayout layout,
-      int shard,
+      KeyRanges owned,
       KeyValues store,
       Function<IndexFormat, BitSet> multikey,
       @Nullable FilterMatcher matcher,
@@ -37,7 +37,7 @@ final class ShardRead {
     this.multikey = multikey;
     this.layout = layout;
     this.store = store;
-    this.owned = layout.ownedKeys(shard);
+    this.owned = owned;
     this.matcher = matcher;
     this.limits = limits;
   }

@@ -84,7 +84,14 @@ final class TestShard implements ShardSnapshot {
     byte[] after = null;
     do {
       Matches.Found found =
-          Matches.next(layout, shard, store, filter(filter), after, limit, Deadline.never());
+          Matches.next(
+              layout,
+              layout.ownedKeys(shard),
+              store,
+              filter(filter),
+              after,
+              limit,
+              Deadline.never());
       steps.add(found.storedKeys().stream().map(Key::new).toList());
       after = found.resumeAfter();
     } while (after != null);

@@ -64,6 +64,7 @@ public final class Commander implements AutoCloseable {
   /** Gives each shard its command, all at once. */
   public SortedMap<Integer, Outcome> call(
       Map<Integer, ? extends Command> commands, RequestId id, Deadline deadline) {
+    inquiries.requireOwners();
     byte[] key = id.toBytes();
     SortedMap<Integer, Outcome> outcomes = new TreeMap<>();
     Pause pause = new Pause();

@@ -52,6 +52,11 @@ public final class Inquiries implements PeerHandler {
     this.peers = peers;
   }
 
+  /** Refuses at once if no instance could apply a command. */
+  void requireOwners() {
+    owners.requireAny();
+  }
+
   /** Returns once all up to the mark is committed, and so visible to any read. */
   public void await(Mark mark, Deadline deadline) {
     ask(mark, Space.APPLIED.key().build(), null, deadline);

@@ -1,5 +1,6 @@
 package dev.sheaf.topology.command;
 
+import dev.sheaf.engine.layout.CollectionLayout;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -8,7 +9,10 @@ public interface Outbox {
   void send(int shard, Command command);
 
   /** To the listeners of the collection with this lineage. */
-  default void announce(int lineage, Change change) {}
+  void announce(int lineage, Change change);
+
+  /** Shows a write to whoever measures traffic, before the state takes it. Null deletes. */
+  default void willWrite(CollectionLayout layout, byte[] key, byte @Nullable [] value) {}
 
   /** To the cluster's topic of rejected records. */
   void reject(Map<String, String> headers, byte @Nullable [] key, byte @Nullable [] value);

@@ -40,6 +40,7 @@ final class Edits {
 
   /** A change that no id's home need learn of: a source's, or a view's. */
   void putKnown(Held collection, byte[] key, byte @Nullable [] value) {
+    outbox.willWrite(collection.layout(), key, value);
     if (collection.entry().changes()) {
       byte[] old = state.get(key);
       if (value == null) {

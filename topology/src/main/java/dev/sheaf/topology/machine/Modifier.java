@@ -52,11 +52,18 @@ final class Modifier {
   byte @Nullable [] step(byte @Nullable [] after, SweptKeys swept, int documents, long bytes) {
     int limit = asked.multi() ? documents : 1;
     Matches.Found found =
-        Matches.next(collection.queryable(), shard, draft.store(), filter, after, limit, deadline);
+        Matches.next(
+            collection.queryable(),
+            swept.leftOf(collection.layout(), shard),
+            draft.store(),
+            filter,
+            after,
+            limit,
+            deadline);
     for (byte[] key : found.storedKeys()) {
       deadline.check();
       byte[] document = requireNonNull(draft.store().get(key));
-      if (swept.includes(key, document)) continue;
+      if (swept.hadUnderOtherKey(collection.layout(), document)) continue;
       modify(key, document);
       if (!asked.multi()) return null;
       if (draft.bytes() >= bytes) return key;

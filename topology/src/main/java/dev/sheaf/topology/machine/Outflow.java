@@ -232,6 +232,7 @@ public final class Outflow {
   }
 
   void flush() {
+    views.flush();
     send(null);
     touched.forEach((collection, sending) -> state.write(keyOf(collection), sending));
     touched.clear();

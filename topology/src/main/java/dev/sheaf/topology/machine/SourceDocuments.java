@@ -88,7 +88,13 @@ final class SourceDocuments {
     do {
       Matches.Found found =
           Matches.next(
-              held.queryable(), shard, state, byId, after, Integer.MAX_VALUE, Deadline.never());
+              held.queryable(),
+              held.layout().ownedKeys(shard),
+              state,
+              byId,
+              after,
+              Integer.MAX_VALUE,
+              Deadline.never());
       found.storedKeys().forEach(key -> edits.putKnown(held, key, null));
       after = found.resumeAfter();
     } while (after != null);

@@ -3,7 +3,6 @@ package dev.sheaf.topology.machine;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.KeyRanges;
-import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.command.WriteCommand.Swept;
 import java.util.List;
@@ -38,12 +37,16 @@ final class SweptKeys {
         KeyRanges.union(swept.keys()));
   }
 
-  boolean includes(byte[] storedKey, byte[] document) {
-    for (Part part : parts) {
-      boolean isSame = part.layout().id() == KeySpace.collectionOf(storedKey);
-      if (isSame ? part.keys().contains(storedKey) : wasIn(part, document)) return true;
-    }
-    return false;
+  /** The shard's stored keys that it has not been through. */
+  KeyRanges leftOf(CollectionLayout layout, int shard) {
+    KeyRanges left = layout.ownedKeys(shard);
+    for (Part part : parts) left = left.minus(part.keys());
+    return left;
+  }
+
+  boolean hadUnderOtherKey(CollectionLayout layout, byte[] document) {
+    return parts.stream()
+        .anyMatch(part -> part.layout().id() != layout.id() && wasIn(part, document));
   }
 
   private static boolean wasIn(Part part, byte[] document) {

@@ -6,7 +6,6 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.route.KeyRanges;
-import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.value.Key;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.WriteCommand.Modification;
@@ -15,7 +14,6 @@ import dev.sheaf.topology.command.WriteCommand.Modify;
 import dev.sheaf.topology.command.WriteCommand.Swept;
 import dev.sheaf.topology.command.WriteCommand.Target;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -44,15 +42,7 @@ final class Sweep {
     List<Swept> before = List.copyOf(swept.values());
     Map<Integer, Modify> steps = new TreeMap<>();
     for (int shard : shards) {
-      List<KeyRange> left = layout.ownedKeys(shard).minus(sweptOf(layout)).list();
-      if (left.isEmpty()) continue;
-      steps.put(
-          shard,
-          new Modify(
-              Target.of(layout, shard),
-              modification,
-              before.isEmpty() ? null : below(left.get(0).from()),
-              before));
+      steps.put(shard, new Modify(Target.of(layout, shard), modification, null, before));
     }
     while (!steps.isEmpty()) {
       List<Refusal> refusals = new ArrayList<>();
@@ -70,11 +60,6 @@ final class Sweep {
       if (!refusals.isEmpty()) throw refusals.get(0).with(alteration.answerFor(total));
     }
     return total;
-  }
-
-  /** A start that skips most of what was swept. The shard skips the rest of it. */
-  private static byte @Nullable [] below(byte[] key) {
-    return key.length > KeySpace.PREFIX_BYTES + 1 ? Arrays.copyOf(key, key.length - 1) : null;
   }
 
   /** Gives the key that the shard goes on after, if it is not through. */

@@ -7,6 +7,7 @@ import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.CatalogCommand.CreateCollection;
+import dev.sheaf.topology.command.Change;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Commands;
 import dev.sheaf.topology.command.Outbox;
@@ -96,6 +97,11 @@ final class Rig implements AutoCloseable, Outbox {
   @Override
   public void send(int shard, Command command) {
     inTransit.add(new Letter(shard, Commands.encode(command)));
+  }
+
+  @Override
+  public void announce(int lineage, Change change) {
+    throw new AssertionError("no collection here keeps its changes");
   }
 
   @Override
