@@ -32,23 +32,7 @@ record StreamClients(Topics topics, Backlog backlog, AssignorInputs inputs, Repl
 
   @Override
   public KafkaConsumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-    return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
-      @Override
-      public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-        if (inputs.takeRebalanceWish()) enforceRebalance("zones or a disk changed");
-        ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
-        if (!records.isEmpty()) backlog.polled(records.count());
-        return records;
-      }
-
-      /** A failed thread would stay a member, and keep its shards until its session ran out. */
-      @Override
-      public void close(CloseOptions options) {
-        super.close(
-            options.withGroupMembershipOperation(
-                CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
-      }
-    };
+    return new MainConsumer(settings, backlog, inputs);
   }
 
   @Override
