@@ -138,6 +138,9 @@ public final class Node implements AutoCloseable {
   }
 
   private static String explain(RuntimeException failure, NodeConfig config) {
+    if (failure instanceof Refusal refusal && refusal.code().equals("newer_format")) {
+      return refusal.detail();
+    }
     String reason = Brokers.reasonOf(failure);
     if (failure instanceof StreamsException) {
       return "Cannot use %s. Give each instance a writable --data-dir of its own. (%s)"

@@ -41,8 +41,11 @@ final class Cursors {
       byte[] bytes = Base64.getUrlDecoder().decode(text);
       int end = bytes.length - Integer.BYTES;
       ByteBuffer cursor = ByteBuffer.wrap(bytes);
-      if (end < HEAD_BYTES || cursor.getInt(end) != checksum(bytes) || cursor.get() != VERSION) {
-        throw damaged();
+      if (end < HEAD_BYTES || cursor.getInt(end) != checksum(bytes)) throw damaged();
+      if (cursor.get() != VERSION) {
+        throw Refusal.badRequest(
+            "bad_cursor",
+            "The cursor comes from a newer release. Send it to an instance that has been upgraded.");
       }
       if (cursor.getLong() != digest()) {
         throw Refusal.badRequest(

@@ -14,6 +14,7 @@ public final class Tokens {
   private static final String VERSION = "1";
   private static final Pattern MARK = Pattern.compile("\\.(\\d{1,9})-(\\d{1,18})");
   private static final Pattern FORM = Pattern.compile(VERSION + "(?:" + MARK + ")*+");
+  private static final Pattern NEWER = Pattern.compile("[2-9]\\.");
 
   /** Room for thousands of shards. A token travels with each sub-request. */
   private static final int MAX_LENGTH = 64 << 10;
@@ -29,6 +30,11 @@ public final class Tokens {
   }
 
   static Map<Integer, Long> offsetsOf(String token) {
+    if (NEWER.matcher(token).lookingAt()) {
+      throw Refusal.badRequest(
+          "invalid_token",
+          "'after' is a token of a newer release. Send it to an instance that has been upgraded.");
+    }
     if (token.length() > MAX_LENGTH || !FORM.matcher(token).matches()) throw malformed(token);
     Map<Integer, Long> offsets = new TreeMap<>();
     for (Matcher mark = MARK.matcher(token); mark.find(); ) {
