@@ -150,8 +150,7 @@ public final class Exchange implements Caller, AutoCloseable {
    * Lane#EVENTS}. A refusal after this can only cut the connection.
    */
   public Events events() throws IOException {
-    Deadline life = Deadline.never();
-    cancelOnHangUp(life);
+    Deadline life = presence();
     if (HttpMethod.HEAD.is(request.getMethod())) life.cancel();
     response.getHeaders().put(HttpHeader.CONTENT_TYPE, "text/event-stream");
     response.getHeaders().put(HttpHeader.CACHE_CONTROL, "no-store");
