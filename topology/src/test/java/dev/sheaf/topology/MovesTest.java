@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.topology.definition.Job;
 import java.nio.file.Path;
@@ -42,7 +43,7 @@ class MovesTest {
   }
 
   private static void run(Job job) {
-    cluster.node().operations().await(cluster.node().operations().submit(job));
+    cluster.node().operations().await(cluster.node().operations().submit(job), Deadline.never());
   }
 
   /** Of a ranged collection that is one chunk. */

@@ -4,6 +4,7 @@ import static dev.sheaf.api.access.Role.ADMIN;
 
 import dev.sheaf.api.http.Exchange;
 import dev.sheaf.api.http.Route;
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.Node;
 import java.io.IOException;
 import java.util.function.Function;
@@ -34,7 +35,9 @@ final class LongWork {
     boolean waits = in.query().flag("wait");
     String operation = start.apply(in);
     if (waits) {
-      in.answer(node.operations().await(operation));
+      Deadline patience = Deadline.never();
+      in.cancelOnHangUp(patience);
+      in.answer(node.operations().await(operation, patience));
     } else {
       in.setHeader("Location", OPERATIONS + operation);
       in.answer(HttpStatus.ACCEPTED_202, new BsonDocument("operation", new BsonString(operation)));

@@ -37,7 +37,11 @@ final class OperationRoutes {
             HttpMethod.POST,
             Routes.COLLECTION + "/reshard",
             "Change the shard key",
-            in -> node.operations().reshard(in.collection(), in.body())),
+            in ->
+                node.operations()
+                    .reshard(
+                        in.collection(),
+                        node.balance().advice().withSplitPoints(in.collection(), in.body()))),
         Route.json(
             GET,
             OPERATION,

@@ -84,12 +84,12 @@ public final class OperationAdmin {
     return get(id);
   }
 
-  /** Returns when it is done, however long that takes, or throws why it is not. */
-  public BsonDocument await(String id) {
+  /** Returns when it is done, or throws why it is not. It goes on if the patience ends first. */
+  public BsonDocument await(String id, Deadline patience) {
     Mark start = catalog.end(Deadlines.standard());
     Pause pause = new Pause();
     Operation operation = read(start, id);
-    while (operation.isRunning() && pause.within(Deadline.never())) operation = read(start, id);
+    while (operation.isRunning() && pause.within(patience)) operation = read(start, id);
     if (operation.state().equals(Operation.DONE)) return operation.describe();
     Refusal reason =
         operation.refusal() != null

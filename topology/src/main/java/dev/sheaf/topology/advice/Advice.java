@@ -7,6 +7,7 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.Pace;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.route.ShardKey;
+import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.kafka.Deadlines;
@@ -24,6 +25,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 
 /** Judges shard keys that a collection could have. */
@@ -81,10 +83,18 @@ public final class Advice implements AutoCloseable {
     return Verdict.on(candidate, profile, catalog.plan().openShards().size());
   }
 
-  /** From a sample: points that would cut the collection into even chunks, at most so many. */
-  public List<BsonDocument> splitPoints(String name, BsonDocument rangedKey, int chunks) {
-    return KeySample.quantiles(
-        askAll(samples, name, rangedKey, Deadlines.in(DEFAULT_MILLIS)), chunks);
+  /** A reshard's request, in which a ranged key without split points gets some from a sample. */
+  public BsonDocument withSplitPoints(String name, BsonDocument request) {
+    if (request.containsKey("splitPoints")
+        || !(request.get("shardKey") instanceof BsonDocument key)
+        || ShardKey.parse(key).leadsWithHash()) {
+      return request;
+    }
+    List<BsonDocument> points =
+        KeySample.quantiles(
+            askAll(samples, name, key, Deadlines.in(DEFAULT_MILLIS)),
+            catalog.plan().openShards().size());
+    return Documents.shallowCopy(request).append("splitPoints", new BsonArray(points));
   }
 
   /** All at once, so that their snapshots are of one chunk map however long the scans take. */

@@ -1,5 +1,6 @@
 package dev.sheaf.topology.cluster;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.topology.catalog.Operations;
@@ -11,6 +12,7 @@ import dev.sheaf.topology.definition.ClusterPlan;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.definition.Records;
+import dev.sheaf.topology.definition.UnreadableFormat;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.Pause;
 import dev.sheaf.topology.kafka.Topics;
@@ -36,6 +38,7 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -64,6 +67,7 @@ public final class Catalog implements AutoCloseable {
   private boolean hasNews;
   private volatile Snapshot snapshot;
   private volatile long position;
+  private volatile @Nullable UnreadableFormat stuckAt;
 
   /** {@code shards} counts only if the cluster is new. */
   public Catalog(Brokers brokers, Topics topics, Commander commander, int shards) {
@@ -162,6 +166,11 @@ public final class Catalog implements AutoCloseable {
     long end = Brokers.await(ends.partitionResult(changelog), deadline).offset();
     Pause pause = new Pause();
     while (position < end) {
+      UnreadableFormat newer = stuckAt;
+      if (newer != null) {
+        throw new Refusal(
+            Refusal.Kind.UNAVAILABLE, "newer_format", String.valueOf(newer.getMessage()));
+      }
       if (!pause.within(deadline)) throw deadline.refusal();
     }
   }
@@ -172,6 +181,9 @@ public final class Catalog implements AutoCloseable {
       while (true) readMore();
     } catch (WakeupException closed) {
       LOG.debug("No longer following the catalog");
+    } catch (UnreadableFormat newer) {
+      LOG.error("No longer following the catalog. {}", newer.getMessage());
+      stuckAt = newer;
     }
   }
 

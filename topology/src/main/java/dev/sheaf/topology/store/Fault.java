@@ -2,6 +2,7 @@ package dev.sheaf.topology.store;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.definition.UnreadableFormat;
 import dev.sheaf.topology.rocks.StoreFailure;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
@@ -21,7 +22,7 @@ public final class Fault extends RuntimeException {
   public static <T> T contain(Supplier<T> work) {
     try {
       return work.get();
-    } catch (Refusal | StoreFailure | ShardLost known) {
+    } catch (Refusal | StoreFailure | ShardLost | UnreadableFormat known) {
       throw known;
     } catch (RuntimeException | StackOverflowError bug) {
       LoggerFactory.getLogger(Fault.class).error("A command failed and changed nothing", bug);
