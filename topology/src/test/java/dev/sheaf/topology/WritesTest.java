@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -182,12 +183,14 @@ class WritesTest {
     BsonDocument before = node.indexes().list(all.name());
 
     String failing = node.indexes().build(all.name(), json("{'key': {'same': 1}, 'unique': true}"));
-    assertThat(refusalOf(() -> node.operations().await(failing)).code()).isEqualTo("duplicate_key");
+    assertThat(refusalOf(() -> node.operations().await(failing, Deadline.never())).code())
+        .isEqualTo("duplicate_key");
     assertThat(text(cluster.node().operations().get(failing))).contains("'state':'failed'");
     assertThat(node.indexes().list(all.name())).isEqualTo(before);
     all.insert("{'same': 1}");
 
-    node.operations().await(node.indexes().build(all.name(), json("{'key': {'n': 1}}")));
+    node.operations()
+        .await(node.indexes().build(all.name(), json("{'key': {'n': 1}}")), Deadline.never());
     assertThat(text(all.counted("{'n': 7}"))).contains("'count':1,", "'examined':1,");
   }
 }

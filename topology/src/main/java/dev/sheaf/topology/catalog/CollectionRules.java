@@ -1,6 +1,7 @@
 package dev.sheaf.topology.catalog;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.topology.command.CatalogCommand.CreateCollection;
 import dev.sheaf.topology.command.CatalogCommand.DropIndex;
@@ -9,6 +10,7 @@ import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Job;
 import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.definition.Phase;
+import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.definition.ViewSpec;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +30,7 @@ record CollectionRules(Registry registry, Operations operations) {
       checkSame(existing.get(), asked);
       return false;
     }
+    registry.checkRoom(Records.encode(asked).length, registry.plan().shards());
     ViewSpec view = asked.view();
     if (view != null) checkBase(registry.named(view.of()));
     registry.add(MoveWork.joining(asked, registry.membersOf(asked.group())));
@@ -74,7 +77,7 @@ record CollectionRules(Registry registry, Operations operations) {
           "collection_has_views",
           "The collection '%s' has the views %s. Drop them first.".formatted(name, views));
     }
-    operations.cancelAll(operation -> isOnlyFor(operation, name), "its collection was dropped");
+    operations.cancelAll(operation -> isOnlyFor(operation, entry), "its collection was dropped");
     operations.forget(entry.id());
     for (CollectionEntry base : registry.entries()) {
       if (!base.views().contains(entry.id())) continue;
@@ -84,11 +87,16 @@ record CollectionRules(Registry registry, Operations operations) {
     registry.remove(entry, false);
   }
 
-  /** A move that has started is the whole group's, and goes on. */
-  private static boolean isOnlyFor(Operation operation, String collection) {
-    Job job = operation.job();
-    return new BsonString(collection).equals(job.describe().get("collection"))
-        && (operation.phase() == Phase.WAITING || !(job instanceof Job.Move));
+  /** A move that has started is the whole group's, and goes on while that has other members. */
+  private boolean isOnlyFor(Operation operation, CollectionEntry entry) {
+    boolean isMove =
+        operation.job() instanceof Job.Move || operation.job() instanceof Job.MovePrimary;
+    if (!isMove || operation.phase() == Phase.WAITING) {
+      return new BsonString(entry.name()).equals(operation.job().describe().get("collection"));
+    }
+    return entry.isTransferredBy(operation.id())
+        && registry.transferredBy(operation.id()).stream()
+            .noneMatch(other -> other.move() != null && other.id() != entry.id());
   }
 
   void hideIndex(HideIndex command) {
@@ -106,8 +114,24 @@ record CollectionRules(Registry registry, Operations operations) {
       operations.cancelAll(
           each -> each.id().equals(build.get().operation()), "its index was dropped");
     } else {
+      checkNotKeptUnique(entry, entry.layout().index(command.index()));
       changeIndex(
           command.collection(), command.index(), layout -> layout.withoutIndex(command.index()));
+    }
+  }
+
+  /** The copy checks nothing, so the old collection must go on doing that for its successor. */
+  private void checkNotKeptUnique(CollectionEntry entry, IndexSpec index) {
+    for (CollectionEntry other : registry.entries()) {
+      if (index.unique()
+          && other.isSuccessor()
+          && other.lineage() == entry.lineage()
+          && other.layout().key().pattern().equals(index.key())) {
+        throw Refusal.conflict(
+            "index_required",
+            "A reshard is making the index '%s' the shard key's own. Cancel that first."
+                .formatted(index.name()));
+      }
     }
   }
 

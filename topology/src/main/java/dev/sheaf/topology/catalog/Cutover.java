@@ -10,6 +10,7 @@ import dev.sheaf.topology.definition.Tally;
 import dev.sheaf.topology.definition.Transfer;
 import dev.sheaf.topology.kafka.Topics;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -19,7 +20,10 @@ record Cutover(Registry registry) {
   /** Publishes the phase, and awaits the shards that have a part in it. */
   Operation enter(Operation operation, Phase phase, List<CollectionEntry> entries) {
     List<CollectionEntry> changed = entries.stream().map(entry -> inPhase(entry, phase)).toList();
-    changed.forEach(registry::publish);
+    // Views first: a write may come between two of these, and its rows must find their new owners.
+    changed.stream()
+        .sorted(Comparator.comparing(entry -> entry.view() == null))
+        .forEach(registry::publish);
     return operation.in(phase, sharesOf(changed));
   }
 

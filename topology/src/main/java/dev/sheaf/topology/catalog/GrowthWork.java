@@ -13,6 +13,7 @@ record GrowthWork(Registry registry, int count) implements Work {
   @Override
   public void check() {
     registry.plan().checkGrowth(count);
+    registry.checkRoom(0, count);
   }
 
   @Override

@@ -9,10 +9,12 @@ import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Job;
 import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.definition.Phase;
+import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.store.Expiry;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -55,7 +57,7 @@ public final class Operations {
 
   /** Gives the id of the operation that does the job. */
   String submit(String id, Job job) {
-    Optional<Operation> same = running().stream().filter(each -> each.job().equals(job)).findAny();
+    Optional<Operation> same = running().stream().filter(each -> isSame(each.job(), job)).findAny();
     if (same.isPresent()) return same.get().id();
     checkRoom();
     String drain = drainOf(job);
@@ -68,6 +70,13 @@ public final class Operations {
     state.write(placeOf(number), new Queued(id));
     save(Operation.queued(id, number, job));
     return id;
+  }
+
+  /** Of jobs that no other in between could undo. By bytes, since the order of fields matters. */
+  private static boolean isSame(Job one, Job other) {
+    return (one instanceof Job.Index || one instanceof Job.Drain)
+        && one.getClass() == other.getClass()
+        && Arrays.equals(Records.encode((Record) one), Records.encode((Record) other));
   }
 
   void checkRoom() {

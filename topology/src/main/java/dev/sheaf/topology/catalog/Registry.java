@@ -2,13 +2,17 @@ package dev.sheaf.topology.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.ChunkMap;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.store.Entries;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.SchemaCommand;
 import dev.sheaf.topology.definition.ClusterPlan;
 import dev.sheaf.topology.definition.CollectionEntry;
+import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.store.Expiry;
 import dev.sheaf.topology.store.Fault;
 import dev.sheaf.topology.store.Held;
@@ -30,6 +34,8 @@ public final class Registry {
 
   /** Longer than an idempotency key, whose retry is routed as its first try was. */
   private static final Duration FORMER_KEPT = Duration.ofHours(25);
+
+  private static final long MAX_BYTES_ON_ALL_SHARDS = 128 << 20;
 
   /** The stored form of a layout that was replaced. */
   public record Former(CollectionLayout layout) {}
@@ -98,6 +104,20 @@ public final class Registry {
         .orElse(entry);
   }
 
+  /** One command may send every entry to every shard, and must fit in one transaction. */
+  void checkRoom(long moreBytes, int shards) {
+    long bytes = moreBytes;
+    KeyRange all = Space.COLLECTION.whole();
+    try (Entries entries = state.scan(all.from(), all.to(), false)) {
+      while (entries.next()) bytes += entries.value().length;
+    }
+    if (bytes * shards <= MAX_BYTES_ON_ALL_SHARDS) return;
+    throw Refusal.conflict(
+        "catalog_full",
+        "With %d shards, all collections' definitions and chunk maps may take %d KiB together. Drop collections, or merge chunks."
+            .formatted(shards, MAX_BYTES_ON_ALL_SHARDS / shards >> 10));
+  }
+
   void add(CollectionEntry drafted) {
     state.write(COLLECTIONS_MADE, new State.Count(drafted.id()));
     publish(drafted);
@@ -115,7 +135,10 @@ public final class Registry {
 
   /** For the collection's whole group. The owners must stay the same. */
   void publishChunks(CollectionEntry entry, ChunkMap chunks) {
-    membersOf(entry.group()).forEach(member -> publish(member.withChunks(chunks)));
+    List<CollectionEntry> members = membersOf(entry.group());
+    long growth = Records.encode(entry.withChunks(chunks)).length - Records.encode(entry).length;
+    if (growth > 0) checkRoom(growth * members.size(), plan().shards());
+    members.forEach(member -> publish(member.withChunks(chunks)));
   }
 
   /** Call it before the collection's documents change their owners. */

@@ -6,6 +6,7 @@ import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Job;
 import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.definition.Phase;
+import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.definition.Transfer;
 import dev.sheaf.topology.store.Fault;
 import java.util.List;
@@ -16,7 +17,7 @@ import org.bson.BsonDocument;
 record ReshardWork(Registry registry, Job.Reshard job) implements Work {
   @Override
   public void check() {
-    successor();
+    registry.checkRoom(Records.encode(successor()).length, registry.plan().shards());
   }
 
   private CollectionEntry successor() {

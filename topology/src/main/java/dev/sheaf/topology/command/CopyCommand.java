@@ -16,6 +16,9 @@ public sealed interface CopyCommand extends Command {
   /** Tells a donor that a batch of its walk over this collection has arrived. */
   record Receipt(String operation, int collection, int donor) implements CopyCommand {}
 
+  /** Works out the view rows of some more of the changes that wait. */
+  record BacklogStep() implements CopyCommand {}
+
   /** Deletes some more of what the shard does not own, from this key on. */
   record CleanStep(int collection, byte[] from) implements CopyCommand {}
 

@@ -170,7 +170,8 @@ final class ClientWrites {
       if (held == null || held.layout().chunks().epochOf(shard) != target.epoch()) {
         throw Target.outdated();
       }
-      if (!held.entry().isWritableOn(shard)) throw Outcome.deferral();
+      if (!held.entry().isWritableOn(shard) || edits.backlog().holdsUp(held))
+        throw Outcome.deferral();
       return held;
     }
   }

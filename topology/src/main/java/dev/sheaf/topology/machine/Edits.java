@@ -14,18 +14,24 @@ import org.jspecify.annotations.Nullable;
 final class Edits {
   private final State state;
   private final Outbox outbox;
+  private final ViewBacklog backlog;
   private final Outflow outflow;
   private final HomeNews news;
 
   Edits(int shard, State state, Outbox outbox) {
     this.state = state;
     this.outbox = outbox;
-    this.outflow = new Outflow(shard, state, outbox);
+    this.backlog = new ViewBacklog(shard, state, outbox);
+    this.outflow = new Outflow(shard, state, outbox, backlog);
     this.news = new HomeNews(state, outbox);
   }
 
   Outflow outflow() {
     return outflow;
+  }
+
+  ViewBacklog backlog() {
+    return backlog;
   }
 
   HomeNews news() {

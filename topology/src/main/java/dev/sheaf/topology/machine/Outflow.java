@@ -1,6 +1,7 @@
 package dev.sheaf.topology.machine;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.route.KeyRanges;
@@ -38,6 +39,11 @@ public final class Outflow {
   /** Small, since lookups share the processor with it. The next waits until it has arrived. */
   private static final Steps.Size STEP = new Steps.Size(1_000, 1 << 20);
 
+  /** One command works on views until it has reached either. */
+  private static final long VIEW_BYTES = 8 << 20;
+
+  private static final long VIEW_NANOS = MILLISECONDS.toNanos(250);
+
   /**
    * The stored form of a copy's progress.
    *
@@ -58,10 +64,15 @@ public final class Outflow {
   private final State state;
   private final Outbox outbox;
   private final ViewRows views;
+  private final ViewBacklog backlog;
   private final Map<Recipient, List<Row>> gathered = new LinkedHashMap<>();
   private final Map<Integer, Sending> touched = new HashMap<>();
 
-  Outflow(int shard, State state, Outbox outbox) {
+  private long viewBytes;
+  private long viewNanos;
+
+  Outflow(int shard, State state, Outbox outbox, ViewBacklog backlog) {
+    this.backlog = backlog;
     this.shard = shard;
     this.state = state;
     this.outbox = outbox;
@@ -75,16 +86,50 @@ public final class Outflow {
   /** Sends on a change to a document, or to what a view's group is computed from. */
   void pass(Held collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
     if (Arrays.equals(old, now)) return;
-    for (int view : collection.entry().views()) {
-      toView(requireNonNull(state.collection(view)), old, now);
-    }
+    feed(collection.entry().views(), old, now);
     Transfer transfer = collection.entry().transfer();
     if (transfer == null || !transfer.isDonor(shard)) return;
     Transfer.Move move = transfer.move();
     boolean isCopied =
         move == null
             || move.keys().contains(Arrays.copyOfRange(key, KeySpace.PREFIX_BYTES, key.length));
-    if (isCopied && sendingOf(collection).hasPassed(key)) copy(collection, transfer, key, old, now);
+    if (!isCopied || !sendingOf(collection).hasPassed(key)) return;
+    Held into = state.collection(requireNonNull(transfer.into()));
+    if (into != null && move == null && into.entry().view() != null)
+      feed(List.of(into.id()), old, now);
+    else copy(collection, transfer, key, old, now);
+  }
+
+  private void feed(List<Integer> followers, byte @Nullable [] old, byte @Nullable [] now) {
+    List<Integer> left = backlog.isEmpty() ? feedSome(followers, old, now) : followers;
+    if (left.isEmpty()) return;
+    left.forEach(view -> views.countDelayed(view, 1));
+    backlog.add(new ViewBacklog.Delayed(left, old, now, null));
+  }
+
+  /** Gives the views that this command has no room for. */
+  private List<Integer> feedSome(
+      List<Integer> followers, byte @Nullable [] old, byte @Nullable [] now) {
+    int fed = 0;
+    for (; fed < followers.size() && viewBytes < VIEW_BYTES && viewNanos < VIEW_NANOS; fed++) {
+      Held view = state.collection(followers.get(fed));
+      long start = System.nanoTime();
+      if (view != null) viewBytes += toView(view, old, now);
+      viewNanos += System.nanoTime() - start;
+    }
+    return followers.subList(fed, followers.size());
+  }
+
+  void feedDelayed() {
+    backlog.step(
+        delayed -> {
+          List<Integer> left = feedSome(delayed.views(), delayed.old(), delayed.now());
+          delayed
+              .views()
+              .subList(0, delayed.views().size() - left.size())
+              .forEach(view -> views.countDelayed(view, -1));
+          return left;
+        });
   }
 
   /** Gives the bytes that it sends. */
@@ -236,6 +281,8 @@ public final class Outflow {
     send(null);
     touched.forEach((collection, sending) -> state.write(keyOf(collection), sending));
     touched.clear();
+    viewBytes = 0;
+    viewNanos = 0;
   }
 
   private int send(@Nullable Receipt receipt) {

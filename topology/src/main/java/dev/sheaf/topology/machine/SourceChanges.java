@@ -31,6 +31,7 @@ public final class SourceChanges {
   private final Rejections rejections;
   private final SourceDocuments documents;
   private final IdHome home;
+  private final ViewBacklog backlog;
 
   SourceChanges(int shard, State state, Outbox outbox, Edits edits) {
     this.state = state;
@@ -38,6 +39,7 @@ public final class SourceChanges {
     this.memory = new IdMemory(state);
     this.rejections = new Rejections(state, outbox);
     this.documents = new SourceDocuments(shard, state, outbox, edits);
+    this.backlog = edits.backlog();
     this.home = new IdHome(shard, state, outbox);
   }
 
@@ -68,7 +70,7 @@ public final class SourceChanges {
     long taken = SourcePositions.taken(state, held, origin);
     if (take.version() != held.layout().chunks().version() || take.previous() > taken) return false;
     if (take.through() <= taken) return true;
-    if (isPastLimit(held, origin, take.through())) return false;
+    if (isPastLimit(held, origin, take.through()) || backlog.holdsUp(held)) return false;
     List<Change> tracked =
         take.tracked().stream().filter(change -> change.offset() >= taken).toList();
     long through = home.route(held, origin, tracked, offset).orElse(take.through());

@@ -33,12 +33,14 @@ final class Transfers {
   private final Outbox outbox;
   private final Outflow outflow;
   private final Inflow inflow;
+  private final ViewBacklog backlog;
 
   Transfers(int shard, State state, Outbox outbox, Edits edits) {
     this.shard = shard;
     this.state = state;
     this.outbox = outbox;
     this.outflow = edits.outflow();
+    this.backlog = edits.backlog();
     this.inflow = new Inflow(shard, state, outbox, edits);
   }
 
@@ -57,6 +59,8 @@ final class Transfers {
       inflow.take(rows);
     } else if (command instanceof CopyCommand.Receipt receipt) {
       outflow.take(receipt);
+    } else if (command instanceof CopyCommand.BacklogStep) {
+      outflow.feedDelayed();
     } else {
       clean((CleanStep) command);
     }
@@ -119,6 +123,8 @@ final class Transfers {
   }
 
   private void report(Report report) {
-    outbox.send(Topics.CATALOG, report);
+    if (report.phase() == Phase.HOLD_BASES || report.phase() == Phase.HOLD)
+      backlog.sendAfter(report);
+    else outbox.send(Topics.CATALOG, report);
   }
 }

@@ -60,6 +60,12 @@ final class ViewRows {
     return update.rows();
   }
 
+  /** A change that waits counts as one row on its way. */
+  void countDelayed(int view, int changes) {
+    if (state.collection(view) != null)
+      counted.merge(view, new ViewCounts(changes, 0, null), ViewCounts::plus);
+  }
+
   /** What {@code out} takes must show in the state at once. */
   void apply(Held view, List<RowChange> rows, KeyWriter out) {
     RowStore store = new RowStore(view.layout(), NOTES, state, out);

@@ -37,6 +37,8 @@ public enum Space {
   GROUP('G'),
   /** A shard's share of a view's status. */
   VIEW_COUNTS('I'),
+  /** By a serial number: a change that views have yet to see. */
+  BACKLOG('N'),
   /** By lineage and source partition: how far it was read, and how much of it was skipped. */
   LEDGER('L'),
   /** By lineage and a serial number. */

@@ -12,9 +12,13 @@ import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.ViewCounts;
 import dev.sheaf.topology.definition.ViewSpec;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.kafka.Pause;
+import dev.sheaf.topology.machine.ViewBacklog;
 import dev.sheaf.topology.source.Ingest;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
@@ -47,9 +51,25 @@ public final class Views {
     if (view == null) return ingest.sync(name, request);
     ingest.sync(view.of(), request);
     Filled.await(catalog, collection, deadline);
-    // A write commits together with the rows that it sends, so those are in the logs by now.
-    return new BsonDocument(
-        "token", Tokens.of(commander.settle(catalog.plan(deadline).allShards(), deadline)));
+    List<Integer> shards = catalog.plan(deadline).allShards();
+    commander.markEnds(shards, deadline).forEach(end -> awaitBacklog(end, deadline));
+    // A shard commits the rows that it sends together with its work, so they are in the logs by
+    // now.
+    return new BsonDocument("token", Tokens.of(commander.settle(shards, deadline)));
+  }
+
+  private void awaitBacklog(Mark after, Deadline deadline) {
+    Supplier<Optional<ViewBacklog.Extent>> extent =
+        () ->
+            commander
+                .inquiries()
+                .read(after, ViewBacklog.EXTENT, ViewBacklog.Extent.class, deadline);
+    Optional<ViewBacklog.Extent> then = extent.get();
+    if (then.isEmpty()) return;
+    Pause pause = new Pause();
+    while (extent.get().orElseThrow().first() < then.get().end()) {
+      if (!pause.within(deadline)) throw deadline.refusal();
+    }
   }
 
   /** Adds {@code view.status} to a view's description, and gives any other as it is. */

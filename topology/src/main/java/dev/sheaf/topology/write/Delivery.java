@@ -56,16 +56,19 @@ final class Delivery {
 
   private Map<Integer, List<Item>> byShard(CollectionLayout layout) {
     Map<Integer, List<Item>> byShard = new TreeMap<>();
+    Map<Integer, Refusal> unplaced = new HashMap<>();
     for (Item item : unsent.values()) {
       try {
         byShard
             .computeIfAbsent(layout.place(item.document()).shard(), none -> new ArrayList<>())
             .add(item);
       } catch (Refusal unplaceable) {
-        errors.put(item.index(), unplaceable);
+        unplaced.put(item.index(), unplaceable);
       }
     }
-    unsent.keySet().removeAll(errors.keySet());
+    if (!unplaced.isEmpty() && errand.isMisled()) throw Target.outdated();
+    errors.putAll(unplaced);
+    unplaced.keySet().forEach(unsent::remove);
     return byShard;
   }
 

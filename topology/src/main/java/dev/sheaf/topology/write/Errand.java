@@ -9,6 +9,7 @@ import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.cluster.Tokens;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Outcome;
+import dev.sheaf.topology.command.RequestId;
 import dev.sheaf.topology.command.WriteCommand;
 import dev.sheaf.topology.definition.Records;
 import dev.sheaf.topology.kafka.Deadlines;
@@ -52,12 +53,17 @@ final class Errand {
       try {
         return work.get();
       } catch (Refusal refusal) {
-        if (!WriteCommand.Target.isOutdated(refusal)) throw refusal;
+        if (!WriteCommand.Target.isOutdated(refusal) && !isMisled()) throw refusal;
       }
       layouts.refresh();
       layouts.adopt(agreeOn(layouts.routings(), Routing.All.class));
       idsTaken = firstId;
     }
+  }
+
+  /** Whether what it has refused so far may be down to layouts that have been replaced. */
+  boolean isMisled() {
+    return rounds == 0 && home.isEmpty() && layouts.areOutdated();
   }
 
   long nextId() {
@@ -66,8 +72,13 @@ final class Errand {
 
   /** A write may take as long as it needs, but each of its rounds has a deadline. */
   SortedMap<Integer, Outcome> round(Map<Integer, ? extends Command> commands) {
-    SortedMap<Integer, Outcome> outcomes =
-        commander.call(commands, ticket.request().withPart(rounds++), Deadlines.standard());
+    // With no key there is no retry, and a ticket's outcomes could expire before a long write ends.
+    RequestId id =
+        home.isEmpty()
+            ? RequestId.fresh(System.currentTimeMillis())
+            : ticket.request().withPart(rounds);
+    rounds++;
+    SortedMap<Integer, Outcome> outcomes = commander.call(commands, id, Deadlines.standard());
     outcomes.forEach((shard, outcome) -> reached.put(shard, new Mark(shard, outcome.offset())));
     return outcomes;
   }

@@ -30,7 +30,8 @@ final class Layouts {
   CollectionLayout of(String name) {
     CollectionLayout known = layouts.get(name);
     if (known != null) return known;
-    if (!snapshot.collections().containsKey(name)) refresh();
+    Held cached = snapshot.collections().get(name);
+    if (cached == null || cached.entry().view() != null) refresh();
     return take(name);
   }
 
@@ -50,6 +51,12 @@ final class Layouts {
   void refresh() {
     snapshot = catalog.latest(Deadlines.standard());
     List.copyOf(layouts.keySet()).forEach(this::take);
+  }
+
+  boolean areOutdated() {
+    Catalog.Snapshot latest = catalog.latest(Deadlines.standard());
+    return routings.values().stream()
+        .anyMatch(used -> !used.equals(Routing.of(latest.named(used.name()))));
   }
 
   Routing.All routings() {

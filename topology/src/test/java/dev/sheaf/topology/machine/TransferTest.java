@@ -3,8 +3,10 @@ package dev.sheaf.topology.machine;
 import static dev.sheaf.topology.machine.Rig.bson;
 import static dev.sheaf.topology.machine.Rig.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.Entries;
@@ -13,6 +15,7 @@ import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.CatalogCommand.CancelOperation;
 import dev.sheaf.topology.command.CatalogCommand.DropCollection;
 import dev.sheaf.topology.command.CopyCommand;
+import dev.sheaf.topology.command.SchemaCommand;
 import dev.sheaf.topology.command.WriteCommand;
 import dev.sheaf.topology.definition.Job;
 import dev.sheaf.topology.definition.Operation;
@@ -54,8 +57,9 @@ class TransferTest {
     cluster.create("orders", definition.toJson());
     reader = new SimulatedReader(cluster, "orders");
     cluster.add(reader);
-    for (int id = 0; id < DOCUMENTS; id++)
+    for (int id = 0; id < DOCUMENTS; id++) {
       latest.add(bson("{_id: %d, user: %d, n: 0}", id, id % 100));
+    }
     latest.forEach(reader::produce);
     settle();
   }
@@ -96,8 +100,9 @@ class TransferTest {
     counter.stop();
     settle();
 
-    for (int id = 0; id < COUNTED; id++)
+    for (int id = 0; id < COUNTED; id++) {
       latest.set(id, bson("{_id: %d, user: %d, n: %d}", id, id % 100, counter.acknowledged(id)));
+    }
     assertHoldsLatestAndNothingElse();
   }
 
@@ -113,8 +118,9 @@ class TransferTest {
   /** A move that waited may find that its chunks have gone elsewhere. */
   private void assertEndsWell(String id) {
     BsonDocument refusal = cluster.await(id).refusal();
-    if (refusal != null)
+    if (refusal != null) {
       assertThat(Refusal.fromBson(refusal).code()).isIn("operation_cancelled", "chunks_changed");
+    }
   }
 
   private void assertHoldsLatestAndNothingElse() {
@@ -243,6 +249,82 @@ class TransferTest {
   }
 
   @Test
+  void indexesThatDifferOnlyInOrderAreBothBuilt() {
+    start(5, "{}");
+    SimulatedLog catalog = cluster.log(Topics.CATALOG);
+    for (String key : List.of("{a: 1, b: 1}", "{b: 1, a: 1}")) {
+      catalog.append(
+          new CatalogCommand.Submit(key, new Job.Index("orders", json("{key: %s}", key))), null);
+    }
+    cluster.settle();
+
+    assertThat(cluster.collection("orders").queryable().indexes())
+        .extracting(IndexSpec::name)
+        .contains("a_1_b_1", "b_1_a_1");
+  }
+
+  @Test
+  void theIndexThatKeepsASuccessorUniqueCannotBeDropped() {
+    cluster = new Simulation(6);
+    cluster.create("users", "{indexes: [{key: {email: 1}, unique: true}]}");
+    cluster.submit(new Job.Reshard("users", json("{shardKey: {email: 1}}")));
+
+    assertThatThrownBy(cluster.decide(new CatalogCommand.DropIndex("users", "email_1"))::check)
+        .hasMessageContaining("Cancel that first");
+  }
+
+  @Test
+  void aViewThatMakesMuchOfLittleIsFedInBoundedStepsAndMovesWhole() {
+    cluster = new Simulation(7);
+    cluster.create("posts", "{}");
+    cluster.create(
+        "tags", "{shardKey: {tags: 1}, view: {of: 'posts', pipeline: [{$unwind: '$tags'}]}}");
+    cluster.settle();
+    List<byte[]> posts =
+        IntStream.range(0, 6)
+            .mapToObj(
+                id ->
+                    bson(
+                        "{_id: %d, text: '%s', tags: %s}",
+                        id, "x".repeat(50_000), IntStream.range(0, 100).boxed().toList()))
+            .toList();
+    cluster
+        .call(
+            0,
+            new WriteCommand.Insert(
+                WriteCommand.Target.of(cluster.collection("posts").layout(), 0), posts))
+        .check();
+    assertThat(cluster.log(0).committed(ViewBacklog.EXTENT, ViewBacklog.Extent.class)).isPresent();
+
+    KeyRange all = cluster.collection("tags").layout().chunks().chunks().get(0).keys();
+    assertThat(cluster.await(cluster.submit(new Job.Move("tags", List.of(all), 1, null))).state())
+        .isEqualTo(Operation.DONE);
+    cluster.settle();
+    assertThat(cluster.stored("tags").size()).isEqualTo(600);
+  }
+
+  @Test
+  void aMovingViewLearnsItsNewOwnersBeforeItsBaseTakesWritesAgain() {
+    cluster = new Simulation(8);
+    cluster.create("posts", "{}");
+    cluster.create("copies", "{view: {of: 'posts'}}");
+    cluster.settle();
+    List<String> released = new ArrayList<>();
+    cluster.damage(
+        command -> {
+          if (command instanceof SchemaCommand.Define define
+              && define.collection().transfer() != null
+              && define.collection().transfer().phase() == Phase.CLEAN) {
+            released.add(define.collection().name());
+          }
+          return command;
+        });
+
+    cluster.await(cluster.submit(new Job.MovePrimary(1, null)));
+    assertThat(released.stream().distinct()).containsExactly("copies", "posts");
+  }
+
+  @Test
   void aConflictingOperationWaitsItsTurnAndAnotherDoesNot() {
     start(4, "{shardKey: {_id: 1}}");
     cluster.create("other", "{}");
@@ -253,8 +335,9 @@ class TransferTest {
             new Job.Index("orders", json("{key: {user: 1}}")),
             new Job.Index("other", json("{key: {a: 1}}")));
     SimulatedLog catalog = cluster.log(Topics.CATALOG);
-    for (int at = 0; at < ids.size(); at++)
+    for (int at = 0; at < ids.size(); at++) {
       catalog.append(new CatalogCommand.Submit(ids.get(at), jobs.get(at)), null);
+    }
     catalog.run(Integer.MAX_VALUE / 2, false);
 
     assertThat(ids)

@@ -150,6 +150,8 @@ public final class Scatter {
   private Route route(Filter filter) {
     Route route = layout.route(filter);
     if (!route.targeted() && !policy.allowBroadcast()) {
+      // A reshard may just have made it targeted.
+      if (refreshChanges(List.of())) throw new Disrupted(List.of());
       throw Refusal.badRequest(
           "broadcast_refused",
           ("allowBroadcast is false, but the query must ask every shard: %s. Add the shard key to"
