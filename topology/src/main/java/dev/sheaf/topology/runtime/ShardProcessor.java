@@ -3,6 +3,7 @@ package dev.sheaf.topology.runtime;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.topology.command.Change;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.command.Commands;
@@ -94,6 +95,12 @@ final class ShardProcessor implements Processor<byte[], byte[], Object, byte[]> 
       context.forward(
           new Record<>(lineage, Records.encode(change), context.currentSystemTimeMs()),
           sinks.changes());
+    }
+
+    @Override
+    public void willWrite(CollectionLayout layout, byte[] key, byte @Nullable [] value) {
+      int shard = stores.shardOf(context.taskId());
+      stores.shared().active().traffic().writing(shard, layout, store.copy().state(), key, value);
     }
 
     @Override

@@ -1,0 +1,101 @@
+package dev.sheaf.api.instance;
+
+import static dev.sheaf.api.Json.json;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sheaf.api.Json;
+import dev.sheaf.api.Shared;
+import dev.sheaf.api.TestCluster;
+import dev.sheaf.api.TestCollection;
+import java.util.List;
+import java.util.Random;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(Shared.class)
+record AdviceTest(TestCluster cluster) {
+  private static final String BY_ID = "{'shardKey': {'_id': 'hashed'}}";
+
+  private TestCollection orders() {
+    Random random = new Random(1);
+    String order =
+        "{'_id': %d, 'user_id': %d, 'status': '%s', 'at': {'$date': {'$numberLong': '%d'}}, 'tags': %s}";
+    return cluster
+        .create(BY_ID)
+        .with(
+            3000,
+            n ->
+                order.formatted(
+                    n,
+                    random.nextInt(200),
+                    n % 4 == 0 ? "open" : "paid",
+                    1000L * n,
+                    n == 5 ? "[1]" : n));
+  }
+
+  @Test
+  void theDataTellsGoodKeysFromPoor() {
+    TestCollection orders = orders();
+    assertThat(analyze(orders, "{'user_id': 'hashed'}"))
+        .containsAllEntriesOf(
+            json(
+                "{verdict: 'good', cardinality: 200, monotonic: false, targetedReads: null, keyChanges: null}"));
+    assertThat(analyze(orders, "{'user_id': 1}"))
+        .containsAllEntriesOf(json("{verdict: 'good', monotonic: false}"));
+    assertThat(analyze(orders, "{'at': 'hashed'}"))
+        .containsAllEntriesOf(json("{verdict: 'good', monotonic: false}"));
+
+    BsonDocument status = analyze(orders, "{'status': 'hashed'}");
+    assertThat(status.getArray("mostCommon").get(0))
+        .isEqualTo(json("{key: {status: 'paid'}, share: 0.75}"));
+    assertThat(faultOf(status)).contains("only 2 distinct values");
+    assertThat(faultOf(analyze(orders, "{'at': 1}"))).contains("rises with time");
+    assertThat(faultOf(analyze(orders, "{'tags': 'hashed'}"))).contains("1 of the 3000", "array");
+    assertThat(analyze(orders, "{'usr_id': 1}").getArray("reasons").toString())
+        .contains("spelling");
+  }
+
+  @Test
+  void recentReadsAndUpdatesCountOnceEach() {
+    TestCollection orders = orders();
+    for (int n = 0; n < 60; n++) orders.count(n % 5 == 0 ? "{'_id': 1}" : "{'user_id': 1}");
+    orders
+        .post(
+            "/update",
+            "{'filter': {'_id': {'$lt': 30}}, 'update': {'$inc': {'user_id': 1}}, 'multi': true}")
+        .ok();
+
+    BsonDocument byUser = analyze(orders, "{'user_id': 'hashed'}");
+    assertThat(byUser).containsAllEntriesOf(json("{targetedReads: 0.8, keyChanges: 1.0}"));
+    assertThat(faultOf(byUser)).contains("100% of recent updates");
+    assertThat(faultOf(analyze(orders, "{'_id': 'hashed'}"))).contains("20% of recent reads");
+  }
+
+  @Test
+  void anEmptyCollectionAndABadKeyAreAnswered() {
+    TestCollection empty = cluster.create("{}");
+    assertThat(analyze(empty, "{'a': 1}"))
+        .containsAllEntriesOf(json("{cardinality: 0, mostCommon: []}"));
+    empty.post("/analyze", "{'shardKey': {'a': -1}}").problem(400);
+    empty.post("/analyze", "{}").problem(400);
+  }
+
+  @Test
+  void splitPointsCutTheCollectionEvenly() {
+    List<BsonDocument> points =
+        cluster.nodes().get(0).balance().advice().splitPoints(orders().name(), json("{_id: 1}"), 3);
+    assertThat(Json.numbers(points, "_id")).hasSize(2);
+    assertThat(Json.number(points.get(0), "_id")).isBetween(800, 1200);
+    assertThat(Json.number(points.get(1), "_id")).isBetween(1800, 2200);
+  }
+
+  private static BsonDocument analyze(TestCollection collection, String key) {
+    return collection.post("/analyze", "{'shardKey': " + key + "}").ok();
+  }
+
+  private static String faultOf(BsonDocument advice) {
+    assertThat(advice).containsAllEntriesOf(json("{verdict: 'poor'}"));
+    return advice.getArray("reasons").get(0).asString().getValue();
+  }
+}
