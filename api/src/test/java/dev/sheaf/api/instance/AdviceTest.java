@@ -7,7 +7,6 @@ import dev.sheaf.api.Json;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
-import java.util.List;
 import java.util.Random;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
@@ -82,12 +81,12 @@ record AdviceTest(TestCluster cluster) {
   }
 
   @Test
-  void splitPointsCutTheCollectionEvenly() {
-    List<BsonDocument> points =
-        cluster.nodes().get(0).balance().advice().splitPoints(orders().name(), json("{_id: 1}"), 3);
-    assertThat(Json.numbers(points, "_id")).hasSize(2);
-    assertThat(Json.number(points.get(0), "_id")).isBetween(800, 1200);
-    assertThat(Json.number(points.get(1), "_id")).isBetween(1800, 2200);
+  void aReshardToARangedKeyStartsWithEvenChunks() {
+    TestCollection orders = orders();
+    orders.post("/reshard?wait=true", "{'shardKey': {'at': 1}}").ok();
+    assertThat(Json.numbers(orders.get("/chunks").ok().getArray("chunks"), "documents"))
+        .hasSize(TestCluster.SHARDS)
+        .allMatch(documents -> documents > 400 && documents < 600);
   }
 
   private static BsonDocument analyze(TestCollection collection, String key) {

@@ -117,8 +117,9 @@ public final class PlacementAdmin {
   public BsonDocument undrain(String shard) {
     int id = shardNamed(shard);
     for (Operation operation : catalog.operations(Deadlines.standard())) {
-      if (operation.isRunning() && operation.job().equals(new Job.Drain(id)))
+      if (operation.isRunning() && operation.job().equals(new Job.Drain(id))) {
         operations.cancel(operation.id());
+      }
     }
     decide(new PlanCommand.Undrain(id));
     List<Integer> drained = catalog.plan(Deadlines.standard()).drained();
@@ -166,8 +167,9 @@ public final class PlacementAdmin {
   private static BsonArray itemsOf(BsonValue request, String example) {
     boolean isWrapped =
         request.isDocument() && request.asDocument().keySet().equals(Set.of("zones"));
-    if ((isWrapped ? request.asDocument().get("zones") : request) instanceof BsonArray items)
+    if ((isWrapped ? request.asDocument().get("zones") : request) instanceof BsonArray items) {
       return items;
+    }
     throw Refusal.badRequest(
         "wrong_type",
         "Expected an array such as %s, or [] for none, but got %s."

@@ -22,8 +22,9 @@ public record ZoneRange(String zone, BsonDocument min, BsonDocument max) {
   /** Refuses what cannot name a zone. */
   public static String nameOf(BsonValue value) {
     String name = value.isString() ? value.asString().getValue() : "";
-    if (!name.isEmpty() && name.length() <= MAX_NAME_LENGTH && name.equals(name.strip()))
+    if (!name.isEmpty() && name.length() <= MAX_NAME_LENGTH && name.equals(name.strip())) {
       return name;
+    }
     throw Refusal.badRequest(
         "invalid_zone",
         "%s cannot name a zone. Give a string of 1 to %d characters, with no space at either end."

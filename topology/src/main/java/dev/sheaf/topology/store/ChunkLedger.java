@@ -46,9 +46,11 @@ final class ChunkLedger {
     int high = gauges.size() - 1;
     while (low < high) {
       int middle = (low + high + 1) >>> 1;
-      if (Arrays.compareUnsigned(gauges.get(middle).storedKeys.from(), storedKey) <= 0)
+      if (Arrays.compareUnsigned(gauges.get(middle).storedKeys.from(), storedKey) <= 0) {
         low = middle;
-      else high = middle - 1;
+      } else {
+        high = middle - 1;
+      }
     }
     return low;
   }
