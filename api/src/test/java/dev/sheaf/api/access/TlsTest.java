@@ -52,8 +52,7 @@ class TlsTest {
   }
 
   private BsonDocument workUntilReleased(Exchange in) {
-    Deadline deadline = Deadline.never();
-    in.cancelOnHangUp(deadline);
+    Deadline deadline = in.presence();
     working.incrementAndGet();
     await().until(() -> released || deadline.passed());
     working.decrementAndGet();

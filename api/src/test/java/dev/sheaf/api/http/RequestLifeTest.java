@@ -67,8 +67,7 @@ class RequestLifeTest {
   }
 
   private BsonDocument workUntilReleased(Exchange in) {
-    Deadline deadline = Deadline.never();
-    in.cancelOnHangUp(deadline);
+    Deadline deadline = in.presence();
     working.incrementAndGet();
     await().until(() -> released || deadline.passed());
     working.decrementAndGet();
