@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.topology.kafka.Topics;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -74,7 +75,11 @@ class FailoverTest {
     for (int round = 1; round <= 3; round++) {
       String add = "{'filter': {}, 'update': {'$inc': {'n': 1000, 'v': 1}}, 'multi': true}";
       String token =
-          troubled.writes().update(users.name(), json(add), null).getString("token").getValue();
+          troubled
+              .writes()
+              .update(users.name(), json(add), null, Caller.PATIENT)
+              .getString("token")
+              .getValue();
       String options = "'consistency': 'available', 'after': '%s'".formatted(token);
 
       BsonDocument byIndex = count(steady, "{'n': {'$gte': %d}}".formatted(1000 * round), options);
@@ -130,7 +135,8 @@ class FailoverTest {
         .update(
             users.name(),
             json("{'filter': {}, 'update': {'$set': {'v': 1}}, 'multi': true}"),
-            null);
+            null,
+            Caller.PATIENT);
     assertThatThrownBy(() -> count(troubled, "{'v': 1}", "'timeoutMs': 200"))
         .isInstanceOf(Refusal.class);
     heal();

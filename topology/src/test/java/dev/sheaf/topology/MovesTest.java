@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.topology.definition.Job;
@@ -126,7 +127,7 @@ class MovesTest {
     orders.insert("{'_id': 1, 'user': 1}");
     BsonDocument request = json("{'filter': {'user': 1}, 'update': {'$inc': {'n': 1}}}");
     Supplier<BsonDocument> add =
-        () -> cluster.node().writes().update(orders.name(), request, "add once");
+        () -> cluster.node().writes().update(orders.name(), request, "add once", Caller.PATIENT);
     BsonDocument first = add.get();
 
     moveAll(orders, 3);

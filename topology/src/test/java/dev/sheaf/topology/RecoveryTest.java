@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.sheaf.engine.limit.Caller;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -58,7 +59,7 @@ class RecoveryTest {
               int rounds = 0;
               while (!done.get()) {
                 for (int n = 0; n < 30; n++) events.produce(n % 3, null, "{'user': " + n + "}");
-                steady.writes().update(counters.name(), addOne, null);
+                steady.writes().update(counters.name(), addOne, null, Caller.PATIENT);
                 BsonDocument current = json("{'filter': {'n': %d}}", ++rounds);
                 assertThat(text(steady.queries().count(counters.name(), current, deadline -> {})))
                     .contains("'count':40,");

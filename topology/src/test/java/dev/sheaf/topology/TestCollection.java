@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.json.JsonBatch;
 import dev.sheaf.engine.json.JsonWriter;
+import dev.sheaf.engine.limit.Caller;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
@@ -34,11 +35,11 @@ record TestCollection(TestCluster cluster, String name) {
   }
 
   BsonDocument update(String request) {
-    return cluster.node().writes().update(name, json(request), null);
+    return cluster.node().writes().update(name, json(request), null, Caller.PATIENT);
   }
 
   BsonDocument delete(String request) {
-    return cluster.node().writes().delete(name, json(request), null);
+    return cluster.node().writes().delete(name, json(request), null, Caller.PATIENT);
   }
 
   long count(String filter) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -61,6 +62,20 @@ class WritesTest {
   }
 
   @Test
+  void aMultiWriteTakesNoFurtherStepOnceItsClientHasGone() {
+    TestCollection all = cluster.create("{}");
+    all.insert(numbered(4500, "{'_id': #}"));
+    BsonDocument request = BsonDocument.parse("{'filter': {}, 'multi': true}");
+
+    Refusal gone =
+        refusalOf(
+            () -> cluster.node().writes().delete(all.name(), request, null, Deadline::cancel));
+
+    assertThat(gone.kind()).isEqualTo(Refusal.Kind.DEADLINE);
+    assertThat(all.count("{}")).isBetween(1L, 4499L);
+  }
+
+  @Test
   void racingDeletesWithoutTheKeyEachTakeOneDocument() throws Exception {
     TestCollection jobs = cluster.create(BY_USER);
     jobs.insert(numbered(30, "{'user': #}"));
@@ -86,9 +101,10 @@ class WritesTest {
     List<Function<String, BsonDocument>> writes =
         List.of(
             key -> jobs.insert(numbered(10, "{'user': #}"), key),
-            key -> cluster.node().writes().update(name, addToAll, key),
-            key -> cluster.node().writes().delete(name, json("{'filter': {}}"), key),
-            key -> cluster.node().writes().update(name, upsert, key),
+            key -> cluster.node().writes().update(name, addToAll, key, Caller.PATIENT),
+            key ->
+                cluster.node().writes().delete(name, json("{'filter': {}}"), key, Caller.PATIENT),
+            key -> cluster.node().writes().update(name, upsert, key, Caller.PATIENT),
             key -> cluster.node().writes().transact(transaction, key));
 
     for (Function<String, BsonDocument> write : writes) {

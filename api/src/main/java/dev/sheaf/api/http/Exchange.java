@@ -106,14 +106,11 @@ public final class Exchange implements Caller, AutoCloseable {
     return accept != null && accept.contains(NDJSON);
   }
 
-  public void cancelOnHangUp(Deadline work) {
-    watched.add(work);
-    shared.hangUps().watch(work, request);
-  }
-
+  /** Cancels the work if the client hangs up. */
   @Override
   public void started(Deadline work) {
-    cancelOnHangUp(work);
+    watched.add(work);
+    shared.hangUps().watch(work, request);
   }
 
   @Override

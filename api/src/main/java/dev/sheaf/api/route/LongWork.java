@@ -4,7 +4,6 @@ import static dev.sheaf.api.access.Role.ADMIN;
 
 import dev.sheaf.api.http.Exchange;
 import dev.sheaf.api.http.Route;
-import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.Node;
 import java.io.IOException;
 import java.util.function.Function;
@@ -35,9 +34,7 @@ final class LongWork {
     boolean waits = in.query().flag("wait");
     String operation = start.apply(in);
     if (waits) {
-      Deadline patience = Deadline.never();
-      in.cancelOnHangUp(patience);
-      in.answer(node.operations().await(operation, patience));
+      in.answer(node.operations().await(operation, in.presence()));
     } else {
       in.setHeader("Location", OPERATIONS + operation);
       in.answer(HttpStatus.ACCEPTED_202, new BsonDocument("operation", new BsonString(operation)));

@@ -24,11 +24,11 @@ final class WriteRoutes {
         write(
             COLLECTION + "/update",
             "Update or replace documents",
-            in -> node.writes().update(in.collection(), in.body(), in.idempotencyKey())),
+            in -> node.writes().update(in.collection(), in.body(), in.idempotencyKey(), in)),
         write(
             COLLECTION + "/delete",
             "Delete documents",
-            in -> node.writes().delete(in.collection(), in.body(), in.idempotencyKey())),
+            in -> node.writes().delete(in.collection(), in.body(), in.idempotencyKey(), in)),
         write(
             "/v1/transactions",
             "Make several writes on one shard, all or none",

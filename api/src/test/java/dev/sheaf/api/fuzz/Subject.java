@@ -43,11 +43,12 @@ final class Subject {
   }
 
   /** Checks that it is not a server's error, and that every shard still works afterwards. */
-  Reply tryOut(String route, String body) {
+  Reply tryOut(String route, String request) {
+    String body = request.replace("NAME", collection.name());
     if (route.equals("create")) return tryDefinition(body);
     Reply reply =
         route.equals("transaction")
-            ? send("POST", "/v1/transactions", body.replace("NAME", collection.name()))
+            ? send("POST", "/v1/transactions", body)
             : send("POST", collection.path() + "/" + route, body);
     if (WRITES.contains(route)) {
       send("POST", collection.path() + "/find", "").ok();

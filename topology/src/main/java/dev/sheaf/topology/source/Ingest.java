@@ -1,6 +1,7 @@
 package dev.sheaf.topology.source;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
@@ -52,11 +53,16 @@ public final class Ingest {
     this.readers = readers;
   }
 
-  /** Returns once what was in the source, or the given records, can be queried. */
   public BsonDocument sync(String name, BsonDocument request) {
+    return sync(name, request, Caller.PATIENT);
+  }
+
+  /** Returns once what was in the source, or the given records, can be queried. */
+  public BsonDocument sync(String name, BsonDocument request, Caller caller) {
     Members asked = Members.of("a sync request", request, "offsets", "timeoutMs");
     long millis = asked.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(Deadline.DEFAULT_MILLIS);
     Deadline deadline = Deadlines.in(millis);
+    caller.started(deadline);
     Optional<BsonDocument> offsets = asked.document("offsets");
     CollectionEntry collection = catalog.current(name, deadline).entry();
     Optional<TopicDescription> topic = topicOf(collection, deadline);

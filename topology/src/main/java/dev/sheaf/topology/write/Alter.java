@@ -2,13 +2,14 @@ package dev.sheaf.topology.write;
 
 import dev.sheaf.engine.gather.QueryEngine;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.command.WriteCommand.Modification;
 import dev.sheaf.topology.command.WriteCommand.Modified;
 import java.util.List;
 import org.bson.BsonDocument;
 
 /** An update or a delete, which follows its documents wherever they move meanwhile. */
-record Alter(Alteration alteration, QueryEngine queries) implements Write {
+record Alter(Alteration alteration, QueryEngine queries, Deadline wanted) implements Write {
   @Override
   public int idsNeeded() {
     return alteration.idsNeeded();
@@ -17,7 +18,7 @@ record Alter(Alteration alteration, QueryEngine queries) implements Write {
   @Override
   public BsonDocument carryOut(Errand errand) {
     Modification modification = alteration.stampedBy(errand);
-    Sweep sweep = new Sweep(alteration, modification, errand);
+    Sweep sweep = new Sweep(alteration, modification, errand, wanted);
     Modified done =
         errand.rerouting(
             () -> {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.value.Key;
@@ -27,11 +28,13 @@ import org.jspecify.annotations.Nullable;
 final class Sweep {
   private final Alteration alteration;
   private final Errand errand;
+  private final Deadline wanted;
   private final Map<Integer, Swept> swept = new TreeMap<>();
   private Modification modification;
   private Modified total = Modified.NOTHING;
 
-  Sweep(Alteration alteration, Modification modification, Errand errand) {
+  Sweep(Alteration alteration, Modification modification, Errand errand, Deadline wanted) {
+    this.wanted = wanted;
     this.alteration = alteration;
     this.modification = modification;
     this.errand = errand;
@@ -58,6 +61,8 @@ final class Sweep {
       }
       // With the counts, since what was done before a refusal stays done.
       if (!refusals.isEmpty()) throw refusals.get(0).with(alteration.answerFor(total));
+      // No further step for a client that has hung up.
+      if (!steps.isEmpty()) wanted.check();
     }
     return total;
   }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sheaf.engine.gather.QueryEngine;
 import dev.sheaf.engine.json.Parsed;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.Commander;
@@ -51,18 +52,24 @@ public final class Writes {
                 Stream.of(label("insert", collection)), documents.stream().map(Writes::bytesOf)));
   }
 
-  public BsonDocument update(String collection, BsonDocument request, @Nullable String key) {
+  public BsonDocument update(
+      String collection, BsonDocument request, @Nullable String key, Caller caller) {
     return run(
         layouts ->
             new Alter(
-                Alteration.update(layouts.apply(collection), request, maxDocumentBytes), queries),
+                Alteration.update(layouts.apply(collection), request, maxDocumentBytes),
+                queries,
+                caller.presence()),
         key,
         () -> Stream.of(label("update", collection), Documents.bytesOf(request)));
   }
 
-  public BsonDocument delete(String collection, BsonDocument request, @Nullable String key) {
+  public BsonDocument delete(
+      String collection, BsonDocument request, @Nullable String key, Caller caller) {
     return run(
-        layouts -> new Alter(Alteration.delete(layouts.apply(collection), request), queries),
+        layouts ->
+            new Alter(
+                Alteration.delete(layouts.apply(collection), request), queries, caller.presence()),
         key,
         () -> Stream.of(label("delete", collection), Documents.bytesOf(request)));
   }
