@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -154,6 +155,22 @@ public final class Brokers implements AutoCloseable {
     } catch (ExecutionException failure) {
       if (expected.isInstance(failure.getCause())) return otherwise;
       throw unavailable(failure);
+    }
+  }
+
+  /** As {@link #await}, but the call is made again after one kind of failure, which passes. */
+  public static <T> T awaitDespite(
+      Supplier<? extends Future<T>> call,
+      Class<? extends KafkaException> passing,
+      Deadline deadline) {
+    Pause pause = new Pause();
+    while (true) {
+      try {
+        return outcome(call.get(), deadline);
+      } catch (ExecutionException failure) {
+        boolean again = passing.isInstance(failure.getCause()) && pause.within(deadline);
+        if (!again) throw unavailable(failure);
+      }
     }
   }
 

@@ -5,13 +5,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /**
  * Creates the cluster's topics, and gives them more partitions.
@@ -108,14 +113,36 @@ public final class ClusterTopics {
     all.put("min.insync.replicas", String.valueOf(traits.minInSync()));
     all.put("unclean.leader.election.enable", "false");
     NewTopic topic = new NewTopic(name, partitions, traits.replicas()).configs(all);
-    KafkaFuture<Void> created = brokers.admin().createTopics(List.of(topic)).all();
-    Brokers.awaitOr(created.thenApply(done -> true), TopicExistsException.class, false, deadline);
+    // At a first start, some brokers may not have registered yet.
+    Brokers.awaitDespite(
+        () -> createUnlessExists(topic), InvalidReplicationFactorException.class, deadline);
+  }
+
+  private Future<Boolean> createUnlessExists(NewTopic topic) {
+    return brokers
+        .admin()
+        .createTopics(List.of(topic))
+        .all()
+        .toCompletionStage()
+        .handle(
+            (done, failure) -> {
+              Throwable cause =
+                  failure instanceof CompletionException ? failure.getCause() : failure;
+              if (cause == null || cause instanceof TopicExistsException) return cause == null;
+              throw new CompletionException(cause);
+            })
+        .toCompletableFuture();
   }
 
   private TopicDescription awaitLeaders(String name, int partitions, Deadline deadline) {
     TopicDescription topic = awaitTopic(name, partitions, deadline);
     // Only leaders answer this. A burst sent before they are ready can stall a producer.
-    brokers.offsets(Brokers.partitionsOf(topic), OffsetSpec.latest(), deadline);
+    Map<TopicPartition, OffsetSpec> all = new HashMap<>();
+    Brokers.partitionsOf(topic).forEach(partition -> all.put(partition, OffsetSpec.latest()));
+    Brokers.awaitDespite(
+        () -> brokers.admin().listOffsets(all).all(),
+        UnknownTopicOrPartitionException.class,
+        deadline);
     return topic;
   }
 
