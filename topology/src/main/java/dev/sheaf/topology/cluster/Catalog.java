@@ -30,13 +30,13 @@ import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -161,9 +161,14 @@ public final class Catalog implements AutoCloseable {
   }
 
   private void awaitPosition(ListOffsetsOptions which, Deadline deadline) {
-    ListOffsetsResult ends =
-        brokers.admin().listOffsets(Map.of(changelog, OffsetSpec.latest()), which);
-    long end = Brokers.await(ends.partitionResult(changelog), deadline).offset();
+    Map<TopicPartition, OffsetSpec> asked = Map.of(changelog, OffsetSpec.latest());
+    // Just after a cluster's first start, not every broker knows the topic.
+    long end =
+        Brokers.awaitDespite(
+                () -> brokers.admin().listOffsets(asked, which).partitionResult(changelog),
+                UnknownTopicOrPartitionException.class,
+                deadline)
+            .offset();
     Pause pause = new Pause();
     while (position < end) {
       UnreadableFormat newer = stuckAt;
