@@ -56,7 +56,6 @@ final class ViewRows {
         view.id(),
         new ViewCounts(update.rows().size(), update.skipped(), reason.orElse(null)),
         ViewCounts::plus);
-    flush();
     return update.rows();
   }
 

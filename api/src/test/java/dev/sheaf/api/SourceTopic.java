@@ -1,0 +1,33 @@
+package dev.sheaf.api;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.jspecify.annotations.Nullable;
+
+/** A topic that a test feeds as any producer would. */
+public record SourceTopic(TestBroker broker, String name) {
+  public SourceTopic create() throws Exception {
+    try (Admin admin = Admin.create(new HashMap<String, Object>(broker.clients()))) {
+      admin.createTopics(List.of(new NewTopic(name, 1, (short) 1))).all().get();
+    }
+    return this;
+  }
+
+  /** Values are written with single quotes, and null is a tombstone. */
+  public SourceTopic send(String key, @Nullable String value) throws Exception {
+    Map<String, Object> settings = new HashMap<>(broker.clients());
+    try (var producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      producer
+          .send(new ProducerRecord<>(name, key, value == null ? null : value.replace('\'', '"')))
+          .get();
+    }
+    return this;
+  }
+}
