@@ -33,7 +33,7 @@ final class CollectionRoutes {
             COLLECTION + "/sync",
             READ,
             "Wait until what its source or its base holds can be queried",
-            in -> node.views().sync(in.collection(), in.body())),
+            in -> node.views().sync(in.collection(), in.body(), in)),
         Route.json(
             GET,
             COLLECTION + "/rejected",

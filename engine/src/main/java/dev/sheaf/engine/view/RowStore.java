@@ -3,6 +3,7 @@ package dev.sheaf.engine.view;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.layout.IndexEntries;
+import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.store.KeyWriter;
 import dev.sheaf.engine.value.KeyBuilder;
@@ -15,20 +16,23 @@ import org.jspecify.annotations.Nullable;
  * row's with another first byte and any ending, so a chunk's notes are one range as its rows are.
  *
  * <p>A row that an index cannot hold would be found by some queries and not by others. It is
- * <i>withheld</i>: kept as the note with no ending.
+ * <i>withheld</i>: kept in a third space until {@link #readmit} finds that it fits.
  */
 public final class RowStore {
+  /** The first bytes of the keys of notes and of withheld rows. */
+  public record Spaces(byte notes, byte withheld) {}
+
   private final CollectionLayout layout;
-  private final byte noteSpace;
+  private final Spaces spaces;
   private final KeyValues values;
   private final KeyWriter writer;
   private long withheld;
   private @Nullable Refusal reason;
 
   /** What {@code writer} takes must show in {@code values} at once. */
-  public RowStore(CollectionLayout layout, byte noteSpace, KeyValues values, KeyWriter writer) {
+  public RowStore(CollectionLayout layout, Spaces spaces, KeyValues values, KeyWriter writer) {
     this.layout = layout;
-    this.noteSpace = noteSpace;
+    this.spaces = spaces;
     this.values = values;
     this.writer = writer;
   }
@@ -43,9 +47,14 @@ public final class RowStore {
     return Optional.ofNullable(reason);
   }
 
+  /** Stores a withheld row again, as the indexes that there are now allow. */
+  public void readmit(byte[] withheldKey, byte[] row) {
+    putRow(in(KeySpace.DOCUMENTS.start(layout.id())[0], withheldKey).build(), row);
+  }
+
   byte @Nullable [] row(byte[] key) {
     byte[] row = values.get(key);
-    return row != null ? row : values.get(noteKey(key).build());
+    return row != null ? row : values.get(withheldKey(key));
   }
 
   void putRow(byte[] key, byte[] row) {
@@ -54,7 +63,7 @@ public final class RowStore {
       layout.indexes().forEach(index -> IndexEntries.checkIndexable(layout, index, row));
     } catch (Refusal cannotIndex) {
       if (values.get(key) != null) writer.delete(key);
-      writer.put(noteKey(key).build(), row);
+      writer.put(withheldKey(key), row);
       withheld++;
       reason = cannotIndex;
       return;
@@ -67,15 +76,23 @@ public final class RowStore {
   }
 
   private boolean release(byte[] key) {
-    byte[] note = noteKey(key).build();
-    if (values.get(note) == null) return false;
-    writer.delete(note);
+    byte[] aside = withheldKey(key);
+    if (values.get(aside) == null) return false;
+    writer.delete(aside);
     withheld--;
     return true;
   }
 
   KeyBuilder noteKey(byte[] rowKey) {
-    return new KeyBuilder().put(noteSpace).bytes(rowKey, 1, rowKey.length);
+    return in(spaces.notes(), rowKey);
+  }
+
+  private byte[] withheldKey(byte[] rowKey) {
+    return in(spaces.withheld(), rowKey).build();
+  }
+
+  private static KeyBuilder in(byte space, byte[] key) {
+    return new KeyBuilder().put(space).bytes(key, 1, key.length);
   }
 
   KeyValues notes() {

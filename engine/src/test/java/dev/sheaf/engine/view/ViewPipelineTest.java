@@ -34,6 +34,10 @@ class ViewPipelineTest {
           {} | [{$group: {_id: 1, all: {$push: '$a'}}}] | $push, in the field 'all'
           {} | [{$set: {at: '$$NOW'}}] | NOW
           {} | [{$set: {r: {$rand: {}}}}] | $rand
+          {} | [{$match: {a: {$regex: '^(ab?)*$'}}}] | repeats a group
+          {} | [{$match: {a: {$in: [/(a.?){2,}/]}}}] | repeats a group
+          {} | [{$set: {a: {$regexFind: {input: '$a', regex: '(a?) +', options: 'x'}}}}] | repeats a group
+          {} | [{$set: {a: {$regexMatch: {input: '$a', regex: '$b'}}}}] | constant
           {shardKey: {n: 1}} | [{$group: {_id: '$a', n: {$sum: 1}}}] | sharded on 'n'
           {timePartition: {field: 'at', every: 'day', retain: 'P9D'}} | [] | 'retain'
           {shardKey: {a: 1}, unique: true} | [] | unique
@@ -43,6 +47,13 @@ class ViewPipelineTest {
     assertThatThrownBy(() -> new TestView(definition, stages))
         .isInstanceOf(Refusal.class)
         .hasMessageContaining(named);
+  }
+
+  @Test
+  void aPatternThatNeedsLittleStackIsTaken() {
+    TestView view = new TestView("{}", "[{$match: {a: /^[()+]+\\)*(x.){2}.*$/}}]");
+    view.insert("{a: '()xyxy%s'}".formatted("z".repeat(100_000)), "{a: 'xy'}");
+    assertThat(view.rows()).hasSize(1);
   }
 
   @Test

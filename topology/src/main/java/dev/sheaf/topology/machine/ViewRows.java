@@ -4,18 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeyWriter;
 import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.engine.value.Key;
 import dev.sheaf.engine.view.RowChange;
 import dev.sheaf.engine.view.RowStore;
 import dev.sheaf.engine.view.ViewPipeline;
 import dev.sheaf.engine.view.ViewUpdate;
+import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Fields;
 import dev.sheaf.topology.definition.ViewCounts;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * A shard's part in views: it turns a base's changes into rows, and stores the rows that it owns.
  */
 final class ViewRows {
-  private static final byte NOTES = Space.GROUP.key().build()[0];
+  private static final RowStore.Spaces SPACES =
+      new RowStore.Spaces(Space.GROUP.key().build()[0], (byte) '#');
 
   private final State state;
 
@@ -67,10 +72,46 @@ final class ViewRows {
 
   /** What {@code out} takes must show in the state at once. */
   void apply(Held view, List<RowChange> rows, KeyWriter out) {
-    RowStore store = new RowStore(view.layout(), NOTES, state, out);
+    RowStore store = new RowStore(view.layout(), SPACES, state, out);
     pipelineOf(view).apply(rows, store);
-    String reason = store.reason().map(Refusal::detail).orElse(null);
-    count(view.id(), new ViewCounts(-rows.size(), store.withheld(), reason));
+    count(view.id(), countsOf(store, rows.size()));
+  }
+
+  /** Whether a view's new entry may have room for rows that an index could not hold. */
+  static boolean mayReadmit(CollectionEntry old, CollectionEntry now) {
+    return now.view() != null
+        && (old.transfer() != null
+            || now.layout().indexes().size() < old.layout().indexes().size());
+  }
+
+  /**
+   * Tries some withheld rows again, and gives where the next step starts, or null after the last.
+   * It gives way to a move, after which it is started anew.
+   */
+  byte @Nullable [] readmit(Held view, byte[] from) {
+    if (view.entry().transfer() != null) return null;
+    Map<Key, byte[]> withheld = new LinkedHashMap<>();
+    Steps.Step step =
+        Steps.over(
+            state,
+            KeyRanges.of(
+                dev.sheaf.engine.route.KeyRange.startingWith(
+                    new dev.sheaf.engine.value.KeyBuilder()
+                        .put('#')
+                        .unsigned(view.id(), 4)
+                        .build())),
+            from,
+            Steps.LOCAL,
+            (key, row) -> withheld.put(new Key(key), row));
+    RowStore store = new RowStore(view.layout(), SPACES, state, state);
+    withheld.forEach((key, row) -> store.readmit(key.bytes(), row));
+    count(view.id(), countsOf(store, 0));
+    return step.next();
+  }
+
+  private static ViewCounts countsOf(RowStore store, int applied) {
+    return new ViewCounts(
+        -applied, store.withheld(), store.reason().map(Refusal::detail).orElse(null));
   }
 
   private ViewPipeline pipelineOf(Held view) {

@@ -1,6 +1,7 @@
 package dev.sheaf.topology.view;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.cluster.Catalog;
@@ -41,15 +42,16 @@ public final class Views {
   }
 
   /** Syncs a view with its base and that with its source, or any other collection with its own. */
-  public BsonDocument sync(String name, BsonDocument request) {
+  public BsonDocument sync(String name, BsonDocument request, Caller caller) {
     Members asked = Members.of("a sync request", request, "offsets", "timeoutMs");
     Deadline deadline =
         Deadlines.in(
             asked.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(Deadline.DEFAULT_MILLIS));
+    caller.started(deadline);
     Held collection = catalog.current(name, deadline);
     ViewSpec view = collection.entry().view();
-    if (view == null) return ingest.sync(name, request);
-    ingest.sync(view.of(), request);
+    if (view == null) return ingest.sync(name, request, caller);
+    ingest.sync(view.of(), request, caller);
     Filled.await(catalog, collection, deadline);
     List<Integer> shards = catalog.plan(deadline).allShards();
     commander.markEnds(shards, deadline).forEach(end -> awaitBacklog(end, deadline));
