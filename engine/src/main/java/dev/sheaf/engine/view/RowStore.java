@@ -3,6 +3,8 @@ package dev.sheaf.engine.view;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.layout.IndexEntries;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.store.KeyWriter;
@@ -19,20 +21,20 @@ import org.jspecify.annotations.Nullable;
  * <i>withheld</i>: kept in a third space until {@link #readmit} finds that it fits.
  */
 public final class RowStore {
-  /** The first bytes of the keys of notes and of withheld rows. */
-  public record Spaces(byte notes, byte withheld) {}
+  /** The first byte of a withheld row's key. */
+  public static final char WITHHELD = '#';
 
   private final CollectionLayout layout;
-  private final Spaces spaces;
+  private final byte noteSpace;
   private final KeyValues values;
   private final KeyWriter writer;
   private long withheld;
   private @Nullable Refusal reason;
 
   /** What {@code writer} takes must show in {@code values} at once. */
-  public RowStore(CollectionLayout layout, Spaces spaces, KeyValues values, KeyWriter writer) {
+  public RowStore(CollectionLayout layout, byte noteSpace, KeyValues values, KeyWriter writer) {
     this.layout = layout;
-    this.spaces = spaces;
+    this.noteSpace = noteSpace;
     this.values = values;
     this.writer = writer;
   }
@@ -50,6 +52,11 @@ public final class RowStore {
   /** Stores a withheld row again, as the indexes that there are now allow. */
   public void readmit(byte[] withheldKey, byte[] row) {
     putRow(in(KeySpace.DOCUMENTS.start(layout.id())[0], withheldKey).build(), row);
+  }
+
+  public static KeyRanges withheldKeys(int view) {
+    return KeyRanges.of(
+        KeyRange.startingWith(in(WITHHELD, KeySpace.DOCUMENTS.start(view)).build()));
   }
 
   byte @Nullable [] row(byte[] key) {
@@ -84,14 +91,14 @@ public final class RowStore {
   }
 
   KeyBuilder noteKey(byte[] rowKey) {
-    return in(spaces.notes(), rowKey);
+    return in(noteSpace, rowKey);
   }
 
   private byte[] withheldKey(byte[] rowKey) {
-    return in(spaces.withheld(), rowKey).build();
+    return in(WITHHELD, rowKey).build();
   }
 
-  private static KeyBuilder in(byte space, byte[] key) {
+  private static KeyBuilder in(int space, byte[] key) {
     return new KeyBuilder().put(space).bytes(key, 1, key.length);
   }
 

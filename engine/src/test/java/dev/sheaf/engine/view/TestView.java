@@ -66,7 +66,7 @@ final class TestView {
 
   private int change(@Nullable BsonDocument old, @Nullable BsonDocument now) {
     ViewUpdate update = new ViewUpdate(pipeline, layout, bytesOf(old), bytesOf(now));
-    RowStore rows = new RowStore(layout, new RowStore.Spaces((byte) 'G', (byte) 'W'), store, store);
+    RowStore rows = new RowStore(layout, (byte) 'G', store, store);
     pipeline.apply(update.rows(), rows);
     skipped += update.skipped();
     withheld += rows.withheld();

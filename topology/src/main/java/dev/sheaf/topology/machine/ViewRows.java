@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
-import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeyWriter;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Key;
@@ -30,8 +29,7 @@ import org.jspecify.annotations.Nullable;
  * A shard's part in views: it turns a base's changes into rows, and stores the rows that it owns.
  */
 final class ViewRows {
-  private static final RowStore.Spaces SPACES =
-      new RowStore.Spaces(Space.GROUP.key().build()[0], (byte) '#');
+  private static final byte NOTES = Space.GROUP.key().build()[0];
 
   private final State state;
 
@@ -72,7 +70,7 @@ final class ViewRows {
 
   /** What {@code out} takes must show in the state at once. */
   void apply(Held view, List<RowChange> rows, KeyWriter out) {
-    RowStore store = new RowStore(view.layout(), SPACES, state, out);
+    RowStore store = new RowStore(view.layout(), NOTES, state, out);
     pipelineOf(view).apply(rows, store);
     count(view.id(), countsOf(store, rows.size()));
   }
@@ -94,16 +92,11 @@ final class ViewRows {
     Steps.Step step =
         Steps.over(
             state,
-            KeyRanges.of(
-                dev.sheaf.engine.route.KeyRange.startingWith(
-                    new dev.sheaf.engine.value.KeyBuilder()
-                        .put('#')
-                        .unsigned(view.id(), 4)
-                        .build())),
+            RowStore.withheldKeys(view.id()),
             from,
             Steps.LOCAL,
             (key, row) -> withheld.put(new Key(key), row));
-    RowStore store = new RowStore(view.layout(), SPACES, state, state);
+    RowStore store = new RowStore(view.layout(), NOTES, state, state);
     withheld.forEach((key, row) -> store.readmit(key.bytes(), row));
     count(view.id(), countsOf(store, 0));
     return step.next();
