@@ -46,14 +46,16 @@ class FormatsTest {
     List<String> lines = new ArrayList<>();
     for (Class<?> type : TYPES) {
       if (type.isEnum()) {
-        for (Object each : type.getEnumConstants())
+        for (Object each : type.getEnumConstants()) {
           lines.add(nameOf(type) + "." + ((Enum<?>) each).name());
+        }
       } else {
         lines.add(nameOf(type) + " " + encode(StoredTypes.sampleOf(type)));
       }
     }
-    for (Space each : Space.values())
+    for (Space each : Space.values()) {
       lines.add("Space." + each + " " + HEX.formatHex(each.key().build()));
+    }
     return lines.stream().sorted().toList();
   }
 

@@ -67,16 +67,18 @@ final class StoredTypes {
     } else if (known.isSealed()) {
       for (Class<?> each : known.getPermittedSubclasses()) collect(each, found);
     } else if (known.isRecord() && found.add(known)) {
-      for (RecordComponent each : known.getRecordComponents())
+      for (RecordComponent each : known.getRecordComponents()) {
         collect(each.getGenericType(), found);
+      }
     }
   }
 
   /** No component is null, so that each shows in the bytes. */
   static Object sampleOf(Type type) {
     if (SIMPLE.containsKey(type)) return SIMPLE.get(type);
-    if (type instanceof ParameterizedType list)
+    if (type instanceof ParameterizedType list) {
       return List.of(sampleOf(list.getActualTypeArguments()[0]));
+    }
     Class<?> known = (Class<?>) type;
     if (known.isEnum()) return known.getEnumConstants()[0];
     if (known.isSealed()) return sampleOf(known.getPermittedSubclasses()[0]);

@@ -39,8 +39,9 @@ final class SteadyPatterns {
   static void check(BsonValue spec) {
     if (spec instanceof BsonRegularExpression regex) checkPattern(regex.getPattern());
     if (spec instanceof BsonArray items) items.forEach(SteadyPatterns::check);
-    if (spec instanceof BsonDocument members)
+    if (spec instanceof BsonDocument members) {
       Documents.forEach(members, SteadyPatterns::checkMember);
+    }
   }
 
   private static void checkMember(String name, BsonValue value) {

@@ -170,8 +170,9 @@ final class ClientWrites {
       if (held == null || held.layout().chunks().epochOf(shard) != target.epoch()) {
         throw Target.outdated();
       }
-      if (!held.entry().isWritableOn(shard) || edits.backlog().holdsUp(held))
+      if (!held.entry().isWritableOn(shard) || edits.backlog().holdsUp(held)) {
         throw Outcome.deferral();
+      }
       return held;
     }
   }

@@ -95,9 +95,11 @@ public final class Outflow {
             || move.keys().contains(Arrays.copyOfRange(key, KeySpace.PREFIX_BYTES, key.length));
     if (!isCopied || !sendingOf(collection).hasPassed(key)) return;
     Held into = state.collection(requireNonNull(transfer.into()));
-    if (into != null && move == null && into.entry().view() != null)
+    if (into != null && move == null && into.entry().view() != null) {
       feed(List.of(into.id()), old, now);
-    else copy(collection, transfer, key, old, now);
+    } else {
+      copy(collection, transfer, key, old, now);
+    }
   }
 
   private void feed(List<Integer> followers, byte @Nullable [] old, byte @Nullable [] now) {

@@ -67,8 +67,9 @@ final class SourceDocuments {
       byte[] document = change.document();
       if (document == null) {
         // A client's news of it may reach the home after the delete, and bring its version back.
-        if (held.versionPath().isPresent())
+        if (held.versionPath().isPresent()) {
           edits.news().add(held, change.storedKey(), state.get(change.storedKey()), null);
+        }
         put(held, change, null);
       } else if (!store(held, place.origin(), change)) {
         refused.add(change);

@@ -123,8 +123,10 @@ final class Transfers {
   }
 
   private void report(Report report) {
-    if (report.phase() == Phase.HOLD_BASES || report.phase() == Phase.HOLD)
+    if (report.phase() == Phase.HOLD_BASES || report.phase() == Phase.HOLD) {
       backlog.sendAfter(report);
-    else outbox.send(Topics.CATALOG, report);
+    } else {
+      outbox.send(Topics.CATALOG, report);
+    }
   }
 }

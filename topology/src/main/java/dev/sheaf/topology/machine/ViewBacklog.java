@@ -67,8 +67,9 @@ public final class ViewBacklog {
       Delayed first = state.read(key, Delayed.class).orElseThrow();
       List<Integer> left = feed.apply(first);
       if (!left.isEmpty()) {
-        if (!left.equals(first.views()))
+        if (!left.equals(first.views())) {
           state.write(key, new Delayed(left, first.old(), first.now(), null));
+        }
         outbox.send(shard, new CopyCommand.BacklogStep());
         return;
       }

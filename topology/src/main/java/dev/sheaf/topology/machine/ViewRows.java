@@ -64,8 +64,9 @@ final class ViewRows {
 
   /** A change that waits counts as one row on its way. */
   void countDelayed(int view, int changes) {
-    if (state.collection(view) != null)
+    if (state.collection(view) != null) {
       counted.merge(view, new ViewCounts(changes, 0, null), ViewCounts::plus);
+    }
   }
 
   /** What {@code out} takes must show in the state at once. */

@@ -70,7 +70,9 @@ final class SimulatedReader implements Runnable {
     if (transfer == null
         || transfer.phase() != Phase.DRAIN_SOURCE
         || committed < entry.sourceLimit(TOPIC, 0)
-        || random.nextInt(3) > 0) return;
+        || random.nextInt(3) > 0) {
+      return;
+    }
     cluster
         .log(Topics.CATALOG)
         .append(
@@ -83,7 +85,9 @@ final class SimulatedReader implements Runnable {
     Held before = routed;
     routed = cluster.collection(name);
     if (routed.id() != before.id()
-        || routed.layout().chunks().version() != before.layout().chunks().version()) startAgain();
+        || routed.layout().chunks().version() != before.layout().chunks().version()) {
+      startAgain();
+    }
   }
 
   private void startAgain() {
@@ -94,7 +98,9 @@ final class SimulatedReader implements Runnable {
 
   private void settle() {
     if (!unsettled.entrySet().stream()
-        .allMatch(each -> cluster.log(each.getKey()).hasCommitted(each.getValue()))) return;
+        .allMatch(each -> cluster.log(each.getKey()).hasCommitted(each.getValue()))) {
+      return;
+    }
     boolean wereTaken =
         unsettled.entrySet().stream()
             .allMatch(

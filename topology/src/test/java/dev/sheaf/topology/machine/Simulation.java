@@ -85,9 +85,10 @@ final class Simulation {
     if (random.nextInt(40) == 0) stalled = random.nextInt(2 * logs.size()) - 1;
     List<Integer> busy =
         logs.keySet().stream().filter(shard -> shard != stalled && !log(shard).isIdle()).toList();
-    if (!busy.isEmpty())
+    if (!busy.isEmpty()) {
       log(busy.get(random.nextInt(busy.size())))
           .run(1 + random.nextInt(6), random.nextInt(60) == 0);
+    }
     clients.forEach(Runnable::run);
   }
 
