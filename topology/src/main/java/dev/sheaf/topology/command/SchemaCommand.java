@@ -17,5 +17,8 @@ public sealed interface SchemaCommand extends Command {
   /** Deletes some expired documents, from this entry of the periods' index on. */
   record ExpireStep(int collection, byte[] from) implements SchemaCommand {}
 
+  /** Tries some of a view's withheld rows again, from this key on. */
+  record ReadmitStep(int collection, byte[] from) implements SchemaCommand {}
+
   record BuildStep(int collection, int index) implements SchemaCommand {}
 }

@@ -15,6 +15,7 @@ import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.SchemaCommand;
 import dev.sheaf.topology.command.SchemaCommand.BuildStep;
 import dev.sheaf.topology.command.SchemaCommand.PurgeStep;
+import dev.sheaf.topology.command.SchemaCommand.ReadmitStep;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.CollectionEntry.Build;
 import dev.sheaf.topology.definition.Operation;
@@ -56,6 +57,8 @@ final class SchemaChanges {
       drop(drop);
     } else if (command instanceof SchemaCommand.Enlist enlist) {
       report(enlist.operation(), Operation.Share.NO_COLLECTION, 1);
+    } else if (command instanceof ReadmitStep step) {
+      readmit(step);
     } else if (command instanceof PurgeStep step) {
       purge(step.collection());
     } else {
@@ -73,8 +76,17 @@ final class SchemaChanges {
     for (Build build : entry.builds()) {
       if (!before.contains(build)) build(new BuildStep(entry.id(), build.index()));
     }
+    if (old != null && ViewRows.mayReadmit(old.entry(), entry)) {
+      readmit(new ReadmitStep(entry.id(), new byte[0]));
+    }
     transfers.follow(
         old == null ? null : old.entry().transfer(), requireNonNull(state.collection(entry.id())));
+  }
+
+  private void readmit(ReadmitStep step) {
+    Held view = state.collection(step.collection());
+    byte[] next = view == null ? null : new ViewRows(state).readmit(view, step.from());
+    if (next != null) outbox.send(shard, new ReadmitStep(step.collection(), next));
   }
 
   private void report(String operation, int collection, double progress) {
@@ -167,6 +179,7 @@ final class SchemaChanges {
                 Space.SENDING,
                 Space.RECEIVING,
                 Space.GROUP,
+                Space.WITHHELD,
                 Space.VIEW_COUNTS)
             .map(space -> space.of(collection));
     return KeyRanges.union(

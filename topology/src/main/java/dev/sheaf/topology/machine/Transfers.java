@@ -49,7 +49,9 @@ final class Transfers {
     List<KeyRange> keys =
         new ArrayList<>(chunks.under(KeySpace.DOCUMENTS.start(collection.id())).list());
     if (collection.entry().view() != null) {
-      keys.addAll(chunks.under(Space.GROUP.key(collection.id()).build()).list());
+      for (Space space : List.of(Space.GROUP, Space.WITHHELD)) {
+        keys.addAll(chunks.under(space.key(collection.id()).build()).list());
+      }
     }
     return KeyRanges.union(keys);
   }

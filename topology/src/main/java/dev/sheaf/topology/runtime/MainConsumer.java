@@ -1,14 +1,13 @@
 package dev.sheaf.topology.runtime;
 
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import java.time.Duration;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import java.util.Map;
 import java.util.OptionalInt;
-
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** The stream thread's consumer, which also counts what it polls and asks for rebalances. */
 final class MainConsumer extends KafkaConsumer<byte[], byte[]> {

@@ -2,10 +2,11 @@ package dev.sheaf.topology.store;
 
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.view.RowStore;
 
 /**
  * The first byte of each kind of key, beside the engine's documents ({@code D}) and index entries
- * ({@code i}). Capitals are in the changelog; each copy derives the others for itself.
+ * ({@code i}). Each copy derives the small letters for itself; the rest are in the changelog.
  */
 public enum Space {
   /** The last command applied. */
@@ -35,6 +36,8 @@ public enum Space {
   RECEIVING('V'),
   /** Then as a view's stored key: what its group is computed from, which moves with its chunk. */
   GROUP('G'),
+  /** Then as a view's stored key: a row that an index cannot hold. It moves with its chunk too. */
+  WITHHELD(RowStore.WITHHELD),
   /** A shard's share of a view's status. */
   VIEW_COUNTS('I'),
   /** By a serial number: a change that views have yet to see. */
