@@ -115,7 +115,7 @@ public final class Registry {
     throw Refusal.conflict(
         "catalog_full",
         "With %d shards, all collections' definitions and chunk maps may take %d KiB together. Drop collections, or merge chunks."
-            .formatted(shards, MAX_BYTES_ON_ALL_SHARDS / shards >> 10));
+            .formatted(shards, (MAX_BYTES_ON_ALL_SHARDS / shards) >> 10));
   }
 
   void add(CollectionEntry drafted) {
@@ -136,7 +136,8 @@ public final class Registry {
   /** For the collection's whole group. The owners must stay the same. */
   void publishChunks(CollectionEntry entry, ChunkMap chunks) {
     List<CollectionEntry> members = membersOf(entry.group());
-    long growth = Records.encode(entry.withChunks(chunks)).length - Records.encode(entry).length;
+    long growth =
+        (long) Records.encode(entry.withChunks(chunks)).length - Records.encode(entry).length;
     if (growth > 0) checkRoom(growth * members.size(), plan().shards());
     members.forEach(member -> publish(member.withChunks(chunks)));
   }
