@@ -5,6 +5,8 @@ import dev.sheaf.bench.history.Event;
 import java.util.List;
 import java.util.Locale;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
 
 /**
  * The collections of a run. A document has its number in {@code n}, and its state in {@code log}.
@@ -12,7 +14,7 @@ import org.bson.BsonDocument;
 enum Dataset {
   /** Written over HTTP, and followed by the change stream. */
   ACCOUNTS(
-      "{indexes: [{key: {n: 1}}], changes: true, initialChunks: 8}",
+      "{indexes: [{key: {n: 1}}], changes: true}",
       "{user: 'hashed'}",
       "{_id: 'hashed'}",
       "{user: 1, n: 1}"),
@@ -20,27 +22,26 @@ enum Dataset {
   ARCHIVE("{splitPoints: [{user: 25}, {user: 50}, {user: 75}]}", "{user: 1}"),
   /** Fed by keyed records and tombstones, nearly all of which change the shard key. */
   PARCELS(
-      "{source: {topic: 'parcels', id: '$key'}, indexes: [{key: {n: 1}}], initialChunks: 8}",
+      "{source: {topic: 'parcels', id: '$key'}, indexes: [{key: {n: 1}}]}",
       "{depot: 'hashed'}",
       "{n: 'hashed'}",
       "{serial: 'hashed'}"),
   /** Fed by records that each make a new document. */
   CLICKS(
-      "{source: {topic: 'clicks', id: '$offset'}, indexes: [{key: {n: 1}}], initialChunks: 8}",
+      "{source: {topic: 'clicks', id: '$offset'}, indexes: [{key: {n: 1}}]}",
       "{n: 'hashed'}",
       "{_id: 'hashed'}"),
   /** A view of each parcel. */
-  LABELS(
-      "{view: {of: 'parcels', pipeline: [{$project: {n: 1, log: 1}}]}, initialChunks: 8}",
-      "{n: 'hashed'}"),
+  LABELS("{view: {of: 'parcels', pipeline: [{$project: {n: 1, log: 1}}]}}", "{n: 'hashed'}"),
   /** A view of the parcels by depot. */
   DEPOTS(
       """
       {view: {of: 'parcels', pipeline: [{$group: {_id: '$depot', count: {$sum: 1},
-         sum: {$sum: '$serial'}, min: {$min: '$serial'}, max: {$max: '$serial'}}}]},
-       initialChunks: 8}
+         sum: {$sum: '$serial'}, min: {$min: '$serial'}, max: {$max: '$serial'}}}]}}
       """,
       "{_id: 'hashed'}");
+
+  private static final int HASHED_CHUNKS = 8;
 
   private final String options;
 
@@ -61,8 +62,16 @@ enum Dataset {
     return shardKeys.stream().map(BsonDocument::parse).toList();
   }
 
+  /** A hashed key gets few chunks, so that moving one moves many documents. */
+  static BsonDocument layoutBy(BsonDocument shardKey) {
+    BsonDocument layout = new BsonDocument("shardKey", shardKey);
+    boolean hashed = shardKey.values().stream().anyMatch(BsonValue::isString);
+    return hashed ? layout.append("initialChunks", new BsonInt32(HASHED_CHUNKS)) : layout;
+  }
+
   Call create() {
-    BsonDocument definition = BsonDocument.parse(options).append("shardKey", shardKeys().get(0));
+    BsonDocument definition = layoutBy(shardKeys().get(0));
+    definition.putAll(BsonDocument.parse(options));
     return Call.of("PUT", Call.pathOf(collection()), definition.toJson());
   }
 

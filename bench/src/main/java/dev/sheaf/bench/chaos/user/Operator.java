@@ -41,7 +41,7 @@ final class Operator implements Runnable {
   private void reshard(Dataset dataset) {
     List<BsonDocument> keys = new ArrayList<>(dataset.shardKeys());
     keys.remove(link.insist(dataset.get("")).getDocument("shardKey"));
-    operate("reshard", dataset, dataset.post("reshard", new BsonDocument("shardKey", oneOf(keys))));
+    operate("reshard", dataset, dataset.post("reshard", Dataset.layoutBy(oneOf(keys))));
   }
 
   /** Takes a chunk that has documents, if any has. */
