@@ -10,6 +10,8 @@
   <logger name="dev.sheaf" level="${SHEAF_LOG:-info}"/>
   <!-- At debug, Jetty would log every header, and with them the keys. -->
   <logger name="org.eclipse.jetty" level="error"/>
+  <!-- The embedded broker reports each partition that is added to a topic as an error. -->
+  <logger name="state.change.logger" level="${SHEAF_LOG:-off}"/>
   <root level="${SHEAF_LOG:-error}">
     <appender-ref ref="stderr"/>
   </root>

@@ -7,16 +7,18 @@ import { code, hueOf, muted, notice, shardChip } from "./widgets.js";
 const MAX_JUMBO_NOTICES = 5;
 
 export function chunkMap(feed) {
-  let chosen = 0;
+  let chosen;
   const choose = (index) => {
     chosen = index;
     feed.redraw();
   };
   return feed.view(({ chunks }) => {
+    const largest = most(chunks, "bytes");
+    chosen ??= chunks.findIndex((chunk) => chunk.bytes === largest);
     const index = Math.max(0, Math.min(chosen, chunks.length - 1));
     const jumbo = chunks.filter((chunk) => chunk.jumbo).slice(0, MAX_JUMBO_NOTICES);
     return [
-      picture(chunks, index, choose),
+      picture(chunks, largest, index, choose),
       readout(chunks, index),
       jumbo.map((chunk) =>
         notice("warn", code(key(chunk.jumbo)), ` fills a chunk of ${bytes(chunk.bytes)} on shard ${chunk.shard}, which cannot be split.`)),
@@ -24,11 +26,10 @@ export function chunkMap(feed) {
   });
 }
 
-function picture(chunks, index, choose) {
+function picture(chunks, largest, index, choose) {
   const last = chunks.length - 1;
   const owned = Map.groupBy(chunks.keys(), (i) => chunks[i].shard);
   const shards = [...owned.keys()].sort((a, b) => a - b);
-  const largest = most(chunks, "bytes");
   // One path for each shard, since there may be thousands of chunks. A few are drawn with gaps between them.
   const width = chunks.length <= 200 ? 1 - chunks.length / 500 : 1;
   const bars = (shard, heightOf) =>

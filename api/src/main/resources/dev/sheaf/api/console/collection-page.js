@@ -27,14 +27,15 @@ export function collectionPage(signal, asked) {
 
 function parts(collection, described, follow, signal) {
   const load = follow(3, "/distribution");
+  const zones = follow(10, "/zones");
   return [
     load.view((distribution) => [totals(distribution), distribution.warnings.map(({ detail }) => notice("warn", detail))]),
     card("Chunk map", chunkMap(follow(10, "/chunks"))),
     card("Load per shard", load.view(loadTable)),
-    columns(card("Hot keys", load.view(hotKeys)), card("Indexes", described.view(indexTable))),
+    columns(card("Hot keys", load.view(hotKeys)), card("Indexes", described.view(indexTable)), card("Zones", zones.view(zoneTable))),
     ...(collection.view ? [viewCard(described)] : []),
     ...(collection.source ? [sourceCards(described, follow(10, "/rejected"))] : []),
-    columns(card("Zones", follow(10, "/zones").view(zoneTable)), adviceCard(collection, signal)),
+    adviceCard(collection, signal),
   ];
 }
 

@@ -12,7 +12,7 @@ const orNone = (write) => (value) => (value == null ? NONE : write(value));
 
 export const count = orNone((value) => WHOLE.format(String(value)));
 export const rate = orNone((value) => ROUGH.format(Math.round(value * 10) / 10));
-export const percent = orNone((value) => SHARE.format(Number(value)));
+export const percent = orNone((value) => (value > 0 && value < 0.001 ? "<0.1%" : SHARE.format(Number(value))));
 export const millis = orNone((value) => (value < 1000 ? `${ROUGH.format(+value)} ms` : `${ROUGH.format(value / 1000)} s`));
 
 export const bytes = orNone((value) => {

@@ -16,7 +16,7 @@ export const totals = ({ shards }) => figures(...MEASURES.map(([label, field, wr
 export function loadTable({ shards }) {
   const measured = ([label, field, write]) => {
     const largest = most(shards, field);
-    return [label, (shard) => meter(write(shard[field]), shard[field], largest)];
+    return [label, (shard) => meter(write(shard[field]), shard[field], largest), "metered"];
   };
   return table("Load per shard", [["Shard", (shard) => shardChip(shard.id)], ...MEASURES.map(measured)], shards);
 }
@@ -29,5 +29,5 @@ export const hotKeys = (distribution) =>
 export const keyShares = (name, title, keys) =>
   table(name, [
     ["Key", (each) => code(key(each.key)), "wrap"],
-    [title, (each) => meter(percent(each.share), each.share, 1)],
+    [title, (each) => meter(percent(each.share), each.share, 1), "metered"],
   ], keys);

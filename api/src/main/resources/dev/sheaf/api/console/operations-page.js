@@ -5,7 +5,7 @@ import { h, update } from "./dom.js";
 import { bytes, percent } from "./format.js";
 import { collectionLink } from "./links.js";
 import { Feed } from "./live.js";
-import { badge, card, empty, figures, heading, muted, notice, Pager, table } from "./widgets.js";
+import { badge, card, code, empty, figures, heading, muted, notice, Pager, table } from "./widgets.js";
 
 const TONES = { running: "warn", done: "good", failed: "bad" };
 
@@ -46,11 +46,11 @@ const balancerFigures = ({ enabled, balanced, chunkBytes, window }) =>
 
 const list = (name, operations, cancel) =>
   table(name, [
-    ["Work", ({ kind, operation }) => h("span", { title: operation }, kind)],
-    ["Collection", ({ collection }) => (collection ? h("a", { href: collectionLink(collection) }, collection) : muted("all"))],
-    ["Detail", ({ detail, error }) => [detail, error && h("div", { class: "muted" }, error.detail)], "wrap"],
+    ["Work", ({ detail, error }) => [detail, error && h("div", { class: "muted" }, error.detail)], "wrap"],
+    ["Collection", ({ collection }) => (collection ? h("a", { href: collectionLink(collection) }, collection) : muted("none"))],
+    ["Id", ({ operation }) => muted(code(operation))],
     ["State", ({ state, phase }) => badge(TONES[state] ?? "plain", state === "running" ? (phase ?? state) : state)],
-    cancel && ["Progress", progress],
+    cancel && ["Progress", progress, "metered"],
     cancel && ["Action", (each) => h("button", { type: "button", onclick: () => cancel(each) }, "Cancel"), "number"],
   ], operations, ({ operation }) => operation);
 

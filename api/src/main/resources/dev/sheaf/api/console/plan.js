@@ -2,6 +2,8 @@
 
 import { h, svg } from "./dom.js";
 import { count, host, millis, most, plural, sum } from "./format.js";
+import { stringify } from "./json.js";
+import { collectionLink } from "./links.js";
 import { badge, code, hueOf, meter, muted, notice, routingBadge, shardChip, table } from "./widgets.js";
 
 /** In pixels. The table's rows have the same height, so that each branch ends at its own. */
@@ -11,7 +13,8 @@ const INSTANCE = { x: 120, width: 150 };
 const WIDTH = 320;
 const MAX_HOST_CHARS = 20;
 
-export function planCard({ meta, plan }, shardCount) {
+/** Folded, it keeps only its first line, which leaves room for the results. */
+export function planCard({ meta, plan }, shardCount, { folded, toggle }) {
   const rows = rowsOf(plan.shards);
   return h("section", { class: "card", "aria-label": "Plan" },
     h("div", { class: "toolbar" },
@@ -19,11 +22,21 @@ export function planCard({ meta, plan }, shardCount) {
       routingBadge(meta.routing),
       meta.stale && badge("warn", "from a lagging standby"),
       muted(`${millis(meta.tookMs)}, ${count(meta.examined)} examined, ${meta.shards.length} of ${plural(Math.max(shardCount, meta.shards.length), "shard")}`),
-      askedShards(meta, shardCount)),
-    h("p", {}, plan.reason),
+      askedShards(meta, shardCount),
+      h("button", { type: "button", class: "small", "aria-expanded": String(!folded), onclick: toggle }, folded ? "Show" : "Hide")),
     meta.partial && notice("bad", `The answer lacks these shards, which were unavailable: ${meta.missingShards.join(", ")}.`),
-    rows.length > 0 && [h("div", { class: "plan", style: `--row: ${ROW}px` }, tree(rows), timings(rows)), accessPaths(rows)]);
+    !folded && [
+      h("p", {}, plan.reason),
+      rows.length > 0 && [h("div", { class: "plan", style: `--row: ${ROW}px` }, tree(rows), timings(rows)), accessPaths(rows)],
+      viewAdvice(plan),
+    ]);
 }
+
+const viewAdvice = ({ views = [], suggestedView }) => [
+  views.map(({ name, shards }) =>
+    notice("plain", "On the view ", h("a", { href: collectionLink(name) }, name), ` this filter would ask ${plural(shards.length, "shard")}.`)),
+  suggestedView && notice("plain", "A view with this definition could target it: ", code(stringify(suggestedView))),
+];
 
 /** One for each shard, by instance. A read that needed two rounds reports a shard twice. */
 function rowsOf(reports) {
@@ -64,7 +77,7 @@ function timings(rows) {
   const slowest = rows.length > 1 && rows.find((row) => row.tookMs === longest);
   return table("Shards asked", [
     ["Shard", (row) => [shardChip(row.shard), " ", row === slowest && badge("warn", "slowest")]],
-    ["Time", (row) => meter(millis(row.tookMs), row.tookMs, longest, row === slowest ? "warn" : ""), "wide"],
+    ["Time", (row) => meter(millis(row.tookMs), row.tookMs, longest, row === slowest ? "warn" : ""), "metered wide"],
     ["Examined", (row) => count(row.examined), "number"],
     ["Returned", (row) => count(row.rows), "number"],
   ], rows);

@@ -4,8 +4,8 @@ import { collectionPath, get } from "./api.js";
 import { h, update } from "./dom.js";
 import { Editor } from "./editor.js";
 import { pretty, stringify } from "./json.js";
-import { queryLink } from "./links.js";
 import { currentKey } from "./key.js";
+import { queryLink } from "./links.js";
 import { Results } from "./results.js";
 import { code, empty, heading, muted, notice } from "./widgets.js";
 

@@ -17,6 +17,7 @@ export class Results {
   #error = null;
   #shardCount = 0;
   #asJson = false;
+  #planFolded = false;
   #path;
   #request;
   /** The pages so far. Going back asks for none again, since an aggregate's cursor only goes forward. */
@@ -61,11 +62,12 @@ export class Results {
   #draw() {
     const page = this.#pages[this.#shown];
     const stop = h("button", { type: "button", onclick: () => this.#underWay.abort() }, "Stop");
+    const fold = { folded: this.#planFolded, toggle: () => this.#change(() => (this.#planFolded = !this.#planFolded)) };
     this.element.ariaBusy = String(this.#underWay !== null);
     update(this.element,
       h("div", { role: "alert" }, this.#error && notice("bad", this.#error.message)),
       h("div", { class: "running" }, this.#underWay && [muted("Running…"), stop]),
-      page && [page.plan && planCard(page, this.#shardCount), this.#answer(page)]);
+      page && [page.plan && planCard(page, this.#shardCount, fold), this.#answer(page)]);
   }
 
   #answer(page) {

@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { count, host, millis, plural } from "./format.js";
+import { parse, pretty } from "./json.js";
 import { collectionLink, queryLink } from "./links.js";
 import { Feed } from "./live.js";
 import { badge, card, empty, heading, muted, Pager, routingBadge, table } from "./widgets.js";
@@ -35,5 +36,5 @@ const slowest = (query) => query.slowest && `shard ${query.slowest.shard}: ${mil
 
 function editorLink({ collection, kind, request, truncated }) {
   if (truncated) return muted("too long");
-  return h("a", { href: queryLink({ collection, kind: kind === "lookup" ? "find" : kind, request }) }, "Open");
+  return h("a", { href: queryLink({ collection, kind: kind === "lookup" ? "find" : kind, request: pretty(parse(request)) }) }, "Open");
 }
