@@ -145,7 +145,9 @@ public final class Remote {
         failure instanceof SSLHandshakeException
             ? "If its certificate is a private one, name the issuer's with --tls-ca."
             : "Start it with 'sheaf serve', or check --url.";
-    String cause = failure.getMessage() == null ? "" : " (%s)".formatted(failure.getMessage());
+    Throwable root = failure;
+    while (root.getCause() != null) root = root.getCause();
+    String cause = root.getMessage() == null ? "" : " (%s)".formatted(root.getMessage());
     return new Refusal(
         Refusal.Kind.UNAVAILABLE,
         "unreachable",

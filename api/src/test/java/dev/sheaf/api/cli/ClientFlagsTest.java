@@ -1,0 +1,47 @@
+package dev.sheaf.api.cli;
+
+import static dev.sheaf.api.TestCertificates.AUTHORITY;
+import static dev.sheaf.api.TestCertificates.SIGNED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sheaf.api.access.Access;
+import dev.sheaf.api.access.KeyFile;
+import dev.sheaf.api.access.Role;
+import dev.sheaf.api.http.HttpServer;
+import dev.sheaf.api.http.HttpSettings;
+import dev.sheaf.api.http.Route;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.bson.BsonDocument;
+import org.eclipse.jetty.http.HttpMethod;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ClientFlagsTest {
+  @Test
+  void aToolReachesAnInstanceWithKeysAndTls(@TempDir Path folder) throws Exception {
+    Path keys = folder.resolve("keys.json");
+    String key = KeyFile.addTo(keys, "reader", Role.READ);
+    Path authority = Files.writeString(folder.resolve("ca.pem"), AUTHORITY.certificatePem());
+    HttpSettings settings = new HttpSettings("127.0.0.1", 0, null, Set.of(), 4, 1000, 1000);
+    try (HttpServer server =
+        HttpServer.listen(settings, new Access(new KeyFile(keys), null, SIGNED.tls()))) {
+      BsonDocument page = BsonDocument.parse("{documents: [{a: 1}], cursor: null}");
+      Route find = Route.json(HttpMethod.POST, "/v1/collections/c/find", Role.READ, "", in -> page);
+      server.serve("test", List.of(find), Map.of(), () -> true);
+      Map<String, String> anonymous = Map.of("SHEAF_URL", server.url());
+      Map<String, String> known = Map.of("SHEAF_URL", server.url(), "SHEAF_API_KEY", key);
+
+      assertThat(Run.in(known, "export", "c").complaint()).contains("--tls-ca");
+      assertThat(Run.in(anonymous, "export", "c", "--tls-ca", authority).complaint())
+          .contains("--api-key");
+      assertThat(Run.in(known, "export", "c", "--tls-ca", authority).succeeded().out())
+          .isEqualTo("{\"a\":1}\n");
+      assertThat(Run.in(known, "export", "--help").out()).contains("--api-key").doesNotContain(key);
+      assertThat(Run.of("export", "c", "--api-kye", key).complaint()).doesNotContain(key);
+    }
+  }
+}
