@@ -82,8 +82,11 @@ record Description(BsonDocument api) {
     object.forEach(
         (name, value) -> {
           BsonValue field = fields.get(name, schema.get("additionalProperties"));
-          if (field != null) faults.addAll(faults(field, value, where + "." + name));
-          else if (!fields.isEmpty()) faults.add(where + "." + name + " is not described");
+          if (field != null) {
+            faults.addAll(faults(field, value, where + "." + name));
+          } else if (!fields.isEmpty()) {
+            faults.add(where + "." + name + " is not described");
+          }
         });
     return faults;
   }

@@ -9,6 +9,7 @@ import dev.sheaf.engine.layout.Placement;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.limit.MemorySpill;
+import dev.sheaf.engine.route.ChunkMap;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
 import dev.sheaf.engine.value.Documents;
@@ -25,11 +26,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.bson.BsonInt32;
-import org.bson.BsonInt64;
-import org.bson.BsonValue;
 
 /**
  * Real query engines over shards in memory, with one collection, "c". Time stands still unless a
@@ -137,19 +134,9 @@ final class FakeCluster implements AutoCloseable {
 
   /** Gives one shard's chunks to another, in a new epoch for both. Routers are not told. */
   void moveChunks(int from, int to) {
-    BsonDocument bson = layout().toBson();
-    BsonDocument chunks = bson.getDocument("chunks");
-    for (BsonValue run : chunks.getArray("runs")) {
-      if (run.asArray().get(1).asInt32().getValue() == from) {
-        run.asArray().set(1, new BsonInt32(to));
-      }
-    }
-    BsonArray epochs = chunks.getArray("epochs");
-    for (int shard : List.of(from, to)) {
-      epochs.set(shard, new BsonInt64(layout().chunks().epochOf(shard) + 1));
-    }
+    ChunkMap chunks = layout().chunks();
     List<BsonDocument> moved = shards.get(from).documents();
-    publish(CollectionLayout.fromBson(bson));
+    publish(layout().withChunks(chunks.withOwner(chunks.ownedBy(from), to)));
     // The donor keeps its copies, as it does until it has cleaned up.
     insert(moved);
   }

@@ -14,13 +14,11 @@ import org.jspecify.annotations.Nullable;
 final class Draft {
   private record Edit(Held collection, byte[] key, byte @Nullable [] now) {}
 
-  private final State state;
   private final Overlay store;
   private final List<Edit> edits = new ArrayList<>();
   private long bytes;
 
   Draft(State state) {
-    this.state = state;
     this.store = new Overlay(state);
   }
 

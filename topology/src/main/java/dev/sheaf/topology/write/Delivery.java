@@ -24,7 +24,7 @@ import java.util.TreeMap;
  */
 final class Delivery {
   private final String collection;
-  private final SortedMap<Integer, Item> unsent = new TreeMap<>();
+  private final Map<Integer, Item> unsent = new TreeMap<>();
   private final Errand errand;
   private final Map<Integer, Refusal> errors = new HashMap<>();
 
