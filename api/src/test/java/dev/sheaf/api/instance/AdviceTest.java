@@ -72,6 +72,18 @@ record AdviceTest(TestCluster cluster) {
   }
 
   @Test
+  void aLaterFieldMakesAKeyRiseOnlyIfTheFirstNeverVaries() {
+    TestCollection byCountry =
+        cluster
+            .create("{'shardKey': {'country': 1, 'n': 1}, 'splitPoints': [{'country': 1, 'n': 0}]}")
+            .with(400, n -> "{'country': %d, 'tenant': 1, 'n': %d}".formatted(n % 2, n));
+    assertThat(analyze(byCountry, "{'country': 1, 'n': 1}").getBoolean("monotonic").getValue())
+        .isFalse();
+    assertThat(analyze(byCountry, "{'tenant': 1, 'n': 1}").getBoolean("monotonic").getValue())
+        .isTrue();
+  }
+
+  @Test
   void anEmptyCollectionAndABadKeyAreAnswered() {
     TestCollection empty = cluster.create("{}");
     assertThat(analyze(empty, "{'a': 1}"))

@@ -1,7 +1,12 @@
 package dev.sheaf.topology.advice;
 
+import dev.sheaf.engine.value.Key;
 import dev.sheaf.topology.traffic.Share;
 import dev.sheaf.topology.traffic.Trend;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
 
 /**
  * The evidence on whether a key rises with time. The store keeps no order of arrival, so the best
@@ -16,6 +21,18 @@ public record Course(Trend arrivals, Trend byId, Share timeTyped) {
 
   /** {@code direction} is 1 for rising, -1 for falling and otherwise 0. */
   record Finding(int direction, String evidence) {}
+
+  static Course of(List<KeyPoint> arrivals, List<KeyPoint> sample, Function<KeyPoint, Key> key) {
+    SortedMap<Key, byte[]> byId = new TreeMap<>();
+    for (KeyPoint point : sample) {
+      if (point.serial() != null) byId.put(point.serial(), key.apply(point).bytes());
+    }
+    return new Course(
+        Trend.of(arrivals.stream().map(key).map(Key::bytes).toList()),
+        Trend.of(List.copyOf(byId.values())),
+        new Share(
+            (double) sample.stream().filter(KeyPoint::startsWithTime).count(), sample.size()));
+  }
 
   Course plus(Course other) {
     return new Course(

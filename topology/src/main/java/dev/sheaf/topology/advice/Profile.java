@@ -19,11 +19,11 @@ public record Profile(
     @Nullable String misfit,
     Distinct distinct,
     List<KeyCount> common,
-    Course course,
+    Courses courses,
     Share targetedReads,
     Share keyChanges) {
   static final Profile NONE =
-      new Profile(0, 0, null, Distinct.NONE, List.of(), Course.NONE, Share.NONE, Share.NONE);
+      new Profile(0, 0, null, Distinct.NONE, List.of(), Courses.NONE, Share.NONE, Share.NONE);
 
   /** Many more than are shown, since a key may be common overall without leading on any shard. */
   static final int COMMON_KEYS = 256;
@@ -35,7 +35,7 @@ public record Profile(
         misfit != null ? misfit : other.misfit,
         distinct.union(other.distinct),
         KeyCount.top(Stream.concat(common.stream(), other.common.stream()), 4 * COMMON_KEYS),
-        course.plus(other.course),
+        courses.plus(other.courses),
         targetedReads.plus(other.targetedReads),
         keyChanges.plus(other.keyChanges));
   }

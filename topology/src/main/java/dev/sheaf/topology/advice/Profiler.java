@@ -9,28 +9,19 @@ import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.Entries;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.Key;
-import dev.sheaf.engine.value.TypeRank;
-import dev.sheaf.engine.value.Values;
-import dev.sheaf.topology.definition.Fields;
 import dev.sheaf.topology.store.Size;
 import dev.sheaf.topology.survey.ChunkKeys;
 import dev.sheaf.topology.traffic.KeyCount;
 import dev.sheaf.topology.traffic.Meter;
 import dev.sheaf.topology.traffic.RealKey;
-import dev.sheaf.topology.traffic.Share;
-import dev.sheaf.topology.traffic.Trend;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.EnumSet;
 import java.util.List;
-import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.datasketches.frequencies.ErrorType;
 import org.apache.datasketches.frequencies.ItemsSketch;
 import org.apache.datasketches.theta.UpdateSketch;
 import org.bson.BsonDocument;
-import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /** Makes one shard's {@link Profile}, in one pass over its documents and in bounded memory. */
@@ -39,17 +30,12 @@ final class Profiler {
   private static final int SKETCH_SIZE = 2048;
 
   private static final int SAMPLE_SIZE = 256;
-  private static final Set<TypeRank> TIMES =
-      EnumSet.of(TypeRank.DATE, TypeRank.TIMESTAMP, TypeRank.OBJECT_ID);
-  private static final Set<TypeRank> SERIALS = EnumSet.of(TypeRank.NUMBER, TypeRank.OBJECT_ID);
-
   private final KeyValues store;
   private final ShardKey candidate;
   private final long stride;
   private final UpdateSketch distinct = Distinct.newSketch();
   private final ItemsSketch<Seen> common = new ItemsSketch<>(SKETCH_SIZE);
-  private final SortedMap<Key, byte[]> byId = new TreeMap<>();
-  private Share timeTyped = Share.NONE;
+  private final List<KeyPoint> sample = new ArrayList<>();
   private long documents;
   private long misfits;
   private @Nullable String misfit;
@@ -85,19 +71,12 @@ final class Profiler {
       Key chunkKey = ChunkKeys.of(candidate, document);
       distinct.update(chunkKey.bytes());
       common.update(new Seen(chunkKey, entry.key()));
-      if (documents % stride == 0) sample(document, chunkKey);
+      if (documents % stride == 0) KeyPoint.of(candidate, document).ifPresent(sample::add);
     } catch (Refusal refusal) {
       misfits++;
       misfit = refusal.detail();
     }
     documents++;
-  }
-
-  private void sample(byte[] document, Key chunkKey) {
-    BsonValue id = Fields.idOf(document);
-    if (SERIALS.contains(Values.rankOf(id))) byId.put(Key.of(id), chunkKey.bytes());
-    BsonValue leading = Fields.keyAt(document, candidate.pattern().field(0).path());
-    timeTyped = timeTyped.plus(new Share(TIMES.contains(Values.rankOf(leading)) ? 1 : 0, 1));
   }
 
   private Profile finish(Meter meter) {
@@ -106,14 +85,14 @@ final class Profiler {
             .limit(Profile.COMMON_KEYS)
             .map(row -> new KeyCount(valuesOf(row.getItem()), row.getLowerBound()))
             .toList();
-    List<byte[]> arrivals = meter.arrivals().stream().flatMap(this::chunkKeyOf).toList();
+    List<KeyPoint> arrivals = meter.arrivals().stream().flatMap(this::pointAt).toList();
     return new Profile(
         documents,
         misfits,
         misfit,
         Distinct.of(distinct),
         counts,
-        new Course(Trend.of(arrivals), Trend.of(List.copyOf(byId.values())), timeTyped),
+        Courses.of(arrivals, sample),
         meter.targetedBy(candidate),
         meter.changesTo(candidate));
   }
@@ -123,10 +102,8 @@ final class Profiler {
   }
 
   /** None if the document has since gone, or does not fit. */
-  private Stream<byte[]> chunkKeyOf(byte[] storedKey) {
-    byte[] document = store.get(storedKey);
-    return document == null
-        ? Stream.empty()
-        : KeySample.fit(candidate, document).map(Key::bytes).stream();
+  private Stream<KeyPoint> pointAt(byte[] storedKey) {
+    return Stream.ofNullable(store.get(storedKey))
+        .flatMap(it -> KeyPoint.of(candidate, it).stream());
   }
 }

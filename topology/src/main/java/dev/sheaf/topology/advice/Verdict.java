@@ -44,7 +44,8 @@ final class Verdict {
     this.profile = profile;
     this.shards = shards;
     this.field = "'" + candidate.pattern().field(0).path() + "'";
-    this.course = profile.course().judge(2 * profile.cardinality() > profile.documents());
+    this.course =
+        profile.courses().telling().judge(2 * profile.cardinality() > profile.documents());
   }
 
   /** The answer to {@code analyze}. What makes a key poor comes first among the reasons. */
@@ -127,9 +128,9 @@ final class Verdict {
       boolean rises = course.direction() > 0;
       faults.add(
           ("It %s with time, judging by %s. Every insert would go to the %s chunk, so one shard"
-                  + " would do all the writing. Hash %s, or put a field before it whose values are spread out.")
-              .formatted(
-                  rises ? "rises" : "falls", course.evidence(), rises ? "last" : "first", field));
+                  + " would do all the writing. Start the key with a hashed field, or with one whose"
+                  + " values are spread out.")
+              .formatted(rises ? "rises" : "falls", course.evidence(), rises ? "last" : "first"));
     } else {
       notes.add("It does not rise or fall with time, judging by %s.".formatted(course.evidence()));
     }

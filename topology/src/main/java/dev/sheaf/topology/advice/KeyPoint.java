@@ -1,0 +1,48 @@
+package dev.sheaf.topology.advice;
+
+import dev.sheaf.engine.route.KeyPattern;
+import dev.sheaf.engine.route.ShardKey;
+import dev.sheaf.engine.value.Key;
+import dev.sheaf.engine.value.TypeRank;
+import dev.sheaf.engine.value.Values;
+import dev.sheaf.topology.definition.Fields;
+import dev.sheaf.topology.survey.ChunkKeys;
+import dev.sheaf.topology.traffic.RealKey;
+import java.util.EnumSet;
+import java.util.Optional;
+import java.util.Set;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a trend needs of one document.
+ *
+ * @param serial its {@code _id}, if that is of a type that tends to rise
+ * @param leader the real value of the candidate's first field
+ * @param first that field's part of the chunk key
+ */
+record KeyPoint(@Nullable Key serial, BsonDocument leader, Key first, Key whole) {
+  private static final Set<TypeRank> TIMES =
+      EnumSet.of(TypeRank.DATE, TypeRank.TIMESTAMP, TypeRank.OBJECT_ID);
+  private static final Set<TypeRank> SERIALS = EnumSet.of(TypeRank.NUMBER, TypeRank.OBJECT_ID);
+
+  /** Empty if the candidate cannot hold the document. */
+  static Optional<KeyPoint> of(ShardKey candidate, byte[] document) {
+    ShardKey head = new ShardKey(new KeyPattern(candidate.pattern().fields().subList(0, 1)));
+    BsonValue id = Fields.idOf(document);
+    Key serial = SERIALS.contains(Values.rankOf(id)) ? Key.of(id) : null;
+    return KeySample.fit(candidate, document)
+        .map(
+            whole ->
+                new KeyPoint(
+                    serial,
+                    RealKey.of(head, document).values(),
+                    ChunkKeys.of(head, document),
+                    whole));
+  }
+
+  boolean startsWithTime() {
+    return TIMES.contains(Values.rankOf(leader.get(leader.getFirstKey())));
+  }
+}
