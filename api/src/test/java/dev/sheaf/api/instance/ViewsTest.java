@@ -121,6 +121,22 @@ record ViewsTest(TestCluster cluster, TestBroker broker) {
   }
 
   @Test
+  void aRowThatAnIndexCannotHoldMovesWithItsChunkAndComesBackWithoutTheIndex() {
+    TestCollection orders = cluster.create(BY_USER).with("{'_id': 1, 'a': [1, 2], 'b': [3, 4]}");
+    TestCollection view =
+        view(orders, "'shardKey': {'_id': 1}, 'indexes': [{'key': {'a': 1, 'b': 1}}]", "");
+    view.post("/chunks/move?wait=true", "{'key': {'_id': 1}, 'to': 4}").ok();
+    view.post("/sync", "").ok();
+    assertThat(view.count("{}")).isZero();
+    assertThat(number(statusOf(view), "skipped")).isOne();
+
+    view.send("DELETE", "/indexes/a_1_b_1", "").ok();
+
+    assertFollows(view, orders, "");
+    assertThat(number(statusOf(view), "skipped")).isZero();
+  }
+
+  @Test
   void aViewIsReadOnlyAndKeepsItsBase() {
     TestCollection orders = cluster.create(BY_USER);
     String definition = "{'view': {'of': '%s', 'pipeline': [%s]}%s}";
