@@ -43,6 +43,6 @@ record KeyPoint(@Nullable Key serial, BsonDocument leader, Key first, Key whole)
   }
 
   boolean startsWithTime() {
-    return TIMES.contains(Values.rankOf(leader.get(leader.getFirstKey())));
+    return TIMES.contains(Values.rankOf(leader.values().iterator().next()));
   }
 }

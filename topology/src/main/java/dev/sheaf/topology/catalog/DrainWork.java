@@ -3,8 +3,9 @@ package dev.sheaf.topology.catalog;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.definition.Phase;
-import dev.sheaf.topology.definition.Transfer;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Closes a shard to new data, and ends when the balancer's moves have emptied it. */
@@ -23,19 +24,38 @@ record DrainWork(Registry registry, PlanRules rules, int shard) implements Work 
   public Operation start(Operation operation) {
 
     registry.publish(registry.plan().withDrained(shard, true));
-    return operation.in(Phase.WORKING, List.of());
+    return observed(operation.withExtent(chunksLeft()));
   }
 
   @Override
-  public boolean isWaiting() {
-    return registry.plan().primary() == shard
-        || registry.entries().stream().anyMatch(this::hasDocumentsOf);
+  public Operation observed(Operation operation) {
+    int left = chunksLeft();
+    double done =
+        left > 0 || isInMove() ? Math.max(0, 1 - (left + 1.0) / (operation.extent() + 2)) : 1;
+    return operation.in(
+        Phase.WORKING, List.of(new Operation.Share(Operation.Share.NO_COLLECTION, shard, done)));
   }
 
-  private boolean hasDocumentsOf(CollectionEntry entry) {
-    Transfer.Move move = entry.move();
-    return entry.layout().chunks().shards().contains(shard)
-        || (move != null && (move.from() == shard || move.to() == shard));
+  /** The primary shard counts as one, since a new collection would land there. */
+  private int chunksLeft() {
+    Map<String, Long> byGroup =
+        new HashMap<>(
+            Map.of(CollectionEntry.PRIMARY_GROUP, registry.plan().primary() == shard ? 1L : 0L));
+    for (CollectionEntry entry : registry.entries()) {
+      byGroup.computeIfAbsent(
+          entry.group(),
+          first ->
+              entry.layout().chunks().chunks().stream()
+                  .filter(chunk -> chunk.shard() == shard)
+                  .count());
+    }
+    return Math.toIntExact(byGroup.values().stream().mapToLong(Long::longValue).sum());
+  }
+
+  private boolean isInMove() {
+    return registry.entries().stream()
+        .map(CollectionEntry::move)
+        .anyMatch(move -> move != null && (move.from() == shard || move.to() == shard));
   }
 
   @Override

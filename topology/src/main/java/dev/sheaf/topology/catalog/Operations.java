@@ -168,8 +168,11 @@ public final class Operations {
   private boolean step(long time) {
     List<Operation> queue = queue();
     for (Operation operation : queue) {
-      if (isDue(operation)) {
-        advance(operation, time);
+      boolean isUnderWay = operation.isRunning() && operation.phase() != Phase.WAITING;
+      Operation seen = isUnderWay ? workOf(operation.job()).observed(operation) : operation;
+      if (!seen.equals(operation)) save(seen);
+      if (seen.isThrough() && (isUnderWay || !seen.isRunning())) {
+        advance(seen, time);
         return true;
       }
     }
@@ -198,12 +201,6 @@ public final class Operations {
       return true;
     }
     return false;
-  }
-
-  private boolean isDue(Operation operation) {
-    if (!operation.isThrough()) return false;
-    return !operation.isRunning()
-        || (operation.phase() != Phase.WAITING && !workOf(operation.job()).isWaiting());
   }
 
   private void advance(Operation operation, long time) {

@@ -20,8 +20,8 @@ interface Work {
   /** Puts back what a started operation has changed. It may leave a phase for cleaning. */
   Operation undo(Operation operation);
 
-  /** Whether its phase waits for something besides reports. */
-  default boolean isWaiting() {
-    return false;
+  /** For work whose progress shows in the catalog itself, and not in reports. */
+  default Operation observed(Operation operation) {
+    return operation;
   }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A job, which the catalog follows to its end whichever instances come and go.
  *
  * @param number its place in the queue
+ * @param extent for a drain, the number of chunks that it started with
  * @param shares the reports that its phase waits for
  * @param balances for each collection, what was sent into it less what has arrived
  * @param refusal why it failed or was cancelled. It may still be cleaning then.
@@ -21,6 +22,7 @@ public record Operation(
     String id,
     long number,
     Job job,
+    int extent,
     String state,
     Phase phase,
     List<Share> shares,
@@ -42,7 +44,7 @@ public record Operation(
   public record Balance(int collection, Tally missing) {}
 
   public static Operation queued(String id, long number, Job job) {
-    return new Operation(id, number, job, RUNNING, Phase.WAITING, List.of(), List.of(), null);
+    return new Operation(id, number, job, 0, RUNNING, Phase.WAITING, List.of(), List.of(), null);
   }
 
   public static Refusal notFound() {
@@ -73,7 +75,11 @@ public record Operation(
   }
 
   public Operation in(Phase next, List<Share> awaited) {
-    return new Operation(id, number, job, state, next, awaited, balances, refusal);
+    return new Operation(id, number, job, extent, state, next, awaited, balances, refusal);
+  }
+
+  public Operation withExtent(int chunks) {
+    return new Operation(id, number, job, chunks, state, phase, shares, balances, refusal);
   }
 
   public Operation with(Share reported) {
@@ -93,7 +99,7 @@ public record Operation(
     balances.forEach(each -> sums.merge(each.collection(), each.missing(), Tally::plus));
     List<Balance> summed =
         sums.entrySet().stream().map(each -> new Balance(each.getKey(), each.getValue())).toList();
-    return new Operation(id, number, job, state, phase, shares, summed, refusal);
+    return new Operation(id, number, job, extent, state, phase, shares, summed, refusal);
   }
 
   public Operation without(int collection) {
@@ -101,6 +107,7 @@ public record Operation(
         id,
         number,
         job,
+        extent,
         state,
         phase,
         shares.stream().filter(each -> each.collection() != collection).toList(),
@@ -109,12 +116,12 @@ public record Operation(
   }
 
   public Operation done() {
-    return new Operation(id, number, job, DONE, phase, List.of(), List.of(), null);
+    return new Operation(id, number, job, extent, DONE, phase, List.of(), List.of(), null);
   }
 
   /** {@code end} is {@link #FAILED} or {@link #CANCELLED}. */
   public Operation stopped(String end, Refusal cause) {
-    return new Operation(id, number, job, end, phase, shares, balances, cause.toBson());
+    return new Operation(id, number, job, extent, end, phase, shares, balances, cause.toBson());
   }
 
   public BsonDocument describe() {
