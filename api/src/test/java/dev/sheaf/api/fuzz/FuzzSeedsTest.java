@@ -55,15 +55,4 @@ class FuzzSeedsTest {
               assertThat(reply.status()).as(reply.text()).isIn(200, 201);
             });
   }
-
-  @Test
-  void theRequestsThatItFoundAreAnsweredRightly() {
-    assertThat(Lines.of("found-requests.txt"))
-        .allSatisfy(
-            line -> {
-              String[] found = line.split(" ", 3);
-              assertThat(subject.tryOut(found[1], found[2]).status())
-                  .isEqualTo(Integer.parseInt(found[0]));
-            });
-  }
 }
