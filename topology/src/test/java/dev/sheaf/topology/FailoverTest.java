@@ -106,7 +106,8 @@ class FailoverTest {
     cluster.createTopic(users.name(), 1);
     numbered(USERS, "{'_id': #}").lines().forEach(line -> users.produce(0, null, line));
     cluster.flush();
-    BsonDocument synced = steady.ingest().sync(users.name(), json("{'timeoutMs': 90000}"));
+    BsonDocument synced =
+        steady.ingest().sync(users.name(), json("{'timeoutMs': 90000}"), Caller.PATIENT);
     cluster.cutOff(2);
 
     String options =

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.topology.source.Ingest;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -66,7 +67,8 @@ class IngestTest {
 
     assertThat(orders.count("{}")).isEqualTo(1000);
     for (int n = 0; n < 1000; n += 37) {
-      BsonDocument found = cluster.node().queries().lookup(orders.name(), "k" + n, Map.of());
+      BsonDocument found =
+          cluster.node().queries().lookup(orders.name(), "k" + n, Map.of(), Caller.PATIENT);
       assertThat(text(found)).isEqualTo("{'_id':'k%d','user':%d}", n, n);
     }
   }
@@ -248,12 +250,18 @@ class IngestTest {
     orders.produce(1, null, "{'_id': 1}");
     Ingest ingest = cluster.node().ingest();
 
-    assertThat(ingest.sync(orders.name(), json("{'offsets': {'1': 0}}"))).containsKey("token");
+    assertThat(ingest.sync(orders.name(), json("{'offsets': {'1': 0}}"), Caller.PATIENT))
+        .containsKey("token");
     assertThat(orders.count("{}")).isOne();
     assertThatThrownBy(
-            () -> ingest.sync(orders.name(), json("{'offsets': {'1': 1}, 'timeoutMs': 1500}")))
+            () ->
+                ingest.sync(
+                    orders.name(),
+                    json("{'offsets': {'1': 1}, 'timeoutMs': 1500}"),
+                    Caller.PATIENT))
         .hasMessageContaining("1500 ms");
-    assertThatThrownBy(() -> ingest.sync(orders.name(), json("{'offsets': {'2': 0}}")))
+    assertThatThrownBy(
+            () -> ingest.sync(orders.name(), json("{'offsets': {'2': 0}}"), Caller.PATIENT))
         .hasMessageContaining("partitions 0 to 1");
   }
 }

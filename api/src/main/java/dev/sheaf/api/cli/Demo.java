@@ -6,6 +6,7 @@ import dev.sheaf.api.access.Access;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.instance.Instance;
 import dev.sheaf.engine.json.JsonWriter;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.topology.Node;
 import dev.sheaf.topology.NodeConfig;
 import dev.sheaf.topology.broker.EmbeddedBroker;
@@ -120,7 +121,8 @@ final class Demo implements Callable<Integer> {
     }
     topic.flush();
     node.collections().create(ORDERS, BsonDocument.parse(DEFINITION));
-    return node.ingest().sync(ORDERS, BsonDocument.parse("{\"timeoutMs\": 300000}"));
+    return node.ingest()
+        .sync(ORDERS, BsonDocument.parse("{\"timeoutMs\": 300000}"), Caller.PATIENT);
   }
 
   private long send(TopicWriter topic, Instant now) {

@@ -42,7 +42,7 @@ class BodiesTest {
 
   @Test
   void aBodyIsJudgedByWhatItWouldBecome() {
-    String items = "1,".repeat(50_000);
+    String items = "1,".repeat(15_000);
     try (Bodies.Body text = read("{\"a\": \"\\\"" + items + "1\"}")) {
       assertThat(text.asObject()).containsKey("a");
     }

@@ -117,11 +117,6 @@ public final class QueryEngine implements AutoCloseable {
         .answer("lookup", lookup.asFind(), read -> lookup.run(read.scatter()));
   }
 
-  /** The same, for a caller that cannot hang up. */
-  public BsonDocument lookup(String collection, String id, Map<String, String> parameters) {
-    return lookup(collection, id, parameters, work -> {});
-  }
-
   /** Where one document that matches the filter lived a moment ago. */
   public Optional<Placement> candidate(String collection, BsonDocument filter, Deadline deadline) {
     Scatter scatter = new Scatter(host, collection, deadline, COMPLETE);

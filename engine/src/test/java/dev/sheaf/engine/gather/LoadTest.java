@@ -16,6 +16,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.gather.Client.Op;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import java.util.ArrayList;
 import java.util.List;
@@ -106,7 +107,8 @@ class LoadTest {
         eventually("its scans wait", () -> cluster.shards.get(199).snapshotsTaken() == asked);
       }
 
-      assertThat(engine.lookup(NAME, "7", Map.of("user", "7"))).isEqualTo(users(8).get(7));
+      assertThat(engine.lookup(NAME, "7", Map.of("user", "7"), Caller.PATIENT))
+          .isEqualTo(users(8).get(7));
       Refusal busy = refused(BUSY, () -> COUNT.send(engine, SCAN));
       gate.complete(null);
 

@@ -17,6 +17,7 @@ import static dev.sheaf.engine.gather.FakeCluster.url;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sheaf.engine.gather.FakeNetwork.Call;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Documents;
 import java.util.List;
@@ -91,7 +92,7 @@ class RoutingTest {
       cluster.network.calls.clear();
       String id = String.valueOf(user.getInt32("_id").getValue());
 
-      assertThat(engine.lookup(NAME, id, Map.of("user", id))).isEqualTo(user);
+      assertThat(engine.lookup(NAME, id, Map.of("user", id), Caller.PATIENT)).isEqualTo(user);
 
       if (shard % 3 == 0) assertThat(readers).containsExactly(Thread.currentThread());
       assertThat(cluster.network.calls)
@@ -115,13 +116,19 @@ class RoutingTest {
             .toList();
     cluster.insert(odd);
 
-    assertThat(engine.lookup(NAME, "7", Map.of("user", "7"))).isEqualTo(users(8).get(7));
-    assertThat(engine.lookup(NAME, "\"7\"", Map.of())).isEqualTo(odd.get(0));
-    assertThat(engine.lookup(NAME, "100", Map.of("user", "100"))).isEqualTo(odd.get(1));
-    assertThat(engine.lookup(NAME, "100", Map.of("timeoutMs", "50"))).isEqualTo(odd.get(1));
-    assertThat(engine.lookup(NAME, "101", Map.of("user", "101"))).isEqualTo(odd.get(2));
-    assertThat(engine.lookup(NAME, "a b", Map.of("user", "true"))).isEqualTo(odd.get(3));
-    assertThat(engine.lookup(NAME, "9007199254740993", Map.of("user", "{\"x\": 1}")))
+    assertThat(engine.lookup(NAME, "7", Map.of("user", "7"), Caller.PATIENT))
+        .isEqualTo(users(8).get(7));
+    assertThat(engine.lookup(NAME, "\"7\"", Map.of(), Caller.PATIENT)).isEqualTo(odd.get(0));
+    assertThat(engine.lookup(NAME, "100", Map.of("user", "100"), Caller.PATIENT))
+        .isEqualTo(odd.get(1));
+    assertThat(engine.lookup(NAME, "100", Map.of("timeoutMs", "50"), Caller.PATIENT))
+        .isEqualTo(odd.get(1));
+    assertThat(engine.lookup(NAME, "101", Map.of("user", "101"), Caller.PATIENT))
+        .isEqualTo(odd.get(2));
+    assertThat(engine.lookup(NAME, "a b", Map.of("user", "true"), Caller.PATIENT))
+        .isEqualTo(odd.get(3));
+    assertThat(
+            engine.lookup(NAME, "9007199254740993", Map.of("user", "{\"x\": 1}"), Caller.PATIENT))
         .isEqualTo(odd.get(4));
   }
 
@@ -130,11 +137,15 @@ class RoutingTest {
     String pattern = "{\"$regularExpression\": {\"pattern\": \".\", \"options\": \"\"}}";
     cluster.insert(List.of(BsonDocument.parse("{_id: 'text', user: 1}")));
 
-    refused(NOT_FOUND, () -> engine.lookup(NAME, "{\"$gt\": 0}", Map.of()));
-    refused(NOT_FOUND, () -> engine.lookup(NAME, pattern, Map.of()));
-    refused(NOT_FOUND, () -> engine.lookup(NAME, "7", Map.of("user", "8")));
-    refused(BAD_REQUEST, () -> engine.lookup(NAME, "7", Map.of("allowBroadcast", "false")));
-    assertThat(refused(BAD_REQUEST, () -> engine.lookup(NAME, "7", Map.of("usr", "7"))))
+    refused(NOT_FOUND, () -> engine.lookup(NAME, "{\"$gt\": 0}", Map.of(), Caller.PATIENT));
+    refused(NOT_FOUND, () -> engine.lookup(NAME, pattern, Map.of(), Caller.PATIENT));
+    refused(NOT_FOUND, () -> engine.lookup(NAME, "7", Map.of("user", "8"), Caller.PATIENT));
+    refused(
+        BAD_REQUEST,
+        () -> engine.lookup(NAME, "7", Map.of("allowBroadcast", "false"), Caller.PATIENT));
+    assertThat(
+            refused(
+                BAD_REQUEST, () -> engine.lookup(NAME, "7", Map.of("usr", "7"), Caller.PATIENT)))
         .hasMessageContainingAll("usr", "user");
   }
 

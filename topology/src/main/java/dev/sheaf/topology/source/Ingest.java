@@ -53,10 +53,6 @@ public final class Ingest {
     this.readers = readers;
   }
 
-  public BsonDocument sync(String name, BsonDocument request) {
-    return sync(name, request, Caller.PATIENT);
-  }
-
   /** Returns once what was in the source, or the given records, can be queried. */
   public BsonDocument sync(String name, BsonDocument request, Caller caller) {
     Members asked = Members.of("a sync request", request, "offsets", "timeoutMs");
