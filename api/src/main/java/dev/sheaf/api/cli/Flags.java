@@ -1,5 +1,7 @@
 package dev.sheaf.api.cli;
 
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.definition.ClusterPlan;
 import java.net.URI;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -21,7 +23,21 @@ final class Flags {
     }
   }
 
-  /** A number of shards, partitions or requests. */
+  static final class Shards implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      return whole(text, 1, ClusterPlan.MAX_SHARDS);
+    }
+  }
+
+  static final class Millis implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      return whole(text, 1, Math.toIntExact(Deadline.MAX_MILLIS));
+    }
+  }
+
+  /** A number of partitions or requests. */
   static final class Count implements ITypeConverter<Integer> {
     private static final int MAX = 4096;
 

@@ -52,7 +52,7 @@ final class LimitFlags {
   @Option(
       names = "--slow-query-ms",
       paramLabel = "N",
-      converter = Flags.Count.class,
+      converter = Flags.Millis.class,
       description = "A read that takes this many milliseconds is logged.")
   int slowQueryMillis = Monitor.SLOW_QUERY_MILLIS;
 

@@ -78,7 +78,7 @@ final class Serve implements Callable<Integer> {
   @Option(
       names = "--shards",
       paramLabel = "N",
-      converter = Flags.Count.class,
+      converter = Flags.Shards.class,
       description = "The number of shards, at the cluster's first start only.")
   int shards = DEFAULT_SHARDS;
 

@@ -23,7 +23,11 @@ public final class Regex {
   /** About a second of backtracking on one string. */
   private static final int MAX_STEPS = 200_000_000;
 
-  private static final int STEPS_PER_CHECK = 1 << 16;
+  private static final int STEPS_PER_CHECK = 1 << 12;
+
+  /** Early, so that many strings of middling cost do not add up unseen. */
+  private static final int FIRST_CHECK = 1 << 10;
+
   private static final String SPECIAL = "\\^$.|?*+()[]{}";
 
   private final BsonRegularExpression source;
@@ -175,7 +179,7 @@ public final class Regex {
     }
 
     private void step() {
-      if (++steps % STEPS_PER_CHECK != 0) return;
+      if (++steps % STEPS_PER_CHECK != FIRST_CHECK) return;
       deadline.check();
       if (steps > MAX_STEPS) throw tooCostly();
     }

@@ -47,12 +47,10 @@ public final class ViewPipeline {
   private static final int MAX_ROWS_BYTES = 8 << 20;
 
   /**
-   * Work is counted in looks at the deadline, each after 256 steps, since time would differ by run.
-   * A document's share goes by its size, as that is what bounds a batch of writes.
+   * A document's work is counted in looks at the deadline, since time would differ by run. One
+   * comes after 256 steps of an expression or 4,096 of a regular expression.
    */
-  private static final int LEAST_CHECKS = 400;
-
-  private static final int BYTES_PER_CHECK = 128;
+  private static final int MAX_CHECKS = 32_000;
 
   private static final Spill NO_SPILL =
       () -> {
@@ -115,9 +113,7 @@ public final class ViewPipeline {
   List<RowChange> rowsOf(CollectionLayout layout, byte[] document, boolean adds) {
     AtomicLong checks = new AtomicLong();
     Deadline budget =
-        Deadline.after(
-            LEAST_CHECKS + document.length / BYTES_PER_CHECK,
-            () -> TimeUnit.MILLISECONDS.toNanos(checks.getAndIncrement()));
+        Deadline.after(MAX_CHECKS, () -> TimeUnit.MILLISECONDS.toNanos(checks.getAndIncrement()));
     try (Workspace work = new Workspace(new Limits(budget, new MemoryBudget(0), NO_SPILL))) {
       Source<Row> one = Source.of(List.of(new Row(new byte[0], new RawBsonDocument(document))));
       Source<Row> rows = Chain.ordered(one, work).through(stages).inAnyOrder();
@@ -136,7 +132,7 @@ public final class ViewPipeline {
       if (refusal.kind() != Refusal.Kind.DEADLINE) throw refusal;
       throw Refusal.badRequest(
           "too_costly",
-          "The pipeline takes too many steps for a document of this size. Avoid loops within loops, and $unwind upon $unwind.");
+          "The pipeline takes too many steps for one document. Avoid loops within loops, and $unwind upon $unwind.");
     }
   }
 

@@ -50,9 +50,14 @@ public final class ViewUpdate {
       ViewPipeline pipeline, CollectionLayout layout, byte @Nullable [] document, boolean adds) {
     try {
       return document == null ? List.of() : pipeline.rowsOf(layout, document, adds);
-    } catch (Refusal refusal) {
+    } catch (RuntimeException | StackOverflowError failure) {
+      // A bug too: thrown on, it would stop the base's shard at this write on every instance.
       skipped += adds ? 1 : -1;
-      if (adds) reason = refusal;
+      if (adds)
+        reason =
+            failure instanceof Refusal refusal
+                ? refusal
+                : Refusal.badRequest("pipeline_failed", "The pipeline failed on it: " + failure);
       return List.of();
     }
   }

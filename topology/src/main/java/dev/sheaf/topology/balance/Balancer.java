@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.KafkaException;
@@ -202,7 +203,7 @@ public final class Balancer implements AutoCloseable {
       return catalog.decide(command, deadline).answerAs(PlanCommand.Recut.class).chunks()
           > now.chunks();
     } catch (Refusal refusal) {
-      if (!refusal.code().equals("too_many_chunks")) throw refusal;
+      if (!Set.of("too_many_chunks", "catalog_full").contains(refusal.code())) throw refusal;
       LOG.warn("Cannot split the chunks of '{}'. {}", member.name(), refusal.detail());
       saturated.put(member.group(), now);
       return false;

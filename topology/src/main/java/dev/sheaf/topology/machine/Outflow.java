@@ -115,9 +115,7 @@ public final class Outflow {
     int fed = 0;
     for (; fed < followers.size() && viewBytes < VIEW_BYTES && viewNanos < VIEW_NANOS; fed++) {
       Held view = state.collection(followers.get(fed));
-      long start = System.nanoTime();
       if (view != null) viewBytes += toView(view, old, now);
-      viewNanos += System.nanoTime() - start;
     }
     return followers.subList(fed, followers.size());
   }
@@ -177,8 +175,11 @@ public final class Outflow {
   }
 
   private long toView(Held view, byte @Nullable [] old, byte @Nullable [] now) {
+    long start = System.nanoTime();
+    List<RowChange> rows = views.changes(view, old, now);
+    viewNanos += System.nanoTime() - start;
     long bytes = 0;
-    for (RowChange row : views.changes(view, old, now)) {
+    for (RowChange row : rows) {
       Recipient owner = new Recipient(view.id(), null, row.shard());
       bytes +=
           gather(
@@ -260,7 +261,9 @@ public final class Outflow {
     byte[] next = step.next();
     int walked = 0;
     // A view may make much of little.
-    for (long bytes = 0; walked < read.size() && bytes < STEP.bytes(); walked++) {
+    for (long bytes = 0;
+        walked < read.size() && bytes < STEP.bytes() && viewNanos < VIEW_NANOS;
+        walked++) {
       bytes += copy(collection, transfer, read.get(walked).key(), null, read.get(walked).after());
     }
     if (walked < read.size()) next = read.get(walked).key();

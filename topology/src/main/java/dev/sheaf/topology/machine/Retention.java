@@ -62,6 +62,10 @@ final class Retention {
     Periods periods = held == null ? null : expiringIn(held);
     if (held == null || periods == null) return;
     lookedAt.put(held.id(), time);
+    if (!edits.backlog().isEmpty() && Outflow.follows(held)) {
+      outbox.send(shard, step); // Or else expiry would fill the backlog, and clients would wait.
+      return;
+    }
     KeyRanges owned = held.layout().ownedKeys(shard);
     long bytes = 0;
     List<byte[]> entries = firstEntries(new KeyRange(step.from(), periods.expiredAt(time).to()));

@@ -41,6 +41,10 @@ final class ValueCache {
     }
   }
 
+  private long stampOf(RecentValues.Name name) {
+    return Math.max(stampOfAll, stamps.get(name.hash() % STAMPS));
+  }
+
   /** For the one thread that writes. */
   void afterWrite() {
     long written = version + 1;
@@ -51,10 +55,11 @@ final class ValueCache {
   byte @Nullable [] get(RocksDB db, ReadOptions reading, long snapshot, byte[] key)
       throws RocksDBException {
     RecentValues.Name name = RecentValues.Name.of(database, key);
-    long stamp = Math.max(stampOfAll, stamps.get(name.hash() % STAMPS));
+    long stamp = stampOf(name);
     if (stamp > snapshot) return db.get(reading, key);
     byte[] value = values.get(name, stamp);
-    if (value != null) return value;
+    // Asked again, since a write and a later snapshot's read may have come in between.
+    if (value != null && stampOf(name) <= snapshot) return value;
     value = db.get(reading, key);
     if (value != null) values.put(name, snapshot, value);
     return value;

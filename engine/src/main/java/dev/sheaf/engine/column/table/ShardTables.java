@@ -3,6 +3,7 @@ package dev.sheaf.engine.column.table;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -12,8 +13,13 @@ public final class ShardTables {
   /** A table that did not fit may do so later, when it has shrunk or others have gone cold. */
   private static final int ASKS_BEFORE_RETRY = 32;
 
+  /** Each commit looks at every table, and queries leave those of past periods behind. */
+  private static final int MAX_SPAN_TABLES = 256;
+
   private final BlockCache cache;
-  private final Map<Extent, Table> tables = new HashMap<>();
+
+  /** In the order in which they were last opened. */
+  private final Map<Extent, Table> tables = new LinkedHashMap<>();
 
   /**
    * For each collection whose table was evicted as it was made, the asks until it is tried again.
@@ -77,9 +83,14 @@ public final class ShardTables {
 
   /** The extent's table, which logs every change from now on unless it is closed. */
   synchronized Table open(Extent extent) {
-    Table table = tables.get(extent);
+    Table table = tables.remove(extent);
     if (table != null) cache.touch(table);
-    if (table != null && !table.isClosed()) return table;
+    if (table != null && !table.isClosed()) {
+      tables.put(extent, table);
+      return table;
+    }
+    List<Extent> spans = tables.keySet().stream().filter(each -> !each.isWhole()).toList();
+    if (spans.size() >= MAX_SPAN_TABLES) cache.discard(requireNonNull(tables.remove(spans.get(0))));
     table = new Table(new Table.Name(this, extent), version);
     if (closed) {
       table.close();
