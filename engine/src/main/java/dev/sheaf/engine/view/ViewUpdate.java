@@ -53,11 +53,12 @@ public final class ViewUpdate {
     } catch (RuntimeException | StackOverflowError failure) {
       // A bug too: thrown on, it would stop the base's shard at this write on every instance.
       skipped += adds ? 1 : -1;
-      if (adds)
+      if (adds) {
         reason =
             failure instanceof Refusal refusal
                 ? refusal
                 : Refusal.badRequest("pipeline_failed", "The pipeline failed on it: " + failure);
+      }
       return List.of();
     }
   }
