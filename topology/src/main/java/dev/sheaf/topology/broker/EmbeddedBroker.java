@@ -9,15 +9,25 @@ import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.ExecutionException;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.BrokerIdNotRegisteredException;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.metadata.storage.Formatter;
 
-/** Kafka in KRaft mode, as broker and controller at once. Its log outlives the process. */
+/**
+ * Kafka in KRaft mode, as broker and controller at once. Its log outlives the process.
+ *
+ * <p>It must never be fenced while it runs. Its partitions would have no leader for a moment, and
+ * Kafka's coordinator ends a transaction without the markers for such partitions (KAFKA-20734).
+ * There the transaction stays open, and no reader gets past it.
+ */
 public final class EmbeddedBroker implements AutoCloseable {
   private static final int NODE_ID = 1;
   private static final String CONTROLLER = "CONTROLLER";
@@ -46,11 +56,14 @@ public final class EmbeddedBroker implements AutoCloseable {
     DirectoryLock lock = DirectoryLock.take(dataDir, "broker");
     try {
       Path log = dataDir.resolve("log").toAbsolutePath();
-      Properties settings = settings(Utils.formatAddress(bind, freePort), bootstrap, log);
-      if (!Files.exists(log.resolve("meta.properties"))) format(log);
-      KafkaRaftServer server =
-          new KafkaRaftServer(KafkaConfig.fromProps(settings, false), Time.SYSTEM);
-      startUp(server);
+      if (Files.exists(log.resolve("meta.properties"))) unregisterLastRun(log);
+      else format(log);
+      Properties settings = controllerSettings(log);
+      settings.put("process.roles", "broker,controller");
+      String listener = "PLAINTEXT://" + Utils.formatAddress(bind, freePort);
+      settings.put("listeners", listener + "," + settings.getProperty("listeners"));
+      settings.put("advertised.listeners", "PLAINTEXT://" + bootstrap);
+      KafkaRaftServer server = startUp(settings);
       return new EmbeddedBroker(server, lock, bootstrap);
     } catch (Exception failure) {
       lock.close();
@@ -66,22 +79,45 @@ public final class EmbeddedBroker implements AutoCloseable {
 
   @Override
   public void close() {
-    server.shutdown();
-    server.awaitShutdown();
+    shutDown(server);
     lock.close();
   }
 
-  private static void startUp(KafkaRaftServer server) {
+  /**
+   * Runs the controller alone to end the last run's registration. Otherwise the broker would start
+   * out coordinating under that one, and could not register until it had been fenced.
+   */
+  private static void unregisterLastRun(Path log) throws Exception {
+    Properties settings = controllerSettings(log);
+    String address = settings.getProperty("controller.quorum.voters").split("@", 2)[1];
+    KafkaRaftServer controller = startUp(settings);
+    try (Admin admin = Admin.create(Map.of("bootstrap.controllers", address))) {
+      admin.unregisterBroker(NODE_ID).all().get();
+    } catch (ExecutionException failure) {
+      if (!(failure.getCause() instanceof BrokerIdNotRegisteredException)) throw failure;
+    } finally {
+      shutDown(controller);
+    }
+  }
+
+  private static KafkaRaftServer startUp(Properties settings) {
+    KafkaRaftServer server =
+        new KafkaRaftServer(KafkaConfig.fromProps(settings, false), Time.SYSTEM);
     try {
       server.startup();
+      return server;
     } catch (RuntimeException failure) {
       server.shutdown();
       throw failure;
     }
   }
 
-  private static Properties settings(String listener, String advertised, Path log)
-      throws IOException {
+  private static void shutDown(KafkaRaftServer server) {
+    server.shutdown();
+    server.awaitShutdown();
+  }
+
+  private static Properties controllerSettings(Path log) throws IOException {
     InetAddress loopback = InetAddress.getLoopbackAddress();
     // A static quorum keeps no address in its log, so each start may take another port.
     String controller = Utils.formatAddress(loopback.getHostAddress(), freePort(loopback, 0));
@@ -92,8 +128,8 @@ public final class EmbeddedBroker implements AutoCloseable {
     settings.put("node.id", Integer.toString(NODE_ID));
     settings.put("controller.listener.names", CONTROLLER);
     settings.put("controller.quorum.voters", NODE_ID + "@" + controller);
-    settings.put("listeners", "PLAINTEXT://" + listener + "," + CONTROLLER + "://" + controller);
-    settings.put("advertised.listeners", "PLAINTEXT://" + advertised);
+    settings.put("process.roles", "controller");
+    settings.put("listeners", CONTROLLER + "://" + controller);
     settings.put("log.dirs", log.toString());
     return settings;
   }
