@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param pace the time from one fault to the next. A fault waits until the shards answer after the
  *     last, and the following ones make up for that.
  */
-public record Chaos(long seed, Duration length, Duration pace, @Nullable Plant plant) {
+public record Chaos(
+    long seed, Set<FaultKind> kinds, Duration length, Duration pace, @Nullable Plant plant) {
   private static final int INSTANCES = 3;
   private static final List<String> FLAGS = List.of("--shards=4", "--standbys=1");
 
@@ -45,10 +47,11 @@ public record Chaos(long seed, Duration length, Duration pace, @Nullable Plant p
           link.haltOnFailure(
               () -> {
                 users.start(cluster.urls());
-                strike(new Faults(cluster, history, seed), users, scratch);
+                strike(new Faults(cluster, history, kinds, seed), users, scratch);
                 users.finish();
                 scratch.checkAlive();
               });
+          if (link.isHalted()) scratch.dumpThreads();
         }
       }
     }

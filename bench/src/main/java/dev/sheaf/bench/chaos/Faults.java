@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Breaks processes and brings them back. The seed fixes each fault's kind, victim and length. */
@@ -24,28 +25,25 @@ final class Faults {
 
   private static final int LONGEST_PAUSE_MILLIS = 9_000;
 
-  private enum Kind {
-    KILL,
-    STOP,
-    PAUSE,
-    LOSE_DISK,
-    LOSE_ALL_DISKS,
-    KILL_BROKER,
-    PAUSE_BROKER
-  }
-
   /** Dealt in two hands, each shuffled, so that even a short run meets the four main kinds. */
-  private static final List<List<Kind>> HANDS =
+  private static final List<List<FaultKind>> HANDS =
       List.of(
-          List.of(Kind.KILL, Kind.PAUSE, Kind.LOSE_DISK, Kind.KILL_BROKER),
-          List.of(Kind.KILL, Kind.PAUSE, Kind.STOP, Kind.LOSE_ALL_DISKS, Kind.PAUSE_BROKER));
+          List.of(FaultKind.KILL, FaultKind.PAUSE, FaultKind.LOSE_DISK, FaultKind.KILL_BROKER),
+          List.of(
+              FaultKind.KILL,
+              FaultKind.PAUSE,
+              FaultKind.STOP,
+              FaultKind.LOSE_ALL_DISKS,
+              FaultKind.PAUSE_BROKER));
 
   private final SheafCluster cluster;
   private final History history;
+  private final Set<FaultKind> kinds;
   private final Random random;
-  private final List<Kind> dealt = new ArrayList<>();
+  private final List<FaultKind> dealt = new ArrayList<>();
 
-  Faults(SheafCluster cluster, History history, long seed) {
+  Faults(SheafCluster cluster, History history, Set<FaultKind> kinds, long seed) {
+    this.kinds = kinds;
     this.cluster = cluster;
     this.history = history;
     random = new Random(seed);
@@ -53,7 +51,7 @@ final class Faults {
 
   /** Returns once the victims run again, which is before they are ready. */
   void strike() {
-    Kind kind = nextKind();
+    FaultKind kind = nextKind();
     List<Server> victims =
         switch (kind) {
           case KILL_BROKER, PAUSE_BROKER -> List.of(cluster.broker());
@@ -81,12 +79,13 @@ final class Faults {
     victims.forEach(Server::start);
   }
 
-  private Kind nextKind() {
+  private FaultKind nextKind() {
     if (dealt.isEmpty()) {
-      for (List<Kind> hand : HANDS) {
+      for (List<FaultKind> hand : HANDS) {
         dealt.addAll(hand);
         Collections.shuffle(dealt.subList(dealt.size() - hand.size(), dealt.size()), random);
       }
+      dealt.retainAll(kinds);
     }
     return dealt.remove(0);
   }

@@ -2,11 +2,14 @@ package dev.sheaf.bench.cli;
 
 import dev.sheaf.bench.Failure;
 import dev.sheaf.bench.chaos.Chaos;
+import dev.sheaf.bench.chaos.FaultKind;
 import dev.sheaf.bench.chaos.link.Plant;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.EnumSet;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -33,6 +36,13 @@ final class ChaosCommand implements Callable<Integer> {
   int pace = 15;
 
   @Option(
+      names = "--faults",
+      split = ",",
+      paramLabel = "KIND",
+      description = "Any of ${COMPLETION-CANDIDATES} (default: all).")
+  Set<FaultKind> faults = EnumSet.allOf(FaultKind.class);
+
+  @Option(
       names = "--plant",
       paramLabel = "FAULT",
       description = "One of ${COMPLETION-CANDIDATES}, which the check must then report.")
@@ -50,11 +60,12 @@ final class ChaosCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     if (!(minutes > 0) || pace < 1) throw new Failure("--minutes and --pace must be above 0");
+    if (faults.isEmpty()) throw new Failure("--faults must name at least one kind");
     Duration length = Duration.ofSeconds(Math.round(minutes * 60));
     Path history = out.resolve("history.jsonl");
     try {
       Files.createDirectories(out);
-      new Chaos(seed, length, Duration.ofSeconds(pace), plant).run(history, out);
+      new Chaos(seed, faults, length, Duration.ofSeconds(pace), plant).run(history, out);
     } catch (IOException e) {
       throw new Failure("Cannot write to the folder " + out + ", so choose another --out", e);
     }

@@ -72,6 +72,13 @@ public final class Scratch implements AutoCloseable {
     servers.forEach(Server::checkAlive);
   }
 
+  /** Has each Java process that still runs write its threads' stacks to its log. */
+  public void dumpThreads() {
+    servers.forEach(Server::dumpThreads);
+    // A signal gives no word of when they are written.
+    Pause.of(Duration.ofSeconds(2));
+  }
+
   /** Polls until the condition holds, and gives up at once if a process has ended. */
   void await(String what, BooleanSupplier condition) {
     long start = System.nanoTime();

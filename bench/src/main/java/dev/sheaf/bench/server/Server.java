@@ -111,6 +111,10 @@ public final class Server {
     }
   }
 
+  void dumpThreads() {
+    if (process.isAlive()) signal("-QUIT");
+  }
+
   /** Kills it for good. */
   synchronized void retire() {
     retired = true;

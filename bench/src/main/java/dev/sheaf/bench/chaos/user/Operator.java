@@ -20,12 +20,14 @@ final class Operator implements Runnable {
   private static final Set<Integer> REFUSALS = Set.of(400, 404, 409);
   private static final Duration BETWEEN_POLLS = Duration.ofMillis(200);
   private static final int MOVES_PER_RESHARD = 2;
+  private static final int CANCELS_EVERY = 5;
   private static final List<Dataset> RESHARDED =
       Stream.of(Dataset.values()).filter(dataset -> dataset.shardKeys().size() > 1).toList();
 
   private final Link link;
   private final RandomGenerator random;
   private int reshards;
+  private int operations;
 
   Operator(Link link, RandomGenerator random) {
     this.link = link;
@@ -62,7 +64,7 @@ final class Operator implements Runnable {
   private void operate(String kind, Dataset dataset, Call call) {
     History history = link.history();
     long start = history.now();
-    boolean cancels = random.nextInt(8) == 0;
+    boolean cancels = ++operations % CANCELS_EVERY == 0;
     // It outwaits a paused instance, which would start a twin long after.
     Link.Outcome asked = link.insist(call, REFUSALS, Link.LONG_TIMEOUT);
     BsonDocument last = asked.reply().json();

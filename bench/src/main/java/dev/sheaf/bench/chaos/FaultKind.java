@@ -1,0 +1,12 @@
+package dev.sheaf.bench.chaos;
+
+/** The ways in which a run breaks its cluster. */
+public enum FaultKind {
+  KILL,
+  STOP,
+  PAUSE,
+  LOSE_DISK,
+  LOSE_ALL_DISKS,
+  KILL_BROKER,
+  PAUSE_BROKER
+}
