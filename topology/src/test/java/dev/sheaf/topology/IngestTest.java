@@ -16,11 +16,15 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -164,12 +168,83 @@ class IngestTest {
     orders.sync();
 
     assertThat(orders.count("{}")).isEqualTo(20);
+    awaitNoLoss(orders);
+  }
+
+  @Test
+  void theHolesThatCompactionLeavesAreNoLoss() throws Exception {
+    String topic = "t" + UUID.randomUUID();
+    Map<String, String> eager =
+        Map.of("cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0");
+    cluster
+        .admin()
+        .createTopics(List.of(new NewTopic(topic, 1, (short) 1).configs(eager)))
+        .all()
+        .get();
+    cluster.awaitLeaders(topic, 1);
+    try (var producer = cluster.producer(Map.of())) {
+      List<String> keys = List.of("a", "b", "a", "c", "a", "d");
+      for (int n = 0; n < keys.size(); n++) {
+        // A second apart, so that each starts a segment.
+        byte[] value = bytes("{'n': " + n + "}");
+        producer
+            .send(new ProducerRecord<>(topic, 0, 1000L * (n + 1), bytes(keys.get(n)), value))
+            .get();
+      }
+    }
+    wakeCleaner();
+    await()
+        .atMost(TestCluster.PATIENCE)
+        .until(() -> offsetsIn(topic).equals(List.of(1L, 3L, 4L, 5L)));
+
+    TestCollection latest =
+        cluster.create("{'source': {'topic': '%s', 'id': '$key'}}".formatted(topic));
+    latest.sync();
+
+    assertThat(latest.contents())
+        .isEqualTo("[{'_id':'a','n':4},{'_id':'b','n':1},{'_id':'c','n':3},{'_id':'d','n':5}]");
+    awaitNoLoss(latest);
+  }
+
+  /** It sleeps for 15 seconds at a time, but starts afresh when a setting of its changes. */
+  private static void wakeCleaner() throws Exception {
+    var change =
+        new AlterConfigOp(
+            new ConfigEntry("log.cleaner.backoff.ms", "14000"), AlterConfigOp.OpType.SET);
+    var brokers = new ConfigResource(ConfigResource.Type.BROKER, "");
+    cluster.admin().incrementalAlterConfigs(Map.of(brokers, List.of(change))).all().get();
+  }
+
+  private static List<Long> offsetsIn(String topic) {
+    List<Long> offsets = new ArrayList<>();
+    TopicPartition only = new TopicPartition(topic, 0);
+    try (KafkaConsumer<String, String> consumer = cluster.consumer()) {
+      consumer.assign(List.of(only));
+      long end = consumer.endOffsets(List.of(only)).get(only);
+      while (consumer.position(only) < end) {
+        consumer.poll(Duration.ofMillis(100)).forEach(record -> offsets.add(record.offset()));
+      }
+    }
+    return offsets;
+  }
+
+  private static void awaitNoLoss(TestCollection collection) {
     await()
         .atMost(TestCluster.PATIENCE)
         .untilAsserted(
             () ->
-                assertThat(text(orders.status()))
+                assertThat(text(collection.status()))
                     .isEqualTo("{'state':'running','lag':0,'skipped':0}"));
+  }
+
+  @Test
+  void aDebeziumSourceWithoutAnIdIsWarnedOf() {
+    String definition = "{'source': {'topic': '$name', 'format': 'debezium'%s}}";
+
+    assertThat(cluster.create(definition.formatted("")).status().getString("warning").getValue())
+        .contains("no 'id'", "primary key");
+    assertThat(cluster.create(definition.formatted(", 'id': 'id'")).status())
+        .doesNotContainKey("warning");
   }
 
   @Test

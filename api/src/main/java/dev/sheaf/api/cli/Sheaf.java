@@ -8,9 +8,12 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -66,7 +69,8 @@ public final class Sheaf {
     root.getCommandSpec().version("sheaf " + Sheaf.class.getPackage().getImplementationVersion());
     return root.setExpandAtFiles(false)
         .setDefaultValueProvider(flag -> valueIn(environment, flag).orElse(null))
-        .setParameterExceptionHandler((mistake, arguments) -> misused(mistake, environment))
+        .setParameterExceptionHandler(
+            (mistake, arguments) -> misused(mistake, arguments, environment))
         .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
   }
 
@@ -82,18 +86,18 @@ public final class Sheaf {
     return Optional.of("SHEAF_" + name.replace('-', '_').toUpperCase(Locale.ROOT));
   }
 
-  private static int misused(ParameterException mistake, Map<String, String> environment) {
+  private static int misused(
+      ParameterException mistake, String[] arguments, Map<String, String> environment) {
     CommandLine command = mistake.getCommandLine();
     if (command.getParent() == null && command.getParseResult().originalArgs().isEmpty()) {
       command.usage(command.getErr());
       return ExitCode.USAGE;
     }
     String cure = "See '%s --help'.".formatted(command.getCommandSpec().qualifiedName());
-    String cause = mistake.getMessage();
+    String cause = withoutValues(String.valueOf(mistake.getMessage()), arguments);
     if (mistake instanceof UnmatchedArgumentException unknown
         && !unknown.getUnmatched().isEmpty()) {
-      // What follows a mistyped flag may be a secret.
-      String first = unknown.getUnmatched().get(0).replaceFirst("(?s)=.*", "");
+      String first = nameIn(unknown.getUnmatched().get(0));
       cause = "Unknown %s '%s'".formatted(first.startsWith("-") ? "flag" : "argument", first);
       if (!unknown.getSuggestions().isEmpty()) {
         cure = "Did you mean %s? %s".formatted(unknown.getSuggestions().get(0), cure);
@@ -103,6 +107,22 @@ public final class Sheaf {
     }
     say(command, cause + ". " + cure);
     return ExitCode.USAGE;
+  }
+
+  /** The longest go first, since one argument may be the start of another. */
+  private static String withoutValues(String message, String[] arguments) {
+    List<String> flags =
+        Stream.of(arguments)
+            .filter(argument -> argument.startsWith("-"))
+            .sorted(Comparator.comparingInt(String::length).reversed())
+            .toList();
+    for (String flag : flags) message = message.replace(flag, nameIn(flag));
+    return message;
+  }
+
+  /** What follows a misplaced or mistyped flag may be a secret. */
+  private static String nameIn(String flag) {
+    return flag.replaceFirst("(?s)=.*", "");
   }
 
   private static int failed(Exception failure, CommandLine command) throws Exception {

@@ -83,6 +83,7 @@ final class StatusTables {
       each(each.distribution(), "warnings").forEach(one -> table.add(name, text(one, "detail")));
       BsonDocument status = statusOf(each.collection(), "source");
       if (status.containsKey("error")) table.add(name, text(status, "error"));
+      if (status.containsKey("warning")) table.add(name, text(status, "warning"));
       if (status.isNumber("skipped") && status.getNumber("skipped").longValue() > 0) {
         table.add(
             name, text(status, "skipped") + " source records were gone before they were read.");

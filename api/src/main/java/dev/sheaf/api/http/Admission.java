@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
  * two busy instances would wait for each other.
  */
 final class Admission {
-  private static final int WATCH_PLACES = 32;
+  private static final int FIXED_PLACES = 32;
 
   private final int maxRequests;
   private final Map<Lane, Semaphore> places = new EnumMap<>(Lane.class);
@@ -34,7 +34,7 @@ final class Admission {
           Refusal.Kind.BUSY,
           "too_many_requests",
           "This instance has %d such requests under way. Try again shortly%s."
-              .formatted(size(lane), lane == Lane.WATCH ? "" : ", or raise --max-requests"));
+              .formatted(size(lane), isFixed(lane) ? "" : ", or raise --max-requests"));
     }
   }
 
@@ -52,6 +52,10 @@ final class Admission {
   }
 
   private int size(Lane lane) {
-    return lane == Lane.WATCH ? WATCH_PLACES : maxRequests;
+    return isFixed(lane) ? FIXED_PLACES : maxRequests;
+  }
+
+  private static boolean isFixed(Lane lane) {
+    return lane == Lane.WATCH || lane == Lane.FILES;
   }
 }

@@ -1,5 +1,6 @@
 package dev.sheaf.api.http;
 
+import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.json.Parsed;
@@ -57,9 +58,12 @@ public final class Exchange implements Caller, AutoCloseable {
 
   void readBody() {
     long length = request.getLength();
-    if (length > 0 || request.getHeaders().contains(HttpHeader.TRANSFER_ENCODING)) {
-      body.read(Content.Source.asInputStream(request), length);
+    if (length <= 0 && !request.getHeaders().contains(HttpHeader.TRANSFER_ENCODING)) return;
+    // Or a client without a key could hold a place and the room for bodies.
+    if (route.role() == Role.ANYONE) {
+      throw Refusal.badRequest("unexpected_body", "This route takes no body. Send none.");
     }
+    body.read(Content.Source.asInputStream(request), length);
   }
 
   public String collection() {

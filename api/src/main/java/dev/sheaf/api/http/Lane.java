@@ -9,5 +9,8 @@ public enum Lane {
   EVENTS,
 
   /** Cheap answers that an operator needs most when the instance is full. */
-  WATCH
+  WATCH,
+
+  /** Static files, which anyone may ask for. */
+  FILES
 }

@@ -38,14 +38,14 @@ final class ConsoleRoutes {
     return List.of(
         Route.of(GET, "/", ANYONE, "Open the console", in -> send("index.html", in))
             .withAnyParameters()
-            .in(Lane.WATCH),
+            .in(Lane.FILES),
         Route.of(
                 GET,
                 "/console/{file}",
                 ANYONE,
                 "Load one of the console's files",
                 in -> send(in.path("{file}"), in))
-            .in(Lane.WATCH));
+            .in(Lane.FILES));
   }
 
   private static void send(String name, Exchange in) throws IOException {

@@ -29,6 +29,7 @@ const status = ({ state, lag, skipped, error }) => [
 
 const sourceStatus = (facts) => [
   status(facts),
+  facts.warning && notice("warn", facts.warning),
   facts.skipped > 0 && notice("warn", `Kafka deleted ${plural(facts.skipped, "record")} that Sheaf had not read.`),
 ];
 

@@ -42,6 +42,14 @@ class AccessFlagsTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"--shards, --cluster-secret", "--shards, --cluster-secrte", "--insecure, --clustre"})
+  void aUsageMessageQuotesNoFlagsValue(String before, String flag) throws IOException {
+    assertThat(refused(before, flag + "=open' sesame"))
+        .contains(flag + "'")
+        .doesNotContain("open", "sesame");
+  }
+
   @Test
   void aKeyIsPrintedOnceAndOnlyItsDigestIsKept() throws IOException {
     String first = key("ann \"A\"", "--role", "read").succeeded().out().strip();

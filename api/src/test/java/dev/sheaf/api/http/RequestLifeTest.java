@@ -1,6 +1,7 @@
 package dev.sheaf.api.http;
 
 import static dev.sheaf.api.Eventually.await;
+import static dev.sheaf.api.access.Role.ANYONE;
 import static dev.sheaf.api.access.Role.READ;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -28,6 +29,8 @@ import org.bson.BsonInt32;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * A server that takes one request at a time: admission, streams, hang-ups, starting and stopping.
@@ -61,6 +64,7 @@ class RequestLifeTest {
             Route.json(POST, "/work", READ, "", this::workUntilReleased),
             Route.of(POST, "/stream", READ, "", this::stream),
             Route.of(GET, "/events", READ, "", this::events).in(Lane.EVENTS),
+            Route.json(GET, "/file", ANYONE, "", Exchange::body).in(Lane.FILES),
             Route.json(GET, "/status", READ, "", Exchange::body).in(Lane.WATCH)),
         Map.of("echo", (request, reply) -> reply.write(request)),
         () -> ready);
@@ -116,6 +120,17 @@ class RequestLifeTest {
     await().until(() -> client.send("HEAD", "/events", "").status() == 200);
     released = true;
     work.join().ok();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Content-Length: 900", "Transfer-Encoding: chunked"})
+  void aRouteThatNeedsNoKeyRefusesABodyBeforeItArrives(String header) throws IOException {
+    serve();
+    try (RawConnection raw = client.connect()) {
+      raw.write("GET /file HTTP/1.1\nHost: localhost\n" + header + "\n\n");
+
+      assertThat(raw.readThrough("unexpected_body")).startsWith("HTTP/1.1 400");
+    }
   }
 
   @Test

@@ -16,6 +16,7 @@ import dev.sheaf.api.access.Access;
 import dev.sheaf.api.access.ClusterSecret;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
+import dev.sheaf.api.http.Lane;
 import dev.sheaf.api.http.Route;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -102,7 +103,10 @@ class RoutesTest {
     assertThat(routes).hasSizeGreaterThan(20);
     for (Route route : routes) {
       if (route.role() == Role.ANYONE) {
-        assertThat(call(route, stranger).status()).as(route.path()).isIn(200, 404);
+        assertThat(stranger.get(route.path().replace("{file}", "theme.css")).status())
+            .isEqualTo(200);
+        assertThat(call(route, stranger).code(400)).isEqualTo("unexpected_body");
+        assertThat(route.lane()).isEqualTo(Lane.FILES);
         continue;
       }
       assertThat(call(route, stranger).code(401)).isEqualTo("key_required");

@@ -113,7 +113,7 @@ public final class QueryEngine implements AutoCloseable {
       String collection, String id, Map<String, String> parameters, Caller caller) {
     Deadline catalogRead = Deadline.after(Deadline.DEFAULT_MILLIS, host.nanoClock());
     Lookup lookup = new Lookup(id, parameters, cluster.collection(collection, catalogRead).key());
-    return start(collection, ReadOptions.parse(lookup.options(), cluster), caller)
+    return start(collection, ReadOptions.parse(lookup.options(), cluster).withoutStandbys(), caller)
         .answer("lookup", lookup.asFind(), read -> lookup.run(read.scatter()));
   }
 

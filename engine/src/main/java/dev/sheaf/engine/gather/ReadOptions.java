@@ -8,6 +8,7 @@ import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonString;
 
@@ -51,7 +52,15 @@ record ReadOptions(long timeoutMillis, Policy policy) {
     ReadOptions options = parse(request, cluster);
     if (options.policy.explain()) throw notInStream("explain");
     if (options.policy.allowPartial()) throw notInStream("allowPartial");
-    return options;
+    return options.withoutStandbys();
+  }
+
+  /** For an answer without {@code meta}, which could not say that it is stale. */
+  ReadOptions withoutStandbys() {
+    return new ReadOptions(
+        timeoutMillis,
+        new Policy(
+            policy.allowPartial(), policy.allowBroadcast(), policy.explain(), Optional.empty()));
   }
 
   static Refusal notInStream(String field) {

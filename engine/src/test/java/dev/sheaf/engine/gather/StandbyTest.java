@@ -4,21 +4,27 @@ import static dev.sheaf.engine.Refusal.Kind.UNAVAILABLE;
 import static dev.sheaf.engine.gather.Client.HASHED;
 import static dev.sheaf.engine.gather.Client.Op.COUNT;
 import static dev.sheaf.engine.gather.Client.Op.FIND;
+import static dev.sheaf.engine.gather.Client.STAYS;
 import static dev.sheaf.engine.gather.Client.countOf;
 import static dev.sheaf.engine.gather.Client.documentsOf;
+import static dev.sheaf.engine.gather.Client.drain;
 import static dev.sheaf.engine.gather.Client.ids;
 import static dev.sheaf.engine.gather.Client.numbers;
 import static dev.sheaf.engine.gather.Client.range;
 import static dev.sheaf.engine.gather.Client.refused;
 import static dev.sheaf.engine.gather.Client.users;
+import static dev.sheaf.engine.gather.FakeCluster.NAME;
 import static dev.sheaf.engine.gather.FakeCluster.TOKEN_OFFSET;
 import static dev.sheaf.engine.gather.FakeCluster.eventually;
 import static dev.sheaf.engine.gather.FakeCluster.url;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.gather.FakeNetwork.Fault;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.AutoClose;
@@ -89,7 +95,7 @@ class StandbyTest {
   @Test
   void aTokenIsReadUnderTheCurrentChunkMap() {
     COUNT.send(engine, "{}");
-    int user = cluster.shards.get(4).documents().get(0).getInt32("user").getValue();
+    int user = userOn(4);
     cluster.moveChunks(4, 1);
     cluster.insert(List.of(BsonDocument.parse("{_id: -1, user: %d}".formatted(user))));
     cluster.unhost(4);
@@ -122,6 +128,54 @@ class StandbyTest {
 
     assertThat(countOf(answer)).isEqualTo(TOTAL);
     assertThat(isStale(answer)).isFalse();
+  }
+
+  @Test
+  void aShardThatAWinningHedgeLacksIsAskedOfItsOwnerAgain() {
+    cluster.standby(4, 2, LAG + 1, 0);
+    AtomicBoolean answered = new AtomicBoolean();
+    Runnable outlastPatience =
+        () -> {
+          cluster.advance(1000);
+          eventually("the answer", answered::get);
+        };
+    cluster.shards.get(1).afterReads(1, outlastPatience);
+    String request =
+        "{filter: {user: {$in: [%d, %d]}}, consistency: 'available', maxLag: %d, allowPartial: true}";
+
+    BsonDocument page = FIND.send(cluster.engine(1), request.formatted(userOn(1), userOn(4), LAG));
+    answered.set(true);
+
+    assertThat(ids(documentsOf(page))).containsExactlyInAnyOrder(userOn(1), userOn(4));
+    assertThat(isStale(page)).isTrue();
+  }
+
+  @Test
+  void anErrorInAHedgeEndsTheRead() {
+    stallInstance1();
+    localStandby.onRead(
+        () -> {
+          throw new OutOfMemoryError("in a hedge");
+        });
+
+    assertThatThrownBy(() -> FIND.send(engine, AVAILABLE)).hasMessage("in a hedge");
+  }
+
+  @Test
+  void anAnswerThatCannotSayItIsStaleComesFromOwnersAlone() {
+    cluster.unhost(1);
+    Map<String, String> options = Map.of("consistency", "available", "timeoutMs", "300");
+
+    refused(UNAVAILABLE, () -> engine.lookup(NAME, "" + userOn(1), options, STAYS));
+    refused(
+        UNAVAILABLE,
+        () -> drain(FIND.stream(engine, "{consistency: 'available', timeoutMs: 300}")));
+
+    assertThat(localStandby.snapshotsTaken()).isZero();
+  }
+
+  private int userOn(int shard) {
+    return cluster.shards.get(shard).documents().get(0).getInt32("user").getValue();
   }
 
   private void stallInstance1() {

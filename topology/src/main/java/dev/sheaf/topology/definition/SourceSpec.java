@@ -96,6 +96,15 @@ public record SourceSpec(
     return format.equals(DEBEZIUM);
   }
 
+  /** What is allowed, but probably not meant. */
+  public Optional<String> warning() {
+    if (!isDebezium() || id != null) return Optional.empty();
+    return Optional.of(
+        "The source has no 'id'. Unless the table has a column '_id', every update adds a document"
+            + " and every delete is rejected. To mirror the table, create the collection again with"
+            + " its primary key, or \"$key\", as the source's id.");
+  }
+
   /** Whether a record's document must be {@link UnavailableValues#filled} from the stored one. */
   public boolean awaitsStored(byte[] document) {
     return isDebezium() && UnavailableValues.areIn(document);

@@ -11,6 +11,7 @@ import dev.sheaf.topology.cluster.Mark;
 import dev.sheaf.topology.cluster.Tokens;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.SourcePosition;
+import dev.sheaf.topology.definition.SourceSpec;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.Pause;
@@ -183,6 +184,9 @@ public final class Ingest {
     failure.ifPresent(
         reason ->
             status.append("state", new BsonString("stalled")).put("error", new BsonString(reason)));
+    Optional.ofNullable(collection.source())
+        .flatMap(SourceSpec::warning)
+        .ifPresent(warning -> status.put("warning", new BsonString(warning)));
     return status;
   }
 

@@ -55,7 +55,7 @@ final class RecordReader {
     Event event = format.read(key, value);
     if (event instanceof Event.Nothing) return Optional.empty();
     if (event instanceof Event.Upsert upsert) {
-      return Optional.of(upsert(origin, offset, key, withDates(upsert.row())));
+      return Optional.of(upsert(origin, offset, key, upsert));
     }
     BsonValue id;
     if (event instanceof Event.Delete delete) {
@@ -72,7 +72,8 @@ final class RecordReader {
     return Optional.of(new Read(new Change(offset, idAlone, true), false));
   }
 
-  private Read upsert(Origin origin, long offset, byte @Nullable [] key, byte[] row) {
+  private Read upsert(Origin origin, long offset, byte @Nullable [] key, Event.Upsert event) {
+    byte[] row = withDates(event.row());
     for (FieldPath path : identity) {
       if (isUnavailable(row, path)) {
         throw unusable(
@@ -83,13 +84,17 @@ final class RecordReader {
     }
     boolean isAlwaysNew =
         SourceSpec.OFFSET.equals(source.id()) || (source.id() == null && !Fields.hasId(row));
+    Optional<byte[]> idColumn = event.idColumn().map(this::withDates);
     byte[] document;
     if (isAlwaysNew) {
       document = Fields.withId(row, idOf(origin, offset));
     } else if (source.id() == null) {
-      document = Fields.withIdFirst(row);
+      document =
+          idColumn.isEmpty()
+              ? Fields.withIdFirst(row)
+              : Fields.withId(row, Fields.idOf(idColumn.get()));
     } else {
-      document = Fields.withId(row, idPath.isPresent() ? idIn(row) : idOf(key));
+      document = Fields.withId(row, idPath.isPresent() ? idIn(idColumn.orElse(row)) : idOf(key));
     }
     Fields.checkSize(document, maxDocumentBytes);
     return new Read(new Change(offset, document, false), isAlwaysNew);

@@ -148,6 +148,37 @@ class RecordReaderTest {
         .isEqualTo(json("{'_id': {'id': 7}}"));
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          MicroTimestamp | 1001                          | 1001
+          NanoTimestamp  | 1000001                       | 1000001
+          MicroTime      | 1001                          | 1001
+          ZonedTimestamp | '1970-01-01T00:00:00.001001Z' | '1970-01-01T00:00:00.001001Z'
+          Timestamp      | 1                             | {'$date': 1}
+          """)
+  void anIdKeepsAllOfATime(String type, String sent, String id) {
+    String column = "{'field': 'id', 'name': 'io.debezium.time.%s'}".formatted(type);
+    String row = "{'id': %s}".formatted(sent);
+    String key = wrapped(column, row);
+    String image = "{'field': '#', 'type': 'struct', 'fields': [%s]}".formatted(column);
+    String insert = wrapped(image, "{'op': 'c', '#': %s}".formatted(row)).replace("#", "after");
+    String delete = wrapped(image, "{'op': 'd', '#': %s}".formatted(row)).replace("#", "before");
+    BsonDocument idAlone = json("{'_id': %s}".formatted(id));
+    BsonDocument document = json("{'_id': %s, 'id': {'$date': 1}}".formatted(id));
+
+    assertThat(stored(DEBEZIUM, key, insert)).isEqualTo(document);
+    assertThat(deleted(DEBEZIUM, null, delete)).isEqualTo(idAlone);
+    assertThat(deleted(DEBEZIUM, key, "{'op': 'd'}")).isEqualTo(idAlone);
+    assertThat(stored("'format': 'connect', 'id': 'id'", null, key)).isEqualTo(document);
+    assertThat(stored("'format': 'connect'", null, key.replace("'id'", "'_id'")))
+        .isEqualTo(idAlone);
+    assertThat(deleted(CONNECT, key, null)).isEqualTo(json("{'_id': {'id': %s}}".formatted(id)));
+  }
+
   @Test
   void theTombstoneAfterADeleteIsIgnored() {
     assertThat(read(DEBEZIUM, "{'id': 7}", null)).isEmpty();

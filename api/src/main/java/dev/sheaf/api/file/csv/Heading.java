@@ -6,6 +6,7 @@ import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.value.Documents;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.bson.BsonArray;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param name the cell without its type
  */
 record Heading(String name, List<String> path, @Nullable CellType type) {
+  private static final Pattern PART = Pattern.compile("[\\p{L}\\p{M}\\p{N}_$@-]+");
+  private static final Pattern DECIMAL_POINT = Pattern.compile("\\d\\.\\d");
   private static final Heading ID = parse("_id");
 
   static Heading parse(String cell) {
@@ -48,9 +51,10 @@ record Heading(String name, List<String> path, @Nullable CellType type) {
       return withinDepth(
           json.asArray().stream().map(part -> part.asString().getValue()).toList(), name);
     }
-    // The dots of "No." and "Avg. price" are punctuation.
+    // The dots of "No.", "Price (incl.VAT)" and "PM2.5" are punctuation.
     List<String> parts = List.of(name.split("\\.", -1));
-    boolean isPath = parts.stream().allMatch(part -> !part.isEmpty() && part.equals(part.strip()));
+    boolean isPath =
+        parts.stream().allMatch(PART.asMatchPredicate()) && !DECIMAL_POINT.matcher(name).find();
     return isPath ? withinDepth(parts, name) : List.of(name);
   }
 

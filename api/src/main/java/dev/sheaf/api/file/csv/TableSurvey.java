@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Reads a whole table to learn each column's type, and refuses to guess where it is ambiguous. */
 final class TableSurvey {
@@ -24,19 +25,19 @@ final class TableSurvey {
   }
 
   void read(Table table, RowCheck check) throws IOException {
-    Footer footer = new Footer();
+    // A table with ids came from a program, and has nothing but documents.
+    boolean mayHaveMore = headings.stream().noneMatch(Heading::isId);
+    boolean mayHaveFooter = mayHaveMore && options.lines().last() == null;
+    Footer footer = new Footer(headings.size());
     Row first = null;
     for (Row row = table.next(); row != null; row = table.next()) {
-      footer.add(row);
+      if (mayHaveFooter) footer.add(row);
       if (check.flawIn(row).isPresent()) continue;
       if (first == null) first = row;
       else add(row);
     }
-    // A table with ids came from a program, and has nothing but documents.
-    if (headings.stream().noneMatch(Heading::isId)) {
-      if (options.lines().last() == null) footer.requireNone();
-      if (first != null && options.lines().first() == null) requireData(first);
-    }
+    footer.requireNone();
+    if (mayHaveMore && first != null && options.lines().first() == null) requireData(first);
     if (first != null) add(first);
   }
 
@@ -151,6 +152,16 @@ final class TableSurvey {
             "A filter cannot name the field %s, since it has a dot. --columns renames it."
                 .formatted(name));
       }
+    }
+    String nested =
+        headings.stream()
+            .filter(heading -> heading.path().size() > 1)
+            .map(heading -> Seen.quoted(heading.name()))
+            .collect(Collectors.joining(", "));
+    if (!nested.isEmpty()) {
+      notes.add(
+          Refusal.shortened(
+              "These columns are nested fields, unless --columns renames them: " + nested + "."));
     }
     return notes;
   }

@@ -100,6 +100,12 @@ class CsvFileTest {
           Ann,31~Bob,32                     | looks like data       | --header-line 0
           a,b,a~x,y,z                       | Columns 1 and 3       | --columns
           a,b~x,1~y,2~Total,3               | "Total" on line 4     | --last-line 3
+          a,b~x,1~y,2~,3                    | "3" on line 4         | --last-line 3
+          a;b;c~x;1,5;2~y;1.000,25;3~;1.001,75;5 | on line 4        | --last-line 3
+          a,b~x,1~y,2~Total 2024,4          | "Total 2024" on line 4 | --last-line 3
+          a,b~x,1~y,2~Total (EUR),4         | "Total (EUR)" on line 4 | --last-line 3
+          a;b~x;1~y;2~Gesamtergebnis;4      | "Gesamtergebnis"      | --last-line 3
+          a,b~x,1~y,2~Total for May,3       | "Total for May"       | --last-line 3
           a,b~x,1~~Source: us~All rights    | "Source: us" on line 4 | --last-line 3
           a,b,c~,$,-~1,2,3                  | Line 2 has words      | --first-line 3
           a,b~kg,cm~1,2                     | Line 2 has words      | --first-line 3
@@ -122,6 +128,7 @@ class CsvFileTest {
           a,b~1.234,x                   | {'a':1.234,'b':'x'}
           a,b~03/04/2020,13/04/2020     | {'a':{'$date':'2020-04-03T00:00:00Z'},'b':{'$date':'2020-04-13T00:00:00Z'}}
           a.b,No.,,a.c~1,2,3,4          | {'a':{'b':1,'c':4},'No.':2,'column3':3}
+          Qty (approx.),Price (incl.VAT),PM2.5~1,2,3 | {'Qty (approx.)':1,'Price (incl.VAT)':2,'PM2.5':3}
           land,2019,2020~x,1,           | {'land':'x','2019':1}
           a,b~"x~""y"" ",5" disk        | {'a':'x\\n\\'y\\' ','b':'5\\' disk'}
           note~x~a;b~y                  | {'note':'x'} {'note':'a;b'} {'note':'y'}
@@ -167,6 +174,29 @@ class CsvFileTest {
   void aTypeSettlesIt(CellType type, String cells, String values) throws IOException {
     assertThat(column(cells, new Spelling(Map.of("v", type), null, List.of())))
         .isEqualTo(BsonArray.parse("[" + values + "]"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "a,b~x,1~y,2~z,3",
+        "a,b~x,1~y,2~,4",
+        "a,b~x,0~y,2~,2",
+        "a,b~1,1~2,2~3,3",
+        "a,b~1,x~2,y~3,",
+        "a,b,c~x,1,5~y,2,9~,3,4",
+        "a,b~Alien,1979~Heat,1995~Total Recall,1990"
+      })
+  void aLastRowThatOnlyResemblesATotalIsData(String table) throws IOException {
+    assertThat(read(table.replace('~', '\n'), UNSAID).documents()).hasSize(3);
+  }
+
+  @Test
+  void nestedColumnsAreNamed() throws IOException {
+    CsvFile file = new CsvFile(Reading.fileOf("to.city,No.,größe.cm\nx,1,2\n"), UNSAID);
+
+    assertThat(file.notes())
+        .anyMatch(note -> note.matches(".*nested.*: \"to.city\", \"größe.cm\"\\."));
   }
 
   @Test

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.sheaf.engine.gather.scatter.Round.Started;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
@@ -34,6 +35,9 @@ final class HedgedRound<T> {
   private final List<Call> open = new ArrayList<>();
   private final List<Started<T>> taken = new ArrayList<>();
 
+  /** By shard, the call that was dropped because another had answered for its other shards. */
+  private final Map<Integer, Call> cutShort = new HashMap<>();
+
   HedgedRound(Host host, Attempt attempt, Requests<T> requests, BooleanSupplier outOfPatience) {
     this.host = host;
     this.attempt = attempt;
@@ -45,9 +49,7 @@ final class HedgedRound<T> {
   List<Started<T>> run(List<Integer> shards, int turn) {
     long start = host.millis();
     try {
-      requests
-          .byInstance(shards, turn)
-          .forEach((instance, request) -> ask(instance, request, false));
+      ask(shards, turn, false);
       // With others to compare, a long scan is not mistaken for a slow instance.
       long slowAt = open.size() == 1 ? start + MIN_WAIT_MILLIS : NEVER;
       boolean hedged = false;
@@ -57,6 +59,7 @@ final class HedgedRound<T> {
         if (call != null && take(call) && slowAt == NEVER) {
           slowAt = start + Math.max(MIN_WAIT_MILLIS, SLOW_FACTOR * (now - start));
         }
+        askAgain();
         if (!hedged && now >= slowAt) {
           hedge(turn + 1);
           hedged = true;
@@ -72,13 +75,34 @@ final class HedgedRound<T> {
     for (Call slow : List.copyOf(open)) {
       Map<String, SubRequest<T>> others = requests.byInstance(slow.request.shardNumbers(), turn);
       if (others.containsKey(slow.instance)) continue;
-      others.forEach((instance, request) -> ask(instance, request, true));
+      others.forEach((instance, request) -> ask(new Call(instance, request, turn, true)));
     }
   }
 
+  /** A shard that lost its call that way is not unavailable, and must not be left to seem so. */
+  private void askAgain() {
+    Map<Call, List<Integer>> unasked = new HashMap<>();
+    cutShort.forEach(
+        (shard, dropped) -> {
+          if (open.stream().noneMatch(call -> call.request.shardNumbers().contains(shard))) {
+            unasked.computeIfAbsent(dropped, first -> new ArrayList<>()).add(shard);
+          }
+        });
+    unasked.forEach(
+        (dropped, shards) -> {
+          shards.forEach(cutShort::remove);
+          ask(shards, dropped.turn, dropped.isHedge);
+        });
+  }
+
+  private void ask(List<Integer> shards, int turn, boolean isHedge) {
+    requests
+        .byInstance(shards, turn)
+        .forEach((instance, request) -> ask(new Call(instance, request, turn, isHedge)));
+  }
+
   @SuppressWarnings("FutureReturnValueIgnored") // A call puts itself in the queue when it ends.
-  private void ask(String instance, SubRequest<T> request, boolean isHedge) {
-    Call call = new Call(instance, request, isHedge);
+  private void ask(Call call) {
     open.add(call);
     host.pools().call(call::make);
   }
@@ -95,6 +119,7 @@ final class HedgedRound<T> {
 
   /** Whether it served any shard. */
   private boolean take(Call call) {
+    if (call.error != null) throw call.error;
     if (!open.remove(call)) return false;
     attempt.onClose(call.own::close);
     // A hedge that fails, say at a busy instance, leaves the answer to the call that it doubles.
@@ -106,7 +131,9 @@ final class HedgedRound<T> {
       if (Collections.disjoint(served, other.request.shardNumbers())) continue;
       open.remove(other);
       other.abandon();
+      other.request.shardNumbers().forEach(shard -> cutShort.put(shard, other));
     }
+    served.forEach(cutShort::remove);
     return !served.isEmpty();
   }
 
@@ -114,15 +141,18 @@ final class HedgedRound<T> {
   private final class Call {
     private final String instance;
     private final SubRequest<T> request;
+    private final int turn;
     private final boolean isHedge;
     private final Attempt own = host.attempt(attempt.limits().deadline());
     private final AtomicBoolean oneHasLeft = new AtomicBoolean();
     private volatile @Nullable Started<T> answer;
     private volatile @Nullable RuntimeException failure;
+    private volatile @Nullable Error error;
 
-    Call(String instance, SubRequest<T> request, boolean isHedge) {
+    Call(String instance, SubRequest<T> request, int turn, boolean isHedge) {
       this.instance = instance;
       this.request = request;
+      this.turn = turn;
       this.isHedge = isHedge;
     }
 
@@ -134,6 +164,8 @@ final class HedgedRound<T> {
         answer = alone.run(Map.of(instance, request)).stream().findAny().orElse(null);
       } catch (RuntimeException failed) {
         failure = failed;
+      } catch (Error fatal) {
+        error = fatal;
       } finally {
         ended.add(this);
         leave();

@@ -38,12 +38,14 @@ final class ConnectReader {
   }
 
   private final int maxMessageBytes;
+  private final LogicalTypes types;
 
   // Every record repeats its schema, which seldom changes.
   private byte[] lastSchemaBytes = new byte[0];
   private ConnectSchema lastSchema = ConnectSchema.NONE;
 
-  ConnectReader(int maxDocumentBytes) {
+  ConnectReader(int maxDocumentBytes, LogicalTypes types) {
+    this.types = types;
     this.maxMessageBytes = DOCUMENTS_PER_MESSAGE * maxDocumentBytes;
   }
 
@@ -67,7 +69,7 @@ final class ConnectReader {
     BsonDocument schema = message.whole().getDocument("schema");
     byte[] bytes = Documents.bytesOf(schema);
     if (!Arrays.equals(bytes, lastSchemaBytes)) {
-      lastSchema = ConnectSchema.of(schema, "payload");
+      lastSchema = ConnectSchema.of(schema, "payload", types);
       lastSchemaBytes = bytes;
     }
     return lastSchema;

@@ -23,9 +23,9 @@ interface ConnectSchema {
   BsonValue apply(BsonValue value);
 
   /** {@code field} is the name that a refusal gives. */
-  static ConnectSchema of(BsonValue schema, String field) {
+  static ConnectSchema of(BsonValue schema, String field, LogicalTypes types) {
     String name = text(schema, "name");
-    ConnectSchema type = LogicalTypes.named(name, schema).orElseGet(() -> literal(schema, field));
+    ConnectSchema type = types.named(name, schema).orElseGet(() -> literal(schema, field, types));
     return value -> {
       if (value.isNull() || UnavailableValues.PLACEHOLDER.equals(value)) return value;
       try {
@@ -52,21 +52,22 @@ interface ConnectSchema {
     return member.isString() ? member.asString().getValue() : "";
   }
 
-  private static ConnectSchema literal(BsonValue schema, String field) {
+  private static ConnectSchema literal(BsonValue schema, String field, LogicalTypes types) {
     return switch (text(schema, "type")) {
-      case "struct" -> struct(member(schema, "fields"));
-      case "array" -> each(of(member(schema, "items"), field));
-      case "map" -> map(of(member(schema, "keys"), field), of(member(schema, "values"), field));
+      case "struct" -> struct(member(schema, "fields"), types);
+      case "array" -> each(of(member(schema, "items"), field, types));
+      case "map" ->
+          map(of(member(schema, "keys"), field, types), of(member(schema, "values"), field, types));
       case "float", "double" -> ConnectSchema::fraction;
       case "bytes" -> value -> new BsonBinary(LogicalTypes.bytesOf(value));
       default -> NONE;
     };
   }
 
-  private static ConnectSchema struct(BsonValue fields) {
+  private static ConnectSchema struct(BsonValue fields, LogicalTypes types) {
     Map<String, ConnectSchema> byName = new HashMap<>();
     for (BsonValue field : fields.isArray() ? fields.asArray() : new BsonArray()) {
-      byName.put(text(field, "field"), of(field, text(field, "field")));
+      byName.put(text(field, "field"), of(field, text(field, "field"), types));
     }
     return members(name -> byName.getOrDefault(name, NONE));
   }

@@ -15,12 +15,14 @@ final class DebeziumFormat implements SourceFormat {
   private final Optional<FieldPath> idPath;
   private final ConnectFormat keys;
   private final ConnectReader events;
+  private final ConnectReader ids;
 
   /** {@code idPath} is empty if the id is not in the row. */
   DebeziumFormat(Optional<FieldPath> idPath, int maxDocumentBytes) {
     this.idPath = idPath;
-    this.keys = new ConnectFormat(maxDocumentBytes);
-    this.events = new ConnectReader(maxDocumentBytes);
+    this.keys = new ConnectFormat(Optional.empty(), maxDocumentBytes);
+    this.events = new ConnectReader(maxDocumentBytes, LogicalTypes.IN_ROWS);
+    this.ids = new ConnectReader(maxDocumentBytes, LogicalTypes.IN_IDS);
   }
 
   @Override
@@ -30,7 +32,7 @@ final class DebeziumFormat implements SourceFormat {
     if (event.payload().isNull()) return new Event.Nothing();
     BsonValue op = ConnectSchema.member(event.payload(), "op");
     return switch (op.isString() ? op.asString().getValue() : "") {
-      case "c", "r", "u" -> new Event.Upsert(after(event));
+      case "c", "r", "u" -> upsert(event);
       case "d" -> idPath.isEmpty() ? new Event.Tombstone() : deletion(event, key, idPath.get());
       case "t" ->
           throw SourceFormat.unusable(
@@ -51,20 +53,20 @@ final class DebeziumFormat implements SourceFormat {
     return keys.idIn(key);
   }
 
-  private byte[] after(ConnectReader.Message event) {
+  private Event upsert(ConnectReader.Message event) {
     if (!ConnectSchema.member(event.payload(), "after").isDocument()) {
       throw SourceFormat.unusable("The event has no row in 'after'.");
     }
-    BsonValue row = typedRow(event, "after", DebeziumFormat::withOnePlaceholder);
-    return Documents.bytesOf(row.asDocument());
+    BsonValue row = typedRow(events, event, "after", DebeziumFormat::withOnePlaceholder);
+    return new Event.Upsert(
+        Documents.bytesOf(row.asDocument()),
+        idPath.map(id -> Documents.bytesOf(idColumn(event, "after", id).asDocument())));
   }
 
   /** Where the database does not log old rows, only the key tells which one went. */
   private Event deletion(ConnectReader.Message event, byte @Nullable [] key, FieldPath id) {
     String column = id.part(0);
-    BsonValue row =
-        typedRow(
-            event, "before", all -> new BsonDocument(column, ConnectSchema.member(all, column)));
+    BsonValue row = idColumn(event, "before", id);
     if (ConnectSchema.member(row, column).isNull() && key != null) row = keys.idIn(key);
     if (!ConnectSchema.member(row, column).isNull()) {
       return new Event.Delete(Documents.bytesOf(row.asDocument()));
@@ -75,10 +77,17 @@ final class DebeziumFormat implements SourceFormat {
             .formatted(id));
   }
 
-  private BsonValue typedRow(
-      ConnectReader.Message event, String image, UnaryOperator<BsonValue> columns) {
+  private BsonValue idColumn(ConnectReader.Message event, String image, FieldPath id) {
+    return typedRow(ids, event, image, all -> withOnePlaceholder(ConnectFormat.columnOf(all, id)));
+  }
+
+  private static BsonValue typedRow(
+      ConnectReader reader,
+      ConnectReader.Message event,
+      String image,
+      UnaryOperator<BsonValue> columns) {
     BsonValue typed =
-        events.typed(
+        reader.typed(
             event,
             payload ->
                 new BsonDocument(image, columns.apply(ConnectSchema.member(payload, image))));

@@ -6,6 +6,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.JsonReader;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.Optional;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ record JsonFormat(int maxDocumentBytes) implements SourceFormat {
   public Event read(byte @Nullable [] key, byte @Nullable [] value) {
     return value == null
         ? new Event.Tombstone()
-        : new Event.Upsert(JsonReader.document(value, maxDocumentBytes));
+        : new Event.Upsert(JsonReader.document(value, maxDocumentBytes), Optional.empty());
   }
 
   @Override

@@ -20,7 +20,12 @@ import org.bson.types.Decimal128;
  * The decimals, dates and times of Kafka Connect and Debezium. BSON has no time of day, so one
  * becomes that time on 1 January 1970.
  */
-final class LogicalTypes {
+enum LogicalTypes {
+  IN_ROWS,
+
+  /** Times finer than a millisecond stay as sent, or two rows could share an id. */
+  IN_IDS;
+
   /** A decimal came as a JSON fraction, and may have lost digits when that was read as a double. */
   static final class RoundedDecimal extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -46,20 +51,21 @@ final class LogicalTypes {
           Map.entry(CONNECT + "Timestamp", ticks(1)),
           Map.entry(DEBEZIUM + "Date", LogicalTypes::days),
           Map.entry(DEBEZIUM + "Time", ticks(1)),
+          Map.entry(DEBEZIUM + "Timestamp", ticks(1)),
+          Map.entry(DEBEZIUM + "IsoDate", spelled(DateTimeFormatter.ISO_DATE)));
+
+  private static final Map<String, ConnectSchema> FINER_TIMES =
+      Map.ofEntries(
           Map.entry(DEBEZIUM + "MicroTime", ticks(1_000)),
           Map.entry(DEBEZIUM + "NanoTime", ticks(1_000_000)),
-          Map.entry(DEBEZIUM + "Timestamp", ticks(1)),
           Map.entry(DEBEZIUM + "MicroTimestamp", ticks(1_000)),
           Map.entry(DEBEZIUM + "NanoTimestamp", ticks(1_000_000)),
-          Map.entry(DEBEZIUM + "IsoDate", spelled(DateTimeFormatter.ISO_DATE)),
           Map.entry(DEBEZIUM + "IsoTime", spelled(DateTimeFormatter.ISO_TIME)),
           Map.entry(DEBEZIUM + "ZonedTime", spelled(DateTimeFormatter.ISO_TIME)),
           Map.entry(DEBEZIUM + "IsoTimestamp", spelled(DateTimeFormatter.ISO_DATE_TIME)),
           Map.entry(DEBEZIUM + "ZonedTimestamp", spelled(DateTimeFormatter.ISO_DATE_TIME)));
 
-  private LogicalTypes() {}
-
-  static Optional<ConnectSchema> named(String name, BsonValue schema) {
+  Optional<ConnectSchema> named(String name, BsonValue schema) {
     if (name.equals(CONNECT + "Decimal")) {
       BsonValue scale = ConnectSchema.member(ConnectSchema.member(schema, "parameters"), "scale");
       return Optional.of(value -> decimal(value, scale));
@@ -69,6 +75,7 @@ final class LogicalTypes {
           both ->
               decimal(ConnectSchema.member(both, "value"), ConnectSchema.member(both, "scale")));
     }
+    if (this == IN_ROWS && FINER_TIMES.containsKey(name)) return Optional.of(FINER_TIMES.get(name));
     return Optional.ofNullable(TIMES.get(name));
   }
 

@@ -2,6 +2,7 @@ package dev.sheaf.topology.source.format;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.topology.definition.SourceSpec;
+import java.util.Optional;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 public interface SourceFormat {
   /** What a record says. */
   sealed interface Event {
-    record Upsert(byte[] row) implements Event {}
+    /** {@code idColumn} is a row of just that column, if an id is typed unlike a row. */
+    record Upsert(byte[] row, Optional<byte[]> idColumn) implements Event {}
 
     /** {@code row} has at least the columns that told the row from others. */
     record Delete(byte[] row) implements Event {}
@@ -22,7 +24,7 @@ public interface SourceFormat {
 
   static SourceFormat of(SourceSpec source, int maxDocumentBytes) {
     return switch (source.format()) {
-      case SourceSpec.CONNECT -> new ConnectFormat(maxDocumentBytes);
+      case SourceSpec.CONNECT -> new ConnectFormat(source.idPath(), maxDocumentBytes);
       case SourceSpec.DEBEZIUM -> new DebeziumFormat(source.idPath(), maxDocumentBytes);
       default -> new JsonFormat(maxDocumentBytes);
     };
