@@ -107,7 +107,7 @@ class FailoverTest {
     numbered(USERS, "{'_id': #}").lines().forEach(line -> users.produce(0, null, line));
     cluster.flush();
     BsonDocument synced =
-        steady.ingest().sync(users.name(), json("{'timeoutMs': 90000}"), Caller.PATIENT);
+        steady.views().sync(users.name(), json("{'timeoutMs': 90000}"), Caller.PATIENT);
     cluster.cutOff(2);
 
     String options =

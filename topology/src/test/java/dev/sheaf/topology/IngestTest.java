@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.sheaf.engine.limit.Caller;
-import dev.sheaf.topology.source.Ingest;
+import dev.sheaf.topology.view.Views;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -323,20 +323,20 @@ class IngestTest {
   void syncWaitsForJustTheGivenOffsets() throws Exception {
     TestCollection orders = fed(2, "");
     orders.produce(1, null, "{'_id': 1}");
-    Ingest ingest = cluster.node().ingest();
+    Views views = cluster.node().views();
 
-    assertThat(ingest.sync(orders.name(), json("{'offsets': {'1': 0}}"), Caller.PATIENT))
+    assertThat(views.sync(orders.name(), json("{'offsets': {'1': 0}}"), Caller.PATIENT))
         .containsKey("token");
     assertThat(orders.count("{}")).isOne();
     assertThatThrownBy(
             () ->
-                ingest.sync(
+                views.sync(
                     orders.name(),
                     json("{'offsets': {'1': 1}, 'timeoutMs': 1500}"),
                     Caller.PATIENT))
         .hasMessageContaining("1500 ms");
     assertThatThrownBy(
-            () -> ingest.sync(orders.name(), json("{'offsets': {'2': 0}}"), Caller.PATIENT))
+            () -> views.sync(orders.name(), json("{'offsets': {'2': 0}}"), Caller.PATIENT))
         .hasMessageContaining("partitions 0 to 1");
   }
 }

@@ -23,7 +23,7 @@ record TestCollection(TestCluster cluster, String name) {
 
   void sync() {
     cluster.flush();
-    cluster.node().ingest().sync(name, json("{'timeoutMs': 90000}"), Caller.PATIENT);
+    cluster.node().views().sync(name, json("{'timeoutMs': 90000}"), Caller.PATIENT);
   }
 
   BsonDocument insert(String documents) {

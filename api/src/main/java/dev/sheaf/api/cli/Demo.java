@@ -121,8 +121,7 @@ final class Demo implements Callable<Integer> {
     }
     topic.flush();
     node.collections().create(ORDERS, BsonDocument.parse(DEFINITION));
-    return node.ingest()
-        .sync(ORDERS, BsonDocument.parse("{\"timeoutMs\": 300000}"), Caller.PATIENT);
+    return node.views().sync(ORDERS, BsonDocument.parse("{\"timeoutMs\": 300000}"), Caller.PATIENT);
   }
 
   private long send(TopicWriter topic, Instant now) {

@@ -59,13 +59,7 @@ final class MoveWork implements Work {
   public void check() {
     rules.checkRecipient(to);
     if (asked == null) return;
-    CollectionEntry entry = registry.named(asked.collection());
-    if (!entry.layout().key().sharded()) {
-      throw Refusal.badRequest(
-          "not_sharded",
-          "'%s' is unsharded, and moves with the primary shard: PUT /v1/cluster/primary-shard."
-              .formatted(entry.name()));
-    }
+    CollectionEntry entry = PlanRules.sharded(registry.named(asked.collection()));
     ChunkMap chunks = entry.layout().chunks();
     KeyRanges keys = KeyRanges.union(asked.chunks());
     if (chunks.shardsOf(keys).size() != 1

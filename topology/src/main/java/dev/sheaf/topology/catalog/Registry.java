@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.bson.BsonDocument;
 
 /**
@@ -64,19 +65,24 @@ public final class Registry {
 
   /** In the order of their ids, with the successors that reshards are making. */
   List<CollectionEntry> entries() {
+    return entriesThat(entry -> true);
+  }
+
+  private List<CollectionEntry> entriesThat(Predicate<CollectionEntry> fit) {
     return state.collections().values().stream()
         .map(Held::entry)
+        .filter(fit)
         .sorted(Comparator.comparingInt(CollectionEntry::id))
         .toList();
   }
 
   List<CollectionEntry> membersOf(String group) {
-    return entries().stream().filter(entry -> entry.group().equals(group)).toList();
+    return entriesThat(entry -> entry.group().equals(group));
   }
 
   /** Those that have a part in the operation's copy. */
   List<CollectionEntry> transferredBy(String operation) {
-    return entries().stream().filter(entry -> entry.isTransferredBy(operation)).toList();
+    return entriesThat(entry -> entry.isTransferredBy(operation));
   }
 
   CollectionEntry entry(int id) {
@@ -84,8 +90,7 @@ public final class Registry {
   }
 
   Optional<CollectionEntry> find(String name) {
-    return entries().stream()
-        .filter(entry -> entry.name().equals(name) && !entry.isSuccessor())
+    return entriesThat(entry -> entry.name().equals(name) && !entry.isSuccessor()).stream()
         .findAny();
   }
 

@@ -15,6 +15,8 @@ final class Edits {
   private final State state;
   private final Outbox outbox;
   private final ViewBacklog backlog;
+  private final Consignments consignments;
+  private final ViewFeed views;
   private final Outflow outflow;
   private final HomeNews news;
 
@@ -22,12 +24,18 @@ final class Edits {
     this.state = state;
     this.outbox = outbox;
     this.backlog = new ViewBacklog(shard, state, outbox);
-    this.outflow = new Outflow(shard, state, outbox, backlog);
+    this.consignments = new Consignments(outbox);
+    this.views = new ViewFeed(state, backlog, consignments);
+    this.outflow = new Outflow(shard, state, outbox, consignments, views);
     this.news = new HomeNews(state, outbox);
   }
 
   Outflow outflow() {
     return outflow;
+  }
+
+  ViewFeed views() {
+    return views;
   }
 
   ViewBacklog backlog() {
@@ -94,6 +102,8 @@ final class Edits {
   }
 
   void flush() {
+    views.flush();
+    consignments.send(null);
     outflow.flush();
     news.flush();
   }

@@ -1,31 +1,27 @@
 package dev.sheaf.topology.machine;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.value.Excerpt;
-import dev.sheaf.engine.view.RowChange;
-import dev.sheaf.topology.command.Batches;
 import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.CopyCommand.Receipt;
 import dev.sheaf.topology.command.CopyCommand.Row;
-import dev.sheaf.topology.command.CopyCommand.Rows;
 import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.definition.Fields;
 import dev.sheaf.topology.definition.Phase;
 import dev.sheaf.topology.definition.Tally;
 import dev.sheaf.topology.definition.Transfer;
 import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.machine.Consignments.Recipient;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -39,11 +35,6 @@ public final class Outflow {
   /** Small, since lookups share the processor with it. The next waits until it has arrived. */
   private static final Steps.Size STEP = new Steps.Size(1_000, 1 << 20);
 
-  /** One command works on views until it has reached either. */
-  private static final long VIEW_BYTES = 8 << 20;
-
-  private static final long VIEW_NANOS = MILLISECONDS.toNanos(250);
-
   /**
    * The stored form of a copy's progress.
    *
@@ -53,30 +44,38 @@ public final class Outflow {
   public record Sending(byte @Nullable [] next, int awaited, long walked, Tally sent) {
     private static final Sending THROUGH = new Sending(null, 0, 0, Tally.NONE);
 
+    private static final Sending STARTED = new Sending(new byte[0], 0, 0, Tally.NONE);
+
     boolean hasPassed(byte[] key) {
       return next == null || Arrays.compareUnsigned(key, next) < 0;
     }
-  }
 
-  private record Recipient(int collection, @Nullable String move, int shard) {}
+    Sending counting(byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
+      return new Sending(next, awaited, walked, sent.changed(key, old, now));
+    }
+
+    Sending receipted() {
+      return new Sending(next, awaited - 1, walked, sent);
+    }
+
+    Sending stepped(byte @Nullable [] to, int keys, int batches) {
+      return new Sending(to, Math.max(1, batches), walked + keys, sent);
+    }
+  }
 
   private final int shard;
   private final State state;
   private final Outbox outbox;
-  private final ViewRows views;
-  private final ViewBacklog backlog;
-  private final Map<Recipient, List<Row>> gathered = new LinkedHashMap<>();
+  private final Consignments consignments;
+  private final ViewFeed views;
   private final Map<Integer, Sending> touched = new HashMap<>();
 
-  private long viewBytes;
-  private long viewNanos;
-
-  Outflow(int shard, State state, Outbox outbox, ViewBacklog backlog) {
-    this.backlog = backlog;
+  Outflow(int shard, State state, Outbox outbox, Consignments consignments, ViewFeed views) {
     this.shard = shard;
     this.state = state;
     this.outbox = outbox;
-    this.views = new ViewRows(state);
+    this.consignments = consignments;
+    this.views = views;
   }
 
   static boolean follows(Held collection) {
@@ -86,7 +85,7 @@ public final class Outflow {
   /** Sends on a change to a document, or to what a view's group is computed from. */
   void pass(Held collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
     if (Arrays.equals(old, now)) return;
-    feed(collection.entry().views(), old, now);
+    views.feed(collection.entry().views(), old, now);
     Transfer transfer = collection.entry().transfer();
     if (transfer == null || !transfer.isDonor(shard)) return;
     Transfer.Move move = transfer.move();
@@ -94,45 +93,18 @@ public final class Outflow {
         move == null
             || move.keys().contains(Arrays.copyOfRange(key, KeySpace.PREFIX_BYTES, key.length));
     if (!isCopied || !sendingOf(collection).hasPassed(key)) return;
+    Held view = filledBy(transfer);
+    if (view == null) copy(collection, transfer, key, old, now);
+    else views.feed(List.of(view.id()), old, now);
+  }
+
+  private @Nullable Held filledBy(Transfer transfer) {
+    if (transfer.move() != null) return null;
     Held into = state.collection(requireNonNull(transfer.into()));
-    if (into != null && move == null && into.entry().view() != null) {
-      feed(List.of(into.id()), old, now);
-    } else {
-      copy(collection, transfer, key, old, now);
-    }
+    return into != null && into.entry().view() != null ? into : null;
   }
 
-  private void feed(List<Integer> followers, byte @Nullable [] old, byte @Nullable [] now) {
-    List<Integer> left = backlog.isEmpty() ? feedSome(followers, old, now) : followers;
-    if (left.isEmpty()) return;
-    left.forEach(view -> views.countDelayed(view, 1));
-    backlog.add(new ViewBacklog.Delayed(left, old, now, null));
-  }
-
-  /** Gives the views that this command has no room for. */
-  private List<Integer> feedSome(
-      List<Integer> followers, byte @Nullable [] old, byte @Nullable [] now) {
-    int fed = 0;
-    for (; fed < followers.size() && viewBytes < VIEW_BYTES && viewNanos < VIEW_NANOS; fed++) {
-      Held view = state.collection(followers.get(fed));
-      if (view != null) viewBytes += toView(view, old, now);
-    }
-    return followers.subList(fed, followers.size());
-  }
-
-  void feedDelayed() {
-    backlog.step(
-        delayed -> {
-          List<Integer> left = feedSome(delayed.views(), delayed.old(), delayed.now());
-          delayed
-              .views()
-              .subList(0, delayed.views().size() - left.size())
-              .forEach(view -> views.countDelayed(view, -1));
-          return left;
-        });
-  }
-
-  /** Gives the bytes that it sends. */
+  /** For a move or a reshard. Gives the bytes that it sends. */
   private long copy(
       Held collection,
       Transfer transfer,
@@ -142,12 +114,12 @@ public final class Outflow {
     Transfer.Move move = transfer.move();
     if (move != null) {
       count(collection, key, old, now);
-      return gather(
+      return consignments.add(
           new Recipient(collection.id(), transfer.operation(), move.to()), new Row(key, null, now));
     }
     Held into = state.collection(requireNonNull(transfer.into()));
     if (into == null) return 0;
-    if (into.entry().view() != null) return toView(into, old, now);
+
     byte[] from = old == null ? null : keyIn(into, transfer, old);
     byte[] to = now == null ? null : keyIn(into, transfer, now);
     if (from != null && Arrays.equals(from, to)) {
@@ -174,36 +146,14 @@ public final class Outflow {
     }
   }
 
-  private long toView(Held view, byte @Nullable [] old, byte @Nullable [] now) {
-    long start = System.nanoTime();
-    List<RowChange> rows = views.changes(view, old, now);
-    viewNanos += System.nanoTime() - start;
-    long bytes = 0;
-    for (RowChange row : rows) {
-      Recipient owner = new Recipient(view.id(), null, row.shard());
-      bytes +=
-          gather(
-              owner,
-              new Row(row.key(), row.adds() ? null : row.value(), row.adds() ? row.value() : null));
-    }
-    return bytes;
-  }
-
   private long toSuccessor(Held collection, Held successor, Row row) {
     count(collection, row.key(), row.before(), row.after());
-    return gather(new Recipient(successor.id(), null, successor.layout().ownerOf(row.key())), row);
-  }
-
-  private long gather(Recipient recipient, Row row) {
-    gathered.computeIfAbsent(recipient, none -> new ArrayList<>()).add(row);
-    return row.bytes();
+    return consignments.add(
+        new Recipient(successor.id(), null, successor.layout().ownerOf(row.key())), row);
   }
 
   private void count(Held collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
-    Sending was = sendingOf(collection);
-    touched.put(
-        collection.id(),
-        new Sending(was.next(), was.awaited(), was.walked(), was.sent().changed(key, old, now)));
+    touched.put(collection.id(), sendingOf(collection).counting(key, old, now));
   }
 
   /** A collection that joined a move after its walk has nothing to walk. */
@@ -219,7 +169,7 @@ public final class Outflow {
   }
 
   void start(Held collection, Transfer transfer) {
-    touched.put(collection.id(), new Sending(new byte[0], 0, 0, Tally.NONE));
+    touched.put(collection.id(), Sending.STARTED);
     walk(collection, transfer);
   }
 
@@ -233,8 +183,7 @@ public final class Outflow {
       return;
     }
     Sending was = sendingOf(collection);
-    touched.put(
-        collection.id(), new Sending(was.next(), was.awaited() - 1, was.walked(), was.sent()));
+    touched.put(collection.id(), was.receipted());
     if (was.awaited() > 1) return;
     long total = state.number(Space.COUNT.key(collection.id()).build());
     double progress = was.next() == null ? 1 : Math.min(0.99, was.walked() / (total + 1.0));
@@ -258,22 +207,23 @@ public final class Outflow {
             requireNonNull(sendingOf(collection).next()),
             STEP,
             (key, value) -> read.add(new Row(key, null, value)));
-    byte[] next = step.next();
+    Held view = filledBy(transfer);
     int walked = 0;
     // A view may make much of little.
     for (long bytes = 0;
-        walked < read.size() && bytes < STEP.bytes() && viewNanos < VIEW_NANOS;
+        walked < read.size() && bytes < STEP.bytes() && views.hasTime();
         walked++) {
-      bytes += copy(collection, transfer, read.get(walked).key(), null, read.get(walked).after());
+      Row row = read.get(walked);
+      bytes +=
+          view == null
+              ? copy(collection, transfer, row.key(), null, row.after())
+              : views.feedNow(view, null, row.after());
     }
-    if (walked < read.size()) next = read.get(walked).key();
+    byte[] next = walked < read.size() ? read.get(walked).key() : step.next();
     Receipt receipt = new Receipt(transfer.operation(), collection.id(), shard);
-    int batches = send(receipt);
+    int batches = consignments.send(receipt);
     if (batches == 0) outbox.send(shard, receipt);
-    Sending was = sendingOf(collection);
-    touched.put(
-        collection.id(),
-        new Sending(next, Math.max(1, batches), was.walked() + walked, was.sent()));
+    touched.put(collection.id(), sendingOf(collection).stepped(next, walked, batches));
   }
 
   void forget(Held collection) {
@@ -282,25 +232,9 @@ public final class Outflow {
   }
 
   void flush() {
-    views.flush();
-    send(null);
+
     touched.forEach((collection, sending) -> state.write(keyOf(collection), sending));
     touched.clear();
-    viewBytes = 0;
-    viewNanos = 0;
-  }
-
-  private int send(@Nullable Receipt receipt) {
-    int batches = 0;
-    for (Map.Entry<Recipient, List<Row>> each : gathered.entrySet()) {
-      Recipient to = each.getKey();
-      for (List<Row> batch : Batches.of(each.getValue(), Row::bytes)) {
-        outbox.send(to.shard(), new Rows(to.collection(), to.move(), batch, receipt));
-        batches++;
-      }
-    }
-    gathered.clear();
-    return batches;
   }
 
   private static byte[] keyOf(int collection) {

@@ -33,6 +33,7 @@ final class Transfers {
   private final Outbox outbox;
   private final Outflow outflow;
   private final Inflow inflow;
+  private final ViewFeed views;
   private final ViewBacklog backlog;
 
   Transfers(int shard, State state, Outbox outbox, Edits edits) {
@@ -40,6 +41,7 @@ final class Transfers {
     this.state = state;
     this.outbox = outbox;
     this.outflow = edits.outflow();
+    this.views = edits.views();
     this.backlog = edits.backlog();
     this.inflow = new Inflow(shard, state, outbox, edits);
   }
@@ -62,7 +64,7 @@ final class Transfers {
     } else if (command instanceof CopyCommand.Receipt receipt) {
       outflow.take(receipt);
     } else if (command instanceof CopyCommand.BacklogStep) {
-      outflow.feedDelayed();
+      views.feedDelayed();
     } else {
       clean((CleanStep) command);
     }

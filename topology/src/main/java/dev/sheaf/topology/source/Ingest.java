@@ -1,14 +1,12 @@
 package dev.sheaf.topology.source;
 
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.Commander;
 import dev.sheaf.topology.cluster.Mark;
-import dev.sheaf.topology.cluster.Tokens;
 import dev.sheaf.topology.definition.CollectionEntry;
 import dev.sheaf.topology.definition.SourcePosition;
 import dev.sheaf.topology.definition.SourceSpec;
@@ -55,13 +53,8 @@ public final class Ingest {
   }
 
   /** Returns once what was in the source, or the given records, can be queried. */
-  public BsonDocument sync(String name, BsonDocument request, Caller caller) {
-    Members asked = Members.of("a sync request", request, "offsets", "timeoutMs");
-    long millis = asked.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(Deadline.DEFAULT_MILLIS);
-    Deadline deadline = Deadlines.in(millis);
-    caller.started(deadline);
-    Optional<BsonDocument> offsets = asked.document("offsets");
-    CollectionEntry collection = catalog.current(name, deadline).entry();
+  public List<Mark> sync(
+      CollectionEntry collection, Optional<BsonDocument> offsets, Deadline deadline) {
     Optional<TopicDescription> topic = topicOf(collection, deadline);
     if (topic.isPresent()) {
       Map<TopicPartition, Long> targets =
@@ -71,8 +64,7 @@ public final class Ingest {
       throw badOffsets("the collection has no source, or its topic does not exist yet");
     }
     // The homes of ids have sent their records on by now, and this waits for that second hop.
-    List<Mark> ends = settings.commander().settle(catalog.plan(deadline).allShards(), deadline);
-    return new BsonDocument("token", Tokens.of(ends));
+    return settings.commander().settle(catalog.plan(deadline).allShards(), deadline);
   }
 
   private static Map<TopicPartition, Long> targets(TopicDescription topic, BsonDocument offsets) {

@@ -48,16 +48,21 @@ public final class Views {
         Deadlines.in(
             asked.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(Deadline.DEFAULT_MILLIS));
     caller.started(deadline);
+    Optional<BsonDocument> offsets = asked.document("offsets");
     Held collection = catalog.current(name, deadline);
     ViewSpec view = collection.entry().view();
-    if (view == null) return ingest.sync(name, request, caller);
-    ingest.sync(view.of(), request, caller);
-    Filled.await(catalog, collection, deadline);
+    Held base = view == null ? collection : catalog.cached(view.of(), deadline);
+    List<Mark> ends = ingest.sync(base.entry(), offsets, deadline);
+    return new BsonDocument("token", Tokens.of(view == null ? ends : follow(collection, deadline)));
+  }
+
+  /** Returns once the view has all that its base has now. */
+  private List<Mark> follow(Held view, Deadline deadline) {
+    Filled.await(catalog, view, deadline);
     List<Integer> shards = catalog.plan(deadline).allShards();
     commander.markEnds(shards, deadline).forEach(end -> awaitBacklog(end, deadline));
-    // A shard commits the rows that it sends together with its work, so they are in the logs by
-    // now.
-    return new BsonDocument("token", Tokens.of(commander.settle(shards, deadline)));
+    // A shard commits the rows that it sends with its work, so they are in the logs by now.
+    return commander.settle(shards, deadline);
   }
 
   private void awaitBacklog(Mark after, Deadline deadline) {
