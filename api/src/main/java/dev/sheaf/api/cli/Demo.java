@@ -69,6 +69,7 @@ final class Demo implements Callable<Integer> {
       lifetime.own(() -> Instance.closeTogether(instances));
       Node node = lifetime.step(() -> joinAll(instances, scratch, kafka));
 
+      System.out.println("Loading past orders through Kafka...");
       TopicWriter topic =
           lifetime.start(() -> TopicWriter.open(kafka, ORDERS, Produce.DEFAULT_PARTITIONS));
       lifetime.step(() -> load(node, topic));

@@ -81,12 +81,15 @@ final class StatusTables {
     for (Described each : all) {
       String name = text(each.collection(), "name");
       each(each.distribution(), "warnings").forEach(one -> table.add(name, text(one, "detail")));
-      BsonDocument status = statusOf(each.collection(), "source");
-      if (status.containsKey("error")) table.add(name, text(status, "error"));
-      if (status.containsKey("warning")) table.add(name, text(status, "warning"));
+      boolean isView = each.collection().containsKey("view");
+      BsonDocument status = statusOf(each.collection(), isView ? "view" : "source");
       if (status.isNumber("skipped") && status.getNumber("skipped").longValue() > 0) {
-        table.add(
-            name, text(status, "skipped") + " source records were gone before they were read.");
+        String what =
+            isView ? "Left out of the view: " : "Source records gone before they were read: ";
+        table.add(name, what + text(status, "skipped"));
+      }
+      for (String field : List.of("reason", "error", "warning")) {
+        if (status.isString(field)) table.add(name, text(status, field));
       }
     }
     return table;

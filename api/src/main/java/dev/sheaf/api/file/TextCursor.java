@@ -49,9 +49,10 @@ public final class TextCursor implements Closeable {
     if (chunk[position] != 0) return chunk[position];
     throw Refusal.badRequest(
         "bad_encoding",
-        ("Line %d is not %s text. Name the file's encoding with --encoding, such as windows-1252,"
+        ("Line %d has a zero byte, or others that are not %s text, at character %d. Remove them,"
+                + " or name the file's encoding with --encoding, such as windows-1252,"
                 + " UTF-16 or EUC-KR.")
-            .formatted(line, charset));
+            .formatted(line, charset, column));
   }
 
   public int next() throws IOException {

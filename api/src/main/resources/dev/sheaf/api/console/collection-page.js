@@ -5,6 +5,7 @@ import { collectionPath, get } from "./api.js";
 import { chunkMap } from "./chunk-map.js";
 import { h } from "./dom.js";
 import { key } from "./format.js";
+import { entries } from "./json.js";
 import { collectionLink, queryLink } from "./links.js";
 import { Feed } from "./live.js";
 import { hotKeys, loadTable, totals } from "./load.js";
@@ -30,11 +31,12 @@ function parts(collection, described, follow, signal) {
   const zones = follow(10, "/zones");
   return [
     load.view((distribution) => [totals(distribution), distribution.warnings.map(({ detail }) => notice("warn", detail))]),
-    card("Chunk map", chunkMap(follow(10, "/chunks"))),
-    card("Load per shard", load.view(loadTable)),
-    columns(card("Hot keys", load.view(hotKeys)), card("Indexes", described.view(indexTable)), card("Zones", zones.view(zoneTable))),
     ...(collection.view ? [viewCard(described)] : []),
     ...(collection.source ? [sourceCards(described, follow(10, "/rejected"))] : []),
+    card("Chunk map", chunkMap(follow(10, "/chunks")), described.view(hashNote)),
+    card("Load per shard", load.view(loadTable)),
+    columns(card("Hot keys", load.view(hotKeys)), card("Zones", zones.view(zoneTable))),
+    card("Indexes", described.view(indexTable)),
     adviceCard(collection, signal),
   ];
 }
@@ -48,6 +50,11 @@ function traits({ shardKey, unique, source, view, timePartition, changes }) {
     timePartition && trait(`Partitioned by ${timePartition.every} on`, code(timePartition.field)),
     timePartition?.retain && trait("Kept for", timePartition.retain),
     changes && trait("Keeps its changes"));
+}
+
+function hashNote({ shardKey }) {
+  const [field] = entries(shardKey ?? {}).find(([, order]) => order === "hashed") ?? [];
+  return field != null && muted("The bounds of ", code(field), " are hashes of its values.");
 }
 
 function indexTable({ indexes }) {

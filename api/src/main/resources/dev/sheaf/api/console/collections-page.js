@@ -19,7 +19,7 @@ export function collectionsPage(signal) {
   const feed = new Feed(signal, 5, async () => {
     const { collections } = await get("v1/collections", signal);
     // Not awaited, so that the names show at once, and even while a shard is away.
-    Promise.allSettled(pager.part(matching(collections)).map(measure)).then(() => feed.redraw());
+    Promise.allSettled(pager.part(matching(collections)).map(measure));
     return collections;
   });
 
@@ -29,6 +29,7 @@ export function collectionsPage(signal) {
     asking.add(name);
     try {
       loads.set(name, (await get(`${collectionPath(name)}/distribution`, signal)).shards);
+      feed.redraw();
     } finally {
       asking.delete(name);
     }

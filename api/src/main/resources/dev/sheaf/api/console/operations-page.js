@@ -8,6 +8,7 @@ import { Feed } from "./live.js";
 import { badge, card, code, empty, figures, heading, muted, notice, Pager, table } from "./widgets.js";
 
 const TONES = { running: "warn", done: "good", failed: "bad" };
+const UNCANCELLABLE = ["new shards", "view fill"];
 
 export function operationsPage(signal) {
   const feed = new Feed(signal, 1, () => get("v1/operations", signal));
@@ -16,7 +17,8 @@ export function operationsPage(signal) {
   const refusal = h("div", { role: "alert" });
 
   async function cancel({ operation, kind, collection }) {
-    if (!confirm(`Cancel this ${kind}${collection ? ` of ${collection}` : ""}? Things stay as they were before it.`)) return;
+    const outcome = kind === "drain" ? "The chunks that it has moved stay moved." : "Things stay as they were before it.";
+    if (!confirm(`Cancel this ${kind}${collection ? ` of ${collection}` : ""}? ${outcome}`)) return;
     try {
       await call("DELETE", `v1/operations/${encodeURIComponent(operation)}`);
       update(refusal);
@@ -51,7 +53,7 @@ const list = (name, operations, cancel) =>
     ["Id", ({ operation }) => muted(code(operation))],
     ["State", ({ state, phase }) => badge(TONES[state] ?? "plain", state === "running" ? (phase ?? state) : state)],
     cancel && ["Progress", progress, "metered"],
-    cancel && ["Action", (each) => h("button", { type: "button", onclick: () => cancel(each) }, "Cancel"), "number"],
+    cancel && ["Action", (each) => !UNCANCELLABLE.includes(each.kind) && h("button", { type: "button", onclick: () => cancel(each) }, "Cancel"), "number"],
   ], operations, ({ operation }) => operation);
 
 const progress = (operation) =>

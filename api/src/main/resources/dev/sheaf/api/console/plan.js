@@ -33,8 +33,9 @@ export function planCard({ meta, plan }, shardCount, { folded, toggle }) {
 }
 
 const viewAdvice = ({ views = [], suggestedView }) => [
-  views.map(({ name, shards }) =>
-    notice("plain", "On the view ", h("a", { href: collectionLink(name) }, name), ` this filter would ask ${plural(shards.length, "shard")}.`)),
+  views.map(({ name, shards, pipeline }) =>
+    notice("plain", "On the view ", h("a", { href: collectionLink(name) }, name), ` this filter would ask ${plural(shards.length, "shard")}.`,
+      pipeline.length > 0 && [" Its answer may differ, since it holds the result of ", code(stringify(pipeline))])),
   suggestedView && notice("plain", "A view with this definition could target it: ", code(stringify(suggestedView))),
 ];
 

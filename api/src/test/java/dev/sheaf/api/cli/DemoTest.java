@@ -27,6 +27,7 @@ class DemoTest {
       List<MatchResult> requests = CURL.matcher(demo.awaitOutput("Ctrl-C")).results().toList();
 
       assertThat(requests).hasSize(5).map(DemoTest::paste).allSatisfy(DemoTest::assertHasResults);
+      assertThat(demo.awaitOutput("")).contains("The console is at " + first.url() + "/");
       assertThat(first.get("/v1/cluster").ok().getArray("instances")).hasSize(3);
       int before = count(first);
       await().until(() -> count(first) > before);

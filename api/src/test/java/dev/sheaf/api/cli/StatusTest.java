@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
+import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -26,6 +28,28 @@ class StatusTest {
     assertThat(one).contains("CHUNKS").containsPattern("(?m)^\\d +1,200 ");
     assertThat(Run.of("status", "none", "--url", cluster.next().url()).complaint())
         .contains("There is no collection");
+  }
+
+  @Test
+  void whatASourceOrAViewLacksIsAWarning() {
+    List<StatusTables.Described> all =
+        Stream.of(
+                "{name: 'a', source: {status: {skipped: 3, warning: 'No id.'}}}",
+                "{name: 'b', view: {status: {skipped: 1, reason: 'An array.', error: 'Away.'}}}",
+                "{name: 'c', view: {status: {skipped: 0}}}")
+            .map(collection -> new StatusTables.Described(json(collection), json("{}")))
+            .toList();
+
+    assertThat(StatusTables.warnings(all).toString())
+        .isEqualToNormalizingNewlines(
+            """
+            COLLECTION  WARNING
+            a           Source records gone before they were read: 3
+            a           No id.
+            b           Left out of the view: 1
+            b           An array.
+            b           Away.
+            """);
   }
 
   @Test

@@ -262,6 +262,28 @@ class ConsoleTest {
   }
 
   @Test
+  void aBroadcastPointsToAViewAndSaysWhatThatHolds() {
+    TestCollection base =
+        cluster.create(TestCluster.BY_USER).with("{'user_id': 1, 'city': 'Oslo'}");
+    open("query?collection=" + base.name());
+    run("count", "{'filter': {'city': 'Oslo'}}");
+    assertThat(card("Plan")).containsText("could target it: {\"shardKey\": {\"city\": \"hashed\"}");
+
+    TestCollection view =
+        cluster.create(
+            "{'shardKey': {'city': 'hashed'}, 'view': {'of': '%s', 'pipeline': [{'$match': {'user_id': 1}}]}}"
+                .formatted(base.name()));
+    view.post("/sync", "").ok();
+    click("Run");
+    assertThat(card("Plan")).containsText("would ask 1 shard. Its answer may differ");
+    named(AriaRole.LINK, view.name()).click();
+
+    assertThat(card("View")).containsText("running");
+    assertThat(card("View")).containsText("{\"$match\": {\"user_id\": 1}}");
+    assertThat(card("Chunk map")).containsText("The bounds of city are hashes");
+  }
+
+  @Test
   void anOperationShowsItsProgressAndOnlyAnAdminCancelsIt() {
     String id =
         orders

@@ -6,12 +6,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sheaf.api.Client;
 import dev.sheaf.api.Json;
 import dev.sheaf.api.Shared;
+import dev.sheaf.api.SlowRead;
+import dev.sheaf.api.SourceTopic;
 import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -26,6 +32,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(Shared.class)
 class MetricsTest {
+  private static final Pattern SERIES = Pattern.compile("sheaf_\\w+");
+
   private final TestCluster cluster;
 
   MetricsTest(TestCluster cluster) {
@@ -74,6 +82,34 @@ class MetricsTest {
         .contains("# TYPE jvm_memory_used_bytes gauge");
     assertThat(reply.text().lines().filter(line -> !line.startsWith("#")))
         .allMatch(line -> line.matches("\\w+(\\{.*})? \\S+"));
+  }
+
+  @Test
+  void theDashboardAndTheManualNameOnlySeriesThatExist(TestBroker broker) throws Exception {
+    new SourceTopic(broker, "graphed").create();
+    TestCollection fed = cluster.create("{'source': {'topic': 'graphed'}}").with("{'n': 1}");
+    SlowRead.run(fed, "slow");
+
+    for (String file : List.of("compose/grafana/dashboards/shards.json", "docs/observing.md")) {
+      List<String> names =
+          SERIES
+              .matcher(Files.readString(Path.of("..", file)))
+              .results()
+              .map(MatchResult::group)
+              .distinct()
+              .toList();
+      assertThat(names).isNotEmpty();
+      await().untilAsserted(() -> assertThat(exposed()).as(file).containsAll(names));
+    }
+    fed.send("DELETE", "", "").ok();
+  }
+
+  private List<String> exposed() {
+    return cluster.all().stream()
+        .flatMap(client -> SERIES.matcher(client.get("/metrics").text()).results())
+        .map(MatchResult::group)
+        .distinct()
+        .toList();
   }
 
   @Test

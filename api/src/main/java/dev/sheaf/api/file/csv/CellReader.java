@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
 final class CellReader {
   /** What spreadsheets, databases and statistics packages write for no value. */
   private static final Set<String> NO_VALUE =
-      Set.of(
-          "null", "NULL", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "\\N", "-", "–", "—");
+      Set.of("null", "NULL", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "\\N");
+
+  private static final Set<String> DASHES = Set.of("-", "–", "—");
 
   private final DateCells dates;
   private final Set<Habit> given = EnumSet.of(Habit.NONE);
@@ -32,7 +33,11 @@ final class CellReader {
 
   /** Whether the cell is null in a column of anything but strings. */
   static boolean isNoValue(String cell) {
-    return NO_VALUE.contains(cell);
+    return NO_VALUE.contains(cell) || isDash(cell);
+  }
+
+  static boolean isDash(String cell) {
+    return DASHES.contains(cell);
   }
 
   /** The habit that the user has named, if the type needs one. */

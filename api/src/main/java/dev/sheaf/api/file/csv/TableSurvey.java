@@ -59,11 +59,14 @@ final class TableSurvey {
       if (cells.looksLike(cell, type) || Character.isDigit(cell.charAt(0))) return;
       hasWords = true;
     }
-    if (!hasWords || typed < (first.afterBlank() ? 1 : 2)) return;
+    // A dash also stands for no unit.
+    boolean onlyDashes =
+        first.cells().stream().allMatch(cell -> cell.isEmpty() || CellReader.isDash(cell));
+    if (!(hasWords || onlyDashes) || typed < (first.afterBlank() ? 1 : 2)) return;
     throw ambiguous(
-        ("Line %1$d has words where the rows below have values. Give --header-line %1$d if it is"
+        ("Line %1$d has %3$s where the rows below have values. Give --header-line %1$d if it is"
                 + " the header, --first-line %2$d to leave it out, or --first-line %1$d if it is data.")
-            .formatted(first.line(), first.line() + 1));
+            .formatted(first.line(), first.line() + 1, hasWords ? "words" : "only dashes"));
   }
 
   List<Column> columns(char delimiter) {

@@ -108,6 +108,8 @@ class CsvFileTest {
           a,b~x,1~y,2~Total for May,3       | "Total for May"       | --last-line 3
           a,b~x,1~~Source: us~All rights    | "Source: us" on line 4 | --last-line 3
           a,b,c~,$,-~1,2,3                  | Line 2 has words      | --first-line 3
+          a,b,c~-,,-~1,x,3                  | Line 2 has only dashes | --first-line 3
+          a,b~x,yy\0z                       | zero byte             | at character 5
           a,b~kg,cm~1,2                     | Line 2 has words      | --first-line 3
           Made by,Ann~~a,b~x,1              | Line 3 has words      | --header-line 3
           a,b~x,1~"y,2~z,3                  | Line 3                | never closed
@@ -129,6 +131,7 @@ class CsvFileTest {
           a,b~03/04/2020,13/04/2020     | {'a':{'$date':'2020-04-03T00:00:00Z'},'b':{'$date':'2020-04-13T00:00:00Z'}}
           a.b,No.,,a.c~1,2,3,4          | {'a':{'b':1,'c':4},'No.':2,'column3':3}
           Qty (approx.),Price (incl.VAT),PM2.5~1,2,3 | {'Qty (approx.)':1,'Price (incl.VAT)':2,'PM2.5':3}
+          a,b,c~-,x,-~1,y,2             | {'a':null,'b':'x','c':null} {'a':1,'b':'y','c':2}
           land,2019,2020~x,1,           | {'land':'x','2019':1}
           a,b~"x~""y"" ",5" disk        | {'a':'x\\n\\'y\\' ','b':'5\\' disk'}
           note~x~a;b~y                  | {'note':'x'} {'note':'a;b'} {'note':'y'}
