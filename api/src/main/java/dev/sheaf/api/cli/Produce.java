@@ -3,6 +3,8 @@ package dev.sheaf.api.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.api.cli.LineFormat.KeyValue;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.value.FieldPath;
 import java.io.IOException;
 import java.io.InputStream;
@@ -92,13 +94,13 @@ final class Produce implements Callable<Integer> {
       throws IOException {
     Oddity keyless = new Oddity("had no key, and went whole as values");
     Oddity notObjects =
-        new Oddity("did not look like JSON objects in UTF-8, which a source needs one to a line");
+        new Oddity("were not valid JSON objects in UTF-8, which a source needs one to a line");
     long sent = 0;
     for (byte[] line = first; line != null; line = lines.next(), sent++) {
       Optional<KeyValue> split = format.split(line);
       if (split.isEmpty()) keyless.seenAt(lines.number());
       KeyValue record = split.orElse(new KeyValue(null, line));
-      if (record.value() != null && !isBraced(record.value())) notObjects.seenAt(lines.number());
+      if (record.value() != null && !isObject(record.value())) notObjects.seenAt(lines.number());
       writer.send(lines.number(), record.key(), record.value());
     }
     writer.flush();
@@ -118,12 +120,13 @@ final class Produce implements Callable<Integer> {
     }
   }
 
-  private static boolean isBraced(byte[] value) {
-    int first = 0;
-    int last = value.length - 1;
-    while (first < last && Character.isWhitespace(value[first])) first++;
-    while (first < last && Character.isWhitespace(value[last])) last--;
-    return value[first] == '{' && value[last] == '}';
+  private static boolean isObject(byte[] value) {
+    try {
+      JsonReader.document(value, TopicWriter.MAX_RECORD_BYTES);
+      return true;
+    } catch (Refusal malformed) {
+      return false;
+    }
   }
 
   /** Lines that were sent, but are unlikely to be what the user meant. */

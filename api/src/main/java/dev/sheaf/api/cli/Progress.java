@@ -14,6 +14,7 @@ import picocli.CommandLine.Option;
 final class Progress {
   private static final int WIDTH = 79;
   private static final int REDRAW_MILLIS = 200;
+  private static final long KIBIBYTE = 1 << 10;
   private static final long MEBIBYTE = 1 << 20;
 
   // Java cannot tell whether standard error alone is a terminal, so the launcher sets the variable.
@@ -25,7 +26,9 @@ final class Progress {
   boolean shown;
 
   InputStream reading(String task, InputStream in, long bytes, PrintWriter err) {
-    return ProgressBar.wrap(in, builder(task, bytes, err).setUnit("MiB", MEBIBYTE));
+    ProgressBarBuilder bar = builder(task, bytes, err);
+    return ProgressBar.wrap(
+        in, bytes < 10 * MEBIBYTE ? bar.setUnit("KiB", KIBIBYTE) : bar.setUnit("MiB", MEBIBYTE));
   }
 
   ProgressBar counting(String task, LongSupplier total, PrintWriter err) {

@@ -45,6 +45,14 @@ class ProduceTest {
   }
 
   @Test
+  void aFlawBetweenTheBracesIsNamedToo() throws IOException {
+    Run run = produce("{}\n{\"a\": 1,}\n{\"a\": NaN}\n{} {}\n").succeeded();
+
+    assertThat(run.out()).contains("Sent 4 records");
+    assertThat(run.err()).contains("3 of the lines were not valid JSON", "line 2");
+  }
+
+  @Test
   void aTopicThatExistsKeepsItsPartitions() throws IOException {
     produce("", "--partitions", 2).succeeded();
     produce("{}\n", "--partitions", 5).succeeded();
