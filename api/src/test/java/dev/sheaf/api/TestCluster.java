@@ -7,6 +7,7 @@ import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.http.Route;
 import dev.sheaf.api.instance.Instance;
 import dev.sheaf.api.observe.Monitor;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.topology.Budgets;
 import dev.sheaf.topology.Node;
 import dev.sheaf.topology.NodeConfig;
@@ -73,9 +74,10 @@ public final class TestCluster implements AutoCloseable {
                   Set.of(),
                   MAX_REQUESTS,
                   MAX_REQUEST_BYTES,
-                  MAX_DOCUMENT_BYTES),
+                  DocumentLimit.ofBytes(MAX_DOCUMENT_BYTES)),
               access);
-      Budgets budgets = new Budgets(MAX_DOCUMENT_BYTES, QUERY_BYTES, 64 << 20);
+      Budgets budgets =
+          new Budgets(DocumentLimit.ofBytes(MAX_DOCUMENT_BYTES), QUERY_BYTES, 64 << 20);
       Node node =
           instance.join(
               new NodeConfig(

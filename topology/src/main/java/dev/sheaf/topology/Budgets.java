@@ -1,10 +1,11 @@
 package dev.sheaf.topology;
 
+import dev.sheaf.engine.value.DocumentLimit;
+
 /**
- * An instance's limits, in bytes.
+ * An instance's limits.
  *
- * @param documentBytes one document, as BSON
  * @param queryBytes the memory of one query, past which it spills or is refused
  * @param columnBytes all column blocks together
  */
-public record Budgets(int documentBytes, long queryBytes, long columnBytes) {}
+public record Budgets(DocumentLimit documents, long queryBytes, long columnBytes) {}

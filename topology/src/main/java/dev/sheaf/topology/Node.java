@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.gather.QueryEngine;
 import dev.sheaf.engine.gather.QuerySettings;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Heap;
 import dev.sheaf.engine.limit.Spill;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.peer.Peers;
@@ -96,21 +97,21 @@ public final class Node implements AutoCloseable {
     catalog.start(patience());
     hosting.start(clusterTopics, facts, commander, catalog, parts::push);
 
-    var sources = new SourceSettings(brokers, topics, facts, commander, budgets.documentBytes());
+    var sources = new SourceSettings(brokers, topics, facts, commander, budgets.documents());
     SourceReaders readers = new SourceReaders(sources);
     parts.push(readers::close);
     catalog.onChange(() -> readers.follow(catalog.known().collections().values()));
 
     Spill spill = new DiskSpill(config.dataDir().resolve("spill"));
-    int cores = Runtime.getRuntime().availableProcessors();
-    QuerySettings reading = new QuerySettings(budgets.queryBytes(), cores, spill);
+    int threads = Heap.OF_THIS_PROCESS.scanThreads(Runtime.getRuntime().availableProcessors());
+    QuerySettings reading = new QuerySettings(budgets.queryBytes(), threads, spill);
     queries =
         new QueryEngine(
             new QueryDirectory(owners, catalog), local, replicas, peers, reading, System::nanoTime);
     parts.push(queries::close);
     queries.observe(local.traffic());
 
-    writes = new Writes(commander, catalog, queries, budgets.documentBytes());
+    writes = new Writes(commander, catalog, queries, budgets.documents());
     ingest = new Ingest(sources, catalog, readers);
     views = new Views(catalog, commander, ingest);
     changes = new ChangeStreams(brokers, topics.changes(), facts, catalog);

@@ -8,10 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.sheaf.engine.limit.Caller;
+import dev.sheaf.topology.kafka.Topics;
+import dev.sheaf.topology.store.Space;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -120,8 +123,7 @@ class RecoveryTest {
     await().atMost(TestCluster.PATIENCE).until(returned.cluster()::ready);
     assertThat(events.contents()).isEqualTo("[{'_id':1}]");
     await().atMost(TestCluster.PATIENCE).until(() -> bytesIn(cluster.dataOf(1)) < LARGE_BYTES / 2);
-    var end = cluster.admin().listOffsets(Map.of(source, OffsetSpec.latest()));
-    assertThat(end.partitionResult(source).get().offset()).isEqualTo(150);
+    assertThat(endOf(source)).isEqualTo(150);
   }
 
   /** Documents that do not compress. */
@@ -140,6 +142,29 @@ class RecoveryTest {
     File[] inside = path.toFile().listFiles();
     if (inside == null) return path.toFile().length();
     return Arrays.stream(inside).mapToLong(each -> bytesIn(each.toPath())).sum();
+  }
+
+  @Test
+  void aNewerReleasesCatalogIsRefusedAndLeftAlone() throws Exception {
+    cluster.start(1);
+    cluster.create("{}");
+    cluster.stop(1);
+    TopicPartition catalog = cluster.topics().changelogOf(Topics.CATALOG);
+    byte[] newerPlan = HexFormat.of().parseHex("020500000000");
+    cluster.send(catalog.topic(), 0, Space.PLAN.key().build(), newerPlan);
+    cluster.flush();
+    long end = endOf(catalog);
+
+    assertThatThrownBy(() -> cluster.start(1))
+        .isInstanceOf(StartupFailure.class)
+        .hasMessageContainingAll("ClusterPlan of version 2", "Upgrade")
+        .hasMessageNotContaining("\n");
+    assertThat(endOf(catalog)).isEqualTo(end);
+  }
+
+  private long endOf(TopicPartition partition) throws Exception {
+    var ends = cluster.admin().listOffsets(Map.of(partition, OffsetSpec.latest()));
+    return ends.partitionResult(partition).get().offset();
   }
 
   @Test

@@ -6,7 +6,9 @@ import static org.awaitility.Awaitility.await;
 import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.peer.Peers;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.topology.broker.EmbeddedBroker;
+import dev.sheaf.topology.kafka.Topics;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -95,7 +97,7 @@ final class TestCluster implements AutoCloseable, Peers {
         SHARDS,
         1,
         "zone-" + instance,
-        new Budgets(64 << 10, 64L << 20, 64L << 20));
+        new Budgets(DocumentLimit.ofBytes(64 << 10), 64L << 20, 64L << 20));
   }
 
   Path dataOf(int instance) {
@@ -158,6 +160,10 @@ final class TestCluster implements AutoCloseable, Peers {
 
   Admin admin() {
     return admin;
+  }
+
+  Topics topics() {
+    return new Topics(name);
   }
 
   String rejectedTopic() {

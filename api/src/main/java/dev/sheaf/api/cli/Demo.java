@@ -90,7 +90,7 @@ final class Demo implements Callable<Integer> {
             Set.of(),
             limits.requests,
             limits.maxRequestBytes(),
-            limits.maxDocumentBytes()),
+            limits.documents()),
         Access.OPEN);
   }
 

@@ -3,6 +3,7 @@ package dev.sheaf.api.cli;
 import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.engine.limit.Heap;
 import dev.sheaf.engine.limit.MemoryBudget;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.Budgets;
 import java.time.Duration;
@@ -20,6 +21,13 @@ final class LimitFlags {
       converter = Flags.Size.class,
       description = "The largest document, as BSON. It can only be lowered.")
   long documentBytes = Documents.MAX_BYTES;
+
+  @Option(
+      names = "--max-nesting",
+      paramLabel = "N",
+      converter = Flags.Count.class,
+      description = "How deep a document or a query may nest. It can only be lowered.")
+  int nesting = Documents.MAX_DEPTH;
 
   @Option(
       names = "--max-request-bytes",
@@ -46,7 +54,7 @@ final class LimitFlags {
       names = "--column-memory",
       paramLabel = "SIZE",
       converter = Flags.Size.class,
-      description = "The room for column blocks. A quarter of the heap unless given.")
+      description = "The room for column blocks. Up to a quarter of the heap unless given.")
   @Nullable Long columnBytes;
 
   @Option(
@@ -60,8 +68,12 @@ final class LimitFlags {
     return Duration.ofMillis(slowQueryMillis);
   }
 
-  int maxDocumentBytes() {
-    return atMost("--max-document-bytes", documentBytes, Documents.MAX_BYTES);
+  DocumentLimit documents() {
+    if (nesting > Documents.MAX_DEPTH) {
+      throw new Failure("--max-nesting may be %d at most.".formatted(Documents.MAX_DEPTH));
+    }
+    return new DocumentLimit(
+        atMost("--max-document-bytes", documentBytes, Documents.MAX_BYTES), nesting);
   }
 
   int maxRequestBytes() {
@@ -71,8 +83,7 @@ final class LimitFlags {
   /** For each of the instances that share this process. */
   Budgets budgets(int instances) {
     long heapShare = Heap.OF_THIS_PROCESS.forColumns() / instances;
-    return new Budgets(
-        maxDocumentBytes(), queryBytes, columnBytes == null ? heapShare : columnBytes);
+    return new Budgets(documents(), queryBytes, columnBytes == null ? heapShare : columnBytes);
   }
 
   private static int atMost(String flag, long bytes, int max) {

@@ -154,6 +154,6 @@ final class Serve implements Callable<Integer> {
         allowedOrigins.stream().map(URI::toString).collect(Collectors.toUnmodifiableSet()),
         limits.requests,
         limits.maxRequestBytes(),
-        limits.maxDocumentBytes());
+        limits.documents());
   }
 }

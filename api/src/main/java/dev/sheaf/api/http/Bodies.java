@@ -68,7 +68,7 @@ final class Bodies {
     BsonDocument asObject() {
       if (bytes.length == 0) return new BsonDocument();
       require(new JsonCensus(bytes).heapForRequest());
-      return JsonReader.request(bytes, settings.maxRequestBytes());
+      return JsonReader.request(bytes, settings.maxRequestBytes(), settings.documents().depth());
     }
 
     BsonValue asValue() {
@@ -79,10 +79,14 @@ final class Bodies {
     /** Lets go of the bytes, so that the next body can arrive while these are stored. */
     List<Parsed> takeDocuments() {
       require(new JsonCensus(bytes).heapForDocuments());
-      List<Parsed> documents = JsonBatch.read(bytes, settings.maxDocumentBytes());
+      List<Parsed> documents = JsonBatch.read(bytes, settings.documents().bytes());
       bytes = NONE;
       bytesRoom.close();
       return documents;
+    }
+
+    boolean takeRoomForAnswer(long answerBytes) {
+      return workRoom.tryGrow(answerBytes, 0);
     }
 
     void makeRoomForAnswer(long answerBytes, Deadline deadline) {

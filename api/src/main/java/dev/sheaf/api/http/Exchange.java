@@ -118,6 +118,11 @@ public final class Exchange implements Caller, AutoCloseable {
   }
 
   @Override
+  public boolean takeRoom(long bytes) {
+    return body.takeRoomForAnswer(bytes);
+  }
+
+  @Override
   public void makeRoom(long bytes, Deadline deadline) {
     body.makeRoomForAnswer(bytes, deadline);
   }
@@ -164,9 +169,10 @@ public final class Exchange implements Caller, AutoCloseable {
   /** Sends one document a line, until the supplier gives null. */
   public void stream(Supplier<@Nullable BsonDocument> documents) throws IOException {
     JsonWriter lines = new JsonWriter();
+    JsonWriter.Pieces pieces = this::sendPart;
     response.getHeaders().put(HttpHeader.CONTENT_TYPE, NDJSON);
     for (BsonDocument next = documents.get(); next != null; next = documents.get()) {
-      lines.line(next);
+      lines.line(next, pieces);
       if (lines.size() >= STREAM_CHUNK_BYTES) sendPart(lines.take());
     }
     Content.Sink.write(response, true, lines.take());

@@ -1,5 +1,6 @@
 package dev.sheaf.api.http;
 
+import dev.sheaf.engine.value.DocumentLimit;
 import java.net.URI;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -19,4 +20,4 @@ public record HttpSettings(
     Set<String> allowedOrigins,
     int maxRequests,
     int maxRequestBytes,
-    int maxDocumentBytes) {}
+    DocumentLimit documents) {}

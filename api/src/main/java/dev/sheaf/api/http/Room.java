@@ -17,12 +17,22 @@ final class Room {
 
     /** Holds at least this much in all, or all the room if that is less. Refuses a long wait. */
     void grow(long bytes, long patienceMillis) {
+      if (!tryGrow(bytes, patienceMillis)) {
+        throw new Refusal(
+            Refusal.Kind.BUSY,
+            "memory_busy",
+            "Too many large requests are under way on this instance. Try again shortly.");
+      }
+    }
+
+    boolean tryGrow(long bytes, long patienceMillis) {
       int wanted = kibOf(Math.min(bytes, size));
-      if (bytes <= FREE_BYTES || wanted <= heldKib) return;
+      if (bytes <= FREE_BYTES || wanted <= heldKib) return true;
       // Two that waited for more while holding some could wait for each other.
       close();
-      acquire(wanted, Math.min(patienceMillis, MAX_WAIT_MILLIS));
+      if (!acquire(wanted, Math.min(patienceMillis, MAX_WAIT_MILLIS))) return false;
       heldKib = wanted;
+      return true;
     }
 
     void grow(long bytes) {
@@ -52,16 +62,13 @@ final class Room {
     return new Claim();
   }
 
-  private void acquire(int kib, long millis) {
+  private boolean acquire(int kib, long millis) {
     try {
-      if (freeKib.tryAcquire(kib, millis, TimeUnit.MILLISECONDS)) return;
+      return freeKib.tryAcquire(kib, millis, TimeUnit.MILLISECONDS);
     } catch (InterruptedException stopping) {
       Thread.currentThread().interrupt();
+      return false;
     }
-    throw new Refusal(
-        Refusal.Kind.BUSY,
-        "memory_busy",
-        "Too many large requests are under way on this instance. Try again shortly.");
   }
 
   private static int kibOf(long bytes) {

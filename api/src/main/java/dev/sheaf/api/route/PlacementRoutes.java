@@ -75,7 +75,7 @@ final class PlacementRoutes {
             COLLECTION + "/analyze",
             READ,
             "Judge a candidate shard key",
-            in -> node.balance().advice().analyze(in.collection(), in.body())),
+            in -> node.balance().advice().analyze(in.collection(), in.body(), in)),
         Route.json(
             GET, ZONES, READ, "List the zone ranges", in -> placement.zoneRanges(in.collection())),
         Route.json(

@@ -20,6 +20,7 @@ import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.http.Route;
 import dev.sheaf.api.peer.HttpPeers;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.DocumentLimit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -40,7 +41,9 @@ class TlsTest {
 
   private HttpServer serve(Access access) throws IOException {
     HttpServer server =
-        HttpServer.listen(new HttpSettings("127.0.0.1", 0, null, Set.of(), 4, 1000, 1000), access);
+        HttpServer.listen(
+            new HttpSettings("127.0.0.1", 0, null, Set.of(), 4, 1000, DocumentLimit.ofBytes(1000)),
+            access);
     server.serve(
         "test",
         List.of(

@@ -10,6 +10,7 @@ import dev.sheaf.api.access.Role;
 import dev.sheaf.api.http.HttpServer;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.http.Route;
+import dev.sheaf.engine.value.DocumentLimit;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,7 +27,8 @@ class ClientFlagsTest {
     Path keys = folder.resolve("keys.json");
     String key = KeyFile.addTo(keys, "reader", Role.READ);
     Path authority = Files.writeString(folder.resolve("ca.pem"), AUTHORITY.certificatePem());
-    HttpSettings settings = new HttpSettings("127.0.0.1", 0, null, Set.of(), 4, 1000, 1000);
+    HttpSettings settings =
+        new HttpSettings("127.0.0.1", 0, null, Set.of(), 4, 1000, DocumentLimit.ofBytes(1000));
     try (HttpServer server =
         HttpServer.listen(settings, new Access(new KeyFile(keys), null, SIGNED.tls()))) {
       BsonDocument page = BsonDocument.parse("{documents: [{a: 1}], cursor: null}");

@@ -62,6 +62,7 @@ class ServeTest {
           --advertise | localhost:7070 | http://host:7070
           --query-memory | lots | 512MiB
           --max-document-bytes | 5MiB | 4MiB at most
+          --max-nesting | 101 | 100 at most
           --bind | 0.0.0.0 | --insecure
           """)
   void aBadFlagIsOneLine(String flag, String value, String cure) throws IOException {

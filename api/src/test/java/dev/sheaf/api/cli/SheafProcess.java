@@ -17,12 +17,16 @@ final class SheafProcess implements AutoCloseable {
   private final Path log;
 
   SheafProcess(Path folder, Object... arguments) throws IOException {
+    this(List.of("-XX:+UseSerialGC"), folder, arguments);
+  }
+
+  SheafProcess(List<String> javaFlags, Path folder, Object... arguments) throws IOException {
     log = Files.createTempFile(folder, "output", ".log");
     Path home = Files.createDirectories(homeIn(folder));
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(
-        List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.io.tmpdir=" + home));
+    command.addAll(javaFlags);
+    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + home));
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), Sheaf.class.getName()));
     for (Object argument : arguments) command.add(argument.toString());
     ProcessBuilder builder = new ProcessBuilder(command).directory(home.toFile());

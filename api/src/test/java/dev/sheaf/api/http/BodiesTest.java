@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.Heap;
+import dev.sheaf.engine.value.DocumentLimit;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.util.Set;
@@ -23,7 +24,10 @@ class BodiesTest {
 
   private final AtomicLong nanos = new AtomicLong();
   private final Bodies bodies =
-      new Bodies(new HttpSettings("", 0, null, Set.of(), 1, 64 << 20, 4 << 20), HEAP, nanos::get);
+      new Bodies(
+          new HttpSettings("", 0, null, Set.of(), 1, 64 << 20, DocumentLimit.HIGHEST),
+          HEAP,
+          nanos::get);
 
   private Bodies.Body read(String text) {
     Bodies.Body body = bodies.open();

@@ -12,6 +12,7 @@ import dev.sheaf.api.Client.Reply;
 import dev.sheaf.api.RawConnection;
 import dev.sheaf.api.access.Access;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.DocumentLimit;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
@@ -50,7 +51,8 @@ class HttpServerTest {
   }
 
   private static HttpSettings settings(int port) {
-    return new HttpSettings("127.0.0.1", port, null, Set.of(FRIEND), 8, MAX_REQUEST_BYTES, 1000);
+    return new HttpSettings(
+        "127.0.0.1", port, null, Set.of(FRIEND), 8, MAX_REQUEST_BYTES, DocumentLimit.ofBytes(1000));
   }
 
   private static List<Route> routes() {

@@ -15,6 +15,7 @@ import dev.sheaf.api.access.Access;
 import dev.sheaf.api.peer.HttpPeers;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.DocumentLimit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -46,7 +47,8 @@ class RequestLifeTest {
   void listen() throws IOException {
     server =
         HttpServer.listen(
-            new HttpSettings("127.0.0.1", 0, null, Set.of(), 1, 1000, 1000), Access.OPEN);
+            new HttpSettings("127.0.0.1", 0, null, Set.of(), 1, 1000, DocumentLimit.ofBytes(1000)),
+            Access.OPEN);
     client = new Client(server.url());
   }
 

@@ -2,11 +2,17 @@ package dev.sheaf.api.instance;
 
 import static dev.sheaf.api.Json.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.api.Json;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Caller;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.advice.Advice;
+import java.util.List;
 import java.util.Random;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
@@ -99,6 +105,34 @@ record AdviceTest(TestCluster cluster) {
     assertThat(Json.numbers(orders.get("/chunks").ok().getArray("chunks"), "documents"))
         .hasSize(TestCluster.SHARDS)
         .allMatch(documents -> documents > 400 && documents < 600);
+  }
+
+  @Test
+  void longValuesAreToldApartButNotKeptWhole() {
+    String text = "{'long': '%1$s%3$d', 'huge': '%2$s%3$d'}";
+    TestCollection texts =
+        cluster
+            .create(BY_ID)
+            .with(20, n -> text.formatted("x".repeat(1000), "x".repeat(20_000), n % 5));
+
+    for (String key : List.of("{'long': 1}", "{'huge': 'hashed'}")) {
+      BsonDocument advice = analyze(texts, key);
+      assertThat(Json.number(advice, "cardinality")).isEqualTo(5);
+      assertThat(advice.getArray("mostCommon")).hasSize(5);
+      assertThat(advice.toJson()).hasSizeLessThan(4000);
+    }
+    assertThat(analyze(texts, "{'huge': 1}").toJson()).contains("20 of the 20", "16384 fit");
+  }
+
+  @Test
+  void anAnalysisEndsWithItsClient() {
+    String orders = orders().name();
+    Advice advice = cluster.nodes().get(0).balance().advice();
+    BsonDocument request = json("{shardKey: {user_id: 1}}");
+
+    assertThatThrownBy(() -> advice.analyze(orders, request, Deadline::cancel))
+        .isInstanceOf(Refusal.class);
+    assertThat(advice.analyze(orders, request, Caller.PATIENT)).containsKey("verdict");
   }
 
   private static BsonDocument analyze(TestCollection collection, String key) {

@@ -45,6 +45,10 @@ class HangUpsTest {
         .count();
   }
 
+  private static List<Integer> openHandles() {
+    return cluster.nodes().stream().flatMap(node -> node.vitals().openHandles().stream()).toList();
+  }
+
   private static void awaitRest() {
     await()
         .until(() -> threadsIn(".Router") + threadsIn(".ShareHandler") + threadsIn(".Regex") == 0);
@@ -63,9 +67,13 @@ class HangUpsTest {
     }
     await().until(() -> threadsIn(".Router") > CLIENTS / 2 && threadsIn(".Regex") > 0);
 
+    await().until(() -> openHandles().stream().anyMatch(handles -> handles > 1));
     for (RawConnection client : clients) client.close();
 
     awaitRest();
+    // After a write, a snapshot that a reader had kept would no longer be its shard's own.
+    texts.with(100, "{'user_id': %d}"::formatted);
+    await().untilAsserted(() -> assertThat(openHandles()).containsOnly(1));
     for (Client instance : cluster.all()) {
       List<Integer> statuses =
           Together.race(

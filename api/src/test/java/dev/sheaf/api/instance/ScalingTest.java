@@ -1,5 +1,6 @@
 package dev.sheaf.api.instance;
 
+import static dev.sheaf.api.Eventually.await;
 import static dev.sheaf.api.Json.number;
 import static dev.sheaf.api.Json.numbers;
 import static dev.sheaf.api.TestCluster.BY_USER;
@@ -48,6 +49,23 @@ class ScalingTest {
       assertThat(numbers(orders.after(found, "/find", byId).ok().getArray("documents"), "_id"))
           .isEqualTo(IntStream.range(200, ORDERS).boxed().toList());
       assertThat(orders.after(held, "/aggregate", grouped).code(410)).isEqualTo("cursor_expired");
+    }
+  }
+
+  @Test
+  void anInstanceIsLiveThroughoutARestoreAndReadyWithAllOfIt(TestBroker broker) {
+    try (TestCluster cluster = new TestCluster(broker, "restoring", 1)) {
+      TestCollection orders = cluster.create(BY_USER).with(20_000, "{'user_id': %d}"::formatted);
+      cluster.create("{'source': {'topic': 'not-made-yet'}}");
+      cluster.stop(cluster.next());
+
+      Client empty = cluster.add();
+      assertThat(empty.get("/health/ready").code(503)).isEqualTo("not_ready");
+      Together.repeatDuring(
+          () -> empty.get("/health/live").ok(),
+          () -> await().until(() -> empty.get("/health/ready").status() == 200));
+
+      assertThat(orders.count("{}")).isEqualTo(20_000);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.RawBson;
@@ -27,6 +28,11 @@ public final class Scope {
   /** About what a value takes on the heap, besides its text. */
   static final int VALUE_BYTES = 32;
 
+  /** What an object takes besides: a hash table, and an entry for each member. */
+  private static final int OBJECT_BYTES = 128;
+
+  private static final int MEMBER_BYTES = 48;
+
   /** Room to wrap the deepest stored document, and still little for the stack. */
   static final int MAX_BUILT_DEPTH = 2 * Documents.MAX_DEPTH;
 
@@ -43,6 +49,7 @@ public final class Scope {
   private @Nullable BsonValue[] variables = NO_VARIABLES;
   private @Nullable Map<FieldPath, BsonValue> largeFields;
   private long heldBytes;
+  private long roomBytes = InHand.FREE_BYTES;
   private long steps;
   private long nextCheck = STEPS_PER_CHECK;
 
@@ -124,6 +131,10 @@ public final class Scope {
   /** Call before building something that may be much larger than the arguments. */
   public void reserve(long bytes) {
     heldBytes += bytes;
+    if (heldBytes > roomBytes) makeRoom();
+  }
+
+  private void makeRoom() {
     if (heldBytes > MAX_HELD_BYTES) {
       throw Refusal.badRequest(
           "value_too_large",
@@ -131,6 +142,8 @@ public final class Scope {
                   + " strings.")
               .formatted(MAX_HELD_BYTES));
     }
+    roomBytes = Math.min(MAX_HELD_BYTES, heldBytes + InHand.FREE_BYTES);
+    deadline.checkRoom(roomBytes);
   }
 
   void reserveItems(long count) {
@@ -149,6 +162,7 @@ public final class Scope {
       checkDepth(depth + RawBson.depthOf(raw.getBackingArray(), raw.getByteOffset()));
     } else if (value instanceof BsonDocument object) {
       checkDepth(depth + 1);
+      reserve(OBJECT_BYTES + (long) MEMBER_BYTES * object.size());
       for (Map.Entry<String, BsonValue> member : object.entrySet()) {
         reserve(member.getKey().length());
         hold(member.getValue(), depth + 1);

@@ -31,7 +31,7 @@ final class Aggregates {
       return read.described(scatter.retrying(() -> firstPage(read, scatter, request)), scatter);
     }
     AggregateCursor cursor = cursors.open(request.cursor().get(), AggregateCursor::read);
-    read.makeRoomForPage();
+    read.makeRoom(Page.MAX_BYTES);
     HeldResults.Later later = pages.fetch(cursor, request.pageSize(), read.deadline());
     String next = null;
     if (later.next().isPresent()) {
@@ -47,7 +47,7 @@ final class Aggregates {
 
   private BsonDocument firstPage(Read read, Scatter scatter, AggregateRequest request) {
     AggregateTask task = request.taskFor(scatter);
-    Page page = new Page(request.pageSize(), read::makeRoomForPage);
+    Page page = new Page(request.pageSize(), read::makeRoom);
     try (Gathered<Keyed> items = scatter.open(task)) {
       Source<byte[]> documents = task.documents(items);
       byte[] document = documents.next();

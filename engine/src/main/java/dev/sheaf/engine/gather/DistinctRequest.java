@@ -22,7 +22,7 @@ record DistinctRequest(DistinctTask task) {
 
   BsonDocument answer(Read read) {
     Scatter scatter = read.scatter();
-    BsonArray values = scatter.whole(task, DistinctTask::values);
+    BsonArray values = scatter.whole(task, items -> DistinctTask.values(items, read::makeRoom));
     return read.described(new BsonDocument("values", values), scatter);
   }
 }

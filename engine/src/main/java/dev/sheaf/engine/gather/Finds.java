@@ -21,7 +21,7 @@ final class Finds {
       Slice rest = restOf(request, cursor);
       // One more than fits tells whether this page is the last.
       Slice asked = new Slice(rest.skip(), Math.min(rest.limit(), request.pageSize() + 1));
-      Page page = new Page(request.pageSize(), read::makeRoomForPage);
+      Page page = new Page(request.pageSize(), read::makeRoom);
       byte[] last = cursor == null ? null : cursor.position();
       RawBsonDocument document;
       try (FindRows rows = new FindRows(scatter, request.query(), last, asked, Page.MAX_BYTES)) {

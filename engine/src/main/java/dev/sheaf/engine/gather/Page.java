@@ -1,6 +1,7 @@
 package dev.sheaf.engine.gather;
 
 import dev.sheaf.engine.value.Members;
+import java.util.function.LongConsumer;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
@@ -17,17 +18,17 @@ final class Page {
   private static final long MAX_SIZE = 10_000;
 
   private final int size;
-  private final Runnable makeRoom;
+  private final LongConsumer makeRoom;
   private final BsonArray documents = new BsonArray();
   private long bytes;
 
   /** One that there is room for already. */
   Page(int size) {
-    this(size, () -> {});
+    this(size, bytes -> {});
   }
 
-  /** {@code makeRoom} is run once, before the page grows large. */
-  Page(int size, Runnable makeRoom) {
+  /** {@code makeRoom} is given the most that the page may hold, before it grows large. */
+  Page(int size, LongConsumer makeRoom) {
     this.makeRoom = makeRoom;
     this.size = size;
   }
@@ -40,7 +41,7 @@ final class Page {
   boolean add(RawBsonDocument document) {
     long grown = bytes + document.getByteLength();
     if (documents.size() == size || (grown > MAX_BYTES && !documents.isEmpty())) return false;
-    if (bytes <= SMALL_BYTES && grown > SMALL_BYTES) makeRoom.run();
+    if (bytes <= SMALL_BYTES && grown > SMALL_BYTES) makeRoom.accept(Math.max(MAX_BYTES, grown));
     documents.add(document);
     bytes = grown;
     return true;

@@ -114,7 +114,7 @@ public final class QueryEngine implements AutoCloseable {
     Deadline catalogRead = Deadline.after(Deadline.DEFAULT_MILLIS, host.nanoClock());
     Lookup lookup = new Lookup(id, parameters, cluster.collection(collection, catalogRead).key());
     return start(collection, ReadOptions.parse(lookup.options(), cluster).withoutStandbys(), caller)
-        .answer("lookup", lookup.asFind(), read -> lookup.run(read.scatter()));
+        .answer("lookup", lookup.asFind(), read -> read.withRoom(() -> lookup.run(read.scatter())));
   }
 
   /** Where one document that matches the filter lived a moment ago. */

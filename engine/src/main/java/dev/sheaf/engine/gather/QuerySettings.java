@@ -2,6 +2,7 @@ package dev.sheaf.engine.gather;
 
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.Heap;
+import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.limit.Spill;
@@ -15,9 +16,15 @@ import java.util.function.Function;
  * @param spill takes what does not fit in memory
  */
 public record QuerySettings(long queryBytes, int scanThreads, Spill spill) {
-  /** Gives each query a budget of its own, out of one pool. */
+  /** How many large evaluations a query is taken to have at a time. */
+  private static final int EVALUATIONS = 2;
+
+  /** Gives each query a deadline and a budget of its own, out of one pool. */
   Function<Deadline, Limits> limits() {
     MemoryBudget pool = new MemoryBudget(Math.max(queryBytes, Heap.OF_THIS_PROCESS.forQueries()));
-    return deadline -> new Limits(deadline, pool.share(queryBytes), spill);
+    return deadline -> {
+      MemoryBudget memory = pool.share(queryBytes);
+      return new Limits(deadline.branch(new InHand(memory, EVALUATIONS)), memory, spill);
+    };
   }
 }

@@ -8,10 +8,12 @@ import dev.sheaf.engine.gather.scatter.ShardReport;
 import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.Route;
+import dev.sheaf.engine.value.Documents;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -19,6 +21,7 @@ import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonString;
+import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** One request under way: its deadline, and what its answer says about itself. */
@@ -48,9 +51,21 @@ final class Read {
     return deadline;
   }
 
-  /** Waits until the caller has room for a full page. */
-  void makeRoomForPage() {
-    caller.makeRoom(Page.MAX_BYTES, deadline);
+  /** Waits until the caller has room for an answer of this size. */
+  void makeRoom(long bytes) {
+    caller.makeRoom(bytes, deadline);
+  }
+
+  /** A document that the caller has room for. It is not held during a wait, but fetched again. */
+  RawBsonDocument withRoom(Supplier<RawBsonDocument> fetch) {
+    RawBsonDocument atOnce = ifRoom(fetch.get());
+    if (atOnce != null) return atOnce;
+    makeRoom(Documents.MAX_BYTES);
+    return fetch.get();
+  }
+
+  private @Nullable RawBsonDocument ifRoom(RawBsonDocument document) {
+    return caller.takeRoom(document.getByteLength()) ? document : null;
   }
 
   /** Throws the 404 of a collection that does not exist. */

@@ -23,10 +23,12 @@ public final class JsonReader {
 
   /** A request's body, as a tree. Its own braces do not count towards its members' nesting. */
   public static BsonDocument request(byte[] json, int maxBytes) {
+    return request(json, maxBytes, Documents.MAX_DEPTH);
+  }
+
+  public static BsonDocument request(byte[] json, int maxBytes, int maxDepth) {
     return Documents.treeOf(
-        only(
-            JsonText.of(json),
-            parser -> new Transcoder(parser, maxBytes, Documents.MAX_DEPTH + 1).document()));
+        only(JsonText.of(json), parser -> new Transcoder(parser, maxBytes, maxDepth).request()));
   }
 
   /** A value of any type, no larger than a document. */

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -93,7 +94,7 @@ record JsonText(byte[] bytes, int start, int end, int firstLine) {
               .formatted(Documents.MAX_BYTES));
     }
     if (malformed.getOriginalMessage().startsWith("Document nesting depth")) {
-      return Transcoder.tooDeep();
+      return DocumentLimit.tooDeep(Documents.MAX_DEPTH);
     }
     String cause =
         malformed instanceof JsonEOFException

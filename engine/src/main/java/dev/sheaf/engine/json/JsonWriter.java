@@ -73,6 +73,18 @@ public final class JsonWriter {
     put('\n');
   }
 
+  /** The same, but a long line is handed on as it is written, with all that came before it. */
+  public void line(BsonValue value, Pieces pieces) throws IOException {
+    this.pieces = pieces;
+    try {
+      line(value);
+    } catch (UncheckedIOException failure) {
+      throw failure.getCause();
+    } finally {
+      this.pieces = null;
+    }
+  }
+
   /** The number of bytes in the buffer. */
   public int size() {
     return size;

@@ -3,7 +3,7 @@ package dev.sheaf.engine.json;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Values;
 import java.io.IOException;
@@ -41,10 +41,19 @@ final class Transcoder {
 
   /** The value, which must be an object. */
   byte[] document() throws IOException {
+    return topObject(0);
+  }
+
+  /** The same, but its own braces do not count towards the nesting. */
+  byte[] request() throws IOException {
+    return topObject(-1);
+  }
+
+  private byte[] topObject(int depth) throws IOException {
     out.clear();
     nameCount = 0;
     JsonToken token = parser.currentToken();
-    BsonType type = token == JsonToken.START_ARRAY ? BsonType.ARRAY : value(token, 0);
+    BsonType type = token == JsonToken.START_ARRAY ? BsonType.ARRAY : value(token, depth);
     if (type != BsonType.DOCUMENT) {
       throw Refusal.badRequest(
           "not_an_object",
@@ -178,13 +187,6 @@ final class Transcoder {
   }
 
   private void requireDepth(int depth) {
-    if (depth > maxDepth) throw tooDeep();
-  }
-
-  static Refusal tooDeep() {
-    return Refusal.badRequest(
-        "too_deep",
-        "Objects and arrays may be nested %d deep at most. Flatten this one."
-            .formatted(Documents.MAX_DEPTH));
+    if (depth > maxDepth) throw DocumentLimit.tooDeep(maxDepth);
   }
 }

@@ -18,9 +18,6 @@ import org.bson.BsonType;
  * lookup by the whole key is one get.
  */
 final class StoredKeys {
-  /** A stored key is repeated in every index entry and every cursor. */
-  private static final int MAX_BYTES = 16 << 10;
-
   /** Ends a key that rows may share: two fields of a fixed length, which no query can name. */
   private static final List<KeyField> ROW_SUFFIX =
       List.of(
@@ -66,11 +63,11 @@ final class StoredKeys {
     KeyBuilder key = KeySpace.DOCUMENTS.key(collection);
     shardKey.writeChunkKey(key, document);
     if (addsId) KeyField.ID.write(key, document, id);
-    if (key.length() > MAX_BYTES) {
+    if (key.length() > KeySpace.MAX_STORED_KEY_BYTES) {
       throw Refusal.badRequest(
           "key_too_long",
           "The _id and the shard key take %d bytes together, and at most %d fit. Use shorter ones."
-              .formatted(key.length(), MAX_BYTES));
+              .formatted(key.length(), KeySpace.MAX_STORED_KEY_BYTES));
     }
     return key.build();
   }

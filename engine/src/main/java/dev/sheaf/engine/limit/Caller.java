@@ -15,6 +15,11 @@ public interface Caller {
     return present;
   }
 
+  /** Takes the room for an answer of this size if that needs no wait, and says whether it did. */
+  default boolean takeRoom(long bytes) {
+    return true;
+  }
+
   /** Waits until it can hold an answer of this size, or throws a refusal. */
   default void makeRoom(long bytes, Deadline deadline) {}
 }

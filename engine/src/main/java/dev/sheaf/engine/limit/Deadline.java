@@ -20,6 +20,7 @@ public final class Deadline {
   private final long timeoutMillis;
   private final long endNanos;
   private final @Nullable Deadline trunk;
+  private final @Nullable InHand values;
   private volatile boolean cancelled;
 
   private Deadline(LongSupplier nanoClock, long timeoutMillis) {
@@ -27,13 +28,15 @@ public final class Deadline {
     this.timeoutMillis = timeoutMillis;
     this.endNanos = nanoClock.getAsLong() + TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
     this.trunk = null;
+    this.values = null;
   }
 
-  private Deadline(Deadline trunk) {
+  private Deadline(Deadline trunk, @Nullable InHand values) {
     this.nanoClock = trunk.nanoClock;
     this.timeoutMillis = trunk.timeoutMillis;
     this.endNanos = trunk.endNanos;
     this.trunk = trunk;
+    this.values = values;
   }
 
   /** Starts now, on a monotonic clock such as {@code System::nanoTime}. */
@@ -48,7 +51,17 @@ public final class Deadline {
 
   /** One that passes with this one, and can be cancelled without it. */
   public Deadline branch() {
-    return new Deadline(this);
+    return new Deadline(this, values);
+  }
+
+  /** A branch that also stops the work if its expressions build more than there is room for. */
+  public Deadline branch(InHand values) {
+    return new Deadline(this, values);
+  }
+
+  /** Throws a refusal if there is no room to work on values of this size. */
+  public void checkRoom(long bytes) {
+    if (values != null) values.note(bytes);
   }
 
   public void cancel() {

@@ -7,6 +7,9 @@ package dev.sheaf.engine.limit;
 public record Heap(long bytes) {
   public static final Heap OF_THIS_PROCESS = new Heap(Runtime.getRuntime().maxMemory());
 
+  private static final long SMALL_BYTES = 400 << 20;
+  private static final long SCAN_THREAD_BYTES = 128 << 20;
+
   /** For requests' bodies as they arrive. */
   public long forBodies() {
     return bytes / 8;
@@ -22,8 +25,19 @@ public record Heap(long bytes) {
     return bytes / 4;
   }
 
+  /** Less of a small heap, much of which the program itself takes. */
   public long forColumns() {
-    return bytes / 4;
+    return bytes < SMALL_BYTES ? bytes / 8 : bytes / 4;
+  }
+
+  /** For the documents of the block that one scan thread is turning into columns. */
+  public long forBlock() {
+    return bytes / 128;
+  }
+
+  /** Each may be copying a block of the largest documents several times over. */
+  public int scanThreads(int cores) {
+    return (int) Math.min(cores, Math.max(2, bytes / SCAN_THREAD_BYTES));
   }
 
   /** For aggregates' results between their pages. */

@@ -14,6 +14,7 @@ public final class MemoryBudget {
   private final @Nullable MemoryBudget pool;
   private long usedBytes;
   private long inHandBytes;
+  private boolean ended;
 
   public MemoryBudget(long limitBytes) {
     this(limitBytes, null);
@@ -52,9 +53,23 @@ public final class MemoryBudget {
 
   /** For what cannot be done without: it counts against the pool alone, until the query ends. */
   synchronized void occupy(long bytes) {
-    if (pool == null) return;
-    pool.take(bytes, usedBytes + inHandBytes, "Reading large documents");
+    if (pool == null || ended) return;
+    pool.take(bytes, usedBytes + inHandBytes, "Working on large values");
     inHandBytes += bytes;
+  }
+
+  /** The same for what only saves time, which leaves half of the pool to all else. */
+  public synchronized boolean tryOccupy(long bytes) {
+    if (pool == null || ended) return true;
+    if (!pool.tryTakeSpare(bytes)) return false;
+    inHandBytes += bytes;
+    return true;
+  }
+
+  synchronized void vacate(long bytes) {
+    long held = Math.min(bytes, inHandBytes);
+    inHandBytes -= held;
+    if (pool != null && held > 0) pool.release(held);
   }
 
   public long limitBytes() {
@@ -73,13 +88,26 @@ public final class MemoryBudget {
   }
 
   public synchronized void releaseAll() {
+    ended = true;
     release(usedBytes);
-    if (pool != null && inHandBytes > 0) pool.release(inHandBytes);
-    inHandBytes = 0;
+    vacate(inHandBytes);
   }
 
-  /** A query that is alone in the pool is never refused, since trying again would not help. */
+  private synchronized boolean tryTakeSpare(long bytes) {
+    if (bytes > limitBytes / 2 - usedBytes) return false;
+    usedBytes += bytes;
+    return true;
+  }
+
+  /** A query that is alone may overdraw the pool a little, since trying again would not help it. */
   private synchronized void take(long bytes, long takersBytes, String stage) {
+    if (takersBytes + bytes - limitBytes > limitBytes / 4) {
+      throw Refusal.badRequest(
+          "memory_exceeded",
+          ("%s needs more memory than this instance can give one query. Match fewer or smaller"
+                  + " documents, or raise the heap with -Xmx in SHEAF_JAVA_OPTS.")
+              .formatted(stage));
+    }
     if (bytes > limitBytes - usedBytes && usedBytes > takersBytes) {
       throw new Refusal(
           Refusal.Kind.BUSY,

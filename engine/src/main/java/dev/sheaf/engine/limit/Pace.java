@@ -4,14 +4,19 @@ package dev.sheaf.engine.limit;
 public final class Pace {
   private static final int STEPS_PER_CHECK = 256;
 
-  private final Deadline deadline;
+  private final Runnable check;
   private int steps;
 
   public Pace(Deadline deadline) {
-    this.deadline = deadline;
+    this(deadline::check);
+  }
+
+  /** For work that something besides a deadline can stop, by throwing from the check. */
+  public Pace(Runnable check) {
+    this.check = check;
   }
 
   public void step() {
-    if (++steps % STEPS_PER_CHECK == 0) deadline.check();
+    if (++steps % STEPS_PER_CHECK == 0) check.run();
   }
 }

@@ -88,7 +88,8 @@ final class KeyWalk implements AutoCloseable {
 
   byte[] document() {
     if (document == null) {
-      document = index == null ? entries.value() : ScanRow.fetch(read.store(), storedKey());
+      document =
+          read.holding(index == null ? entries.value() : ScanRow.fetch(read.store(), storedKey()));
     }
     return document;
   }

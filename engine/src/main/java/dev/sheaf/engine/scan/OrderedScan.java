@@ -93,6 +93,11 @@ public final class OrderedScan implements ShardScan {
   }
 
   @Override
+  public long countedBytes() {
+    return read.countedBytes();
+  }
+
+  @Override
   public void close() {
     rows.close();
   }

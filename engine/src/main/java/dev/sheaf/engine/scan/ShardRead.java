@@ -4,6 +4,7 @@ import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeyValues;
@@ -21,6 +22,7 @@ final class ShardRead {
   private final @Nullable FilterMatcher matcher;
   private final Limits limits;
   private final Function<IndexFormat, BitSet> multikey;
+  private final InHand documents;
   private int steps;
   private long examined;
 
@@ -40,6 +42,7 @@ final class ShardRead {
     this.owned = owned;
     this.matcher = matcher;
     this.limits = limits;
+    this.documents = new InHand(limits.memory(), 1);
   }
 
   CollectionLayout layout() {
@@ -70,6 +73,25 @@ final class ShardRead {
   /** Call for each key or seek, so that the work stops at the deadline. */
   void step() {
     if (steps++ % STEPS_PER_CHECK == 0) limits.deadline().check();
+  }
+
+  /** Counts the document that a walk stands on, if it is large. */
+  byte[] holding(byte[] document) {
+    if (document.length > InHand.FREE_BYTES) {
+      documents.note(document.length);
+      // Whoever works on it decodes and encodes its values, and may do so on any request's thread.
+      limits.deadline().checkRoom(2L * document.length);
+    }
+    return document;
+  }
+
+  long countedBytes() {
+    return documents.rowBytes();
+  }
+
+  /** No walk stands on a document any more. */
+  void letGo() {
+    documents.close();
   }
 
   void examine() {

@@ -11,6 +11,11 @@ public interface ShardScan extends AutoCloseable {
   /** The documents, index entries or column rows read so far. An entry and its document are one. */
   long examined();
 
+  /** How much of a row that it gives is counted already, as the document that it stands on. */
+  default long countedBytes() {
+    return 0;
+  }
+
   @Override
   void close();
 }

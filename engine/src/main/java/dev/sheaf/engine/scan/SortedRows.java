@@ -1,10 +1,14 @@
 package dev.sheaf.engine.scan;
 
 import dev.sheaf.engine.Source;
+import dev.sheaf.engine.column.select.Hit;
+import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.route.KeyBounds;
 import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.sort.SortedRuns;
 import dev.sheaf.engine.sort.Sorter;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +32,7 @@ final class SortedRows implements Rows {
   private long pulled;
   private byte @Nullable [] last;
   private @Nullable Sorter sorter;
+  private @Nullable SortedRuns spilled;
   private @Nullable Source<Keyed> pass;
 
   SortedRows(
@@ -76,8 +81,14 @@ final class SortedRows implements Rows {
     long share = read.limits().memory().limitBytes() / 2 / read.layout().chunks().shards().size();
     passRows =
         Math.max(1, Math.min(passRows, Math.min(share, Integer.MAX_VALUE) / COLUMN_ROW_BYTES));
-    return Source.of(columns.scan().top(positions.sort(), (int) passRows, last))
-        .map(hit -> new Keyed(hit.position(), hit.storedKey()));
+    List<Hit> hits = columns.scan().top(positions.sort(), (int) passRows, last);
+    Source<Keyed> rows = Source.of(hits).map(hit -> new Keyed(hit.position(), hit.storedKey()));
+    long bytes = 0;
+    for (Hit hit : hits) bytes += hit.position().length;
+    if (bytes <= Math.max(InHand.FREE_BYTES, share)) return rows;
+    spilled = new SortedRuns(read.limits());
+    spilled.add(rows);
+    return spilled.merged();
   }
 
   /** Null if it reached the limit. */
@@ -95,6 +106,7 @@ final class SortedRows implements Rows {
         }
       }
     }
+    read.letGo();
     return least.sorted();
   }
 
@@ -114,5 +126,7 @@ final class SortedRows implements Rows {
   public void close() {
     if (sorter != null) sorter.close();
     sorter = null;
+    if (spilled != null) spilled.close();
+    spilled = null;
   }
 }

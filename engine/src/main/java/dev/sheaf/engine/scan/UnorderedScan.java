@@ -61,6 +61,7 @@ public final class UnorderedScan implements ShardScan {
       }
       walk = null;
     }
+    read.letGo();
     return null;
   }
 

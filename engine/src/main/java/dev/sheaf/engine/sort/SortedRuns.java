@@ -1,6 +1,7 @@
 package dev.sheaf.engine.sort;
 
 import dev.sheaf.engine.Source;
+import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.limit.Pace;
 import dev.sheaf.engine.limit.Spill;
@@ -64,11 +65,16 @@ public final class SortedRuns implements AutoCloseable {
     long fitting =
         limits.memory().limitBytes() / MERGES_PER_BUDGET / (BUFFER_BYTES + largestItemBytes);
     int width = (int) Math.max(2, Math.min(MAX_RUNS_PER_MERGE, fitting));
-    while (runs.size() > width) {
-      List<Run> oldest = runs.subList(0, Math.min(width, runs.size() - width + 1));
-      Source<Keyed> longer = merge(oldest);
-      oldest.clear();
-      add(longer);
+    // Items too large for that become one run, so that reading it holds only the item given.
+    int lastWidth = fitting < 2 && largestItemBytes > InHand.FREE_BYTES ? 1 : width;
+    try (InHand heads = new InHand(limits.memory(), width)) {
+      while (runs.size() > lastWidth) {
+        heads.note(largestItemBytes);
+        List<Run> oldest = runs.subList(0, Math.min(width, runs.size() - lastWidth + 1));
+        Source<Keyed> longer = merge(oldest);
+        oldest.clear();
+        add(longer);
+      }
     }
     return merge(runs);
   }

@@ -2,7 +2,6 @@ package dev.sheaf.engine.sort;
 
 import dev.sheaf.engine.Source;
 import dev.sheaf.engine.limit.Allowance;
-import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.limit.Pace;
 import java.util.ArrayList;
@@ -18,7 +17,6 @@ public final class Sorter implements AutoCloseable {
   private final long limit;
   private final Pace pace;
   private final Allowance allowance;
-  private final InHand inHand;
   private final SortedRuns runs;
   private List<Keyed> held = new ArrayList<>();
   private long heldBytes;
@@ -31,7 +29,6 @@ public final class Sorter implements AutoCloseable {
     this.limit = limit;
     this.pace = new Pace(limits.deadline());
     this.allowance = new Allowance(limits.memory());
-    this.inHand = new InHand(limits.memory());
     this.runs = new SortedRuns(limits);
   }
 
@@ -43,7 +40,6 @@ public final class Sorter implements AutoCloseable {
 
   public void add(Keyed item) {
     if (!wants(item.key())) return;
-    inHand.note(item.heldBytes());
     held.add(item);
     heldBytes += item.heldBytes();
     if (held.size() / 2 >= limit) trim();

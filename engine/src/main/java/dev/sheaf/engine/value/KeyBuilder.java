@@ -25,6 +25,8 @@ import org.bson.BsonValue;
  * </ul>
  */
 public final class KeyBuilder {
+  private static final int MAX_SPARE_BYTES = 64 << 10;
+
   static final int END = 0;
   static final int EXACT = 0;
   private static final int MORE = 1;
@@ -209,6 +211,8 @@ public final class KeyBuilder {
   }
 
   private void reserve(int count) {
-    if (length + count > bytes.length) bytes = Arrays.copyOf(bytes, 2 * (length + count));
+    if (length + count <= bytes.length) return;
+    // Doubles, but not for one huge value, which seldom has another after it.
+    bytes = Arrays.copyOf(bytes, 2 * length + count + Math.min(count, MAX_SPARE_BYTES));
   }
 }

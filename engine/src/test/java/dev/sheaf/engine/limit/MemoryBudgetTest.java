@@ -1,7 +1,6 @@
 package dev.sheaf.engine.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sheaf.engine.Refusal;
@@ -27,15 +26,42 @@ class MemoryBudgetTest {
     assertThat(pool.usedBytes()).isEqualTo(100);
   }
 
-  @Test
-  void largeRowsAreRefusedOnlyBesideOtherQueries() {
-    InHand rows = new InHand(first);
-    rows.note(1 << 20);
-    first.reserve(80, "$group");
+  private static String refusalOf(InHand rows, long bytes) {
+    return catchThrowableOfType(Refusal.class, () -> rows.note(bytes)).code();
+  }
 
-    assertThatThrownBy(() -> new InHand(second).note(1 << 20)).hasMessageContaining("Try again");
+  @Test
+  void largeRowsMayOverdrawThePoolOnlyAloneAndByAQuarter() {
+    MemoryBudget large = new MemoryBudget(8 << 20);
+    InHand mine = new InHand(large.share(1), 2);
+    InHand theirs = new InHand(large.share(1), 2);
+
+    mine.note(5 << 20);
+    assertThat(refusalOf(theirs, 1 << 20)).isEqualTo("memory_busy");
+    assertThat(refusalOf(mine, 6 << 20)).isEqualTo("memory_exceeded");
+
+    mine.close();
+    theirs.note(1 << 20);
+    theirs.close();
+    assertThat(large.usedBytes()).isZero();
+  }
+
+  @Test
+  void whatOnlySavesTimeLeavesHalfOfThePool() {
+    assertThat(first.tryOccupy(40)).isTrue();
+    assertThat(second.tryOccupy(11)).isFalse();
+
     first.releaseAll();
-    new InHand(second).note(1 << 20);
+    assertThat(second.tryOccupy(11)).isTrue();
+  }
+
+  @Test
+  void aQueryThatHasEndedTakesNothingMore() {
+    first.releaseAll();
+    new InHand(first, 1).note(1 << 20);
+
+    assertThat(first.tryOccupy(10)).isTrue();
+    assertThat(pool.usedBytes()).isZero();
   }
 
   @Test

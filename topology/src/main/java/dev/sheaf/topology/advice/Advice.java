@@ -3,6 +3,7 @@ package dev.sheaf.topology.advice;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.Pace;
 import dev.sheaf.engine.peer.PeerHandler;
@@ -36,6 +37,9 @@ public final class Advice implements AutoCloseable {
   /** Lets a shard say that its time ran out before the asker takes it for absent. */
   private static final long GRACE_MILLIS = 1_000;
 
+  /** How often a scan that waits for its turn looks whether it is still wanted. */
+  private static final long CHECK_MILLIS = 100;
+
   private final Catalog catalog;
   private final Canvass<Question, Profile> profiles;
   private final Canvass<Question, KeySample> samples;
@@ -55,9 +59,10 @@ public final class Advice implements AutoCloseable {
             "key-profile",
             Question.class,
             Profile.class,
-            (shard, question) -> {
+            (shard, question, asker) -> {
               Meter meter = traffic.meter(shard.shard(), question.subject().collection());
-              return inTurn(question, pace -> Profiler.profile(shard, question, pace, meter));
+              return inTurn(
+                  question, asker, pace -> Profiler.profile(shard, question, pace, meter));
             });
     samples =
         new Canvass<>(
@@ -65,21 +70,22 @@ public final class Advice implements AutoCloseable {
             "key-sample",
             Question.class,
             KeySample.class,
-            (shard, question) -> inTurn(question, pace -> KeySample.take(shard, question, pace)));
+            (shard, question, asker) ->
+                inTurn(question, asker, pace -> KeySample.take(shard, question, pace)));
   }
 
   public Map<String, PeerHandler> peerHandlers() {
     return Canvass.handlers(profiles, samples);
   }
 
-  public BsonDocument analyze(String name, BsonDocument request) {
+  public BsonDocument analyze(String name, BsonDocument request, Caller caller) {
     Members members = Members.of("an analyze request", request, "shardKey", "timeoutMs");
     BsonDocument key = members.document("shardKey").orElseThrow(() -> members.missing("shardKey"));
     ShardKey candidate = ShardKey.parse(key);
     Deadline deadline =
         Deadlines.in(members.whole("timeoutMs", 1, Deadline.MAX_MILLIS).orElse(DEFAULT_MILLIS));
     Profile profile =
-        askAll(profiles, name, key, deadline).stream().reduce(Profile.NONE, Profile::plus);
+        askAll(profiles, name, key, deadline, caller).stream().reduce(Profile.NONE, Profile::plus);
     return Verdict.on(candidate, profile, catalog.plan().openShards().size());
   }
 
@@ -92,14 +98,19 @@ public final class Advice implements AutoCloseable {
     }
     List<BsonDocument> points =
         KeySample.quantiles(
-            askAll(samples, name, key, Deadlines.in(DEFAULT_MILLIS)),
+            askAll(samples, name, key, Deadlines.in(DEFAULT_MILLIS), Caller.PATIENT),
             catalog.plan().openShards().size());
     return Documents.shallowCopy(request).append("splitPoints", new BsonArray(points));
   }
 
   /** All at once, so that their snapshots are of one chunk map however long the scans take. */
   private <R extends Record> List<R> askAll(
-      Canvass<Question, R> canvass, String name, BsonDocument key, Deadline deadline) {
+      Canvass<Question, R> canvass,
+      String name,
+      BsonDocument key,
+      Deadline deadline,
+      Caller caller) {
+    caller.started(deadline);
     return Subject.inquire(
         catalog,
         name,
@@ -108,13 +119,19 @@ public final class Advice implements AutoCloseable {
           long millis = Math.max(1, deadline.remainingMillis());
           Question question = new Question(Subject.of(entry.layout()), key, millis);
           Deadline patience = Deadlines.in(millis + GRACE_MILLIS);
+          caller.started(patience);
           List<CompletableFuture<R>> asked = new ArrayList<>();
           for (int shard : catalog.plan().allShards()) {
             asked.add(
                 CompletableFuture.supplyAsync(
                     () -> canvass.ask(shard, question, patience), askers));
           }
-          return asked.stream().map(reply -> replyOf(reply, deadline)).toList();
+          try {
+            return asked.stream().map(reply -> replyOf(reply, deadline)).toList();
+          } finally {
+            // One shard's failure leaves the others' scans useless.
+            patience.cancel();
+          }
         });
   }
 
@@ -122,22 +139,28 @@ public final class Advice implements AutoCloseable {
     try {
       return reply.join();
     } catch (CompletionException failure) {
+      if (failure.getCause() instanceof OutOfMemoryError full) throw full;
       if (!(failure.getCause() instanceof Refusal refusal)) throw failure;
       // The request's own, which names the timeout as the client gave it.
       throw refusal.code().equals(deadline.refusal().code()) ? deadline.refusal() : refusal;
     }
   }
 
-  private <R> R inTurn(Question question, Function<Pace, R> scan) {
+  private <R> R inTurn(Question question, Canvass.Asker asker, Function<Pace, R> scan) {
     Deadline deadline = Deadlines.in(question.timeoutMillis());
+    Runnable check =
+        () -> {
+          deadline.check();
+          asker.check();
+        };
     try {
-      if (!scans.tryAcquire(deadline.remainingMillis(), MILLISECONDS)) throw deadline.refusal();
+      while (!scans.tryAcquire(CHECK_MILLIS, MILLISECONDS)) check.run();
     } catch (InterruptedException stopping) {
       Thread.currentThread().interrupt();
       throw deadline.refusal();
     }
     try {
-      return scan.apply(new Pace(deadline));
+      return scan.apply(new Pace(check));
     } finally {
       scans.release();
     }

@@ -6,8 +6,6 @@ import dev.sheaf.engine.value.Key;
 import dev.sheaf.engine.value.TypeRank;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.topology.definition.Fields;
-import dev.sheaf.topology.survey.ChunkKeys;
-import dev.sheaf.topology.traffic.RealKey;
 import java.util.EnumSet;
 import java.util.Optional;
 import java.util.Set;
@@ -37,8 +35,8 @@ record KeyPoint(@Nullable Key serial, BsonDocument leader, Key first, Key whole)
             whole ->
                 new KeyPoint(
                     serial,
-                    RealKey.of(head, document).values(),
-                    ChunkKeys.of(head, document),
+                    ShortKeys.valuesOf(head, document),
+                    ShortKeys.of(head, document),
                     whole));
   }
 

@@ -19,9 +19,6 @@ import org.bson.BsonDocument;
 public record KeySample(List<BsonDocument> bounds, long stride) {
   private static final int SIZE = 512;
 
-  /** Longer ones would make poor split points, since every router keeps them. */
-  private static final int MAX_KEY_BYTES = 256;
-
   static KeySample take(ShardSnapshot snapshot, Question question, Pace pace) {
     ShardKey candidate = question.candidate();
     long stride =
@@ -33,8 +30,9 @@ public record KeySample(List<BsonDocument> bounds, long stride) {
         pace,
         entry -> {
           if (passed[0]++ % stride != 0) return;
+          // A long one would make a poor split point, since every router keeps them.
           fit(candidate, entry.value())
-              .filter(key -> key.bytes().length <= MAX_KEY_BYTES)
+              .filter(key -> key.bytes().length <= ShortKeys.MAX_BYTES)
               .ifPresent(key -> bounds.add(ChunkKeys.boundAt(candidate, entry.value())));
         });
     return new KeySample(bounds, stride);
@@ -43,7 +41,7 @@ public record KeySample(List<BsonDocument> bounds, long stride) {
   /** The document's chunk key, unless the candidate cannot hold it. */
   static Optional<Key> fit(ShardKey candidate, byte[] document) {
     try {
-      return Optional.of(ChunkKeys.of(candidate, document));
+      return Optional.of(ShortKeys.of(candidate, document));
     } catch (Refusal misfit) {
       return Optional.empty();
     }

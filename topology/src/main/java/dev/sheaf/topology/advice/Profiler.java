@@ -10,10 +10,8 @@ import dev.sheaf.engine.store.Entries;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.Key;
 import dev.sheaf.topology.store.Size;
-import dev.sheaf.topology.survey.ChunkKeys;
 import dev.sheaf.topology.traffic.KeyCount;
 import dev.sheaf.topology.traffic.Meter;
-import dev.sheaf.topology.traffic.RealKey;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -68,7 +66,7 @@ final class Profiler {
   private void add(Entries entry) {
     byte[] document = entry.value();
     try {
-      Key chunkKey = ChunkKeys.of(candidate, document);
+      Key chunkKey = ShortKeys.of(candidate, document);
       distinct.update(chunkKey.bytes());
       common.update(new Seen(chunkKey, entry.key()));
       if (documents % stride == 0) KeyPoint.of(candidate, document).ifPresent(sample::add);
@@ -98,7 +96,7 @@ final class Profiler {
   }
 
   private BsonDocument valuesOf(Seen seen) {
-    return RealKey.of(candidate, requireNonNull(store.get(seen.storedKey()))).values();
+    return ShortKeys.valuesOf(candidate, requireNonNull(store.get(seen.storedKey())));
   }
 
   /** None if the document has since gone, or does not fit. */

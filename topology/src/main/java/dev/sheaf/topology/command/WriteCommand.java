@@ -6,6 +6,7 @@ import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.update.Update;
+import dev.sheaf.engine.value.DocumentLimit;
 import java.util.List;
 import java.util.Optional;
 import org.bson.BsonDocument;
@@ -84,14 +85,14 @@ public sealed interface WriteCommand extends Command {
       boolean multi,
       @Nullable Long upsertId,
       long time,
-      int maxDocumentBytes) {
+      DocumentLimit documentLimit) {
     public Optional<Update> parseUpdate(Filter parsed, Deadline deadline) {
       return Optional.ofNullable(update)
           .map(given -> Update.parse(given, parsed, arrayFilters, deadline));
     }
 
     public Modification stamped(@Nullable Long id, long now) {
-      return new Modification(filter, update, arrayFilters, multi, id, now, maxDocumentBytes);
+      return new Modification(filter, update, arrayFilters, multi, id, now, documentLimit);
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.sheaf.topology.definition;
 
-import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.RawBson;
@@ -32,16 +31,6 @@ public final class Fields {
 
   public static BsonValue idOf(byte[] document) {
     return keyAt(document, FieldPath.ID);
-  }
-
-  /** For a document that may have grown since it was read. */
-  public static void checkSize(byte[] document, int maxBytes) {
-    if (document.length <= maxBytes) return;
-    throw new Refusal(
-        Refusal.Kind.TOO_LARGE,
-        "document_too_large",
-        "The document would take %d bytes as BSON, and the limit is %d. Make it smaller."
-            .formatted(document.length, maxBytes));
   }
 
   public static boolean hasId(byte[] document) {

@@ -3,7 +3,7 @@ package dev.sheaf.topology.machine;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Key;
 import dev.sheaf.topology.command.Batches;
 import dev.sheaf.topology.command.Outbox;
@@ -114,7 +114,7 @@ final class IdHome {
       if (known.stream().anyMatch(old -> old.isNewerThan(version))) return;
       try {
         // Before the old copy is given up.
-        Fields.checkSize(document, Documents.MAX_BYTES);
+        DocumentLimit.HIGHEST.check(document);
         Constraints.checkIndexable(held.queryable(), document);
       } catch (Refusal unfit) {
         rejections.add(held, origin, recordOffset, document, unfit);

@@ -88,7 +88,7 @@ final class Modifier {
     byte[] now = update.isPresent() ? update.get().apply(old, asked.time()) : null;
     if (Arrays.equals(old, now)) return;
     if (now != null) {
-      Fields.checkSize(now, asked.maxDocumentBytes());
+      asked.documentLimit().check(now);
       // By value, since two values can share a hash and so a stored key.
       for (FieldPath path : keyPaths()) checkKept(path, Fields.keyAt(old, path), now);
       collection.layout().place(now); // An array on the way to a key reads as null, but is refused.
@@ -101,7 +101,7 @@ final class Modifier {
   private void upsert(BsonValue spareId) {
     byte[] made = update.orElseThrow().upsert(asked.time());
     byte[] document = Fields.hasId(made) ? made : Fields.withId(made, spareId);
-    Fields.checkSize(document, asked.maxDocumentBytes());
+    asked.documentLimit().check(document);
     for (Filter.Equality named : filter.equalities()) {
       if (keyPaths().contains(named.path())) checkKept(named.path(), named.value(), document);
     }

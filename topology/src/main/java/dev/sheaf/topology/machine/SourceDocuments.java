@@ -8,7 +8,7 @@ import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.scan.Matches;
 import dev.sheaf.engine.store.KeySpace;
-import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.Outbox;
 import dev.sheaf.topology.command.SourceCommand.Change;
@@ -111,7 +111,7 @@ final class SourceDocuments {
     boolean isPartial = requireNonNull(held.entry().source()).awaitsStored(sent);
     byte[] document = isPartial ? UnavailableValues.filled(sent, state.get(storedKey)) : sent;
     try {
-      Fields.checkSize(document, Documents.MAX_BYTES);
+      DocumentLimit.HIGHEST.check(document);
       for (IndexSpec index : held.layout().indexes()) check(held, index, storedKey, document);
     } catch (Refusal unfit) {
       rejections.add(held, origin, change.offset(), sent, unfit);

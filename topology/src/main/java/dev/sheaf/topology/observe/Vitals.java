@@ -56,6 +56,10 @@ public final class Vitals {
     return local.served().stream().filter(shard -> shard != Topics.CATALOG).toList();
   }
 
+  public List<Integer> openHandles() {
+    return local.openHandles();
+  }
+
   public List<String> collections() {
     return catalog.known().collections().values().stream()
         .map(held -> held.layout().name())

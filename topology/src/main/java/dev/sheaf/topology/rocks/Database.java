@@ -143,6 +143,11 @@ public final class Database implements AutoCloseable {
             });
   }
 
+  /** The snapshots that are held, and the iterators that are in use. */
+  public int openHandles() {
+    return unreleased.size() - idleCursors.size();
+  }
+
   ValueCache values() {
     return values;
   }

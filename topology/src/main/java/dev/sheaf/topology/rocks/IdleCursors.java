@@ -20,6 +20,10 @@ final class IdleCursors {
     if (!keep(cursor)) cursor.close();
   }
 
+  synchronized int size() {
+    return idle.size();
+  }
+
   void closeAll() {
     for (Cursor cursor = take(0); cursor != null; cursor = take(0)) cursor.close();
   }

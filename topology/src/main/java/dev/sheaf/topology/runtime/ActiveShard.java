@@ -55,6 +55,10 @@ final class ActiveShard {
     return committed;
   }
 
+  int openHandles() {
+    return replica.copy().openHandles();
+  }
+
   /** The latest version, which the caller closes. */
   Version open() {
     if (committed < 0 || ended) throw new ShardLost(shard);

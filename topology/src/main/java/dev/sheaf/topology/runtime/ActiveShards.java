@@ -64,6 +64,11 @@ public final class ActiveShards implements LocalShards {
         .toList();
   }
 
+  /** For each shard that runs here, its RocksDB snapshots and iterators. An idle one has one. */
+  public List<Integer> openHandles() {
+    return running.values().stream().map(ActiveShard::openHandles).toList();
+  }
+
   /** For each shard that runs here, its last committed command, or -1. */
   public Map<Integer, Long> committedOffsets() {
     Map<Integer, Long> offsets = new TreeMap<>();

@@ -2,6 +2,7 @@ package dev.sheaf.topology.source;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.command.SourceCommand.Change;
 import dev.sheaf.topology.command.SourceCommand.Origin;
@@ -20,13 +21,13 @@ final class Decoder {
   private final Held collection;
   private final RecordReader reader;
 
-  Decoder(Held collection, int maxDocumentBytes) {
+  Decoder(Held collection, DocumentLimit documentLimit) {
     this.collection = collection;
     this.reader =
         new RecordReader(
             requireNonNull(collection.entry().source()),
             collection.layout().key().pattern().paths(),
-            maxDocumentBytes);
+            documentLimit);
   }
 
   /** Refuses a record that cannot be used. One that changes nothing goes to no shard. */

@@ -223,7 +223,7 @@ final class Reading implements ConsumerRebalanceListener, AutoCloseable {
 
   @Override
   public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-    Decoder decoder = new Decoder(collection, settings.maxDocumentBytes());
+    Decoder decoder = new Decoder(collection, settings.documentLimit());
     Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(Set.copyOf(partitions));
     consumer
         .beginningOffsets(partitions)

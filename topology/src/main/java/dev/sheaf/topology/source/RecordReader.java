@@ -2,6 +2,7 @@ package dev.sheaf.topology.source;
 
 import static dev.sheaf.topology.source.format.SourceFormat.unusable;
 
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.command.SourceCommand.Change;
@@ -31,17 +32,17 @@ final class RecordReader {
   private final SourceFormat format;
   private final Optional<FieldPath> idPath;
   private final List<FieldPath> dates;
-  private final int maxDocumentBytes;
+  private final DocumentLimit documentLimit;
 
   /** What must be known of a document before its stored copy can be found and compared. */
   private final List<FieldPath> identity;
 
-  RecordReader(SourceSpec source, List<FieldPath> shardKey, int maxDocumentBytes) {
+  RecordReader(SourceSpec source, List<FieldPath> shardKey, DocumentLimit documentLimit) {
     this.source = source;
-    this.format = SourceFormat.of(source, maxDocumentBytes);
+    this.format = SourceFormat.of(source, documentLimit.bytes());
     this.idPath = source.idPath();
     this.dates = source.dates().stream().map(FieldPath::parse).toList();
-    this.maxDocumentBytes = maxDocumentBytes;
+    this.documentLimit = documentLimit;
     this.identity = new ArrayList<>(shardKey);
     idPath.ifPresent(identity::add);
     source.versionPath().ifPresent(identity::add);
@@ -96,7 +97,7 @@ final class RecordReader {
     } else {
       document = Fields.withId(row, idPath.isPresent() ? idIn(idColumn.orElse(row)) : idOf(key));
     }
-    Fields.checkSize(document, maxDocumentBytes);
+    documentLimit.check(document);
     return new Read(new Change(offset, document, false), isAlwaysNew);
   }
 

@@ -98,6 +98,10 @@ public final class LocalCopy implements AutoCloseable {
     return database.freeze();
   }
 
+  public int openHandles() {
+    return database.openHandles();
+  }
+
   public Map<Integer, Held> collections() {
     return pending.collections();
   }

@@ -18,7 +18,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
 /** One kind of question for shards, which whichever instance runs each answers from a snapshot. */
@@ -26,18 +25,24 @@ public final class Canvass<Q extends Record, R extends Record> implements PeerHa
   /** The shards, and the way to those that run elsewhere. */
   public record Reach(Owners owners, ActiveShards local, Peers peers) {}
 
+  /** Whoever waits for an answer, here or on another instance. */
+  public interface Asker {
+    /** Throws once the asker has gone. Long work calls it often. */
+    void check();
+  }
+
+  public interface Answerer<Q, R> {
+    R answer(SizedSnapshot shard, Q question, Asker asker);
+  }
+
   private final Reach reach;
   private final String route;
   private final Class<Q> questions;
   private final Class<R> replies;
-  private final BiFunction<SizedSnapshot, Q, R> answerer;
+  private final Answerer<Q, R> answerer;
 
   public Canvass(
-      Reach reach,
-      String route,
-      Class<Q> questions,
-      Class<R> replies,
-      BiFunction<SizedSnapshot, Q, R> answerer) {
+      Reach reach, String route, Class<Q> questions, Class<R> replies, Answerer<Q, R> answerer) {
     this.reach = reach;
     this.route = route;
     this.questions = questions;
@@ -62,11 +67,13 @@ public final class Canvass<Q extends Record, R extends Record> implements PeerHa
 
   private Optional<R> put(String owner, int shard, Q question, Deadline deadline) {
     try {
-      if (owner.equals(reach.owners().self())) return Optional.of(answer(shard, question));
+      if (owner.equals(reach.owners().self())) {
+        return Optional.of(answer(shard, question, deadline::check));
+      }
       byte[] header = ByteBuffer.allocate(Integer.BYTES).putInt(shard).array();
       byte[] request = Records.encodeAfter(header, question).toByteArray();
       try (InputStream reply = reach.peers().call(owner, route, request, deadline)) {
-        return Optional.of(Records.decode(reply.readAllBytes(), replies));
+        return Optional.of(CanvassReply.read(reply, replies));
       }
     } catch (IOException unreachable) {
       return Optional.empty();
@@ -79,12 +86,13 @@ public final class Canvass<Q extends Record, R extends Record> implements PeerHa
   @Override
   public void serve(byte[] request, OutputStream reply) throws IOException {
     Q question = Records.decodeFrom(request, Integer.BYTES, questions);
-    reply.write(Records.encode(answer(ByteBuffer.wrap(request).getInt(), question)));
+    int shard = ByteBuffer.wrap(request).getInt();
+    new CanvassReply(reply).send(asker -> answer(shard, question, asker));
   }
 
-  private R answer(int shard, Q question) {
+  private R answer(int shard, Q question, Asker asker) {
     try (SizedSnapshot snapshot = reach.local().open(shard)) {
-      return answerer.apply(snapshot, question);
+      return answerer.answer(snapshot, question, asker);
     } catch (ShardLost elsewhere) {
       throw Refusal.unavailable(List.of(shard));
     }

@@ -35,21 +35,28 @@ public final class Surveys {
   public Surveys(Catalog catalog, Canvass.Reach reach) {
     this.catalog = catalog;
     this.local = reach.local();
-    censuses = new Canvass<>(reach, "census", Census.Question.class, Census.class, Census::take);
+    censuses =
+        new Canvass<>(
+            reach,
+            "census",
+            Census.Question.class,
+            Census.class,
+            (shard, question, asker) -> Census.take(shard, question));
     splitPoints =
         new Canvass<>(
             reach,
             "split-points",
             SplitPoints.Question.class,
             SplitPoints.class,
-            SplitPoints::find);
+            (shard, question, asker) -> SplitPoints.find(shard, question));
     activities =
         new Canvass<>(
             reach,
             "activity",
             Subject.class,
             Activity.class,
-            (shard, about) -> local.traffic().meter(shard.shard(), about.collection()).activity());
+            (shard, about, asker) ->
+                local.traffic().meter(shard.shard(), about.collection()).activity());
   }
 
   /** From now on, the traffic of a collection is forgotten when it goes. */

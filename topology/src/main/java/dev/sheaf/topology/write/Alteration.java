@@ -6,6 +6,7 @@ import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.Route;
 import dev.sheaf.engine.update.Update;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.command.WriteCommand.Modification;
 import dev.sheaf.topology.command.WriteCommand.Modified;
@@ -24,7 +25,7 @@ final class Alteration {
   private final Modification unstamped;
   private final Filter filter;
 
-  private Alteration(CollectionLayout layout, Members asked, int maxDocumentBytes) {
+  private Alteration(CollectionLayout layout, Members asked, DocumentLimit documentLimit) {
     this.collection = layout.name();
     this.upsert = asked.flag("upsert", false);
     this.unstamped =
@@ -35,7 +36,7 @@ final class Alteration {
             asked.flag("multi", false),
             null,
             0,
-            maxDocumentBytes);
+            documentLimit);
     this.filter = Filter.parse(unstamped.filter());
     Optional<Update> update = unstamped.parseUpdate(filter, Deadline.never());
     if (update.filter(Update::isReplacement).isPresent() && multi()) {
@@ -44,16 +45,18 @@ final class Alteration {
     }
   }
 
-  static Alteration update(CollectionLayout layout, BsonValue request, int maxDocumentBytes) {
+  static Alteration update(
+      CollectionLayout layout, BsonValue request, DocumentLimit documentLimit) {
     Members asked =
         Members.of(
             "an update request", request, "filter", "update", "multi", "upsert", "arrayFilters");
     if (asked.value("update").isEmpty()) throw asked.missing("update");
-    return new Alteration(layout, asked, maxDocumentBytes);
+    return new Alteration(layout, asked, documentLimit);
   }
 
   static Alteration delete(CollectionLayout layout, BsonValue request) {
-    return new Alteration(layout, Members.of("a delete request", request, "filter", "multi"), 0);
+    return new Alteration(
+        layout, Members.of("a delete request", request, "filter", "multi"), DocumentLimit.HIGHEST);
   }
 
   /** Refuses an upsert that the layout cannot place. */

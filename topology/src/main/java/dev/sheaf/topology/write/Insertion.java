@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.Parsed;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.topology.definition.Fields;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,12 +24,12 @@ final class Insertion implements Write {
 
   private final String collection;
   private final List<Parsed> documents;
-  private final int maxDocumentBytes;
+  private final DocumentLimit documentLimit;
 
-  Insertion(CollectionLayout layout, List<Parsed> documents, int maxDocumentBytes) {
+  Insertion(CollectionLayout layout, List<Parsed> documents, DocumentLimit documentLimit) {
     this.collection = layout.name();
     this.documents = documents;
-    this.maxDocumentBytes = maxDocumentBytes;
+    this.documentLimit = documentLimit;
   }
 
   String collection() {
@@ -55,7 +56,7 @@ final class Insertion implements Write {
         Fields.hasId(given)
             ? Fields.withIdFirst(given)
             : Fields.withId(given, new BsonInt64(errand.nextId()));
-    Fields.checkSize(document, maxDocumentBytes);
+    documentLimit.check(document);
     return new Item(index, document);
   }
 

@@ -3,6 +3,7 @@ package dev.sheaf.topology.write;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.Parsed;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.command.WriteCommand.Modified;
@@ -35,18 +36,22 @@ final class Transaction implements Write {
   private final List<Part> parts = new ArrayList<>();
 
   Transaction(
-      BsonDocument request, Function<String, CollectionLayout> layouts, int maxDocumentBytes) {
+      BsonDocument request,
+      Function<String, CollectionLayout> layouts,
+      DocumentLimit documentLimit) {
     Members asked = Members.of("a transaction", request, "operations");
     BsonArray operations = asked.array("operations").orElseThrow(() -> asked.missing("operations"));
     if (operations.isEmpty()) throw invalid("A transaction needs at least one operation.");
     if (operations.size() > Transact.MAX_DOCUMENTS) throw Transact.tooManyDocuments();
     for (BsonValue operation : operations) {
-      parts.add(at(parts.size(), () -> parse(operation, layouts, maxDocumentBytes)));
+      parts.add(at(parts.size(), () -> parse(operation, layouts, documentLimit)));
     }
   }
 
   private static Part parse(
-      BsonValue operation, Function<String, CollectionLayout> layouts, int maxBytes) {
+      BsonValue operation,
+      Function<String, CollectionLayout> layouts,
+      DocumentLimit documentLimit) {
     Members asked =
         Members.of(
             "an operation", operation, "collection", "insert", "update", "delete", "expectMatched");
@@ -57,13 +62,13 @@ final class Transaction implements Write {
     CollectionLayout layout =
         layouts.apply(asked.string("collection").orElseThrow(() -> asked.missing("collection")));
     return switch (kinds.get(0)) {
-      case "update" -> new Altering(Alteration.update(layout, request, maxBytes), expected);
+      case "update" -> new Altering(Alteration.update(layout, request, documentLimit), expected);
       case "delete" -> new Altering(Alteration.delete(layout, request), expected);
       default -> {
         if (expected != null) {
           throw invalid("An insert matches nothing. Leave out 'expectMatched'.");
         }
-        yield new Inserting(new Insertion(layout, documentsOf(request), maxBytes));
+        yield new Inserting(new Insertion(layout, documentsOf(request), documentLimit));
       }
     };
   }

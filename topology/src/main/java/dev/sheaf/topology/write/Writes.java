@@ -6,6 +6,7 @@ import dev.sheaf.engine.gather.QueryEngine;
 import dev.sheaf.engine.json.Parsed;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Caller;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.cluster.Catalog;
 import dev.sheaf.topology.cluster.Commander;
@@ -30,12 +31,13 @@ public final class Writes {
   private final Catalog catalog;
   private final QueryEngine queries;
   private final Tickets tickets;
-  private final int maxDocumentBytes;
+  private final DocumentLimit documentLimit;
 
-  public Writes(Commander commander, Catalog catalog, QueryEngine queries, int maxDocumentBytes) {
+  public Writes(
+      Commander commander, Catalog catalog, QueryEngine queries, DocumentLimit documentLimit) {
     this.catalog = catalog;
     this.queries = queries;
-    this.maxDocumentBytes = maxDocumentBytes;
+    this.documentLimit = documentLimit;
     Snowflakes snowflakes =
         new Snowflakes(
             System::currentTimeMillis,
@@ -45,7 +47,7 @@ public final class Writes {
 
   public BsonDocument insert(String collection, List<Parsed> documents, @Nullable String key) {
     return run(
-        layouts -> new Insertion(layouts.apply(collection), documents, maxDocumentBytes),
+        layouts -> new Insertion(layouts.apply(collection), documents, documentLimit),
         key,
         () ->
             Stream.concat(
@@ -57,7 +59,7 @@ public final class Writes {
     return run(
         layouts ->
             new Alter(
-                Alteration.update(layouts.apply(collection), request, maxDocumentBytes),
+                Alteration.update(layouts.apply(collection), request, documentLimit),
                 queries,
                 caller.presence()),
         key,
@@ -76,7 +78,7 @@ public final class Writes {
 
   public BsonDocument transact(BsonDocument request, @Nullable String key) {
     return run(
-        layouts -> new Transaction(request, layouts, maxDocumentBytes),
+        layouts -> new Transaction(request, layouts, documentLimit),
         key,
         () -> Stream.of(label("transaction", ""), Documents.bytesOf(request)));
   }

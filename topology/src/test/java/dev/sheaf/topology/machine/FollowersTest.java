@@ -18,6 +18,7 @@ import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.sort.Keyed;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.topology.command.CatalogCommand;
@@ -171,7 +172,9 @@ class FollowersTest {
           random.nextInt(3) == 0
               ? null
               : json("{$set: {city: %d}, $inc: {total: 70}, $pop: {tags: -1}}", random.nextInt(8));
-      var change = new WriteCommand.Modification(filter, update, List.of(), true, null, 0, 1 << 20);
+      var change =
+          new WriteCommand.Modification(
+              filter, update, List.of(), true, null, 0, DocumentLimit.ofBytes(1 << 20));
       command = new WriteCommand.Modify(target, change, null, List.of());
     }
     cluster.log(shard).append(command, RequestId.fresh(Rig.NOW));

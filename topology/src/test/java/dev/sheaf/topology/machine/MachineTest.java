@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Key;
 import dev.sheaf.topology.catalog.Operations;
 import dev.sheaf.topology.command.CatalogCommand;
@@ -77,7 +78,9 @@ class MachineTest {
 
   private static Modify modify(Held collection, String filter, String update) {
     BsonDocument change = update == null ? null : json(update);
-    Modification one = new Modification(json(filter), change, List.of(), false, null, 0, 1 << 20);
+    Modification one =
+        new Modification(
+            json(filter), change, List.of(), false, null, 0, DocumentLimit.ofBytes(1 << 20));
     return new Modify(Target.of(collection.layout(), 0), one, null, List.of());
   }
 

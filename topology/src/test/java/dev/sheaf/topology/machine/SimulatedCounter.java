@@ -6,6 +6,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.topology.command.Outcome;
 import dev.sheaf.topology.command.RequestId;
 import dev.sheaf.topology.command.WriteCommand.Modification;
@@ -69,7 +70,13 @@ final class SimulatedCounter implements Runnable {
     var place = layout.place(documents.get(target));
     Modification add =
         new Modification(
-            new BsonDocument(), Rig.json("{$inc: {n: 1}}"), List.of(), false, null, 0, 1 << 20);
+            new BsonDocument(),
+            Rig.json("{$inc: {n: 1}}"),
+            List.of(),
+            false,
+            null,
+            0,
+            DocumentLimit.ofBytes(1 << 20));
     shard = place.shard();
     id = RequestId.fresh(Rig.NOW);
     command = new ModifyOne(Target.of(layout, shard), add, place.storedKey());

@@ -11,6 +11,7 @@ import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.Entries;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.topology.command.CatalogCommand;
 import dev.sheaf.topology.command.CatalogCommand.CancelOperation;
 import dev.sheaf.topology.command.CatalogCommand.DropCollection;
@@ -197,7 +198,13 @@ class TransferTest {
     CollectionLayout layout = cluster.collection("orders").layout();
     var replace =
         new WriteCommand.Modification(
-            json("{_id: 7}"), new RawBsonDocument(unfit), List.of(), false, null, 0, 1 << 20);
+            json("{_id: 7}"),
+            new RawBsonDocument(unfit),
+            List.of(),
+            false,
+            null,
+            0,
+            DocumentLimit.ofBytes(1 << 20));
     int shard = layout.place(unfit).shard();
     cluster
         .call(

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.command.SourceCommand.Change;
@@ -256,7 +257,7 @@ class RecordReaderTest {
   }
 
   private static Optional<Change> read(String source, String key, String value) {
-    return new RecordReader(spec(source), List.of(FieldPath.parse("user")), Documents.MAX_BYTES)
+    return new RecordReader(spec(source), List.of(FieldPath.parse("user")), DocumentLimit.HIGHEST)
         .read(new Origin(1, "topic-id", 0), 0, bytes(key), bytes(value))
         .map(RecordReader.Read::change);
   }

@@ -12,6 +12,7 @@ import org.bson.BsonValue;
  */
 final class GroupKeys {
   private static final int FIRST_CAPACITY = 4;
+  private static final int SHORT_KEY_BYTES = 64;
 
   private final ByteSink values = new ByteSink();
   private int[] starts = new int[FIRST_CAPACITY];
@@ -61,8 +62,10 @@ final class GroupKeys {
     out.put(values.array(), starts[id], EncodedValues.endOf(values.array(), starts[id]));
   }
 
+  /** A spill copies each key to sort by, which is worth counting for long ones. */
   long bytes() {
     return values.array().length
+        + Math.max(0, values.length() - (long) SHORT_KEY_BYTES * size)
         + (long) Integer.BYTES * starts.length
         + (long) Long.BYTES * slots.length;
   }

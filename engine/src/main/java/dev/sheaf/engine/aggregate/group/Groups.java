@@ -3,6 +3,7 @@ package dev.sheaf.engine.aggregate.group;
 import dev.sheaf.engine.Source;
 import dev.sheaf.engine.limit.Allowance;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.limit.Limits;
 import dev.sheaf.engine.limit.Pace;
 import dev.sheaf.engine.sort.Keyed;
@@ -32,14 +33,18 @@ public final class Groups implements AutoCloseable {
   /** Keeps a table's arrays within the length that Java allows, whatever the budget. */
   private static final long MAX_TABLE_BYTES = 1L << 30;
 
+  /** The buffers keep the size of the largest key or group, and a merge reads one ahead. */
+  private static final int BUFFERED_COPIES = 5;
+
   private final Aggregation aggregation;
   private final Deadline deadline;
   private final Pace pace;
   private final long budgetBytes;
   private final Allowance allowance;
+  private final InHand buffers;
   private final SortedRuns runs;
   private ByteSink scratch = new ByteSink();
-  private final KeyBuilder sortKeys = new KeyBuilder();
+  private KeyBuilder sortKeys = new KeyBuilder();
   private GroupTable table;
 
   public Groups(Aggregation aggregation, Limits limits) {
@@ -48,6 +53,7 @@ public final class Groups implements AutoCloseable {
     this.pace = new Pace(deadline);
     this.budgetBytes = limits.memory().limitBytes();
     this.allowance = new Allowance(limits.memory());
+    this.buffers = new InHand(limits.memory(), BUFFERED_COPIES);
     this.runs = new SortedRuns(limits);
     this.table = new GroupTable(aggregation, deadline);
   }
@@ -82,6 +88,7 @@ public final class Groups implements AutoCloseable {
    * have spilled, and the ids and accumulators given out so far are void.
    */
   public boolean settle() {
+    buffers.note(scratch.length());
     long bytes = table.bytes();
     if (bytes <= MAX_TABLE_BYTES && allowance.covers(bytes)) return false;
     spill();
@@ -136,6 +143,8 @@ public final class Groups implements AutoCloseable {
   public void close() {
     forget();
     scratch = new ByteSink();
+    sortKeys = new KeyBuilder();
+    buffers.close();
     runs.close();
   }
 
@@ -150,7 +159,7 @@ public final class Groups implements AutoCloseable {
           pace.step();
           if (groups.writePiece(group, scratch)) group++;
         }
-        return scratch.length() == 0 ? null : scratch.toArray();
+        return scratch.length() == 0 ? null : copyOfScratch();
       }
     };
   }
@@ -195,10 +204,15 @@ public final class Groups implements AutoCloseable {
             if (written == order.size()) return null;
             Ranked ranked = order.get(written);
             if (table.writePiece(ranked.group(), scratch.clear())) written++;
-            return new Keyed(ranked.key(), scratch.toArray());
+            return new Keyed(ranked.key(), copyOfScratch());
           }
         });
     forget();
+  }
+
+  private byte[] copyOfScratch() {
+    buffers.note(scratch.length());
+    return scratch.toArray();
   }
 
   private void forget() {
@@ -222,7 +236,7 @@ public final class Groups implements AutoCloseable {
       for (; ahead != null && scratch.length() < BATCH_BYTES; ahead = spilled.next()) {
         scratch.put(ahead.value(), 0, ahead.value().length);
       }
-      return scratch.length() == 0 ? null : scratch.toArray();
+      return scratch.length() == 0 ? null : copyOfScratch();
     }
   }
 

@@ -9,6 +9,7 @@ import dev.sheaf.engine.column.vector.Shape;
 import dev.sheaf.engine.column.vector.Vector;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.Heap;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
@@ -24,7 +25,8 @@ import org.bson.BsonValue;
  */
 final class GroupKeys {
   /** What is remembered here only saves time, so past this size it is dropped and not spilled. */
-  private static final int MAX_REMEMBERED_BYTES = 8 << 20;
+  private static final long MAX_REMEMBERED_BYTES =
+      Math.min(8 << 20, Heap.OF_THIS_PROCESS.forBlock());
 
   /** Each part holds tables of its own, so a key of more is evaluated as one. */
   private static final int MAX_PARTS = 16;

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.column.table;
 
 import dev.sheaf.engine.column.block.Lane;
+import dev.sheaf.engine.limit.Heap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -15,12 +16,13 @@ final class Block {
   static final int MAX_ROWS = 16_384;
 
   /** A block's documents are all in memory while its columns are built. */
-  static final int MAX_DOCUMENT_BYTES = 8 << 20;
+  static final long MAX_DOCUMENT_BYTES = Math.min(8 << 20, Heap.OF_THIS_PROCESS.forBlock());
 
   private static final int OVERHEAD_BYTES = 512;
 
   private final RowKeys keys;
   private final Lane documentBytes;
+  private final boolean heavy;
   private final boolean dense;
   private final Set<Object> cachedParts = ConcurrentHashMap.newKeySet();
   private volatile boolean retired;
@@ -31,6 +33,7 @@ final class Block {
   Block(List<Row> rows, boolean dense) {
     this.keys = new RowKeys(rows);
     this.documentBytes = Lane.of(rows.stream().mapToLong(Row::documentBytes).toArray());
+    this.heavy = rows.stream().anyMatch(row -> row.documentBytes() > MAX_DOCUMENT_BYTES / 2);
     this.dense = dense;
   }
 
@@ -61,6 +64,11 @@ final class Block {
 
   Row row(int row) {
     return new Row(keys.get(row), (int) documentBytes.get(row));
+  }
+
+  /** Whether it has a document that is large for this heap, as none is for one of 2 GiB. */
+  boolean isHeavy() {
+    return heavy;
   }
 
   /** Whether to read its documents by one scan, and not by a get for each. */

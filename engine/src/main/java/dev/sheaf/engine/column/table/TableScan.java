@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param store the shard's snapshot at that version
  */
 public record TableScan(ShardTables shard, long version, KeyValues store, Extent extent) {
+  /** A visit copies a value many times over, so the heap has room for one heavy one at a time. */
+  private static final Object HEAVY_VISIT = new Object();
+
   /** The same for some of the collection's periods. */
   public TableScan of(Span span) {
     return new TableScan(shard, version, store, new Extent(extent.collection(), span));
@@ -65,7 +69,7 @@ public record TableScan(ShardTables shard, long version, KeyValues store, Extent
       deadline.check();
       if (block.liveRows() == 0) continue;
       Set<Field> wanted = block.block().isDense() ? fields : recentFields;
-      visitor.accept(new BlockView(block, shard.cache(), wanted, () -> documentsOf(block)));
+      visit(block, wanted, () -> documentsOf(block), visitor);
       // Where scans fill every core, a lookup then waits for one block and not for a time slice.
       Thread.yield();
     }
@@ -137,9 +141,23 @@ public record TableScan(ShardTables shard, long version, KeyValues store, Extent
         Block block = new Block(rows, extent.isWhole());
         made.accept(block);
         LiveBlock whole = LiveBlock.whole(block);
-        visitor.accept(
-            new BlockView(whole, shard.cache(), fields, () -> documents.toArray(byte[][]::new)));
+        visit(whole, fields, () -> documents.toArray(byte[][]::new), visitor);
       }
+    }
+  }
+
+  private void visit(
+      LiveBlock block,
+      Set<Field> fields,
+      Supplier<byte[][]> documents,
+      Consumer<BlockView> visitor) {
+    BlockView view = new BlockView(block, shard.cache(), fields, documents);
+    if (!block.block().isHeavy()) {
+      visitor.accept(view);
+      return;
+    }
+    synchronized (HEAVY_VISIT) {
+      visitor.accept(view);
     }
   }
 

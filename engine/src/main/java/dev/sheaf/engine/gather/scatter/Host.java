@@ -29,7 +29,7 @@ public final class Host implements AutoCloseable {
   private final Watchdog watchdog = new Watchdog();
   private final List<ReadObserver> observers = new CopyOnWriteArrayList<>();
 
-  /** {@code limits} gives each attempt a memory budget of its own. */
+  /** {@code limits} gives each attempt its own memory budget and branch of the deadline. */
   public Host(
       Directory directory,
       LocalShards shards,
@@ -79,7 +79,7 @@ public final class Host implements AutoCloseable {
   }
 
   Attempt attempt(Deadline deadline) {
-    return new Attempt(limits.apply(deadline.branch()));
+    return new Attempt(limits.apply(deadline));
   }
 
   Directory directory() {

@@ -121,7 +121,7 @@ final class LocalShare<T> implements Share<T> {
     private long nanos;
 
     ShardRun(int shard, ShardWork<T> work, MemoryBudget memory) {
-      this.inHand = new InHand(memory);
+      this.inHand = new InHand(memory, 1);
       this.shard = shard;
       this.work = work;
     }
@@ -133,7 +133,8 @@ final class LocalShare<T> implements Share<T> {
         T item = work.items().next();
         if (item == null) return null;
         items++;
-        inHand.note(request.task().heldBytes(item));
+        long bytes = request.task().heldBytes(item);
+        if (bytes > InHand.FREE_BYTES) inHand.note(bytes - work.scan().countedBytes());
         return item;
       } finally {
         nanos += stopwatch.getAsLong() - start;

@@ -9,20 +9,25 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Pulls a shard's items on the scan pool, one batch ahead of its reader. A step ends with its
- * batch, so a slow reader holds no scan thread. Batches start small, for readers that stop early.
+ * batch, so a slow reader holds no scan thread. Batches start small, for readers that stop early,
+ * and stay small while memory is short. After an item that outgrows its batch, the next is read
+ * only once it is wanted.
  */
 final class ReadAhead<T> implements Source<T> {
   private static final int FIRST_BATCH_ITEMS = 32;
   private static final int MAX_BATCH_ITEMS = 1024;
+  private static final long FREE_BATCH_BYTES = 8 << 10;
   private static final long MAX_BATCH_BYTES = 256 << 10;
 
-  private record Batch<T>(Queue<T> items, boolean isLast) {}
+  private record Batch<T>(Queue<T> items, long bytes, boolean isLast) {}
 
   private final Source<T> source;
   private final ToLongFunction<T> heldBytes;
   private final Pools pools;
   private final Attempt attempt;
   private int batchItems = FIRST_BATCH_ITEMS;
+  private long batchBytes = FREE_BATCH_BYTES;
+  private boolean ended;
   private Queue<T> ready = new ArrayDeque<>(0);
   private @Nullable Future<Batch<T>> coming;
 
@@ -36,24 +41,37 @@ final class ReadAhead<T> implements Source<T> {
 
   @Override
   public @Nullable T next() {
-    if (ready.isEmpty() && coming != null) {
-      Batch<T> batch = Pools.await(coming, attempt.limits().deadline());
+    if (ready.isEmpty() && !ended) {
+      Batch<T> batch = Pools.await(coming != null ? coming : step(), attempt.limits().deadline());
       ready = batch.items();
+      ended = batch.isLast();
       batchItems = Math.min(2 * batchItems, MAX_BATCH_ITEMS);
-      coming = batch.isLast() ? null : pools.continueScan(() -> attempt.help(this::fill));
+      coming = ended || batch.bytes() > 2 * batchBytes ? null : step();
     }
     return ready.poll();
+  }
+
+  private Future<Batch<T>> step() {
+    return pools.continueScan(() -> attempt.help(this::fill));
   }
 
   private Batch<T> fill() {
     Queue<T> items = new ArrayDeque<>();
     long bytes = 0;
-    while (items.size() < batchItems && bytes < MAX_BATCH_BYTES) {
+    while (items.size() < batchItems && (bytes < batchBytes || (widen() && bytes < batchBytes))) {
       T item = source.next();
-      if (item == null) return new Batch<>(items, true);
+      if (item == null) return new Batch<>(items, bytes, true);
       items.add(item);
       bytes += heldBytes.applyAsLong(item);
     }
-    return new Batch<>(items, false);
+    return new Batch<>(items, bytes, false);
+  }
+
+  /** Takes the room for a full batch that is being read and one that is coming, if there is any. */
+  private boolean widen() {
+    if (batchBytes == MAX_BATCH_BYTES) return false;
+    if (!attempt.limits().memory().tryOccupy(2 * MAX_BATCH_BYTES)) return false;
+    batchBytes = MAX_BATCH_BYTES;
+    return true;
   }
 }

@@ -2,6 +2,7 @@ package dev.sheaf.engine.gather.scatter;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.gather.scatter.ShareHandler.Tag;
+import dev.sheaf.engine.limit.InHand;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,12 +14,16 @@ import org.jspecify.annotations.Nullable;
 final class RemoteShare<T> implements Share<T> {
   private static final Tag[] TAGS = Tag.values();
 
+  /** One as its frame, one as it is read, and the one before it. */
+  private static final int ITEMS_IN_HAND = 3;
+
   private final String instance;
   private final SubRequest<T> request;
   private final Task<T> task;
   private final Attempt attempt;
   private final PeerCall call;
   private final DataInputStream in;
+  private final InHand inHand;
   private final List<Integer> served = new ArrayList<>();
   private List<ShardReport> reports = List.of();
   private boolean sent;
@@ -32,6 +37,7 @@ final class RemoteShare<T> implements Share<T> {
     this.task = request.task();
     this.attempt = attempt;
     this.call = call;
+    this.inHand = new InHand(attempt.limits().memory(), ITEMS_IN_HAND);
     this.in = new DataInputStream(new ReplyFrames.Reader(call));
   }
 
@@ -65,7 +71,11 @@ final class RemoteShare<T> implements Share<T> {
     try {
       while (!ended) {
         Tag tag = TAGS[in.readByte()];
-        if (tag == Tag.ITEM) return task.read(in);
+        if (tag == Tag.ITEM) {
+          T item = task.read(in);
+          inHand.note(task.heldBytes(item));
+          return item;
+        }
         reports = ShardReport.readAll(instance, in);
         ended = tag == Tag.END;
       }

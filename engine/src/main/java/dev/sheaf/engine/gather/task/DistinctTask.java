@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongConsumer;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -52,8 +53,13 @@ public final class DistinctTask implements Task<DistinctValue> {
     this.path = FieldPath.parse(field);
   }
 
-  /** Each value once, though several instances may have given it. */
-  public static BsonArray values(Gathered<DistinctValue> merged) {
+  /**
+   * Each value once, though several instances may have given it.
+   *
+   * @param makeRoom is given their size, since they outlive the query's memory
+   */
+  public static BsonArray values(Gathered<DistinctValue> merged, LongConsumer makeRoom) {
+    long bytes = 0;
     BsonArray values = new BsonArray();
     DistinctValue next = merged.next();
     while (next != null) {
@@ -62,8 +68,10 @@ public final class DistinctTask implements Task<DistinctValue> {
         shown = shown.or(next);
       }
       merged.attempt().limits().memory().reserve(shown.heldBytes(), STAGE);
+      bytes += shown.heldBytes();
       values.add(shown.value());
     }
+    makeRoom.accept(bytes);
     return values;
   }
 

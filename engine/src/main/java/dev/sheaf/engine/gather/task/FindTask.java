@@ -8,6 +8,7 @@ import dev.sheaf.engine.gather.scatter.ShardWork;
 import dev.sheaf.engine.gather.scatter.Task;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.InHand;
 import dev.sheaf.engine.scan.OrderedScan;
 import dev.sheaf.engine.scan.ScanPlanner;
 import dev.sheaf.engine.scan.ScanRow;
@@ -83,11 +84,12 @@ public record FindTask(FindQuery query, Window window) implements Task<Row> {
   public InstanceWork<Row> start(Attempt attempt) {
     ScanPlanner planner = new ScanPlanner(query.filter(), query.sort(), attempt.limits());
     Deadline deadline = attempt.limits().deadline();
+    InHand fetched = new InHand(attempt.limits().memory(), 1);
     return new InstanceWork<>() {
       @Override
       public ShardWork<Row> plan(ShardSnapshot snapshot, CollectionLayout layout) {
         OrderedScan scan = planner.ordered(snapshot, layout, window.after, window.rows);
-        return new ShardWork<>(() -> rowOf(scan.next(), deadline), scan);
+        return new ShardWork<>(() -> rowOf(scan.next(), deadline, fetched), scan);
       }
 
       @Override
@@ -123,10 +125,16 @@ public record FindTask(FindQuery query, Window window) implements Task<Row> {
     return window.rows <= MAX_SHORT_ROWS;
   }
 
-  private @Nullable Row rowOf(@Nullable ScanRow match, Deadline deadline) {
+  private @Nullable Row rowOf(@Nullable ScanRow match, Deadline deadline, InHand fetched) {
     if (match == null) return null;
     return new Row(
-        match.position(), match.heldBytes(), () -> query.project(match.document(), deadline));
+        match.position(),
+        match.heldBytes(),
+        () -> {
+          byte[] document = query.project(match.document(), deadline);
+          fetched.note(document.length);
+          return document;
+        });
   }
 
   /** Ends where the router must have stopped, even if all its rows came from this instance. */
