@@ -1,6 +1,7 @@
 package dev.sheaf.bench.chaos;
 
 import dev.sheaf.bench.Pause;
+import dev.sheaf.bench.chaos.link.Call;
 import dev.sheaf.bench.chaos.link.HttpTransport;
 import dev.sheaf.bench.chaos.link.Link;
 import dev.sheaf.bench.chaos.link.Plant;
@@ -11,6 +12,7 @@ import dev.sheaf.bench.history.History;
 import dev.sheaf.bench.server.Scratch;
 import dev.sheaf.bench.server.SheafCluster;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -43,11 +45,16 @@ public record Chaos(
         Transport http = new HttpTransport();
         Link link =
             new Link(cluster.urls(), plant == null ? http : new Saboteur(http, plant), history);
+        Runnable awaitInstances =
+            () ->
+                scratch.await(
+                    "the instances",
+                    () -> cluster.urls().stream().allMatch(url -> hasStarted(url, link)));
         try (Users users = new Users(link, cluster.kafka(), new SplittableRandom(seed))) {
           link.haltOnFailure(
               () -> {
                 users.start(cluster.urls());
-                strike(new Faults(cluster, history, kinds, seed), users, scratch);
+                strike(new Faults(cluster, awaitInstances, history, kinds, seed), users, scratch);
                 users.finish();
                 scratch.checkAlive();
               });
@@ -55,6 +62,10 @@ public record Chaos(
         }
       }
     }
+  }
+
+  private static boolean hasStarted(URI instance, Link link) {
+    return link.tryAt(instance, Call.get("/health/ready")).isOk();
   }
 
   private void strike(Faults faults, Users users, Scratch scratch) {

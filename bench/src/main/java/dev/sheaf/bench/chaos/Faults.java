@@ -37,14 +37,21 @@ final class Faults {
               FaultKind.PAUSE_BROKER));
 
   private final SheafCluster cluster;
+  private final Runnable awaitInstances;
   private final History history;
   private final Set<FaultKind> kinds;
   private final Random random;
   private final List<FaultKind> dealt = new ArrayList<>();
 
-  Faults(SheafCluster cluster, History history, Set<FaultKind> kinds, long seed) {
+  Faults(
+      SheafCluster cluster,
+      Runnable awaitInstances,
+      History history,
+      Set<FaultKind> kinds,
+      long seed) {
     this.kinds = kinds;
     this.cluster = cluster;
+    this.awaitInstances = awaitInstances;
     this.history = history;
     random = new Random(seed);
   }
@@ -59,6 +66,8 @@ final class Faults {
           case KILL, STOP, PAUSE, LOSE_DISK ->
               List.of(cluster.instances().get(random.nextInt(cluster.instances().size())));
         };
+    // An instance that finds no Kafka at its start ends, and nothing here would start it again.
+    if (victims.contains(cluster.broker())) awaitInstances.run();
     String names = victims.stream().map(Server::name).collect(joining(" "));
     long start = history.now();
     System.err.printf("%6.1f s  %s %s%n", start / 1e6, kind, names);

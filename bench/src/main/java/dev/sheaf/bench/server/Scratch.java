@@ -80,7 +80,7 @@ public final class Scratch implements AutoCloseable {
   }
 
   /** Polls until the condition holds, and gives up at once if a process has ended. */
-  void await(String what, BooleanSupplier condition) {
+  public void await(String what, BooleanSupplier condition) {
     long start = System.nanoTime();
     while (!condition.getAsBoolean()) {
       checkAlive();
