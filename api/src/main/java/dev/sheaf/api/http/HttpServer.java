@@ -52,7 +52,8 @@ public final class HttpServer implements AutoCloseable {
     this.settings = settings;
     this.access = access;
     admission = new Admission(settings.maxRequests());
-    QueuedThreadPool threads = new QueuedThreadPool(admission.capacity() + PEER_THREADS);
+    QueuedThreadPool threads =
+        new QueuedThreadPool(admission.capacity() + PEER_THREADS + AttentiveConnector.THREADS);
     threads.setName("sheaf-http");
     threads.setStopTimeout(STOP_MILLIS);
     jetty = new Server(threads);

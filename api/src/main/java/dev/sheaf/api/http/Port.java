@@ -33,7 +33,7 @@ final class Port {
 
   /** Gives the port's number. */
   static int open(Server jetty, HttpSettings settings, @Nullable Tls tls) throws IOException {
-    ServerConnector connector = new ServerConnector(jetty, protocols(tls));
+    ServerConnector connector = new AttentiveConnector(jetty, protocols(tls));
     connector.setHost(settings.bind());
     connector.setPort(settings.port());
     connector.setAcceptQueueSize(ACCEPT_QUEUE);

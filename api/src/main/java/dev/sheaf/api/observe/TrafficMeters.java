@@ -47,12 +47,17 @@ final class TrafficMeters implements ReadObserver {
   /** Kept at hand, since a broadcast uses those of every shard. */
   private record OfShard(Timer time, Counter examined, Counter targeted, Counter broadcast) {}
 
+  private record Answered(String method, String route, int status) {}
+
   private final MeterRegistry registry;
   private final Predicate<ReadReport> isSlow;
   private final MeterProvider<Timer> requests;
   private final MeterProvider<Timer> queries;
   private final MeterProvider<Counter> slowQueries;
   private final Map<Integer, OfShard> shards = new ConcurrentHashMap<>();
+
+  // The registry would sort and filter the labels of each request anew.
+  private final Map<Answered, Timer> requestTimers = new ConcurrentHashMap<>();
 
   TrafficMeters(MeterRegistry registry, Predicate<ReadReport> isSlow) {
     this.registry = registry;
@@ -65,13 +70,11 @@ final class TrafficMeters implements ReadObserver {
 
   void served(Served request) {
     Route route = request.route();
-    Tags tags =
+    Answered labels =
         route == null
-            ? Tags.of("method", "other", "route", "other")
-            : Tags.of("method", route.method().asString(), "route", route.path());
-    requests
-        .withTags(tags.and("status", Integer.toString(request.status())))
-        .record(request.nanos(), NANOSECONDS);
+            ? new Answered("other", "other", request.status())
+            : new Answered(route.method().asString(), route.path(), request.status());
+    requestTimers.computeIfAbsent(labels, this::timerOf).record(request.nanos(), NANOSECONDS);
   }
 
   @Override
@@ -92,6 +95,11 @@ final class TrafficMeters implements ReadObserver {
       (targeted ? of(shard).targeted() : of(shard).broadcast()).increment();
     }
     if (isSlow.test(read)) slowQueries.withTag("collection", read.collection()).increment();
+  }
+
+  private Timer timerOf(Answered labels) {
+    String status = Integer.toString(labels.status());
+    return requests.withTags("method", labels.method(), "route", labels.route(), "status", status);
   }
 
   private OfShard of(int shard) {
