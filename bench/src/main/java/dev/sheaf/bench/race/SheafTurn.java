@@ -63,7 +63,7 @@ final class SheafTurn {
     Clients.beside(
         unused -> updates.step(),
         () -> {
-          turn.warmUp(plan.scans(), 1, plan.warmUp().dividedBy(3));
+          turn.warmUp(plan.scans(), 1, plan.warmUp());
           for (Query scan : plan.scans()) {
             turn.record(UNDER_UPDATES.of(scan), turn.latencies(scan, plan.window()).median());
           }
