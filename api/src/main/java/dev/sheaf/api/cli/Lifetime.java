@@ -8,6 +8,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import picocli.CommandLine.ExitCode;
 
 /**
  * What a long-running command has started. All of it is closed, last first, when the command fails
@@ -28,6 +29,7 @@ final class Lifetime implements AutoCloseable {
 
   Lifetime() {
     Runtime.getRuntime().addShutdownHook(new Thread(this::stop, "sheaf-stop"));
+    Thread.setDefaultUncaughtExceptionHandler(Lifetime::threadEnded);
   }
 
   /** Runs a step that a stop should not cut in half. */
@@ -63,6 +65,16 @@ final class Lifetime implements AutoCloseable {
       } catch (Exception failure) {
         LOG.warn("Something did not stop cleanly", failure);
       }
+    }
+  }
+
+  /** A process that has lost a thread to a full heap may look well and fall behind for ever. */
+  private static void threadEnded(Thread thread, Throwable cause) {
+    try {
+      LOG.error("The thread {} has ended", thread.getName(), cause);
+    } finally {
+      // Without the shutdown hook, which would need that thread and more memory.
+      if (cause instanceof OutOfMemoryError) Runtime.getRuntime().halt(ExitCode.SOFTWARE);
     }
   }
 

@@ -124,7 +124,7 @@ public final class Balancer implements AutoCloseable {
       return round();
     } catch (Refusal | KafkaException refusal) {
       LOG.debug("The balancer will try again: {}", refusal.toString());
-    } catch (RuntimeException failure) {
+    } catch (RuntimeException | OutOfMemoryError failure) {
       if (!driver.isInterrupted()) LOG.warn("The balancer failed, and will try again", failure);
     }
     return IDLE_MILLIS;

@@ -1,7 +1,6 @@
 package dev.sheaf.topology.cluster;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
+import dev.sheaf.engine.limit.Chores;
 import dev.sheaf.topology.command.Command;
 import dev.sheaf.topology.kafka.Brokers;
 import dev.sheaf.topology.kafka.Topics;
@@ -65,17 +64,13 @@ public final class Upkeep implements AutoCloseable {
     every(TRIM_MILLIS, this::trim);
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // Each run catches its own failure.
+  @SuppressWarnings("FutureReturnValueIgnored") // It runs until the timer is shut down.
   private void every(long millis, Runnable chore) {
-    Runnable guarded =
-        () -> {
-          try {
-            chore.run();
-          } catch (RuntimeException failure) {
-            if (!timer.isShutdown()) LOG.warn("A chore failed, and will be tried again", failure);
-          }
-        };
-    timer.scheduleWithFixedDelay(guarded, millis, millis, MILLISECONDS);
+    Chores.repeat(
+        timer,
+        millis,
+        chore,
+        failure -> LOG.warn("A chore failed, and will be tried again", failure));
   }
 
   /** Any one shard's tick renews the lease for all, unless a stalled writer holds up its log. */

@@ -1,5 +1,6 @@
 package dev.sheaf.topology.rocks;
 
+import dev.sheaf.engine.limit.Chores;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -16,9 +17,13 @@ import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.WriteBufferManager;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What all of an instance's databases share, so that its memory does not grow with its shards. */
 public final class RocksResources implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(RocksResources.class);
+
   /** Blocks, filters and write buffers together. */
   private static final long CACHE_BYTES = 384L << 20;
 
@@ -87,7 +92,11 @@ public final class RocksResources implements AutoCloseable {
   }
 
   Future<?> everySecond(Runnable chore) {
-    return sweeper.scheduleWithFixedDelay(chore, 1, 1, TimeUnit.SECONDS);
+    return Chores.repeat(
+        sweeper,
+        TimeUnit.SECONDS.toMillis(1),
+        chore,
+        failure -> LOG.warn("Sweeping a store failed, and will be tried again", failure));
   }
 
   /** Databases that are still open keep what they use of it. */

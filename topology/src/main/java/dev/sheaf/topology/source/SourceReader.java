@@ -61,7 +61,7 @@ final class SourceReader {
     while (!stopped) {
       try {
         readIfThere();
-      } catch (RuntimeException cause) {
+      } catch (RuntimeException | OutOfMemoryError cause) {
         note(cause);
       }
       if (!stopped) LockSupport.parkNanos(RETRY_NANOS);
@@ -87,7 +87,7 @@ final class SourceReader {
     }
   }
 
-  private void note(RuntimeException cause) {
+  private void note(Throwable cause) {
     String reason = String.valueOf(cause.getMessage());
     if (!stopped && !reason.equals(failure)) {
       LOG.warn("Reading the topic {} failed, and will be tried again", topic, cause);

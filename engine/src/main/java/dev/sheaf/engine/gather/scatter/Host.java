@@ -57,7 +57,7 @@ public final class Host implements AutoCloseable {
     return new PeerCall(this, deadline, hopeless);
   }
 
-  /** Runs a brief chore every second, until this is closed or the chore fails. */
+  /** Runs a brief chore every second, until this is closed. */
   public void repeat(Runnable chore) {
     watchdog.repeat(chore, CHORE_MILLIS);
   }

@@ -1,14 +1,17 @@
 package dev.sheaf.engine.gather.scatter;
 
+import dev.sheaf.engine.limit.Chores;
+import java.lang.System.Logger.Level;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 
 /** Looks at calls and replies in flight on one timer, so that a quick one sets no timer at all. */
 final class Watchdog implements AutoCloseable {
   static final long TICK_MILLIS = 25;
+
+  private static final System.Logger LOG = System.getLogger(Watchdog.class.getName());
 
   private final Set<Runnable> checks = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService timer =
@@ -20,7 +23,11 @@ final class Watchdog implements AutoCloseable {
 
   @SuppressWarnings("FutureReturnValueIgnored") // It runs until the timer is shut down.
   void repeat(Runnable chore, long periodMillis) {
-    timer.scheduleWithFixedDelay(chore, periodMillis, periodMillis, TimeUnit.MILLISECONDS);
+    Chores.repeat(
+        timer,
+        periodMillis,
+        chore,
+        failure -> LOG.log(Level.WARNING, "A chore failed, and will be tried again", failure));
   }
 
   /** Runs the check, which neither blocks nor throws, at every tick until the result is run. */
