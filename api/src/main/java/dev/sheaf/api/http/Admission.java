@@ -1,6 +1,7 @@
 package dev.sheaf.api.http;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Heap;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
@@ -34,7 +35,7 @@ final class Admission {
           Refusal.Kind.BUSY,
           "too_many_requests",
           "This instance has %d such requests under way. Try again shortly%s."
-              .formatted(size(lane), isFixed(lane) ? "" : ", or raise --max-requests"));
+              .formatted(size(lane), cureFor(lane)));
     }
   }
 
@@ -52,7 +53,15 @@ final class Admission {
   }
 
   private int size(Lane lane) {
-    return isFixed(lane) ? FIXED_PLACES : maxRequests;
+    if (isFixed(lane)) return FIXED_PLACES;
+    return lane == Lane.EVENTS
+        ? Math.min(maxRequests, Heap.OF_THIS_PROCESS.listeners())
+        : maxRequests;
+  }
+
+  private String cureFor(Lane lane) {
+    if (isFixed(lane)) return "";
+    return size(lane) < maxRequests ? ", or give it a larger heap" : ", or raise --max-requests";
   }
 
   private static boolean isFixed(Lane lane) {

@@ -73,7 +73,7 @@ final class Bodies {
 
     BsonValue asValue() {
       require(new JsonCensus(bytes).heapForRequest());
-      return JsonReader.value(bytes);
+      return valueOf(bytes);
     }
 
     /** Lets go of the bytes, so that the next body can arrive while these are stored. */
@@ -130,6 +130,10 @@ final class Bodies {
       if (heapBytes > forWork.size()) throw tooLargeForHeap();
       workRoom.grow(heapBytes);
     }
+  }
+
+  BsonValue valueOf(byte[] json) {
+    return JsonReader.value(json, settings.documents().depth());
   }
 
   Body open() {

@@ -31,9 +31,8 @@ public final class Events {
   /** The id may not hold a line break. */
   public void add(String id, BsonDocument data) throws IOException {
     hold("id: " + id + "\ndata: ");
-    held.writeBytes(JsonWriter.bytesOf(data));
+    addPiece(JsonWriter.inPieces(data, this::addPiece));
     hold("\n\n");
-    if (held.size() >= MAX_HELD_BYTES) flush();
   }
 
   /** Sends a comment, which shows clients and proxies that a quiet stream is alive. */
@@ -52,6 +51,17 @@ public final class Events {
   public void flush() throws IOException {
     Content.Sink.write(client, false, ByteBuffer.wrap(held.toByteArray()));
     held.reset();
+  }
+
+  /** A large piece is not copied, or a listener would keep a buffer of its size. */
+  private void addPiece(ByteBuffer piece) throws IOException {
+    if (piece.remaining() < MAX_HELD_BYTES) {
+      held.write(piece.array(), piece.arrayOffset() + piece.position(), piece.remaining());
+      if (held.size() >= MAX_HELD_BYTES) flush();
+    } else {
+      flush();
+      Content.Sink.write(client, false, piece);
+    }
   }
 
   private void hold(String text) {

@@ -1,5 +1,7 @@
 package dev.sheaf.api.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.JsonWriter;
@@ -87,6 +89,11 @@ public final class Exchange implements Caller, AutoCloseable {
   /** The body of a route that takes something other than an object. */
   public BsonValue bodyValue() {
     return body.asValue();
+  }
+
+  /** JSON from the URL, which may nest no deeper than a body. */
+  public BsonValue parse(String json) {
+    return shared.bodies().valueOf(json.getBytes(UTF_8));
   }
 
   /** The body of an insert. It can be had only once. */

@@ -2,7 +2,6 @@ package dev.sheaf.api.route;
 
 import static dev.sheaf.api.access.Role.READ;
 import static dev.sheaf.api.route.Routes.COLLECTION;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.eclipse.jetty.http.HttpMethod.GET;
 
 import dev.sheaf.api.http.Events;
@@ -11,7 +10,6 @@ import dev.sheaf.api.http.Lane;
 import dev.sheaf.api.http.Route;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
-import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.topology.Node;
@@ -57,7 +55,7 @@ final class ChangeRoutes {
   private static Filter filterOf(Exchange in) {
     String text = in.query().values().get("filter");
     if (text == null) return Filter.all();
-    BsonValue filter = JsonReader.value(text.getBytes(UTF_8));
+    BsonValue filter = in.parse(text);
     if (filter.isDocument()) return Filter.parse(filter.asDocument());
     throw Refusal.badRequest(
         "invalid_filter",

@@ -1,16 +1,21 @@
 package dev.sheaf.api.cli;
 
 import static dev.sheaf.api.Json.number;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.sheaf.api.Client;
 import dev.sheaf.api.Client.Reply;
+import dev.sheaf.api.Listener;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.SourceTopic;
 import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.Together;
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -87,12 +92,39 @@ class SmallHeapTest {
   }
 
   @Test
+  void asManyListenersAsItTakesAllGetLargeDocuments() throws IOException {
+    String heard = "/v1/collections/heard";
+    client.send("PUT", heard, "{'changes': true}").json(201);
+    List<Listener> listeners = new ArrayList<>();
+    try {
+      assertThatIOException()
+          .isThrownBy(
+              () -> {
+                while (listeners.size() < CLIENTS) {
+                  listeners.add(new Listener(client, heard + "/changes", ""));
+                }
+              });
+      assertThat(listeners).hasSizeBetween(12, 16);
+      assertThat(client.get(heard + "/changes").problem(429).toJson()).contains("larger heap");
+
+      String text = "x".repeat(3_000_000);
+      client.post(heard + "/documents", "{'k': '%s'}".formatted(text)).ok();
+      for (Listener listener : listeners) {
+        assertThat(listener.take(1).get(0).getDocument("document").getString("k").getValue())
+            .isEqualTo(text);
+      }
+    } finally {
+      listeners.forEach(Listener::close);
+    }
+  }
+
+  @Test
   void theNestingFlagHoldsWhereverADocumentComesIn(TestBroker broker) throws Exception {
     String deepest = "{'a':".repeat(NESTING) + "1" + "}".repeat(NESTING);
     String deeper = "{'a':" + deepest + "}";
     String deep = "/v1/collections/deep";
     new SourceTopic(broker, "deep").create().send("1", deepest).send("2", deeper);
-    client.send("PUT", deep, "{'source': {'topic': 'deep'}}").json(201);
+    client.send("PUT", deep, "{'source': {'topic': 'deep'}, 'changes': true}").json(201);
     client.post(deep + "/sync", "").ok();
     String deepen =
         "{'filter': {}, 'update': {'$set': {'%sb': 1}}}".formatted("b.".repeat(NESTING));
@@ -105,6 +137,8 @@ class SmallHeapTest {
         List.of(
             client.post(deep + "/documents", deeper),
             client.post(deep + "/count", "{'filter': " + deeper + "}"),
+            client.get(
+                deep + "/changes?filter=" + URLEncoder.encode(deeper.replace('\'', '"'), UTF_8)),
             client.post(deep + "/update", deepen))) {
       assertThat(refused.problem(400).toJson()).contains("too_deep", NESTING + " deep");
     }

@@ -12,6 +12,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Caller;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.advice.Advice;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import org.bson.BsonDocument;
@@ -133,6 +134,28 @@ record AdviceTest(TestCluster cluster) {
     assertThatThrownBy(() -> advice.analyze(orders, request, Deadline::cancel))
         .isInstanceOf(Refusal.class);
     assertThat(advice.analyze(orders, request, Caller.PATIENT)).containsKey("verdict");
+  }
+
+  @Test
+  void aNinthAnalysisAtOnceIsRefused() {
+    String empty = cluster.create("{}").name();
+    Advice advice = cluster.nodes().get(0).balance().advice();
+    BsonDocument request = json("{shardKey: {a: 1}}");
+    List<Deadline> underWay = new ArrayList<>();
+    Caller startsAnother =
+        new Caller() {
+          @Override
+          public void started(Deadline work) {
+            underWay.add(work);
+            advice.analyze(empty, request, this);
+          }
+        };
+
+    assertThatThrownBy(() -> advice.analyze(empty, request, startsAnother))
+        .isInstanceOfSatisfying(
+            Refusal.class, busy -> assertThat(busy.kind()).isEqualTo(Refusal.Kind.BUSY));
+    assertThat(underWay).hasSize(8);
+    assertThat(advice.analyze(empty, request, Caller.PATIENT)).containsKey("verdict");
   }
 
   private static BsonDocument analyze(TestCollection collection, String key) {

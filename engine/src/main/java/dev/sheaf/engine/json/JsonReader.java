@@ -33,11 +33,14 @@ public final class JsonReader {
 
   /** A value of any type, no larger than a document. */
   public static BsonValue value(byte[] json) {
+    return value(json, Documents.MAX_DEPTH);
+  }
+
+  public static BsonValue value(byte[] json, int maxDepth) {
     byte[] wrapped =
         only(
             JsonText.of(json),
-            parser ->
-                new Transcoder(parser, Documents.MAX_BYTES, Documents.MAX_DEPTH).wrappedValue());
+            parser -> new Transcoder(parser, Documents.MAX_BYTES, maxDepth).wrappedValue());
     return RawBson.decode(wrapped, RawBson.first(0));
   }
 

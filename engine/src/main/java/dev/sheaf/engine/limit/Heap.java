@@ -9,6 +9,7 @@ public record Heap(long bytes) {
 
   private static final long SMALL_BYTES = 400 << 20;
   private static final long SCAN_THREAD_BYTES = 128 << 20;
+  private static final long LISTENER_BYTES = 16 << 20;
 
   /** For requests' bodies as they arrive. */
   public long forBodies() {
@@ -38,6 +39,11 @@ public record Heap(long bytes) {
   /** Each may be copying a block of the largest documents several times over. */
   public int scanThreads(int cores) {
     return (int) Math.min(cores, Math.max(2, bytes / SCAN_THREAD_BYTES));
+  }
+
+  /** Each listener to changes may have one of the largest documents in hand, more than once. */
+  public int listeners() {
+    return (int) Math.max(1, bytes / LISTENER_BYTES);
   }
 
   /** For aggregates' results between their pages. */

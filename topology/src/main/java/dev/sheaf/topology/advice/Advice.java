@@ -40,6 +40,10 @@ public final class Advice implements AutoCloseable {
   /** How often a scan that waits for its turn looks whether it is still wanted. */
   private static final long CHECK_MILLIS = 100;
 
+  /** Each takes a thread for every shard. */
+  private static final int MAX_AT_ONCE = 8;
+
+  private final Semaphore places = new Semaphore(MAX_AT_ONCE);
   private final Catalog catalog;
   private final Canvass<Question, Profile> profiles;
   private final Canvass<Question, KeySample> samples;
@@ -103,8 +107,28 @@ public final class Advice implements AutoCloseable {
     return Documents.shallowCopy(request).append("splitPoints", new BsonArray(points));
   }
 
-  /** All at once, so that their snapshots are of one chunk map however long the scans take. */
   private <R extends Record> List<R> askAll(
+      Canvass<Question, R> canvass,
+      String name,
+      BsonDocument key,
+      Deadline deadline,
+      Caller caller) {
+    if (!places.tryAcquire()) {
+      throw new Refusal(
+          Refusal.Kind.BUSY,
+          "too_many_requests",
+          "This instance is analysing %d shard keys already. Try again shortly."
+              .formatted(MAX_AT_ONCE));
+    }
+    try {
+      return askTogether(canvass, name, key, deadline, caller);
+    } finally {
+      places.release();
+    }
+  }
+
+  /** All at once, so that their snapshots are of one chunk map however long the scans take. */
+  private <R extends Record> List<R> askTogether(
       Canvass<Question, R> canvass,
       String name,
       BsonDocument key,
