@@ -1,6 +1,7 @@
 package dev.sheaf.api.file.csv;
 
 import dev.sheaf.engine.json.IsoDates;
+import java.time.LocalDate;
 import java.time.Month;
 import java.util.List;
 import java.util.Locale;
@@ -29,7 +30,9 @@ final class DateCells {
   private static final Pattern EITHER_ORDER =
       Pattern.compile("(?<day>\\d\\d?)(?<by>[-/])(?<month>\\d\\d?)\\k<by>(?<year>\\d{4}|\\d\\d)");
 
-  // With dots the day always comes first, and 1.2.10 is a version.
+  private static final Pattern DOTTED = Pattern.compile("\\d\\d?\\.");
+
+  // With dots the day comes first unless a format says otherwise, and 1.2.10 is a version.
   private static final List<Pattern> DAYS =
       Stream.of(
               "(?<year>\\d{4})(?<by>[-/]|\\. ?)(?<month>\\d\\d?)\\k<by>(?<day>\\d\\d?)\\.?",
@@ -53,28 +56,44 @@ final class DateCells {
 
   /** Whether the cell's year has two digits, and the user has not said how to read that. */
   boolean lacksCentury(String cell) {
-    if (!formats.isEmpty() || IsoDates.parse(cell).isPresent()) return false;
+    if (givenOrder().isPresent() || IsoDates.parse(cell).isPresent()) return false;
     Matcher day = dayIn(TIME.matcher(cell.strip()).replaceFirst(""));
-    return day != null && day.group("year").length() == 2;
+    return day != null && day.group("year").length() == 2 && asGiven(cell.strip()).isEmpty();
   }
 
   @Nullable BsonValue read(String cell, Habit habit) {
     if (cell.length() > MAX_CHARS) return null;
-    OptionalLong millis = OptionalLong.empty();
-    for (int i = 0; i < formats.size() && millis.isEmpty(); i++) millis = formats.get(i).read(cell);
+    OptionalLong millis = asGiven(cell);
     if (millis.isEmpty()) millis = IsoDates.parse(cell);
     if (millis.isEmpty()) millis = IsoDates.parse(asIso(cell, habit));
     return millis.isPresent() ? new BsonDateTime(millis.getAsLong()) : null;
   }
 
+  /** A format of a day alone also holds for a cell that has a time after it. */
+  private OptionalLong asGiven(String cell) {
+    for (DateFormat format : formats) {
+      OptionalLong millis = format.read(cell);
+      if (millis.isPresent()) return millis;
+    }
+    for (DateFormat format : formats) {
+      Matcher time = TIME.matcher(cell);
+      Optional<LocalDate> day =
+          time.find() ? format.day(cell.substring(0, time.start())) : Optional.empty();
+      if (day.isPresent()) return IsoDates.parse(day.get() + isoTime(time));
+    }
+    return OptionalLong.empty();
+  }
+
   /** Text that is no ISO date if the cell is no date. */
-  private static String asIso(String cell, Habit habit) {
+  private String asIso(String cell, Habit habit) {
     Matcher time = TIME.matcher(cell);
     boolean hasTime = time.find();
     Matcher day = dayIn(hasTime ? cell.substring(0, time.start()) : cell);
     if (day == null) return "";
     boolean swaps =
-        habit == Habit.MONTH_FIRST && day.pattern().pattern().equals(EITHER_ORDER.pattern());
+        DOTTED.matcher(day.group()).lookingAt()
+            ? formats.stream().anyMatch(DateFormat::hasMonthFirstWithDots)
+            : habit == Habit.MONTH_FIRST && day.pattern().pattern().equals(EITHER_ORDER.pattern());
     String year = day.group("year");
     return (year.length() == 2 ? DateFormat.fullYear(Integer.parseInt(year)) : year)
         + "-"

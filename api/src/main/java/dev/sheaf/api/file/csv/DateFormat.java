@@ -114,13 +114,28 @@ record DateFormat(String pattern, DateTimeFormatter formatter) {
     return pattern.startsWith("M") ? Optional.of(Habit.MONTH_FIRST) : Optional.empty();
   }
 
+  boolean hasMonthFirstWithDots() {
+    return pattern.startsWith("M.");
+  }
+
+  Optional<LocalDate> day(String text) {
+    try {
+      return Optional.of(dayOf(formatter.parse(text)));
+    } catch (DateTimeException noDate) {
+      return Optional.empty();
+    }
+  }
+
+  private LocalDate dayOf(TemporalAccessor parsed) {
+    LocalDate day = LocalDate.from(parsed);
+    boolean isShort = pattern.contains("uu") && !pattern.contains("uuu");
+    return isShort ? day.withYear(fullYear(day.getYear() % 100)) : day;
+  }
+
   OptionalLong read(String cell) {
     try {
       TemporalAccessor parsed = formatter.parse(cell);
-      LocalDate day = LocalDate.from(parsed);
-      if (pattern.contains("uu") && !pattern.contains("uuu")) {
-        day = day.withYear(fullYear(day.getYear() % 100));
-      }
+      LocalDate day = dayOf(parsed);
       LocalTime time =
           Objects.requireNonNullElse(parsed.query(TemporalQueries.localTime()), LocalTime.MIDNIGHT);
       ZoneId zone =

@@ -153,6 +153,10 @@ class CsvFileTest {
           dd/mm/yy hh:mm      | 03/04/69 13:14      | 1969-04-03T13:14:00Z
           %Y%m%d              | 20200403            | 2020-04-03T00:00:00Z
           yy/MM/dd h:mm a     | 20/04/03 1:00 pm    | 2020-04-03T13:00:00Z
+          yy/MM/dd            | 24/05/01 10:30      | 2024-05-01T10:30:00Z
+          MM.dd.yyyy          | 05.01.2024 10:30    | 2024-05-01T10:30:00Z
+          MM.dd.yyyy HH:mm    | 05.01.2024          | 2024-05-01T00:00:00Z
+          MM/dd/yyyy          | 05.01.2024          | 2024-01-05T00:00:00Z
           """)
   void aDateFormatSettlesIt(String format, String cell, Instant date) throws IOException {
     assertThat(column(cell, new Spelling(Map.of(), null, List.of(format))))
