@@ -109,6 +109,9 @@ class RecordReaderTest {
 
   @Test
   void aDecimalIsNeverRounded() {
+    assertThatThrownBy(() -> typed(DECIMAL, "{'$numberDouble': '1.5'}"))
+        .isInstanceOf(Refusal.class)
+        .hasMessageContainingAll("Decimal", "$numberDouble");
     assertThatThrownBy(() -> typed(DECIMAL, "'f////////////////////w=='"))
         .hasMessageContaining("34 digits");
   }
@@ -125,6 +128,7 @@ class RecordReaderTest {
 
   @Test
   void aKeyIsUnwrappedAndANullPayloadDeletes() {
+    assertThat(deleted(CONNECT, "'abc'", null)).isEqualTo(deleted(CONNECT, "abc", null));
     assertThat(deleted(CONNECT, "{'schema': {'type': 'int32'}, 'payload': 7}", null))
         .isEqualTo(json("{'_id': 7}"));
     assertThat(

@@ -1,5 +1,7 @@
 package dev.sheaf.topology.source.format;
 
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Values;
@@ -46,10 +48,19 @@ final class ConnectFormat implements SourceFormat {
   @Override
   public BsonValue idIn(byte[] key) {
     BsonValue id = plain.idIn(key);
-    if (!id.isDocument()) return id;
+    if (!id.isDocument()) return key.length > 0 && key[0] == '"' ? unquoted(key, id) : id;
     id = keys.typed(new ConnectReader.Message(key, id.asDocument()), whole -> whole);
     if (id.isNull()) throw SourceFormat.unusable("The payload of the record's key is null.");
     return id;
+  }
+
+  /** Without its wrapper, the converter writes a string as JSON. */
+  private static BsonValue unquoted(byte[] key, BsonValue asText) {
+    try {
+      return JsonReader.value(key);
+    } catch (Refusal notJson) {
+      return asText;
+    }
   }
 
   /** The row with only the column that the path starts in, which is null if it is missing. */

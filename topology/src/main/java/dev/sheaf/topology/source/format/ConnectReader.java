@@ -60,7 +60,17 @@ final class ConnectReader {
     try {
       return schema.apply(wanted.apply(message.payload()));
     } catch (LogicalTypes.RoundedDecimal rounded) {
-      return schema.apply(wanted.apply(read(withFractionsAsDecimals(message.json())).payload()));
+      return typedExactly(
+          schema, wanted.apply(read(withFractionsAsDecimals(message.json())).payload()));
+    }
+  }
+
+  private static BsonValue typedExactly(ConnectSchema schema, BsonValue payload) {
+    try {
+      return schema.apply(payload);
+    } catch (LogicalTypes.RoundedDecimal stillADouble) {
+      throw SourceFormat.unusable(
+          "The schema asks for a Decimal where the payload has a $numberDouble.");
     }
   }
 
