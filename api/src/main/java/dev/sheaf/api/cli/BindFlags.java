@@ -11,7 +11,6 @@ final class BindFlags {
   @Option(names = "--bind", paramLabel = "ADDRESS", description = "The address to listen on.")
   String bind = LOOPBACK;
 
-  // With a fallback, the flag means true even where its variable has made that the default.
   @Option(
       names = "--insecure",
       arity = "0..1",

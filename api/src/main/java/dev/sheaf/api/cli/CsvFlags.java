@@ -56,7 +56,10 @@ final class CsvFlags {
   @Option(names = "--last-line", paramLabel = "N", description = "The last line of data.")
   @Nullable Long lastLine;
 
-  @Option(names = "--short-rows", description = "A row may leave out its last cells.")
+  @Option(
+      names = "--short-rows",
+      fallbackValue = "true",
+      description = "A row may leave out its last cells.")
   boolean shortRows;
 
   /** A column's name may hold commas and equals signs, and a type neither. */

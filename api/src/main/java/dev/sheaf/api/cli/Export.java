@@ -62,6 +62,7 @@ final class Export implements Callable<Integer> {
 
   @Option(
       names = "--bom",
+      fallbackValue = "true",
       description = "Begin with a byte order mark, which Excel needs to see UTF-8.")
   boolean marksByteOrder;
 

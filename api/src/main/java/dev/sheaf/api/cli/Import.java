@@ -64,7 +64,10 @@ final class Import implements Callable<Integer> {
   @Option(names = "--encoding", paramLabel = "NAME", description = "The file's character set.")
   String encoding = UTF_8.name();
 
-  @Option(names = "--skip-bad-lines", description = "Import the good lines, and list the others.")
+  @Option(
+      names = "--skip-bad-lines",
+      fallbackValue = "true",
+      description = "Import the good lines, and list the others.")
   boolean skipsBadLines;
 
   @Option(
@@ -87,7 +90,7 @@ final class Import implements Callable<Integer> {
     try (Rereadable bytes = Rereadable.of(file)) {
       TextFile text = new TextFile(task -> open(bytes.path(), task), charset);
       DocumentFile documents = kind == FileFormat.JSON ? new JsonFile(text) : table(text);
-      if (!skipsBadLines) check(documents);
+      check(documents);
       if (!exists) create(cluster);
       load(documents, cluster, id);
     } catch (IOException unreadable) {
@@ -145,9 +148,11 @@ final class Import implements Callable<Integer> {
     return table;
   }
 
+  /** Even if lines may be skipped, since a wrong encoding or a cut archive spoils all the rest. */
   private void check(DocumentFile documents) throws IOException {
     BadLines bad = new BadLines();
     documents.read("Checking", (place, json) -> {}, bad);
+    if (skipsBadLines) return;
     bad.report(spec.commandLine());
     if (bad.count() == 0) return;
     throw new Failure(

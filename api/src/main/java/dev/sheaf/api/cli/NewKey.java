@@ -29,7 +29,10 @@ final class NewKey implements Callable<Integer> {
   @Option(names = "--role", paramLabel = "ROLE", description = "read, write or admin.")
   @Nullable String roleName;
 
-  @Option(names = "--revoke", description = "Remove the key of that name instead.")
+  @Option(
+      names = "--revoke",
+      fallbackValue = "true",
+      description = "Remove the key of that name instead.")
   boolean revoke;
 
   @Option(

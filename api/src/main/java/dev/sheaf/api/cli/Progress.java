@@ -21,6 +21,7 @@ final class Progress {
   @Option(
       names = "--progress",
       arity = "0..1",
+      fallbackValue = "true",
       paramLabel = "BOOLEAN",
       description = "Show a progress bar. It is on when standard error is a terminal.")
   boolean shown;

@@ -74,6 +74,7 @@ public final class Sheaf {
         .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
   }
 
+  /** A switch needs a fallback of true, or it would turn off what its variable has turned on. */
   private static Optional<String> valueIn(Map<String, String> environment, @Nullable ArgSpec flag) {
     return variableOf(flag).map(environment::get).filter(value -> !value.isEmpty());
   }

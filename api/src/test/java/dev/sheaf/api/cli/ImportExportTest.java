@@ -1,5 +1,6 @@
 package dev.sheaf.api.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sheaf.api.Shared;
@@ -84,6 +85,17 @@ class ImportExportTest {
     assertThat(skipping.err()).contains("Line 2");
     assertThat(skipping.out()).contains("2 documents", "skipped 1 line");
     assertThat(target.count("{}")).isEqualTo(2);
+  }
+
+  @Test
+  void aLateByteOfAnotherEncodingStoresNothingThoughLinesMayBeSkipped() throws IOException {
+    String lines = "{\"a\": 1}\n".repeat(30_000) + "{\"a\": \"Köln\"}\n";
+    Path file = Files.writeString(folder.resolve("a.jsonl"), lines, ISO_8859_1);
+
+    Run run = load(file, cluster.next().url(), "--skip-bad-lines");
+
+    assertThat(run.complaint()).contains("--encoding");
+    target.get("").problem(404);
   }
 
   @Test
