@@ -60,6 +60,10 @@ class DebeziumTest {
                 "{_id: 1, id: 1, user: '%s', title: 'new', body: 'long'}".formatted(newUser)),
             BsonDocument.parse(
                 "{_id: 3, id: 3, user: 'c', price: {$numberDecimal: '19.99'}, day: {$date: 86400000}}"));
+    assertThat(table.count("{'day': {'$gte': {'$date': '1970-01-02T00:00:00Z'}}}")).isOne();
+    String total = "{'pipeline': [{'$group': {'_id': 0, 'sum': {'$sum': '$price'}}}]}";
+    assertThat(table.post("/aggregate", total).ok().getArray("documents"))
+        .containsExactly(BsonDocument.parse("{_id: 0, sum: {$numberDecimal: '19.99'}}"));
     assertThat(table.get("/rejected").ok().getArray("records"))
         .singleElement()
         .asString()

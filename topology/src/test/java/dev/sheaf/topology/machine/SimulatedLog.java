@@ -25,7 +25,7 @@ import java.util.TreeMap;
 
 /** One state machine with its log. What it does and sends counts only once it commits. */
 final class SimulatedLog implements State, Outbox {
-  private record Entry(byte[] command, byte[] requestId) {}
+  private record Entry(byte[] command, byte[] requestId, long time) {}
 
   private record Letter(int shard, Command command) {}
 
@@ -49,7 +49,7 @@ final class SimulatedLog implements State, Outbox {
 
   /** Gives its offset. */
   int append(Command command, RequestId id) {
-    log.add(new Entry(Commands.encode(command), id == null ? null : id.toBytes()));
+    log.add(new Entry(Commands.encode(command), id == null ? null : id.toBytes(), cluster.now()));
     return log.size() - 1;
   }
 
@@ -66,7 +66,8 @@ final class SimulatedLog implements State, Outbox {
     int end = Math.min(log.size(), committed + commands);
     for (int offset = committed; offset < end; offset++) {
       Entry entry = log.get(offset);
-      machine.apply(Commands.decode(entry.command()), entry.requestId(), offset, Rig.NOW, false);
+      machine.apply(
+          Commands.decode(entry.command()), entry.requestId(), offset, entry.time(), false);
     }
     if (crashes) {
       restore();

@@ -20,6 +20,7 @@ import dev.sheaf.topology.definition.Operation;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.store.Held;
 import dev.sheaf.topology.store.Space;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -43,6 +44,7 @@ final class Simulation {
   private UnaryOperator<Command> damage = UnaryOperator.identity();
   private int stalled = Integer.MIN_VALUE;
   private int operations;
+  private long now = Rig.NOW;
 
   Simulation(long seed) {
     random = new Random(seed);
@@ -52,6 +54,15 @@ final class Simulation {
   /** Of all collections that keep them, as they were committed. */
   List<Change> changes() {
     return changes;
+  }
+
+  long now() {
+    return now;
+  }
+
+  void tickAfter(Duration pause) {
+    now += pause.toMillis();
+    shards().forEach(shard -> shard.append(new Command.Tick(), null));
   }
 
   Random random() {
@@ -104,7 +115,7 @@ final class Simulation {
   }
 
   Outcome call(int shard, Command command) {
-    RequestId id = RequestId.fresh(Rig.NOW);
+    RequestId id = RequestId.fresh(now);
     int offset = log(shard).append(command, id);
     runUntil(() -> log(shard).hasCommitted(offset));
     return outcomeOf(shard, id);

@@ -24,6 +24,7 @@ import dev.sheaf.topology.definition.Phase;
 import dev.sheaf.topology.kafka.Topics;
 import dev.sheaf.topology.store.Space;
 import dev.sheaf.topology.store.State;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -104,6 +105,30 @@ class TransferTest {
     for (int id = 0; id < COUNTED; id++) {
       latest.set(id, bson("{_id: %d, user: %d, n: %d}", id, id % 100, counter.acknowledged(id)));
     }
+    assertHoldsLatestAndNothingElse();
+  }
+
+  @ParameterizedTest(name = "after {0} steps")
+  @ValueSource(ints = {0, 5, 10, 15, 20, 25, 30, 35})
+  void whatExpiresDuringAMoveOrAReshardIsGoneAndNothingElse(int steps) {
+    start(steps, "{shardKey: {_id: 1}, timePartition: {field: 'at', every: 'day', retain: 'P2D'}}");
+    for (int id = 1_000; id < DOCUMENTS; id++) {
+      reader.produce(bson("{_id: %d, user: 1, n: 0, at: {$date: 0}}", id));
+    }
+    latest.subList(1_000, DOCUMENTS).clear();
+    settle();
+    assertThat(cluster.stored("orders")).hasSize(DOCUMENTS);
+
+    String operation =
+        cluster.submit(
+            steps % 2 == 0 ? moveAllTo(1) : new Job.Reshard("orders", json(KEYS.get(0))));
+    for (int step = 0; step < steps; step++) cluster.step();
+    cluster.tickAfter(Duration.ofMinutes(1));
+    assertThat(cluster.await(operation).state()).isEqualTo(Operation.DONE);
+    settle();
+    cluster.tickAfter(Duration.ofMinutes(1));
+    settle();
+
     assertHoldsLatestAndNothingElse();
   }
 
