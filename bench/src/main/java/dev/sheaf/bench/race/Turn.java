@@ -18,11 +18,14 @@ import dev.sheaf.bench.workload.Orders;
 import dev.sheaf.bench.workload.Query;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -36,6 +39,7 @@ import org.bson.BsonDocument;
 final class Turn {
   private static final long COLD_REQUEST = -1;
   private static final int ANSWERS_COMPARED_PER_QUERY = 200;
+  private static final int THROUGHPUT_ROUNDS = 5;
   private static final String WRITTEN_COLLECTION = "written";
 
   private final Engine engine;
@@ -106,14 +110,22 @@ final class Turn {
 
   private void timeIndexed(Duration warmUp) {
     warmUp(plan.indexed(), Clients.MANY, warmUp);
-    for (Query query : plan.indexed()) {
-      if (plan.has(Part.THROUGHPUT)) {
-        record(
-            THROUGHPUT.of(query),
-            Clients.throughput(Clients.MANY, plan.window(), unused -> fresh(query).run()));
+    if (plan.has(Part.THROUGHPUT)) timeThroughput();
+    if (plan.has(Part.INDEXED)) plan.indexed().forEach(this::timeAndCompare);
+  }
+
+  /** The median of several rounds, since one compaction or collection can halve a short window. */
+  private void timeThroughput() {
+    Map<Query, DoubleStream.Builder> rates = new EnumMap<>(Query.class);
+    for (int round = 0; round < THROUGHPUT_ROUNDS; round++) {
+      for (Query query : plan.indexed()) {
+        rates
+            .computeIfAbsent(query, first -> DoubleStream.builder())
+            .add(Clients.throughput(Clients.MANY, plan.window(), unused -> fresh(query).run()));
       }
-      if (plan.has(Part.INDEXED)) timeAndCompare(query);
     }
+    rates.forEach(
+        (query, each) -> record(THROUGHPUT.of(query), new Samples(each.build()).median()));
   }
 
   void timeScans(Duration warmUp) {
