@@ -187,11 +187,15 @@ final class FakeCluster implements AutoCloseable {
 
   void awaitIdle() {
     eventually("handlers end", () -> network.runningHandlers.get() == 0);
-    // A call that lost to a hedge is closed by its own thread.
-    if (!standbys.isEmpty()) eventually("replies are closed", () -> network.openReplies.get() == 0);
-    assertThat(network.openReplies).hasValue(0);
+    if (standbys.isEmpty()) {
+      assertThat(network.openReplies).hasValue(0);
+      shards.forEach(FakeShard::assertIdle);
+      return;
+    }
+    // A call that lost to a hedge, local or not, starts and ends on a thread of its own.
+    eventually("replies are closed", () -> network.openReplies.get() == 0);
     standbys.values().forEach(standby -> eventually("standbys are idle", standby.copy()::isIdle));
-    for (FakeShard shard : shards) shard.assertIdle();
+    shards.forEach(shard -> eventually("shards are idle", shard::isIdle));
   }
 
   @Override

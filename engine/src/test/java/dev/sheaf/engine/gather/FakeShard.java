@@ -102,7 +102,7 @@ final class FakeShard {
   }
 
   boolean isIdle() {
-    return open.get() == 0;
+    return open.get() == 0 && store.usage().openScans.get() == 0;
   }
 
   void assertIdle() {
