@@ -1,6 +1,7 @@
 package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.regex.Regex;
+import java.nio.charset.StandardCharsets;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -27,12 +28,7 @@ final class RegexOperators {
         "$regexMatch",
         BsonBoolean.FALSE,
         (text, regex, scope) -> BsonBoolean.valueOf(regex.matches(text, scope.deadline())));
-    define(
-        table,
-        "$regexFind",
-        BsonNull.VALUE,
-        (text, regex, scope) ->
-            find(text, regex, false, scope).stream().findFirst().orElse(BsonNull.VALUE));
+    define(table, "$regexFind", BsonNull.VALUE, RegexOperators::findFirst);
     define(
         table,
         "$regexFindAll",
@@ -52,6 +48,8 @@ final class RegexOperators {
           if (fixed != null && ifNull.isBoolean()) {
             return new PatternMatch(arguments.parsed().get(0), fixed);
           }
+          if (fixed != null && ifNull.isNull())
+            return new PatternFind(arguments.parsed().get(0), fixed);
           return scope -> {
             String text = input.get(scope);
             Regex regex =
@@ -82,19 +80,27 @@ final class RegexOperators {
     return Regex.compile(regex.getPattern(), regex.getOptions() + flags);
   }
 
+  static BsonValue findFirst(String text, Regex regex, EvaluationScope scope) {
+    BsonArray found = find(text, regex, false, scope);
+    return found.isEmpty() ? BsonNull.VALUE : found.get(0);
+  }
+
   private static BsonArray find(String text, Regex regex, boolean all, EvaluationScope scope) {
+    byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
     BsonArray found = new BsonArray();
     regex.forEachMatch(
-        text,
+        utf8,
+        0,
+        utf8.length,
         scope.deadline(),
         match -> {
           BsonArray captures = new BsonArray();
           for (int group = 1; group <= match.groupCount(); group++) {
-            captures.add(group(match, group, scope));
+            captures.add(group(match, group, utf8, scope));
           }
           scope.reserveItems(3);
           found.add(
-              new BsonDocument("match", group(match, 0, scope))
+              new BsonDocument("match", group(match, 0, utf8, scope))
                   .append("idx", new BsonInt32(match.index()))
                   .append("captures", captures));
           return all;
@@ -102,8 +108,13 @@ final class RegexOperators {
     return found;
   }
 
-  private static BsonValue group(Regex.RegexMatch match, int group, EvaluationScope scope) {
-    String text = match.group(group);
+  private static BsonValue group(
+      Regex.RegexMatch match, int group, byte[] utf8, EvaluationScope scope) {
+    int start = match.start(group);
+    String text =
+        start < 0
+            ? null
+            : new String(utf8, start, match.end(group) - start, StandardCharsets.UTF_8);
     scope.reserve((long) EvaluationScope.VALUE_BYTES + (text == null ? 0 : text.length()));
     return text == null ? BsonNull.VALUE : new BsonString(text);
   }

@@ -98,6 +98,7 @@ final class CallComputation implements Kernel.Computation {
       spread.borrow(count, out.entries()).set(0, out.kindAt(0), out.payloads()[0]);
       return spread.finishAsFirst();
     }
+
     if (out.resume(count).entries().generation() != generation) {
       generation = out.entries().generation();
       kindOfEntry.forget();

@@ -48,7 +48,7 @@ final class Kernel {
     if (batch == last) return result;
     last = null;
     try {
-      result = batch.count() == 0 ? out.start(0).finish() : computation.compute(batch, out);
+      result = batch.count() == 0 ? new Vector().finish() : computation.compute(batch, out);
     } catch (BatchTooLarge large) {
       if (batch.count() > 1) throw large;
       result = unknown(batch, out);

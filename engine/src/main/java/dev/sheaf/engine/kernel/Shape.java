@@ -56,9 +56,12 @@ abstract class Shape {
         compiler -> {
           Vector one = new Vector();
           one.startSplittable(1).set(0, value);
+          int[] filled = {0};
           return (batch, out) -> {
-            if (out.count() == batch.count()) return out;
-            out.borrow(batch.count(), one.entries()).set(0, one.kindAt(0), one.payloads()[0]);
+            out.borrow(batch.count(), one.entries());
+            if (batch.count() <= filled[0]) return out;
+            filled[0] = batch.count();
+            out.set(0, one.kindAt(0), one.payloads()[0]);
             return out.finishAsFirst();
           };
         });

@@ -23,7 +23,7 @@ public final class Regex {
 
   private static final int COMPILE_STEPS_PER_CHAR = 128;
 
-  /** Each thread's search for {@link #matches}, which it keeps so that a test allocates nothing. */
+  /** Each thread's search, which it keeps so that a test allocates nothing. */
   private static final ThreadLocal<@Nullable RegexSearch> SEARCHES = new ThreadLocal<>();
 
   private final BsonRegularExpression source;
@@ -39,8 +39,13 @@ public final class Regex {
 
     int groupCount();
 
-    /** The whole match for 0, and null for a group that took no part. */
-    @Nullable String group(int number);
+    /**
+     * Where a group starts in the searched array, or -1 if it took no part. Group 0 is the whole
+     * match.
+     */
+    int start(int group);
+
+    int end(int group);
   }
 
   private Regex(BsonRegularExpression source, RegexNode root, CaptureGroups groups) {
@@ -114,11 +119,7 @@ public final class Regex {
   }
 
   private boolean run(byte[] utf8, int start, int end, Deadline deadline) {
-    RegexSearch search = SEARCHES.get();
-    if (search == null) {
-      search = new RegexSearch(program);
-      SEARCHES.set(search);
-    }
+    RegexSearch search = threadsSearch();
     search.open(program, utf8, start, end, deadline, false);
     try {
       return find(search, start);
@@ -128,33 +129,49 @@ public final class Regex {
   }
 
   /**
-   * Offers each match in turn, as {@code $regexFindAll} finds them, until {@code wantsMore} returns
-   * false.
+   * Offers each match in the text at {@code [first, limit)} in turn, as {@code $regexFindAll} finds
+   * them, until {@code wantsMore} returns false.
    */
-  public void forEachMatch(String text, Deadline deadline, Predicate<RegexMatch> wantsMore) {
-    byte[] utf8 = text.getBytes(UTF_8);
-    RegexSearch search = new RegexSearch(program);
-    search.open(program, utf8, 0, utf8.length, deadline, true);
-    RegexInput subject = search.subject();
-    int from = 0;
-    int counted = 0;
-    int index = 0;
-    while (mayMatchFrom(utf8, from, deadline) && find(search, from)) {
-      int start = search.start(0);
-      index += subject.distance(counted, start);
-      counted = start;
-      if (!wantsMore.test(new Occurrence(search, subject, index, program.groupCount()))) return;
-      // Unlike Perl, MongoDB moves on after an empty match, and never looks at the very end again.
-      int end = search.end(0);
-      from = end > Math.max(start, from) ? end : subject.after(end);
-      if (from >= utf8.length) return;
+  public void forEachMatch(
+      byte[] utf8, int first, int limit, Deadline deadline, Predicate<RegexMatch> wantsMore) {
+    if (!mayMatchFrom(utf8, first, limit, true, deadline)) return;
+    RegexSearch search = threadsSearch();
+    search.open(program, utf8, first, limit, deadline, true);
+    try {
+      RegexInput subject = search.subject();
+      int from = first;
+      int counted = first;
+      int index = 0;
+      while (find(search, from)) {
+        int start = search.start(0);
+        index += subject.distance(counted, start);
+        counted = start;
+        if (!wantsMore.test(new Occurrence(search, index, program.groupCount()))) return;
+        // Unlike Perl, MongoDB moves on after an empty match, and never looks at the very end
+        // again.
+        int end = search.end(0);
+        from = end > Math.max(start, from) ? end : subject.after(end);
+        if (from >= limit || !mayMatchFrom(utf8, from, limit, false, deadline)) return;
+      }
+    } finally {
+      search.release();
     }
   }
 
-  private boolean mayMatchFrom(byte[] utf8, int from, Deadline deadline) {
-    if (!program.mayStartAt(utf8, from, utf8.length)) return false;
-    if (from > 0 && !literals.stopsAtFirstMatch()) return true;
-    return literals.in(utf8, from, utf8.length, deadline) != Presence.ABSENT;
+  private RegexSearch threadsSearch() {
+    RegexSearch search = SEARCHES.get();
+    if (search == null) {
+      search = new RegexSearch(program);
+      SEARCHES.set(search);
+    }
+    return search;
+  }
+
+  private boolean mayMatchFrom(
+      byte[] utf8, int from, int limit, boolean isFirst, Deadline deadline) {
+    if (!program.mayStartAt(utf8, from, limit)) return false;
+    if (!isFirst && !literals.stopsAtFirstMatch()) return true;
+    return literals.in(utf8, from, limit, deadline) != Presence.ABSENT;
   }
 
   @Override
@@ -187,12 +204,15 @@ public final class Regex {
         "The regular expression %s %s".formatted(Excerpt.of(new BsonString(pattern)), problem));
   }
 
-  private record Occurrence(RegexSearch search, RegexInput subject, int index, int groupCount)
-      implements RegexMatch {
+  private record Occurrence(RegexSearch search, int index, int groupCount) implements RegexMatch {
     @Override
-    public @Nullable String group(int number) {
-      int start = search.start(number);
-      return start < 0 ? null : subject.text(start, search.end(number));
+    public int start(int group) {
+      return search.start(group);
+    }
+
+    @Override
+    public int end(int group) {
+      return search.end(group);
     }
   }
 

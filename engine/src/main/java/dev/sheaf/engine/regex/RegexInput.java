@@ -1,7 +1,5 @@
 package dev.sheaf.engine.regex;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.ibm.icu.lang.UCharacter;
 import com.ibm.icu.lang.UCharacter.GraphemeClusterBreak;
 import com.ibm.icu.lang.UProperty;
@@ -90,10 +88,6 @@ final class RegexInput {
       if (!isInside(position)) characters++;
     }
     return characters;
-  }
-
-  String text(int from, int to) {
-    return new String(bytes, from, to - from, UTF_8);
   }
 
   boolean isAt(RegexNode.Anchor anchor, int position, int searchStart) {

@@ -23,6 +23,12 @@ public final class ByteSink {
 
   private static final int DOUBLING_BYTES = 4 << 20;
 
+  /** A number is written in groups of eight digits, one to each byte of a word. */
+  private static final long WORD_RADIX = 100_000_000;
+
+  private static final long ASCII_ZEROS = 0x3030303030303030L;
+  private static final int SHORT_BYTES = 32;
+
   /** The most digits of a long, and its sign. */
   private static final int MAX_DIGITS = 20;
 
@@ -77,8 +83,16 @@ public final class ByteSink {
   }
 
   public ByteSink put(byte[] source, int from, int to) {
-    reserve(to - from);
-    System.arraycopy(source, from, bytes, length, to - from);
+    // Copying a little too much, always the same, spares the branches on a short value's length.
+    if (to - from <= SHORT_BYTES
+        && from <= source.length - SHORT_BYTES
+        && length <= bytes.length - SHORT_BYTES) {
+      for (int at = 0; at < SHORT_BYTES; at += Long.BYTES)
+        LONG.set(bytes, length + at, (long) LONG.get(source, from + at));
+    } else {
+      reserve(to - from);
+      System.arraycopy(source, from, bytes, length, to - from);
+    }
     length += to - from;
     return this;
   }
@@ -134,23 +148,36 @@ public final class ByteSink {
 
   /** A number in decimal ASCII. */
   public ByteSink digits(long number) {
-    reserve(MAX_DIGITS);
+    if (number >= 0 && number < 10) return put('0' + (int) number);
+    reserve(MAX_DIGITS + Long.BYTES);
     if (number < 0) bytes[length++] = '-';
-    // The least long has no positive counterpart, so this works on the negative.
-    long rest = number < 0 ? number : -number;
-    int count = 1;
-    while (count <= ScaledDecimals.MAX_SCALE && rest <= -ScaledDecimals.powerOfTen(count)) count++;
-    length += count;
-    int at = length;
-    for (; rest <= -10; count -= 2) {
-      long higher = rest / 100;
-      int pair = (int) (higher * 100 - rest);
-      bytes[--at] = (byte) ('0' + pair % 10);
-      bytes[--at] = (byte) ('0' + pair / 10);
-      rest = higher;
-    }
-    if (count > 0) bytes[at - 1] = (byte) ('0' - rest);
+    long higher = Math.abs(number / WORD_RADIX);
+    long highest = higher / WORD_RADIX;
+    long low = digitsOf((int) Math.abs(number % WORD_RADIX));
+    long middle = digitsOf((int) (higher % WORD_RADIX));
+    long first = highest > 0 ? digitsOf((int) highest) : higher > 0 ? middle : low;
+    int zeros = Long.numberOfTrailingZeros(first) / Byte.SIZE;
+    putDigits(first >>> (Byte.SIZE * zeros), Long.BYTES - zeros);
+    if (highest > 0) putDigits(middle, Long.BYTES);
+    if (higher > 0) putDigits(low, Long.BYTES);
     return this;
+  }
+
+  private void putDigits(long word, int count) {
+    LONG.set(bytes, length, word + ASCII_ZEROS);
+    length += count;
+  }
+
+  /**
+   * The eight digits of a number, first digit lowest. Each step divides all the word's lanes at
+   * once.
+   */
+  private static long digitsOf(int number) {
+    long fours = number / 10_000 | (long) (number % 10_000) << Integer.SIZE;
+    long hundreds = (fours * 10_486 >>> 20) & 0x0000007F0000007FL;
+    long pairs = hundreds | (fours - 100 * hundreds) << Short.SIZE;
+    long tens = (pairs * 103 >>> 10) & 0x000F000F000F000FL;
+    return tens | (pairs - 10 * tens) << Byte.SIZE;
   }
 
   /** Starts a string's payload, and gives the mark for {@link #endString}. */

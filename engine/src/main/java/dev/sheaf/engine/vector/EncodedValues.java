@@ -119,6 +119,15 @@ public class EncodedValues {
     return sum;
   }
 
+  /**
+   * Starts to fetch a value into the cache. In a loop with no branch, many such fetches overlap.
+   * See {@link #preload}.
+   */
+  public final int touch(int id) {
+    byte[] bytes = array();
+    return bytes[starts[id]] + bytes[starts[id + 1] - 1];
+  }
+
   public long bytes() {
     return array().length + (long) Integer.BYTES * (starts.length + hashes.length);
   }

@@ -15,6 +15,12 @@ public final class HashSlots {
     return (int) (slot >>> Integer.SIZE);
   }
 
+  /** The slot's id if it has this hash, and otherwise -1. With no branch. */
+  public static int idIn(long slot, int hash) {
+    int difference = hashIn(slot) ^ hash;
+    return ((int) slot - 1) | (difference | -difference) >> (Integer.SIZE - 1);
+  }
+
   /** The same ids in a table that {@code ids} of them fill at most by half. */
   public static long[] grown(long[] slots, int ids) {
     int length = 4 * Integer.highestOneBit(ids);

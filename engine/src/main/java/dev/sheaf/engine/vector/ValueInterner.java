@@ -11,9 +11,20 @@ public final class ValueInterner extends EncodedValues {
   /** Open addressing: a hash above an id plus one, or 0. At most half are taken. */
   private long[] slots = new long[16];
 
+  private int expected;
+  private int[] hashes = {};
+
   /** Keeps the compiler from dropping the reads that only warm the cache. */
   @SuppressWarnings("UnusedVariable")
   private long touched;
+
+  public ValueInterner() {}
+
+  /** With room for so many values and bytes. */
+  public ValueInterner(int values, int bytes) {
+    super(values, bytes);
+    expected = values;
+  }
 
   /** The id of the value whose payload is {@code source[from, to)}. */
   public int idOf(byte type, byte[] source, int from, int to) {
@@ -29,19 +40,33 @@ public final class ValueInterner extends EncodedValues {
   /** Interns the first {@code count} of some values, and puts each one's id at its own. */
   public void intern(EncodedValues source, int[] wanted, int count, int[] idOfTheirs) {
     reserve(count);
-    for (int i = 0; i < count; i++) idOfTheirs[wanted[i]] = source.hashOf(wanted[i]);
-    // In a loop with no branch, the processor waits for many cache misses at once.
-    int mask = slots.length - 1;
-    byte[] known = array();
+    if (hashes.length < count) hashes = new int[count];
+    for (int i = 0; i < count; i++) hashes[i] = source.hashOf(wanted[i]);
     long sum = 0;
+    for (int i = 0; i < count; i++) sum += source.touch(wanted[i]);
+    int mask = slots.length - 1;
     for (int i = 0; size() > 0 && i < count; i++) {
-      int candidate = (int) slots[idOfTheirs[wanted[i]] & mask];
-      sum += known[startOf(Math.max(0, candidate - 1))];
+      long first = slots[hashes[i] & mask];
+      long second = slots[(hashes[i] + 1) & mask];
+      sum +=
+          touch(
+              Math.max(
+                  0,
+                  Math.max(HashSlots.idIn(first, hashes[i]), HashSlots.idIn(second, hashes[i]))));
     }
     touched = sum;
-    for (int i = 0; i < count; i++) {
-      idOfTheirs[wanted[i]] = idOf(idOfTheirs[wanted[i]], source, wanted[i]);
-    }
+    for (int i = 0; i < count; i++) idOfTheirs[wanted[i]] = idOf(hashes[i], source, wanted[i]);
+  }
+
+  /**
+   * Like {@link #intern}, but with no search. Equal values then have several ids, so never mix the
+   * two.
+   */
+  public void append(EncodedValues source, int[] wanted, int count, int[] idOfTheirs) {
+    long sum = 0;
+    for (int i = 0; i < count; i++) sum += source.hashOf(wanted[i]) + source.touch(wanted[i]);
+    touched = sum;
+    for (int i = 0; i < count; i++) idOfTheirs[wanted[i]] = add(source, wanted[i]);
   }
 
   @Override
@@ -71,6 +96,8 @@ public final class ValueInterner extends EncodedValues {
   }
 
   private void reserve(int more) {
-    if (2 * (size() + more) > slots.length) slots = HashSlots.grown(slots, size() + more);
+    if (2 * (size() + more) > slots.length) {
+      slots = HashSlots.grown(slots, Math.max(expected, size() + more));
+    }
   }
 }

@@ -68,6 +68,7 @@ public final class Vector {
   private int count;
   private byte kind = MIXED;
   private long kindsPresent;
+  private int bits = Long.SIZE;
   private EncodedValues entries = NO_ENTRIES;
   private final EncodedValues own = new EncodedValues();
 
@@ -137,6 +138,25 @@ public final class Vector {
   /** A bit for each kind that occurs. */
   public long kindsPresent() {
     return kindsPresent;
+  }
+
+  /**
+   * Every payload fits in this many bits, sign included. It lets a loop skip its checks for
+   * overflow.
+   */
+  public int bits() {
+    return kind == INT ? Math.min(bits, Integer.SIZE) : bits;
+  }
+
+  /** Says of a finished vector that its payloads fit in so many bits. */
+  public Vector within(int payloadBits) {
+    bits = payloadBits;
+    return this;
+  }
+
+  /** How many bits a number needs, with its sign. */
+  public static int bitsOf(long number) {
+    return Long.SIZE + 1 - Long.numberOfLeadingZeros(number ^ (number >> (Long.SIZE - 1)));
   }
 
   public byte[] kinds() {
@@ -239,6 +259,7 @@ public final class Vector {
   /** Ends a batch whose values were set one by one. */
   public Vector finish() {
     if (count == 0) return finishAs(MISSING);
+    bits = Long.SIZE;
     if (Arrays.mismatch(kinds, 0, count - 1, kinds, 1, count) < 0) {
       kind = kinds[0];
       kindsPresent = 1L << kind;
@@ -256,13 +277,14 @@ public final class Vector {
     Arrays.fill(kinds, 0, count, onlyKind);
     kind = onlyKind;
     kindsPresent = 1L << onlyKind;
+    bits = Long.SIZE;
     return this;
   }
 
   /** Ends a batch by giving every index the value of the first. */
   public Vector finishAsFirst() {
     Arrays.fill(payloads, 0, count, payloads[0]);
-    return finishAs(kinds[0]);
+    return finishAs(kinds[0]).within(bitsOf(payloads[0]));
   }
 
   /** Becomes the values at some indexes of another vector, whose entries it borrows. */
@@ -270,7 +292,7 @@ public final class Vector {
     borrow(values, from.entries);
     long[] source = from.payloads;
     for (int i = 0; i < values; i++) payloads[i] = source[indexes[i]];
-    if (from.kind != MIXED) return finishAs(from.kind);
+    if (from.kind != MIXED) return finishAs(from.kind).within(from.bits);
     for (int i = 0; i < values; i++) kinds[i] = from.kinds[indexes[i]];
     return finish();
   }

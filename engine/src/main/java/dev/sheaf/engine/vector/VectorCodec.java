@@ -8,6 +8,10 @@ public final class VectorCodec {
   private long[] numbers = {};
   private long[] lengths = {};
 
+  @SuppressWarnings(
+      "UnusedVariable") // It keeps the compiler from dropping the reads that warm the cache.
+  private int touched;
+
   /**
    * {@code keepsHashes} is for values that their reader looks up, who then need not hash them
    * again.
@@ -33,6 +37,7 @@ public final class VectorCodec {
       if (!isEntry) continue;
       int id = (int) values.payloads()[i];
       lengths[found++] = (long) entries.endOf(id) - entries.startOf(id);
+      touched += entries.touch(id);
     }
     out.longs(numbers, count).varying(found).longs(lengths, found);
     for (int i = 0; keepsHashes && i < count; i++) {

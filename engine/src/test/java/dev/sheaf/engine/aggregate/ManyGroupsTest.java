@@ -17,6 +17,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
+import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
@@ -54,6 +55,57 @@ class ManyGroupsTest {
     assertThat(spill.createdFiles() > 0).isEqualTo(bytes < 1 << 20);
     assertThat(spill.openFiles()).isZero();
     assertThat(limits.memory().usedBytes()).isZero();
+  }
+
+  @ParameterizedTest(name = "by {0}")
+  @ValueSource(strings = {"'$t'", "'$any'", "{t: '$t', k: '$k'}", "'$k'"})
+  void keysThatSeldomRepeatAreMergedOnlyAtTheEnd(String key) {
+    Random random = new Random(key.hashCode());
+    List<BsonDocument> documents = new ArrayList<>();
+    for (int id = 0; id < 40_000; id++) {
+      int number = random.nextInt(10) == 0 ? random.nextInt(50) : random.nextInt(60_000);
+      BsonValue spelled = random.nextBoolean() ? new BsonDouble(number) : new BsonInt64(number);
+      BsonValue text = new BsonString("text " + number);
+      BsonValue any =
+          List.of(text, spelled, BsonNull.VALUE, new BsonDocument("a", spelled), text)
+              .get(number % 97 % 5);
+      documents.add(
+          new BsonDocument("v", new BsonInt32(id))
+              .append("k", spelled)
+              .append("t", text)
+              .append("any", any)
+              .append("s", new BsonString("s" + random.nextInt(999))));
+    }
+    BsonArray pipeline =
+        BsonArray.parse(
+            """
+      [{$group: {_id: %s, sum: {$sum: '$v'}, last: {$last: '$s'}, least: {$min: '$s'}, set: {$addToSet: '$s'},
+                 two: {$firstN: {input: '$v', n: 2}}, spread: {$stdDevPop: '$v'}}}, {$sort: {sum: -1}}, {$limit: 900}]
+      """
+                .formatted(key));
+
+    assertThat(
+            new SplitDocuments(documents, 1, "v")
+                .run(pipeline, SplitDocuments.limits(1L << 28, new MemorySpill())))
+        .isEqualTo(RowByRow.run(documents, pipeline));
+  }
+
+  @Test
+  void integersOfEveryLengthBecomeTheirDigits() {
+    List<Long> numbers = new ArrayList<>(List.of(Long.MIN_VALUE, Long.MAX_VALUE));
+    Random random = new Random(1);
+    for (long power = 1, digits = 1; digits < 20; digits++, power *= 10) {
+      numbers.addAll(
+          List.of(power, power - 1, -power, 1 - power, power + random.nextLong(8 * power)));
+    }
+
+    assertThat(
+            run(
+                numbers.stream().<BsonValue>map(BsonInt64::new).toList(),
+                "{_id: {$toString: '$v'}}"))
+        .map(group -> group.getString("_id").getValue())
+        .containsExactlyElementsOf(
+            numbers.stream().map(String::valueOf).distinct().sorted().toList());
   }
 
   @ParameterizedTest(name = "exponents within {0}")

@@ -48,6 +48,7 @@ class KernelsRunTest {
         "{$type: '$maybe'}",
         "{$last: {$split: ['$text', '@']}}",
         "{$regexMatch: {input: '$text', regex: '1@'}}",
+        "{$regexFind: {input: {$concat: ['é', '$text']}, regex: '(1)?([2-5])@'}}",
         "{$hour: {date: '$at', timezone: 'Asia/Seoul'}}",
         "{$dateToString: {date: '$at', format: '%Y-%m'}}",
         "{$dateTrunc: {date: '$at', unit: 'minute'}}",

@@ -98,7 +98,8 @@ class LiteralSearchTest {
 
   private static List<String> matchesOf(Regex regex, String text) {
     List<String> found = new ArrayList<>();
-    regex.forEachMatch(text, Deadline.never(), match -> found.add(match.index() + match.group(0)));
+    FoundMatches.of(regex, text, Deadline.never())
+        .forEach(match -> found.add(match.index() + match.groups().get(0)));
     return found;
   }
 
@@ -168,7 +169,7 @@ class LiteralSearchTest {
     Deadline deadline = Deadline.never();
     String text = "one ".repeat(20_000);
 
-    Regex.compile("two|one", "").forEachMatch(text, deadline, match -> true);
+    FoundMatches.of(Regex.compile("two|one", ""), text, deadline);
 
     assertThat(deadline.steps()).isLessThan(10L * text.length());
   }

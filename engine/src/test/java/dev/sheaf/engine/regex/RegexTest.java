@@ -33,17 +33,13 @@ class RegexTest {
     List<String> given = BsonArray.parse(line).stream().map(v -> v.asString().getValue()).toList();
     Regex regex = Regex.compile(given.get(0), given.get(1));
     List<BsonArray> matches = new ArrayList<>();
-    regex.forEachMatch(
-        given.get(2),
-        Deadline.never(),
-        match -> {
-          BsonArray found = new BsonArray(List.of(new BsonInt32(match.index())));
-          for (int group = 0; group <= match.groupCount(); group++) {
-            String text = match.group(group);
-            found.add(text == null ? BsonNull.VALUE : new BsonString(text));
-          }
-          return matches.add(found);
-        });
+    for (FoundMatches.FoundMatch match : FoundMatches.of(regex, given.get(2), Deadline.never())) {
+      BsonArray found = new BsonArray(List.of(new BsonInt32(match.index())));
+      match
+          .groups()
+          .forEach(text -> found.add(text == null ? BsonNull.VALUE : new BsonString(text)));
+      matches.add(found);
+    }
     assertThat(regex.matches(given.get(2), Deadline.never())).isEqualTo(!matches.isEmpty());
     return matches;
   }
@@ -86,9 +82,10 @@ class RegexTest {
       })
   void aRepeatedGroupReadsTheLongestText(String pattern) {
     String text = "ab ".repeat((4 << 20) / 3);
-    List<String> matches = new ArrayList<>();
-    Regex.compile(pattern, "")
-        .forEachMatch(text, Deadline.never(), match -> matches.add(match.group(0)));
+    List<String> matches =
+        FoundMatches.of(Regex.compile(pattern, ""), text, Deadline.never()).stream()
+            .map(match -> match.groups().get(0))
+            .toList();
     assertThat(matches.equals(List.of(text))).as("one match, of the whole text").isTrue();
   }
 

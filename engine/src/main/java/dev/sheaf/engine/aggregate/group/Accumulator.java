@@ -14,7 +14,7 @@ interface Accumulator {
   /** Writes the groups' partial results. It may throw {@link BatchTooLarge}. */
   void write(GroupIds groups, ByteSink out);
 
-  /** Takes in partial results that {@link #write} wrote. No group comes twice. */
+  /** Takes in partial results that {@link #write} wrote. A group may come several times. */
   void merge(GroupIds groups, ByteReader in);
 
   /** Sets each group's result in a vector that has been started, and finishes that. */

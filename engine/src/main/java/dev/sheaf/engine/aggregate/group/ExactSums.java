@@ -91,10 +91,14 @@ final class ExactSums {
     else addOddDecimal(group, high, low, scale);
   }
 
-  void addDecimals(GroupIds groups, long[] payloads, int scale) {
+  /** For a vector of decimals that all have one scale. */
+  void addDecimals(GroupIds groups, Vector values) {
+    long[] payloads = values.payloads();
+    int scale = values.kind() - Vector.DECIMAL;
     long[] held = scales.values();
     long differences = 0;
-    for (int i = 0; i < groups.count(); i++) differences |= held[groups.ids()[i]] ^ scale;
+    for (int i = 0; i < (groups.areSame() ? 1 : groups.count()); i++)
+      differences |= held[groups.ids()[i]] ^ scale;
     for (int i = 0; differences != 0 && i < groups.count(); i++) {
       if (held[groups.ids()[i]] < scale) {
         rescale(groups.ids()[i], scale);
@@ -105,7 +109,7 @@ final class ExactSums {
         return;
       }
     }
-    digits.addAll(groups, payloads, false);
+    digits.addAll(groups, payloads, values.bits());
   }
 
   /** Adds a decimal that lies in BSON bytes. */

@@ -26,14 +26,18 @@ public record GroupOutput(
    * What the accumulators of one table have in common.
    *
    * @param leaders the first or the last row of each group, for each order that an output has
+   * @param merges see {@link GroupKeys}
    */
   record TableContext(
-      IntFunction<BsonValue> idOfGroup, Map<Leaders.Contest, Leaders> leaders, Deadline deadline) {}
+      IntFunction<BsonValue> idOfGroup,
+      Map<Leaders.Contest, Leaders> leaders,
+      boolean merges,
+      Deadline deadline) {}
 
   /** For an {@code $addToSet}: the same output, giving the set's size in its place. */
   GroupOutput counted() {
     return new GroupOutput(
-        name, operator, argument, order, context -> new SetAccumulator(true, context.deadline()));
+        name, operator, argument, order, context -> new SetAccumulator(true, context));
   }
 
   Accumulator create(TableContext context) {

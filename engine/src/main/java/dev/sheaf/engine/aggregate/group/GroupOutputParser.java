@@ -62,11 +62,7 @@ final class GroupOutputParser {
       case "$push" -> selecting(ValueSelection.PRESENT, unary(), SortOrder.NONE, ALL);
       case "$addToSet" ->
           new GroupOutput(
-              name,
-              operator,
-              unary(),
-              null,
-              context -> new SetAccumulator(false, context.deadline()));
+              name, operator, unary(), null, context -> new SetAccumulator(false, context));
       case "$first" -> selecting(ValueSelection.EARLIEST, unary(), SortOrder.NONE, null);
       case "$last" -> selecting(ValueSelection.LATEST, unary(), SortOrder.NONE, null);
       case "$firstN" -> counted(ValueSelection.EARLIEST);

@@ -30,13 +30,19 @@ public final class GroupRun implements AutoCloseable {
   /**
    * A table whose rows seldom share a group is flushed at this size, while it is still in cache.
    */
-  private static final int CACHED_GROUPS = 24_576;
+  private static final int CACHED_BYTES = 768 << 10;
+
+  /** With fewer groups, a flush would make chunks too small to repay their handling. */
+  private static final int MIN_FLUSHED_GROUPS = 6000;
 
   /** A run that finishes its own groups pays extra for a flush, so it waits for this many. */
   private static final int LOCAL_GROUPS = 1 << 18;
 
   /** A table may grow to this fraction of what has been flushed. */
   private static final int PATIENCE = 8;
+
+  /** After a table that merged little, this many times its groups are passed on with no merging. */
+  private static final int UNMERGED_TURNS = 6;
 
   private static final double SELDOM_SHARED = 0.7;
 
@@ -54,8 +60,10 @@ public final class GroupRun implements AutoCloseable {
    */
   private static final int BUFFERED_COPIES = 5;
 
-  /** A table is sized ahead for one group in this many bytes of the budget, at most. */
-  private static final int BUDGET_PER_EXPECTED_GROUP = 4096;
+  /**
+   * A table is sized like the last only if that took at most one part in this many of the budget.
+   */
+  private static final int PRESIZED_SHARE = 16;
 
   private final Aggregation aggregation;
   private final QueryLimits limits;
@@ -67,22 +75,29 @@ public final class GroupRun implements AutoCloseable {
   private final InHand buffers;
   private GroupTable table;
   private @Nullable Partitions partitions;
-  private int flushesAt = CACHED_GROUPS;
+  private int flushesAt = MIN_FLUSHED_GROUPS;
+
+  /** Tables do not merge until so many groups have been flushed. */
+  private long unmergedUntil;
+
+  /** What a partition is likely to hold, going by the last that was finished. */
+  private volatile TableSize partitionSize = TableSize.UNKNOWN;
+
   private long rowsInTable;
   private long flushedGroups;
   private int chunkGroups = Batch.MAX_COUNT;
 
   public GroupRun(Aggregation aggregation, QueryLimits limits) {
-    this(aggregation, limits, 0, 0);
+    this(aggregation, limits, 0, TableSize.UNKNOWN);
   }
 
-  private GroupRun(Aggregation aggregation, QueryLimits limits, int level, long expectedGroups) {
+  private GroupRun(Aggregation aggregation, QueryLimits limits, int level, TableSize expected) {
     this.aggregation = aggregation;
     this.limits = limits;
     this.level = level;
     this.allowance = new Allowance(limits.memory());
     this.buffers = new InHand(limits.memory(), BUFFERED_COPIES);
-    this.table = tableFor(expectedGroups);
+    this.table = tableFor(expected);
   }
 
   /** Says that no other run will merge its groups. */
@@ -97,10 +112,15 @@ public final class GroupRun implements AutoCloseable {
       table.accumulator(output).add(groups, inputs.of(output));
     }
     rowsInTable += batch.count();
+    boolean merges = table.keys().merges();
     // Waiting ever longer finds the repeats of keys that are many, but far fewer than the rows.
-    boolean isLarge = table.entries() >= Math.max(flushesAt, flushedGroups / PATIENCE);
-    if (isLarge && table.entries() > SELDOM_SHARED * (double) rowsInTable) {
-      flush(table.size() + Batch.MAX_COUNT);
+    boolean isLarge =
+        table.entries()
+                >= (merges ? Math.max(flushesAt, flushedGroups / PATIENCE) : MIN_FLUSHED_GROUPS)
+            && table.bytes() >= CACHED_BYTES;
+    if (isLarge && (!merges || table.entries() > SELDOM_SHARED * (double) rowsInTable)) {
+      if (merges) unmergedUntil = flushedGroups + (1L + UNMERGED_TURNS) * table.entries();
+      flush(merges ? TableSize.UNKNOWN : likeTable());
     } else {
       settle();
     }
@@ -126,7 +146,7 @@ public final class GroupRun implements AutoCloseable {
 
   /** Moves all its groups to their partitions. Add nothing afterwards. */
   public Partitions partitioned() {
-    if (table.size() > 0) flush(0);
+    if (table.size() > 0) flush(TableSize.UNKNOWN);
     return partitions();
   }
 
@@ -147,20 +167,20 @@ public final class GroupRun implements AutoCloseable {
 
   /** The same for one partition, after {@link #partitioned}. Many threads may each do their own. */
   public void finish(int partition, Consumer<Batch> visitor) {
-    long groups = partitions().groupsIn(partition);
-    if (groups == 0) return;
-    try (GroupRun share = new GroupRun(aggregation, limits, level + 1, groups)) {
+    if (partitions().isEmpty(partition)) return;
+    try (GroupRun share = new GroupRun(aggregation, limits, level + 1, partitionSize)) {
       RowStream<byte[]> chunks = partitions().take(partition, Partitions.COUNT);
       for (byte[] chunk = chunks.next(); chunk != null; chunk = chunks.next()) {
         share.mergeIntoTable(chunk);
       }
+      partitionSize = share.likeTable();
       share.finish(visitor);
     }
   }
 
   @Override
   public void close() {
-    if (table.size() > 0) table = tableFor(0);
+    if (table.size() > 0) table = tableFor(TableSize.UNKNOWN);
     allowance.close();
     buffers.close();
     if (partitions != null) partitions.close();
@@ -180,21 +200,22 @@ public final class GroupRun implements AutoCloseable {
     if (level > 0 && (bytes <= FREE_BYTES || table.size() == 1 || level == MAX_LEVEL)) {
       allowance.require(bytes - FREE_BYTES, aggregation.stage());
     } else if (bytes > MAX_TABLE_BYTES || !allowance.covers(bytes)) {
-      flush(0);
+      flush(TableSize.UNKNOWN);
     }
   }
 
-  private void flush(int expectedGroups) {
+  private void flush(TableSize next) {
     ByteSink out = new ByteSink();
     // Writing a partition strides over all the groups, so a large table is done a cached part at a
     // time.
-    int parts = 1 + table.size() / (CACHED_GROUPS + CACHED_GROUPS / 2);
+    long parts =
+        1 + Math.min(table.size() / (2L * MIN_FLUSHED_GROUPS), table.bytes() / (2L * CACHED_BYTES));
     for (long part = 0; part < parts; part++) {
       flush((int) (table.size() * part / parts), (int) (table.size() * (part + 1) / parts), out);
     }
     flushedGroups += table.entries();
     rowsInTable = 0;
-    table = tableFor(expectedGroups);
+    table = tableFor(next);
     allowance.close();
   }
 
@@ -256,13 +277,13 @@ public final class GroupRun implements AutoCloseable {
     return partitions;
   }
 
-  private GroupTable tableFor(long expectedGroups) {
-    long most =
-        Math.min(
-            2L * CACHED_GROUPS,
-            limits.memory().limitBytes()
-                / BUDGET_PER_EXPECTED_GROUP
-                / (1 + aggregation.outputs().size() / 8));
-    return new GroupTable(aggregation, (int) Math.min(expectedGroups, most), limits.deadline());
+  private TableSize likeTable() {
+    return table.bytes() > limits.memory().limitBytes() / PRESIZED_SHARE
+        ? TableSize.UNKNOWN
+        : table.keys().roomForMore();
+  }
+
+  private GroupTable tableFor(TableSize expected) {
+    return new GroupTable(aggregation, flushedGroups >= unmergedUntil, expected, limits.deadline());
   }
 }

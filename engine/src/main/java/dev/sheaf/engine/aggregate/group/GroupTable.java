@@ -23,14 +23,15 @@ final class GroupTable {
   private final Vector[] received;
   private int capacity;
 
-  GroupTable(Aggregation aggregation, int expectedGroups, Deadline deadline) {
+  /** See {@link GroupKeys} for {@code merges}. */
+  GroupTable(Aggregation aggregation, boolean merges, TableSize expected, Deadline deadline) {
     this.deadline = deadline;
     form = new KeyForm(aggregation.key());
     received = new Vector[form.parts().size()];
     Arrays.setAll(received, part -> new Vector());
-    keys = new GroupKeys(received.length, form.keepsMissing(), form::write, expectedGroups);
+    keys = new GroupKeys(received.length, form.keepsMissing(), merges, form::write, expected);
     GroupOutput.TableContext context =
-        new GroupOutput.TableContext(this::idOf, new HashMap<>(), deadline);
+        new GroupOutput.TableContext(this::idOf, new HashMap<>(), merges, deadline);
     accumulators =
         aggregation.outputs().stream()
             .map(output -> output.create(context))

@@ -5,6 +5,7 @@ import dev.sheaf.engine.vector.ValueHashes;
 import dev.sheaf.engine.vector.ValueInterner;
 import dev.sheaf.engine.vector.Vector;
 import java.util.Arrays;
+import org.bson.BsonType;
 
 /**
  * One part of the keys of a table, as a kind and a payload for each key. Its strings and objects
@@ -14,16 +15,21 @@ final class KeyPart {
   private static final int PENDING = -2;
 
   private final boolean keepsMissing;
-  private final ValueInterner entries = new ValueInterner();
+  private final boolean merges;
+  private final ValueInterner entries;
   private final EntryMemo interned = new EntryMemo();
   private final Vector translated = new Vector();
   private int[] fresh = {};
   private byte[] kinds = {};
   private long[] payloads = {};
   private long kindsPresent;
+  private boolean hasOnlyStrings = true;
 
-  KeyPart(boolean keepsMissing) {
+  /** Unless it {@code merges}, equal entries of different dictionaries are kept apart. */
+  KeyPart(boolean keepsMissing, boolean merges, TableSize.EntriesSize expected) {
     this.keepsMissing = keepsMissing;
+    this.merges = merges;
+    this.entries = new ValueInterner(expected.count(), expected.bytes());
   }
 
   /** The same values, with this part's ids for their entries. */
@@ -91,6 +97,30 @@ final class KeyPart {
     kindsPresent |= 1L << kinds[key];
   }
 
+  /** Stores the values at some indexes as the keys from {@code first} on. */
+  void store(int first, Vector values, int[] indexes, int count) {
+    long[] from = values.payloads();
+    for (int i = 0; i < count; i++) payloads[first + i] = from[indexes[i]];
+    if (values.kind() != Vector.MIXED) {
+      Arrays.fill(kinds, first, first + count, values.kind());
+      if (count > 0) kindsPresent |= values.kindsPresent();
+      return;
+    }
+    for (int i = 0; i < count; i++) {
+      kinds[first + i] = values.kindAt(indexes[i]);
+      kindsPresent |= 1L << kinds[first + i];
+    }
+  }
+
+  /** Whether each of its entries is a string, which is equal to no other entry. */
+  boolean hasOnlyStrings() {
+    return hasOnlyStrings;
+  }
+
+  TableSize.EntriesSize entriesSize() {
+    return new TableSize.EntriesSize(entries.size(), entries.length());
+  }
+
   long payloadOf(int key) {
     return payloads[key];
   }
@@ -106,11 +136,6 @@ final class KeyPart {
   void grow(int capacity) {
     kinds = Arrays.copyOf(kinds, capacity);
     payloads = Arrays.copyOf(payloads, capacity);
-  }
-
-  /** How many bytes its distinct strings and objects have. */
-  long entryBytes() {
-    return entries.length();
   }
 
   long bytes() {
@@ -140,7 +165,11 @@ final class KeyPart {
       fresh[found] = entry;
       found += isNew;
     }
-    entries.intern(values.entries(), fresh, found, known);
+    int before = entries.size();
+    if (merges) entries.intern(values.entries(), fresh, found, known);
+    else entries.append(values.entries(), fresh, found, known);
+    for (int id = before; id < entries.size(); id++)
+      hasOnlyStrings &= entries.is(id, BsonType.STRING);
   }
 
   private static int mix(int before, int hash) {

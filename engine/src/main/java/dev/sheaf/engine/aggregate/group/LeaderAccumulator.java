@@ -51,7 +51,7 @@ final class LeaderAccumulator implements Accumulator {
 
   @Override
   public void finish(GroupIds groups, Vector out) {
-    values.get(groups, out);
+    values.get(groups.ids(), groups.count(), out);
   }
 
   @Override

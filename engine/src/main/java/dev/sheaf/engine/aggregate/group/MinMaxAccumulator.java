@@ -1,8 +1,8 @@
 package dev.sheaf.engine.aggregate.group;
 
-import dev.sheaf.engine.value.RawBson;
 import dev.sheaf.engine.vector.ByteReader;
 import dev.sheaf.engine.vector.ByteSink;
+import dev.sheaf.engine.vector.EncodedValues;
 import dev.sheaf.engine.vector.SinkValues;
 import dev.sheaf.engine.vector.Vector;
 import dev.sheaf.engine.vector.VectorOrder;
@@ -40,7 +40,7 @@ final class MinMaxAccumulator implements Accumulator {
 
   @Override
   public void finish(GroupIds groups, Vector out) {
-    best.get(groups, out);
+    best.get(groups.ids(), groups.count(), out);
   }
 
   @Override
@@ -77,19 +77,20 @@ final class MinMaxAccumulator implements Accumulator {
   private boolean beats(Vector values, int index, int group) {
     byte kind = best.kinds()[group];
     if (kind == Vector.NULL) return true;
-    ByteSlots entries = best.entries();
+    EncodedValues entries = best.entries();
+    int entry = (int) best.payloads()[group];
     if (kind == Vector.ENTRY
         && values.isEntryOf(index, BsonType.STRING)
-        && RawBson.typeOf(entries.array(), entries.startOf(group)) == BsonType.STRING) {
+        && entries.is(entry, BsonType.STRING)) {
       int order =
           VectorOrder.compareStrings(
               values.entries().array(),
               values.startAt(index),
               entries.array(),
-              entries.startOf(group) + 1);
+              entries.payloadStart(entry));
       return greatest ? order > 0 : order < 0;
     }
-    best.get(group, held.startSplittable(1), 0);
+    best.get(new int[] {group}, 1, held);
     int order = VectorOrder.compare(values, index, held, 0);
     if (order != 0) return greatest == order > 0;
     byte[] known = held.write(0, new ByteSink()).array();

@@ -35,7 +35,6 @@ public final class Partitions implements AutoCloseable {
   private static final class Partition {
     final Queue<byte[]> held = new ArrayDeque<>(0);
     final Queue<SpilledChunks> spilled = new ArrayDeque<>(0);
-    long groups;
   }
 
   private final Spill spill;
@@ -78,18 +77,15 @@ public final class Partitions implements AutoCloseable {
 
   /** A chunk's first byte is its partition. */
   synchronized void add(byte[] chunk) {
-    ByteReader in = new ByteReader(chunk);
-    Partition partition = partitions[in.oneByte()];
-    partition.groups += in.varying();
-    partition.held.add(chunk);
+    partitions[chunk[0]].held.add(chunk);
     allBytes += chunk.length;
     heldBytes += CHUNK_OVERHEAD_BYTES + chunk.length;
     if (!allowance.covers(heldBytes)) spillAll();
   }
 
-  /** How many partial groups a partition was given. Several may be of one group. */
-  synchronized long groupsIn(int partition) {
-    return partitions[partition].groups;
+  /** Whether a partition has no chunk left. */
+  synchronized boolean isEmpty(int partition) {
+    return partitions[partition].held.isEmpty() && partitions[partition].spilled.isEmpty();
   }
 
   private synchronized @Nullable List<byte[]> poll(int partition) {

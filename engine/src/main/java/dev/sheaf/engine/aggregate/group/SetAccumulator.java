@@ -1,6 +1,5 @@
 package dev.sheaf.engine.aggregate.group;
 
-import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.DeadlineCheck;
 import dev.sheaf.engine.vector.Batch;
 import dev.sheaf.engine.vector.BatchTooLarge;
@@ -28,8 +27,7 @@ final class SetAccumulator implements Accumulator {
 
   private final boolean countsOnly;
   private final DeadlineCheck deadlineCheck;
-  private final GroupKeys members =
-      new GroupKeys(2, false, (parts, index, out) -> parts[1].write(index, out), 0);
+  private final GroupKeys members;
   private final LongColumn sizes = new LongColumn();
   private final VectorCodec codec = new VectorCodec(true);
   private final Vector[] pairs = {new Vector(), new Vector()};
@@ -40,9 +38,16 @@ final class SetAccumulator implements Accumulator {
 
   private int[] previous = {};
 
-  SetAccumulator(boolean countsOnly, Deadline deadline) {
+  SetAccumulator(boolean countsOnly, GroupOutput.TableContext context) {
     this.countsOnly = countsOnly;
-    this.deadlineCheck = new DeadlineCheck(deadline);
+    this.deadlineCheck = new DeadlineCheck(context.deadline());
+    this.members =
+        new GroupKeys(
+            2,
+            false,
+            context.merges(),
+            (parts, index, out) -> parts[1].write(index, out),
+            TableSize.UNKNOWN);
   }
 
   @Override
@@ -110,7 +115,7 @@ final class SetAccumulator implements Accumulator {
     if (countsOnly) return held;
     return held
         + (long) FINISHED_BYTES * members.size()
-        + FINISHED_COPIES * members.part(1).entryBytes();
+        + FINISHED_COPIES * (long) members.part(1).entriesSize().bytes();
   }
 
   /**

@@ -75,13 +75,13 @@ final class SumAccumulator implements Accumulator {
       return;
     }
     if (Vector.isInteger(kind)) {
-      sums.integers().addAll(groups, payloads, kind == Vector.INT);
+      sums.integers().addAll(groups, payloads, values.bits());
     } else if (kind == Vector.DOUBLE) {
       for (int i = 0; i < groups.count(); i++) {
         sums.addReal(ids[i], Double.longBitsToDouble(payloads[i]));
       }
     } else {
-      sums.addDecimals(groups, payloads, kind - Vector.DECIMAL);
+      sums.addDecimals(groups, values);
     }
     if (averages) counts.count(groups);
     if (kind == Vector.INT) return;

@@ -6,8 +6,13 @@ import java.math.BigInteger;
 
 /** For each group, a sum of integers in 128 bits: a long, and how often that has wrapped around. */
 final class WideSums {
+  private static final double MAX_REACH = 0x1p62;
+
   private final LongColumn lows = new LongColumn();
   private final LongColumn wraps = new LongColumn();
+
+  /** No sum is further from zero. While this is small, none can overflow. */
+  private double reach;
 
   void grow(int capacity) {
     lows.grow(capacity);
@@ -15,6 +20,7 @@ final class WideSums {
   }
 
   void add(int group, long number) {
+    reach = MAX_REACH;
     add(lows.values(), group, number);
   }
 
@@ -24,26 +30,54 @@ final class WideSums {
     if (high != 0) wraps.values()[group] += high;
   }
 
-  void addAll(GroupIds groups, long[] numbers, boolean areInts) {
+  /** Each of the numbers fits in so many {@code bits}. */
+  void addAll(GroupIds groups, long[] numbers, int bits) {
     long[] sums = lows.values();
     int[] ids = groups.ids();
     int count = groups.count();
-    if (!groups.areSame()) {
-      for (int i = 0; i < count; i++) add(sums, ids[i], numbers[i]);
+    if (groups.areSame()) {
+      addToOne(ids[0], numbers, count, bits);
       return;
     }
-    // These loops cannot overflow, so they need no branch and compile to SIMD.
-    long wrapped = 0;
-    for (int i = 0; i < count; i++) wrapped += numbers[i];
-    if (areInts) {
-      add(sums, ids[0], wrapped);
+    reach += Math.scalb((double) count, bits);
+    if (reach < MAX_REACH) {
+      for (int i = 0; i < count; i++) sums[ids[i]] += numbers[i];
+    } else {
+      for (int i = 0; i < count; i++) add(sums, ids[i], numbers[i]);
+    }
+  }
+
+  private void addToOne(int group, long[] numbers, int count, int bits) {
+    long wrapped = total(numbers, count);
+    if (Math.scalb((double) count, bits) < MAX_REACH) {
+      add(group, wrapped);
       return;
     }
     long upper = 0;
     for (int i = 0; i < count; i++) upper += numbers[i] >> Integer.SIZE;
     long shifted = upper << Integer.SIZE;
-    add(ids[0], (upper >> Integer.SIZE) + (shifted >>> (Long.SIZE - 1)), shifted);
-    add(sums, ids[0], wrapped - shifted);
+    add(group, (upper >> Integer.SIZE) + (shifted >>> (Long.SIZE - 1)), shifted);
+    add(group, wrapped - shifted);
+  }
+
+  /**
+   * Four sums side by side, since Java 17 does not vectorise a plain sum, and one would wait on
+   * itself.
+   */
+  private static long total(long[] numbers, int count) {
+    long first = 0;
+    long second = 0;
+    long third = 0;
+    long fourth = 0;
+    int i = 0;
+    for (; i < count - 3; i += 4) {
+      first += numbers[i];
+      second += numbers[i + 1];
+      third += numbers[i + 2];
+      fourth += numbers[i + 3];
+    }
+    for (; i < count; i++) first += numbers[i];
+    return first + second + third + fourth;
   }
 
   /** Whether the whole sum is {@link #low}. */
@@ -99,7 +133,7 @@ final class WideSums {
 
   void merge(GroupIds groups, ByteReader in) {
     long[] more = lows.read(groups.count(), in);
-    if (more != null) addAll(groups, more, false);
+    if (more != null) addAll(groups, more, Long.SIZE);
     wraps.merge(groups, in);
   }
 

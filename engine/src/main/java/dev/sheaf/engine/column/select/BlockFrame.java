@@ -185,6 +185,11 @@ public class BlockFrame implements Frame {
         for (int i = 0; i < count; i++) payloads[i] = ColumnEncoding.reorder(payloads[i]);
       } else if (column.domain() == ColumnEncoding.REALS) {
         for (int i = 0; i < count; i++) payloads[i] = (long) ColumnEncoding.realOf(payloads[i]);
+      } else {
+        return out.finishAs(code)
+            .within(
+                Math.max(
+                    Vector.bitsOf(column.numbers().min()), Vector.bitsOf(column.numbers().max())));
       }
       return out.finishAs(code);
     }

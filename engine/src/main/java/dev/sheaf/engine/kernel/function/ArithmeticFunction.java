@@ -34,9 +34,7 @@ final class ArithmeticFunction implements VectorFunction {
 
   private Vector combine(Vector left, Vector right, Vector out) {
     byte whole = wholeKindOf(left.kind(), right.kind());
-    if (whole != Vector.UNKNOWN && allWhole(whole, left.payloads(), right.payloads(), out)) {
-      return out.finishAs(whole);
-    }
+    if (whole != Vector.UNKNOWN && allWhole(whole, left, right, out)) return out;
     if (givesDouble(left.kind(), right.kind()) && allDoubles(left, right, out)) {
       return out.finishAs(Vector.DOUBLE);
     }
@@ -45,36 +43,49 @@ final class ArithmeticFunction implements VectorFunction {
   }
 
   /** Loops that the compiler turns into SIMD. Returns false unless every result has the kind. */
-  private boolean allWhole(byte kind, long[] left, long[] right, Vector out) {
+  private boolean allWhole(byte kind, Vector leftValues, Vector rightValues, Vector out) {
+    if (operation == ArithmeticOperation.MOD) return false;
+    long[] left = leftValues.payloads();
+    long[] right = rightValues.payloads();
     long[] into = out.payloads();
     int count = out.count();
-    if (operation == ArithmeticOperation.MOD) return false;
+    int bits;
     if (operation == ArithmeticOperation.MULTIPLY) {
       // A decimal zero has a sign, which only the slower way works out.
-      long bias = kind >= Vector.DECIMAL ? 0 : 1L << 30;
-      long wide = 0;
-      for (int i = 0; i < count; i++) wide |= (left[i] + bias) | (right[i] + bias);
-      if (wide >>> (Integer.SIZE - 1) != 0) return false;
+      if (kind >= Vector.DECIMAL && (unionOf(left, count) | unionOf(right, count)) < 0)
+        return false;
+      bits = bitsOf(leftValues) + bitsOf(rightValues);
       for (int i = 0; i < count; i++) into[i] = left[i] * right[i];
-      return kind != Vector.INT || fitIn(Integer.SIZE, into, count);
-    }
-    if (kind != Vector.INT
-        && !(fitIn(Long.SIZE - 2, left, count) && fitIn(Long.SIZE - 2, right, count))) {
-      return false;
-    }
-    if (operation == ArithmeticOperation.ADD) {
+    } else if (operation == ArithmeticOperation.ADD) {
+      bits = 1 + Math.max(bitsOf(leftValues), bitsOf(rightValues));
       for (int i = 0; i < count; i++) into[i] = left[i] + right[i];
     } else {
+      bits = 1 + Math.max(bitsOf(leftValues), bitsOf(rightValues));
       for (int i = 0; i < count; i++) into[i] = left[i] - right[i];
     }
-    return kind != Vector.INT || fitIn(Integer.SIZE, into, count);
+    if (bits >= Long.SIZE) return false;
+    if (kind == Vector.INT && bits > Integer.SIZE) bits = measuredBits(into, count);
+    out.finishAs(kind).within(bits);
+    return kind != Vector.INT || bits <= Integer.SIZE;
   }
 
-  private static boolean fitIn(int bits, long[] numbers, int count) {
-    long bias = 1L << (bits - 1);
-    long wide = 0;
-    for (int i = 0; i < count; i++) wide |= numbers[i] + bias;
-    return wide >>> bits == 0;
+  /** What the vector says of itself, unless that is too much to be of use. */
+  private static int bitsOf(Vector values) {
+    return values.bits() < Integer.SIZE
+        ? values.bits()
+        : measuredBits(values.payloads(), values.count());
+  }
+
+  private static int measuredBits(long[] numbers, int count) {
+    long magnitudes = 0;
+    for (int i = 0; i < count; i++) magnitudes |= numbers[i] ^ (numbers[i] >> (Long.SIZE - 1));
+    return Vector.bitsOf(magnitudes);
+  }
+
+  private static long unionOf(long[] numbers, int count) {
+    long union = 0;
+    for (int i = 0; i < count; i++) union |= numbers[i];
+    return union;
   }
 
   /** Returns false on any division by zero. */

@@ -58,28 +58,48 @@ final class NumberFunctions {
 
   /** Converts to an int, a long or a date. A fraction is dropped. */
   static VectorFunction toWhole(byte target) {
-    return VectorFunction.ofEach(
-        (arguments, index, out) -> {
-          byte kind = arguments[0].kindAt(index);
-          long whole = arguments[0].payloads()[index];
-          boolean converts = kind >= Vector.DECIMAL || kind == Vector.LONG;
-          if (kind == Vector.DOUBLE) {
-            double number = Double.longBitsToDouble(whole);
-            converts = Math.abs(number) < 0x1p63;
-            whole = (long) number;
-          } else if (kind >= Vector.DECIMAL) {
-            whole /= ScaledDecimals.powerOfTen(kind - Vector.DECIMAL);
-          } else if (kind == Vector.INT || kind == Vector.BOOLEAN) {
-            converts = target != Vector.DATE;
-          } else if (kind == Vector.DATE) {
-            converts = target != Vector.INT;
-          }
-          if (converts && (target != Vector.INT || whole == (int) whole)) {
-            out.set(index, target, whole);
-          } else {
-            out.setUnknown(index);
-          }
-        });
+    VectorFunction each =
+        VectorFunction.ofEach(
+            (arguments, index, out) -> {
+              byte kind = arguments[0].kindAt(index);
+              long whole = arguments[0].payloads()[index];
+              boolean converts = kind >= Vector.DECIMAL || kind == Vector.LONG;
+              if (kind == Vector.DOUBLE) {
+                double number = Double.longBitsToDouble(whole);
+                converts = Math.abs(number) < 0x1p63;
+                whole = (long) number;
+              } else if (kind >= Vector.DECIMAL) {
+                whole /= ScaledDecimals.powerOfTen(kind - Vector.DECIMAL);
+              } else if (kind == Vector.INT || kind == Vector.BOOLEAN) {
+                converts = target != Vector.DATE;
+              } else if (kind == Vector.DATE) {
+                converts = target != Vector.INT;
+              }
+              if (converts && (target != Vector.INT || whole == (int) whole)) {
+                out.set(index, target, whole);
+              } else {
+                out.setUnknown(index);
+              }
+            });
+    return target == Vector.LONG ? widening(target, each) : each;
+  }
+
+  static VectorFunction toDecimal() {
+    return widening(Vector.DECIMAL, VectorFunction.ofEach(NumberFunctions::toDecimal));
+  }
+
+  /** A conversion that changes nothing but the kind of a vector of integers. */
+  private static VectorFunction widening(byte target, VectorFunction each) {
+    return (arguments, out) -> {
+      Vector values = arguments[0];
+      if (!Vector.isInteger(values.kind())) return each.apply(arguments, out);
+      long[] payloads = values.payloads();
+      for (int i = 0; values.bits() == Long.SIZE && i < out.count(); i++) {
+        if (payloads[i] == Long.MIN_VALUE) return each.apply(arguments, out);
+      }
+      System.arraycopy(payloads, 0, out.payloads(), 0, out.count());
+      return out.finishAs(target).within(values.bits());
+    };
   }
 
   static void toDouble(Vector[] arguments, int index, Vector out) {
@@ -91,7 +111,7 @@ final class NumberFunctions {
     }
   }
 
-  static void toDecimal(Vector[] arguments, int index, Vector out) {
+  private static void toDecimal(Vector[] arguments, int index, Vector out) {
     byte kind = arguments[0].kindAt(index);
     long payload = arguments[0].payloads()[index];
     if (Vector.isScaled(kind) && payload != Long.MIN_VALUE) {

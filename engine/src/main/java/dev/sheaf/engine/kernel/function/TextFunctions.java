@@ -1,9 +1,5 @@
 package dev.sheaf.engine.kernel.function;
 
-import dev.sheaf.engine.filter.Condition;
-import dev.sheaf.engine.filter.ValuePredicate;
-import dev.sheaf.engine.limit.Deadline;
-import dev.sheaf.engine.regex.Regex;
 import dev.sheaf.engine.value.RawBson;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.engine.vector.ByteSink;
@@ -25,7 +21,7 @@ final class TextFunctions {
 
   /** Sets a result, given the first argument's text, which is {@code utf8[from, to)}. */
   @FunctionalInterface
-  private interface OnText {
+  interface OnText {
     void set(byte[] utf8, int from, int to, Vector[] arguments, int index, Vector out);
   }
 
@@ -33,8 +29,8 @@ final class TextFunctions {
 
   static @Nullable VectorFunction of(String operator, int arguments) {
     return switch (operator) {
-      case "$concat" -> VectorFunction.ofEach(TextFunctions::concat);
-      case "$toString" -> VectorFunction.ofEach(TextFunctions::toText);
+      case "$concat" -> TextFunctions::concat;
+      case "$toString" -> TextFunctions::toText;
       case "$type" -> new TypeNames();
       case "$toLower" -> recase('A');
       case "$toUpper" -> recase('a');
@@ -53,14 +49,8 @@ final class TextFunctions {
     };
   }
 
-  static VectorFunction matching(Regex regex, Deadline deadline) {
-    ValuePredicate test = new Condition.Matches(regex).test(deadline);
-    return onText(
-        (utf8, from, to, arguments, index, out) ->
-            out.setBoolean(index, test.test(utf8, BsonType.STRING, arguments[0].startAt(index))));
-  }
-
-  private static VectorFunction onText(OnText function) {
+  /** Leaves all but strings to the row evaluator. */
+  static VectorFunction onText(OnText function) {
     return (arguments, out) -> {
       Vector texts = arguments[0];
       for (int i = 0; i < out.count(); i++) {
@@ -71,6 +61,11 @@ final class TextFunctions {
       }
       return out.finish();
     };
+  }
+
+  private static Vector concat(Vector[] parts, Vector out) {
+    for (int i = 0; i < out.count(); i++) concat(parts, i, out);
+    return out.finish();
   }
 
   private static void concat(Vector[] parts, int index, Vector out) {
@@ -88,18 +83,21 @@ final class TextFunctions {
     out.close(index);
   }
 
-  private static void toText(Vector[] arguments, int index, Vector out) {
+  private static Vector toText(Vector[] arguments, Vector out) {
     Vector values = arguments[0];
-    if (Vector.isInteger(values.kindAt(index))) {
-      ByteSink text = out.open(BsonType.STRING);
-      int start = text.startString();
-      text.digits(values.payloads()[index]).endString(start);
-      out.close(index);
-    } else if (isText(values, index)) {
-      out.copy(index, values, index);
-    } else {
-      out.setUnknown(index);
+    for (int i = 0; i < out.count(); i++) {
+      if (Vector.isInteger(values.kindAt(i))) {
+        ByteSink text = out.open(BsonType.STRING);
+        int start = text.startString();
+        text.digits(values.payloads()[i]).endString(start);
+        out.close(i);
+      } else if (isText(values, i)) {
+        out.copy(i, values, i);
+      } else {
+        out.setUnknown(i);
+      }
     }
+    return out.finish();
   }
 
   private static VectorFunction recase(char firstLetter) {

@@ -4,6 +4,7 @@ import dev.sheaf.engine.expression.BucketBoundaries;
 import dev.sheaf.engine.expression.DateArithmetic;
 import dev.sheaf.engine.expression.DateFunction;
 import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.expression.PatternFind;
 import dev.sheaf.engine.expression.PatternMatch;
 import dev.sheaf.engine.filter.Comparison;
 import dev.sheaf.engine.limit.Deadline;
@@ -28,7 +29,10 @@ public final class VectorFunctions {
     }
     if (call.evaluator() instanceof DateArithmetic function) return DateFunctions.of(function);
     if (call.evaluator() instanceof PatternMatch match) {
-      return TextFunctions.matching(match.regex(), deadline);
+      return PatternFunctions.matching(match.regex(), deadline);
+    }
+    if (call.evaluator() instanceof PatternFind find) {
+      return PatternFunctions.finding(find.regex(), deadline);
     }
     if (call.evaluator() instanceof BucketBoundaries buckets) {
       return ComparisonFunctions.bucketOf(buckets);
@@ -61,7 +65,7 @@ public final class VectorFunctions {
       case "$toLong" -> NumberFunctions.toWhole(Vector.LONG);
       case "$toDate" -> NumberFunctions.toWhole(Vector.DATE);
       case "$toDouble" -> VectorFunction.ofEach(NumberFunctions::toDouble);
-      case "$toDecimal" -> VectorFunction.ofEach(NumberFunctions::toDecimal);
+      case "$toDecimal" -> NumberFunctions.toDecimal();
       default -> TextFunctions.of(call.operator(), arguments);
     };
   }
