@@ -81,7 +81,8 @@ public final class TestCluster implements AutoCloseable {
                   DocumentLimit.ofBytes(MAX_DOCUMENT_BYTES)),
               access);
       NodeLimits limits =
-          new NodeLimits(DocumentLimit.ofBytes(MAX_DOCUMENT_BYTES), QUERY_BYTES, 64 << 20);
+          new NodeLimits(
+              DocumentLimit.ofBytes(MAX_DOCUMENT_BYTES), QUERY_BYTES, 64 << 20, 64 << 20);
       Node node =
           instance.join(
               new NodeConfig(

@@ -30,7 +30,11 @@ public record NodeConfig(
    * An instance's limits.
    *
    * @param queryBytes the memory of one query, past which it spills or is refused
-   * @param columnBytes all column blocks together
+   * @param columnBytes the cache of columns, on the heap
+   * @param storeBytes the caches and write buffers of all local stores, outside the heap
    */
-  public record NodeLimits(DocumentLimit documents, long queryBytes, long columnBytes) {}
+  public record NodeLimits(
+      DocumentLimit documents, long queryBytes, long columnBytes, long storeBytes) {
+    public static final long MIN_STORE_BYTES = 32L << 20;
+  }
 }

@@ -1,6 +1,5 @@
 package dev.sheaf.topology;
 
-import dev.sheaf.engine.column.ColumnCache;
 import dev.sheaf.topology.cluster.BackgroundTasks;
 import dev.sheaf.topology.cluster.CatalogFollower;
 import dev.sheaf.topology.cluster.CommandClient;
@@ -13,6 +12,7 @@ import dev.sheaf.topology.kafka.HangingTransactions;
 import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.streams.ActiveShards;
+import dev.sheaf.topology.streams.ColumnKeeper;
 import dev.sheaf.topology.streams.DataDisk;
 import dev.sheaf.topology.streams.Replicas;
 import dev.sheaf.topology.streams.StreamsApplication;
@@ -35,7 +35,7 @@ final class ShardHosting {
     this.brokers = brokers;
     this.topics = topics;
     local = new ActiveShards(new HangingTransactions(brokers, topics));
-    replicas = new Replicas(new ColumnCache(config.limits().columnBytes()), System::nanoTime);
+    replicas = new Replicas(System::nanoTime);
     disk = new DataDisk(config.dataDir());
     owners = new ShardOwners(config.url(), topics, local, disk);
   }
@@ -59,12 +59,15 @@ final class ShardHosting {
             disk,
             config.standbys(),
             config.zone(),
-            () -> catalog.plan().level());
+            () -> catalog.plan().level(),
+            config.limits().storeBytes(),
+            config.limits().columnBytes());
     StreamsApplication shards =
         new StreamsApplication(brokers, topics, facts, member, local, replicas);
     onClose.accept(shards::close);
     catalog.onChange(() -> shards.placeBy(catalog.plan().zones()));
     shards.start(() -> clusterTopics.finishGrowing(Deadlines.in(REPAIR_MILLIS)));
+    onClose.accept(new ColumnKeeper(replicas)::close);
     BackgroundTasks backgroundTasks =
         new BackgroundTasks(brokers, topics, local, replicas, commands);
     onClose.accept(backgroundTasks::close);

@@ -125,7 +125,7 @@ final class NodeCluster implements AutoCloseable, Peers {
         SHARDS,
         1,
         "zone-" + instance,
-        new NodeLimits(documents, 64L << 20, 64L << 20));
+        new NodeLimits(documents, 64L << 20, 64L << 20, 64 << 20));
   }
 
   /** For the instances that start from now on. */

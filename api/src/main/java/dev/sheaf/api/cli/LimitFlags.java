@@ -1,11 +1,13 @@
 package dev.sheaf.api.cli;
 
+import com.sun.management.OperatingSystemMXBean;
 import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.engine.limit.HeapShares;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.NodeConfig.NodeLimits;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -14,6 +16,12 @@ import picocli.CommandLine.Option;
 final class LimitFlags {
   /** A body and its BSON must each fit in one array. */
   private static final int MAX_REQUEST_BYTES = 1 << 30;
+
+  /**
+   * The heap takes a quarter by default, and the system's cache of files makes good use of the
+   * rest.
+   */
+  private static final int MACHINE_SHARE = 16;
 
   @Option(
       names = "--max-document-bytes",
@@ -54,8 +62,16 @@ final class LimitFlags {
       names = "--column-memory",
       paramLabel = "SIZE",
       converter = Flags.SizeFlag.class,
-      description = "The room for column blocks. Up to a quarter of the heap unless given.")
+      description = "The cache of columns, on the heap. Up to a quarter of the heap unless given.")
   @Nullable Long columnBytes;
+
+  @Option(
+      names = "--store-memory",
+      paramLabel = "SIZE",
+      converter = Flags.SizeFlag.class,
+      description =
+          "The stores' caches and write buffers, outside the heap. A sixteenth of the machine's or container's memory unless given.")
+  @Nullable Long storeBytes;
 
   @Option(
       names = "--slow-query-ms",
@@ -83,7 +99,24 @@ final class LimitFlags {
   /** For each of the instances that share this process. */
   NodeLimits limits(int instances) {
     long heapShare = HeapShares.OF_THIS_PROCESS.forColumns() / instances;
-    return new NodeLimits(documents(), queryBytes, columnBytes == null ? heapShare : columnBytes);
+    return new NodeLimits(
+        documents(),
+        queryBytes,
+        columnBytes == null ? heapShare : columnBytes,
+        storeBytes(instances));
+  }
+
+  private long storeBytes(int instances) {
+    if (storeBytes == null) {
+      long machine =
+          ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+      return Math.max(NodeLimits.MIN_STORE_BYTES, machine / MACHINE_SHARE / instances);
+    }
+    if (storeBytes < NodeLimits.MIN_STORE_BYTES) {
+      throw new CommandFailure(
+          "--store-memory must be at least %dMiB.".formatted(NodeLimits.MIN_STORE_BYTES >> 20));
+    }
+    return storeBytes;
   }
 
   private static int atMost(String flag, long bytes, int max) {

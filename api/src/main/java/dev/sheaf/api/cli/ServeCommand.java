@@ -6,7 +6,6 @@ import dev.sheaf.api.access.SecuritySettings;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.instance.Instance;
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.aggregate.operator.WarmUp;
 import dev.sheaf.topology.NodeConfig;
 import dev.sheaf.topology.broker.BrokerGuard;
 import dev.sheaf.topology.broker.DirectoryLock;
@@ -127,7 +126,7 @@ final class ServeCommand implements Callable<Integer> {
         Instance instance = Instance.listen(http, access)) {
       lifetime.start(() -> DirectoryLock.take(dataDir, "instance"));
       DataDirectoryFormat.claim(dataDir);
-      new Thread(WarmUp::run, "sheaf-warm-up").start();
+      instance.warmUp();
       Map<String, String> clients;
       String brokers;
       if (outside.isPresent()) {

@@ -12,6 +12,7 @@ import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.api.peer.HttpPeers;
 import dev.sheaf.api.service.Services;
 import dev.sheaf.engine.peer.PeerHandler;
+import dev.sheaf.engine.warmup.WarmUp;
 import dev.sheaf.topology.Node;
 import dev.sheaf.topology.NodeConfig;
 import java.io.IOException;
@@ -31,6 +32,7 @@ public final class Instance implements AutoCloseable {
   private final SecuritySettings access;
   private volatile @Nullable JoinedNode member;
   private volatile @Nullable Services services;
+  private volatile @Nullable Thread warming;
 
   private record JoinedNode(Node node, HttpPeers peers, Monitor monitor) {}
 
@@ -48,6 +50,15 @@ public final class Instance implements AutoCloseable {
 
   public String url() {
     return http.url();
+  }
+
+  /**
+   * Starts to warm the engine's loops in the background. The instance is not ready until that ends.
+   */
+  public void warmUp() {
+    Thread thread = new Thread(WarmUp::run, "sheaf-warm-up");
+    thread.start();
+    warming = thread;
   }
 
   /**
@@ -69,7 +80,7 @@ public final class Instance implements AutoCloseable {
       http.serve(
           config.cluster(),
           handlers,
-          new Health(joined.cluster()::isServing, joined.cluster()::isReady));
+          new Health(joined.cluster()::isServing, () -> isWarm() && joined.cluster().isReady()));
       return node;
     } catch (RuntimeException failure) {
       peers.close();
@@ -101,5 +112,10 @@ public final class Instance implements AutoCloseable {
       joined.monitor().close();
       joined.peers().close();
     }
+  }
+
+  private boolean isWarm() {
+    Thread thread = warming;
+    return thread == null || !thread.isAlive();
   }
 }

@@ -133,7 +133,7 @@ class EventSourceTest {
   private void join(Instance instance, TestBroker broker, Client admin) throws IOException {
     String cluster = "events-" + URI.create(instance.url()).getScheme();
     Path data = Files.createDirectories(folder.resolve("data"));
-    NodeLimits limits = new NodeLimits(DocumentLimit.HIGHEST, 16 << 20, 16 << 20);
+    NodeLimits limits = new NodeLimits(DocumentLimit.HIGHEST, 16 << 20, 16 << 20, 64 << 20);
     instance.join(
         new NodeConfig(cluster, instance.url(), data, broker.clients(), 1, 0, null, limits),
         Duration.ofMinutes(1));

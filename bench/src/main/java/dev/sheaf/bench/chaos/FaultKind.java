@@ -7,6 +7,7 @@ public enum FaultKind {
   PAUSE,
   LOSE_DISK,
   LOSE_ALL_DISKS,
+  DAMAGE_SEGMENTS,
   KILL_BROKER,
   PAUSE_BROKER
 }

@@ -28,7 +28,11 @@ final class Faults {
   /** Dealt in two hands, each shuffled, so that even a short run meets the four main kinds. */
   private static final List<List<FaultKind>> HANDS =
       List.of(
-          List.of(FaultKind.KILL, FaultKind.PAUSE, FaultKind.LOSE_DISK, FaultKind.KILL_BROKER),
+          List.of(
+              FaultKind.DAMAGE_SEGMENTS,
+              FaultKind.PAUSE,
+              FaultKind.LOSE_DISK,
+              FaultKind.KILL_BROKER),
           List.of(
               FaultKind.KILL,
               FaultKind.PAUSE,
@@ -63,7 +67,7 @@ final class Faults {
         switch (kind) {
           case KILL_BROKER, PAUSE_BROKER -> List.of(cluster.broker());
           case LOSE_ALL_DISKS -> cluster.instances();
-          case KILL, STOP, PAUSE, LOSE_DISK ->
+          case KILL, STOP, PAUSE, LOSE_DISK, DAMAGE_SEGMENTS ->
               List.of(cluster.instances().get(random.nextInt(cluster.instances().size())));
         };
     // An instance that finds no Kafka at its start ends, and nothing here would start it again.
@@ -77,6 +81,7 @@ final class Faults {
           victims.get(0).pauseFor(millis(SHORTEST_PAUSE_MILLIS, LONGEST_PAUSE_MILLIS));
       case STOP -> restart(victims, Server::stop);
       case KILL, KILL_BROKER -> restart(victims, Server::kill);
+      case DAMAGE_SEGMENTS -> restart(victims, this::killAndDamage);
       case LOSE_DISK, LOSE_ALL_DISKS -> restart(victims, Server::killAndWipe);
     }
     history.add(new Fault(kind.name().toLowerCase(Locale.ROOT), names, history.since(start)));
@@ -86,6 +91,13 @@ final class Faults {
     victims.forEach(end);
     Pause.of(millis(0, LONGEST_DOWNTIME_MILLIS));
     victims.forEach(Server::start);
+  }
+
+  /** Damage under a running instance would be hidden by its cache. */
+  private void killAndDamage(Server instance) {
+    instance.kill();
+    int files = SegmentDamage.inflict(instance.data(), new Random(random.nextLong()));
+    System.err.printf("         %d segment files damaged%n", files);
   }
 
   private FaultKind nextKind() {

@@ -9,15 +9,12 @@ import dev.sheaf.engine.column.select.FilterCompiler.BlockFilter;
 import dev.sheaf.engine.column.select.TopRows;
 import dev.sheaf.engine.column.select.TopRows.SortHit;
 import dev.sheaf.engine.column.table.BlockView;
-import dev.sheaf.engine.column.table.RowKeys;
 import dev.sheaf.engine.column.table.TableScan;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.kernel.KernelCompiler;
 import dev.sheaf.engine.limit.QueryLimits;
-import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.sort.SortOrder;
-import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.vector.Batch;
 import java.util.Collection;
@@ -35,7 +32,8 @@ import org.jspecify.annotations.Nullable;
  * and any sort work, since values with no column form go to the row evaluator. For one thread.
  */
 public final class ColumnScan {
-  private final List<TableScan> tables;
+  private final TableScan table;
+  private final BlockFilter periods;
   private final BlockFilter filter;
   private final Set<ColumnPath> filteredFields;
   private final boolean mayFail;
@@ -45,15 +43,23 @@ public final class ColumnScan {
   private long examined;
 
   /**
-   * @param tables disjoint tables that together hold every match
    * @param storedKeys the documents to consider, by their whole keys in the store
    */
+  public ColumnScan(TableScan table, Filter filter, KeyRanges storedKeys, QueryLimits limits) {
+    this(table, filter, storedKeys, Filter.all(), limits);
+  }
+
+  /**
+   * @param periods the filter's conditions on the time of a collection with time partitions. Other
+   *     rows are passed over.
+   */
   public ColumnScan(
-      List<TableScan> tables, Filter filter, KeyRanges storedKeys, QueryLimits limits) {
-    this.tables = tables;
+      TableScan table, Filter filter, KeyRanges storedKeys, Filter periods, QueryLimits limits) {
+    this.table = table;
     FilterCompiler compiler =
         new FilterCompiler(new KernelCompiler(limits.deadline()).fork(fallbacks::add));
     this.filter = compiler.compile(filter);
+    this.periods = compiler.compile(periods);
     this.filteredFields = compiler.fields();
     this.mayFail = filter.hasExpr();
     this.storedKeys = storedKeys;
@@ -79,7 +85,10 @@ public final class ColumnScan {
    */
   public List<SortHit> top(SortOrder sort, int limit, byte @Nullable [] after) {
     try (TopRows top = new TopRows(sort, limit, after, limits)) {
-      forEachBlock(top.fields(), mayFail ? (block, rows) -> rows : top::contenders, top::add);
+      // The documents that came last tend to have the greatest times and ids.
+      boolean descends = !sort.isEmpty() && sort.fields().get(0).descending();
+      forEachBlock(
+          top.fields(), descends, mayFail ? (block, rows) -> rows : top::contenders, top::add);
       return top.inOrder();
     }
   }
@@ -113,32 +122,28 @@ public final class ColumnScan {
 
   /** Visits each block that has matching rows, with the bitmap of those rows. */
   private void forEachBlock(Collection<ColumnPath> fields, BiConsumer<BlockView, long[]> visitor) {
-    forEachBlock(fields, (block, rows) -> rows, visitor);
+    forEachBlock(fields, true, (block, rows) -> rows, visitor);
   }
 
   /** {@code useful} picks the rows that could matter to the visitor, before the filter is tried. */
   private void forEachBlock(
-      Collection<ColumnPath> fields, BlockFilter useful, BiConsumer<BlockView, long[]> visitor) {
+      Collection<ColumnPath> fields,
+      boolean newestFirst,
+      BlockFilter useful,
+      BiConsumer<BlockView, long[]> visitor) {
     Set<ColumnPath> wanted = new HashSet<>(filteredFields);
     wanted.addAll(fields);
     Consumer<BlockView> filtering =
         block -> {
-          long[] candidates = Bitmaps.and(block.live(), inRanges(block.keys()));
+          // An expression must fail where it would on rows.
+          if (!mayFail && !filter.mayMatch(block)) return;
+          long[] candidates = periods.select(block, block.liveWithin(storedKeys));
           if (Bitmaps.isEmpty(candidates)) return;
           examined += Bitmaps.count(candidates);
           long[] rows = filter.select(block, useful.select(block, candidates));
           if (!Bitmaps.isEmpty(rows)) visitor.accept(block, rows);
         };
-    for (TableScan table : tables) table.forEachBlock(wanted, limits.deadline(), filtering);
-  }
-
-  private long[] inRanges(RowKeys keys) {
-    KeyRange spanned = new KeyRange(keys.get(0), ByteKey.after(keys.get(keys.size() - 1)));
-    long[] rows = Bitmaps.none(keys.size());
-    for (KeyRange range : storedKeys.intersect(KeyRanges.of(spanned)).list()) {
-      Bitmaps.setRange(rows, keys.countBelow(range.from()), keys.countBelow(range.to()));
-    }
-    return rows;
+    table.forEachBlock(wanted, newestFirst, limits.deadline(), filtering);
   }
 
   private static ColumnPath fieldOf(FieldPath path) {

@@ -1,6 +1,6 @@
 /**
- * The entry points to the in-memory column store. Columns are built on first use and follow every
- * write. Start with {@code ColumnScan} for reads and {@code ShardColumns} for writes.
+ * The column store: a shard's documents as compressed columns, which follow every write. Start with
+ * {@code ColumnScan} for reads, and {@code table.ShardColumns} for writes.
  */
 @NullMarked
 package dev.sheaf.engine.column;

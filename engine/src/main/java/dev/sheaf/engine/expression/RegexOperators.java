@@ -48,8 +48,9 @@ final class RegexOperators {
           if (fixed != null && ifNull.isBoolean()) {
             return new PatternMatch(arguments.parsed().get(0), fixed);
           }
-          if (fixed != null && ifNull.isNull())
+          if (fixed != null && ifNull.isNull()) {
             return new PatternFind(arguments.parsed().get(0), fixed);
+          }
           return scope -> {
             String text = input.get(scope);
             Regex regex =

@@ -1,10 +1,12 @@
 package dev.sheaf.engine.route;
 
+import dev.sheaf.engine.value.KeyBuilder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.UUID;
 
 /**
  * A set of keys, as ranges in ascending order that do not overlap. Ranges that only touch stay
@@ -15,6 +17,8 @@ public final class KeyRanges {
       Comparator.comparing(KeyRange::from, Arrays::compareUnsigned);
 
   private final List<KeyRange> ranges;
+
+  private volatile long fingerprint;
 
   private KeyRanges(List<KeyRange> ranges) {
     this.ranges = ranges;
@@ -76,6 +80,19 @@ public final class KeyRanges {
   public boolean contains(byte[] key) {
     int at = firstEndingAfter(key);
     return at < ranges.size() && Arrays.compareUnsigned(ranges.get(at).from(), key) <= 0;
+  }
+
+  /** A hash of the ranges, which is never zero. Column segments store it. */
+  public long fingerprint() {
+    if (fingerprint == 0) {
+      KeyBuilder all = new KeyBuilder();
+      for (KeyRange range : ranges) {
+        all.unsigned(range.from().length, Integer.BYTES).bytes(range.from());
+        all.unsigned(range.to().length, Integer.BYTES).bytes(range.to());
+      }
+      fingerprint = UUID.nameUUIDFromBytes(all.build()).getLeastSignificantBits();
+    }
+    return fingerprint;
   }
 
   /** The same ranges among the keys that start with the prefix. */

@@ -108,11 +108,11 @@ final class AccessPathSelector {
       if (read.isForWrite() && hasMoreKeys(paths, MAX_COUNTED_KEYS)) return fullScan(false);
       return new ScanPlan(paths, false, isLong(paths), false);
     }
-    if (narrowing.isEmpty()) return fullScan(takesColumns && columns.fit());
+    if (narrowing.isEmpty()) return fullScan(takesColumns && columns.exist());
     try (PathRace race = new PathRace(read, narrowing, demand)) {
       PathTally best = race.cheapest(Costs.SHORT_READ, MIN_COUNTED_KEYS);
       if (best != null) return planOf(best);
-      boolean byColumns = takesColumns && columns.fit();
+      boolean byColumns = takesColumns && columns.exist();
       long toBeat = fullScanNanos(byColumns);
       best = race.cheapest(toBeat, keysWorthCounting(toBeat));
       // A path that was too long to count may lose to columns, but seldom to reading every row.
@@ -123,7 +123,7 @@ final class AccessPathSelector {
 
   /** A plan that costs no more than the walk has wasted, or null if there is none. */
   @Nullable ScanPlan cheaperThan(ScanPlan walk, long wastedNanos) {
-    boolean byColumns = columns.fit();
+    boolean byColumns = columns.exist();
     long full = fullScanNanos(byColumns);
     long toBeat = Math.min(wastedNanos, full);
     List<List<AccessPath>> others = new ArrayList<>(narrowing);
@@ -138,7 +138,7 @@ final class AccessPathSelector {
 
   /** How much a walk may have wasted when {@link #cheaperThan} is next worth asking. */
   long patienceAfter(long wastedNanos) {
-    long full = fullScanNanos(columns.fit());
+    long full = fullScanNanos(columns.exist());
     return full > wastedNanos ? Math.min(full, 2 * wastedNanos) : 2 * wastedNanos;
   }
 
@@ -150,7 +150,7 @@ final class AccessPathSelector {
     try (PathRace race = new PathRace(read, narrowing, demand)) {
       PathTally best = race.cheapest(Costs.SHORT_READ, MIN_COUNTED_KEYS);
       if (best != null) return planOf(best);
-      boolean byColumns = columns.fit();
+      boolean byColumns = columns.exist();
       long full = fullScanNanos(byColumns);
       double few = Math.max(MIN_COUNTED_KEYS, Math.sqrt((double) wanted * read.documents()));
       int keys = (int) Math.min(few, keysWorthCounting(full));

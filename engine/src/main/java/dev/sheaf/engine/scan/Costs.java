@@ -35,7 +35,7 @@ final class Costs {
 
   private Costs() {}
 
-  /** Scanning columns that are in memory and up to date. */
+  /** Scanning columns that are up to date. */
   static long ofColumns(long rows) {
     return COLUMN_SCAN + COLUMN_ROW * rows;
   }

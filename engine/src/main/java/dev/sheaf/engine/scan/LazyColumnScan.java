@@ -6,17 +6,16 @@ import dev.sheaf.engine.column.ColumnScan;
 import dev.sheaf.engine.column.table.TableScan;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.route.KeyRanges;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A query's scan of one shard's columns, which is priced and set up only on demand.
  *
- * <p>Columns may first need <i>upkeep</i>: to be built, or to take in the writes since their last
- * scan. That is too dear for one narrow query, but pays off for those that follow. So the shard
- * adds up what queries lose by doing without the columns, and takes that off the upkeep's price. A
- * query that is repeated thus ends up on the columns, and a rare one stays on its index.
+ * <p>Columns may first need <i>upkeep</i>: to take in the writes that are in no segment yet. That
+ * may be too dear for one narrow query, but pays off for those that follow. So the shard adds up
+ * what queries lose by doing without the columns, and takes that off the upkeep's price. A query
+ * that is repeated thus ends up on the columns, and a rare one stays on its index.
  */
 final class LazyColumnScan {
   /** A query is charged half of the upkeep, since later ones gain from it too. */
@@ -33,8 +32,7 @@ final class LazyColumnScan {
   private final AccessPath stored;
   private final ShardRead read;
   private final @Nullable NamedPeriods periods;
-  private @Nullable Boolean fit;
-  private @Nullable List<TableScan> tables;
+
   private @Nullable ColumnPrice price;
   private @Nullable ColumnScan scan;
 
@@ -49,18 +47,17 @@ final class LazyColumnScan {
     this.periods = this.table == null ? null : NamedPeriods.of(paths, read);
   }
 
-  /** The periods whose columns are read, or null if the whole collection's are. */
+  /** The periods that the filter names, or null if it names none. */
   @Nullable NamedPeriods periods() {
     return periods;
   }
 
-  /** Whether there are columns for this query that can stay in the cache once they are built. */
-  boolean fit() {
-    if (fit == null) fit = periods != null || (table != null && table.fits());
-    return fit;
+  /** Whether there are columns for this query. */
+  boolean exist() {
+    return table != null;
   }
 
-  /** What the scan would cost this query. Only for columns that {@link #fit}. */
+  /** What the scan would cost this query. Only for columns that {@link #exist}. */
   long nanos() {
     if (price == null) price = priceOf(requireNonNull(table));
     return price.charged();
@@ -80,7 +77,13 @@ final class LazyColumnScan {
       if (stored.bounds().narrows()) {
         keys = keys.intersect(stored.ranges());
       }
-      scan = new ColumnScan(tables(), filter, keys, read.limits());
+      scan =
+          new ColumnScan(
+              requireNonNull(table),
+              filter,
+              keys,
+              periods == null ? Filter.all() : periods.conditionsIn(filter),
+              read.limits());
       // Done first, so that upkeep which fails is not tried by every query that follows.
       requireNonNull(table).clearLostNanos();
     }
@@ -90,27 +93,17 @@ final class LazyColumnScan {
   private ColumnPrice priceOf(TableScan whole) {
     long documents = read.documents();
     long rows = periods == null ? documents : (long) (documents * periods.share());
-    // Both the documents of periods and those that were written are fetched one by one.
-    long stale = 0;
-    for (TableScan each : tables()) stale += each.isWarm() ? each.unreadRows() : rows;
-    long upkeep = Math.min(Costs.FETCH * Math.min(stale, rows), Costs.ROW * documents);
+    TableScan.Backlog backlog = whole.backlog();
+    long upkeep = Math.min(Costs.FETCH * backlog.writes(), Costs.ROW * documents);
+    long scan =
+        Costs.ofColumns(rows)
+            + Costs.ROW * Math.max(0, documents - backlog.builtRows().orElse(documents));
     long timeLeft = TimeUnit.MILLISECONDS.toNanos(read.limits().deadline().remainingMillis());
     long share =
         timeLeft < TIME_MARGIN * upkeep
             ? upkeep
             : Math.max(0, upkeep / UPKEEP_SHARE - whole.lostNanos());
-    return new ColumnPrice(Costs.ofColumns(rows), upkeep, Costs.ofColumns(rows) + share);
-  }
-
-  private List<TableScan> tables() {
-    if (tables == null) {
-      TableScan whole = requireNonNull(table);
-      tables =
-          periods == null || (periods.holdAll() && whole.fits())
-              ? List.of(whole)
-              : periods.spans().stream().map(whole::of).toList();
-    }
-    return tables;
+    return new ColumnPrice(scan, upkeep, scan + share);
   }
 
   long examined() {

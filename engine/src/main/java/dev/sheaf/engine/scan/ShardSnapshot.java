@@ -1,6 +1,6 @@
 package dev.sheaf.engine.scan;
 
-import dev.sheaf.engine.column.ColumnVersion;
+import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.store.KeyValues;
@@ -26,7 +26,7 @@ public interface ShardSnapshot extends AutoCloseable {
   /** How many documents the shard holds of the collection, including any that it does not own. */
   long documents(int collection);
 
-  ColumnVersion columns();
+  ShardColumns columns();
 
   /** The result of {@link IndexFormat#multikeyFields}, which every plan needs. Do not change it. */
   default BitSet multikeyFields(IndexFormat index) {

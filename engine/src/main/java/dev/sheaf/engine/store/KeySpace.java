@@ -11,7 +11,10 @@ public enum KeySpace {
   /** The rest is the stored key (the chunk key, then {@code _id}), and the value is BSON. */
   DOCUMENTS('D'),
   /** Index entries and facts about indexes: derived from documents, and so never replicated. */
-  INDEXES('i');
+  INDEXES('i'),
+
+  /** Which documents are in which column segment, and what has been written since. Derived too. */
+  COLUMNS('s');
 
   public static final int PREFIX_BYTES = 1 + Integer.BYTES;
 

@@ -10,6 +10,11 @@ public interface KeyValues {
   /** A cache may keep both the key and the value, so change neither afterwards. */
   byte @Nullable [] get(byte[] key);
 
+  /** The same for a value that is not worth a place in any cache. */
+  default byte @Nullable [] getOnce(byte[] key) {
+    return get(key);
+  }
+
   /**
    * The entries in {@code [from, to)}. Many threads may scan at once, each with its own iterator.
    */

@@ -3,6 +3,9 @@ package dev.sheaf.engine.vector;
 import dev.sheaf.engine.value.RawBson;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /** Reads what a {@link ByteSink} wrote. */
@@ -44,6 +47,25 @@ public final class ByteReader {
   public double real() {
     position += Double.BYTES;
     return RawBson.float64(bytes, position - Double.BYTES);
+  }
+
+  public long int64() {
+    return RawBson.int64(bytes, skip(Long.BYTES));
+  }
+
+  public String text() {
+    return new String(sized(), StandardCharsets.UTF_8);
+  }
+
+  /** The next bytes, for reading numbers in bulk. */
+  public ByteBuffer buffer(int count) {
+    return ByteBuffer.wrap(bytes, skip(count), count).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  public long[] words() {
+    long[] words = new long[(int) varying()];
+    buffer(Long.BYTES * words.length).asLongBuffer().get(words);
+    return words;
   }
 
   public BigDecimal exact() {

@@ -7,6 +7,7 @@ import dev.sheaf.engine.value.RawBson;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.bson.BsonArray;
@@ -87,8 +88,9 @@ public final class ByteSink {
     if (to - from <= SHORT_BYTES
         && from <= source.length - SHORT_BYTES
         && length <= bytes.length - SHORT_BYTES) {
-      for (int at = 0; at < SHORT_BYTES; at += Long.BYTES)
+      for (int at = 0; at < SHORT_BYTES; at += Long.BYTES) {
         LONG.set(bytes, length + at, (long) LONG.get(source, from + at));
+      }
     } else {
       reserve(to - from);
       System.arraycopy(source, from, bytes, length, to - from);
@@ -100,6 +102,23 @@ public final class ByteSink {
   /** Writes an array's length, then its bytes. */
   public ByteSink sized(byte[] source) {
     return varying(source.length).put(source, 0, source.length);
+  }
+
+  public ByteSink text(String text) {
+    return sized(text.getBytes(UTF_8));
+  }
+
+  /** Room for the next bytes, for writing numbers in bulk. */
+  public ByteBuffer buffer(int count) {
+    reserve(count);
+    length += count;
+    return ByteBuffer.wrap(bytes, length - count, count).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** Writes an array's length, then its words in full. */
+  public ByteSink words(long[] words) {
+    varying(words.length).buffer(Long.BYTES * words.length).asLongBuffer().put(words);
+    return this;
   }
 
   /**
@@ -174,9 +193,9 @@ public final class ByteSink {
    */
   private static long digitsOf(int number) {
     long fours = number / 10_000 | (long) (number % 10_000) << Integer.SIZE;
-    long hundreds = (fours * 10_486 >>> 20) & 0x0000007F0000007FL;
+    long hundreds = ((fours * 10_486) >>> 20) & 0x0000007F0000007FL;
     long pairs = hundreds | (fours - 100 * hundreds) << Short.SIZE;
-    long tens = (pairs * 103 >>> 10) & 0x000F000F000F000FL;
+    long tens = ((pairs * 103) >>> 10) & 0x000F000F000F000FL;
     return tens | (pairs - 10 * tens) << Byte.SIZE;
   }
 
@@ -215,7 +234,7 @@ public final class ByteSink {
       case DATE_TIME -> int64(value.asDateTime().getValue());
       case DOUBLE -> real(value.asDouble().getValue());
       case BOOLEAN -> put(value.asBoolean().getValue() ? 1 : 0);
-      case STRING -> text(value.asString().getValue().getBytes(UTF_8));
+      case STRING -> string(value.asString().getValue().getBytes(UTF_8));
       case DOCUMENT -> document(value.asDocument());
       case ARRAY -> items(value.asArray());
       default -> {
@@ -225,7 +244,7 @@ public final class ByteSink {
     };
   }
 
-  private ByteSink text(byte[] utf8) {
+  private ByteSink string(byte[] utf8) {
     return int32(utf8.length + 1).put(utf8, 0, utf8.length).put(0);
   }
 

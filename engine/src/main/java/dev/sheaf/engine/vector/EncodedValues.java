@@ -31,6 +31,23 @@ public class EncodedValues {
     this(new ByteSink(bytes), new int[values + 1], new int[values], 0);
   }
 
+  /** What {@link #write} wrote. */
+  protected EncodedValues(ByteReader in) {
+    size = (int) in.varying();
+    long[] lengths = new long[size];
+    in.longs(lengths, size);
+    starts = new int[size + 1];
+    for (int id = 0; id < size; id++) starts[id + 1] = starts[id] + (int) lengths[id];
+    data = new ByteSink(in.sized());
+    hashes = new int[size];
+  }
+
+  public final void write(ByteSink out) {
+    long[] lengths = new long[size];
+    for (int id = 0; id < size; id++) lengths[id] = (long) starts[id + 1] - starts[id];
+    out.varying(size).longs(lengths, size).varying(length()).put(array(), 0, length());
+  }
+
   EncodedValues(ByteSink data, int[] starts, int[] hashes, int size) {
     this.data = data;
     this.starts = starts;

@@ -8,7 +8,7 @@ import org.bson.BsonValue;
 
 /**
  * A hash that is the same for equal values, whatever their numeric types. Instances split groups
- * among themselves by it, so all of a cluster's must agree on it.
+ * among themselves by it, so all of a cluster's must agree on it. Column segments store it too.
  */
 public final class ValueHashes {
   private static final long MULTIPLIER = 0x9E3779B97F4A7C15L;
@@ -46,6 +46,11 @@ public final class ValueHashes {
   /** Of an integer or a date. */
   public static int ofLong(long number) {
     return (int) ((mix(0, number) * MULTIPLIER) >>> Integer.SIZE);
+  }
+
+  /** Of a stored key. */
+  public static long ofKey(byte[] key) {
+    return mix(0, ofBytes(0, key, 0, key.length));
   }
 
   /** A number that is a long stands for itself, and any other for the nearest double. */

@@ -107,7 +107,7 @@ class AnySplitTest {
                     random));
       }
       MemorySpill spill = new MemorySpill();
-      QueryLimits tight = SplitDocuments.limits(24 << 10, spill);
+      QueryLimits tight = SplitDocuments.limits(16 << 10, spill);
 
       assertThat(bytesOf(shards.run(pipeline, tight)))
           .as("%s", pipeline)

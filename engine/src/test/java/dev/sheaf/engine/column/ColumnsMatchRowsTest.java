@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.aggregate.RowByRow;
 import dev.sheaf.engine.column.table.BlockCache;
+import dev.sheaf.engine.column.table.BlockSize;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.route.KeyRange;
@@ -16,6 +17,7 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -37,7 +39,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Random queries get the same answers from columns as from the row evaluator, to the last bit and
- * type, while documents are written, blocks are evicted and older snapshots are still read.
+ * type, while documents are written, segments are sealed, merged, evicted and damaged, the shard
+ * restarts, and older snapshots are still read.
  */
 class ColumnsMatchRowsTest {
   private static final int ROUNDS = 10;
@@ -58,19 +61,22 @@ class ColumnsMatchRowsTest {
     RandomQueries queries = new RandomQueries(random, documents);
     int ids = seed % 2 == 0 ? 1400 : 150;
     long budget = new long[] {1L << 30, 1L << 30, 100L * ids, 2000}[random.nextInt(4)];
-    ColumnCache cache = new ColumnCache(new BlockCache(budget, seed % 2 == 0 ? 700 : 24));
+    BlockCache cache = new BlockCache(budget, new BlockSize(seed % 2 == 0 ? 700 : 24, 1 << 20));
     ColumnShard shard = new ColumnShard(cache);
     for (int id = 0; id < ids; id++) {
       if (random.nextInt(8) > 0) shard.put(id, documents.next());
     }
+    if (seed % 4 == 3) shard.stored.commitWithoutColumns();
     List<ColumnShard.ColumnSnapshot> snapshots = new ArrayList<>();
     int answered = 0;
     for (int round = 0; round < ROUNDS; round++) {
       snapshots.add(shard.commit());
+      disturb(shard, snapshots);
+      if (random.nextBoolean()) snapshots.set(round, shard.commit());
       for (int query = 0; query < QUERIES_PER_ROUND; query++) {
         ColumnShard.ColumnSnapshot snapshot =
             snapshots.get(query < 3 ? round : random.nextInt(round + 1));
-        KeyRanges ranges = random.nextInt(4) > 0 ? ColumnShard.WHOLE : someRanges(ids);
+        KeyRanges ranges = random.nextInt(4) > 0 ? ColumnShard.OWNED : someRanges(ids);
         checkFind(snapshot, ranges, queries);
         if (check(snapshot, ranges, queries.grouping(), true)) answered++;
         if (check(snapshot, ranges, queries.pipeline(), false)) answered++;
@@ -82,7 +88,7 @@ class ColumnsMatchRowsTest {
       }
     }
     assertThat(answered).as("the pipelines that were not refused").isGreaterThan(ROUNDS);
-    shard.columns.close();
+    shard.stored.columns().close();
     assertThat(cache.bytes()).isZero();
     assertThat(shard.store.usage().openScans).hasValue(0);
   }
@@ -90,7 +96,7 @@ class ColumnsMatchRowsTest {
   @ParameterizedTest
   @ValueSource(strings = {"number", "text", "mixed"})
   void manyGroupsWhoseRowsLieTogetherAreRight(String field) {
-    ColumnShard shard = new ColumnShard(new ColumnCache(1L << 30));
+    ColumnShard shard = new ColumnShard(new BlockCache(1L << 30));
     int key = 0;
     for (int id = 0; id < 20_000; id++) {
       // Runs give way to single rows, and keys come again.
@@ -104,6 +110,18 @@ class ColumnsMatchRowsTest {
     String pipeline = "[{$group: {_id: '$%s', sum: {$sum: '$_id'}}}, {$sort: {_id: 1}}]";
 
     assertThat(check(shard.commit(), ColumnShard.WHOLE, pipeline.formatted(field), true)).isTrue();
+  }
+
+  private void disturb(ColumnShard shard, List<ColumnShard.ColumnSnapshot> snapshots) {
+    switch (random.nextInt(6)) {
+      case 0 -> {
+        shard.stored.restart();
+        Collections.fill(snapshots, shard.commit());
+      }
+      case 1 -> IntStream.range(0, 4).forEach(time -> shard.damage(random));
+      case 2, 3 -> shard.stored.settle();
+      default -> IntStream.range(0, random.nextInt(6)).forEach(time -> shard.stored.step());
+    }
   }
 
   private void checkFind(

@@ -3,6 +3,7 @@ package dev.sheaf.engine.column;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sheaf.engine.aggregate.RowByRow;
+import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.sort.Keyed;
@@ -103,7 +104,7 @@ class KernelsRunTest {
 
   @Test
   void anArrayThatEachOfItsItemsReadsIsNotListedForEach() {
-    ColumnShard shard = new ColumnShard(new ColumnCache(1L << 30));
+    ColumnShard shard = new ColumnShard(new BlockCache(1L << 30));
     shard.put(
         0,
         new BsonDocument(
@@ -152,10 +153,10 @@ class KernelsRunTest {
   }
 
   private static ColumnShard.ColumnSnapshot load() {
-    ColumnShard shard = new ColumnShard(new ColumnCache(1L << 30));
+    ColumnShard shard = new ColumnShard(new BlockCache(1L << 30));
     for (int id = 1; id <= 60; id++) {
       shard.put(id, BsonDocument.parse(DOCUMENT.formatted(id, id % 3 == 0 ? "null" : "7")));
     }
-    return shard.commit();
+    return shard.settle();
   }
 }

@@ -2,12 +2,10 @@ package dev.sheaf.engine.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sheaf.engine.column.ColumnCache;
-import dev.sheaf.engine.column.ColumnVersion;
-import dev.sheaf.engine.column.ShardColumns;
-import dev.sheaf.engine.column.ShardColumns.DocumentChange;
+import dev.sheaf.engine.column.MemoryColumns;
+import dev.sheaf.engine.column.table.BlockCache;
+import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.layout.CollectionLayout;
-import dev.sheaf.engine.layout.Layouts;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValueIterator;
@@ -25,41 +23,44 @@ import org.jspecify.annotations.Nullable;
 /** One shard in memory, with real indexes and columns, whose reads a test can watch and disturb. */
 final class FakeShard {
   private final int number;
-  private final MemoryStore store = new MemoryStore();
-  private final ShardColumns columns = new ColumnCache(16 << 20).openShard();
-  private final List<DocumentChange> uncommitted = new ArrayList<>();
+  private final MemoryColumns stored;
+  private final MemoryStore store;
   private final AtomicInteger taken = new AtomicInteger();
   private final AtomicInteger open = new AtomicInteger();
   private final AtomicInteger tenure = new AtomicInteger();
-  private MemoryStore committed = store.snapshot();
-  private ColumnVersion version = columns.advance(List.of());
+  private @Nullable MemoryStore committed;
   private volatile @Nullable CollectionLayout layout;
   private volatile long round;
   private volatile Runnable onRead = () -> {};
 
   FakeShard(int number) {
     this.number = number;
+    stored = new MemoryColumns(number, new BlockCache(16 << 20));
+    store = stored.store();
   }
 
   synchronized void define(CollectionLayout defined) {
     layout = defined;
+    stored.define(defined);
+    committed = null;
   }
 
   synchronized void drop() {
-    columns.drop(layout.id());
+    stored.define(null);
+    committed = null;
     layout = null;
   }
 
   synchronized void put(byte[] storedKey, byte[] document) {
-    Layouts.write(layout, store, storedKey, document);
-    uncommitted.add(new DocumentChange(storedKey, document));
+    stored.write(storedKey, document);
+    committed = null;
   }
 
   /** Those that it holds, whether or not it still owns them. */
   synchronized List<BsonDocument> documents() {
     byte[] start = KeySpace.DOCUMENTS.start(layout.id());
     List<BsonDocument> documents = new ArrayList<>();
-    try (KeyValueIterator entries = store.scan(start, ByteKey.pastPrefix(start), false)) {
+    try (KeyValueIterator entries = stored.commit().scan(start, ByteKey.pastPrefix(start), false)) {
       while (entries.next()) documents.add(Documents.treeOf(entries.value()));
     }
     return documents;
@@ -74,14 +75,10 @@ final class FakeShard {
   }
 
   synchronized ShardSnapshot open() {
-    if (!uncommitted.isEmpty()) {
-      committed = store.snapshot();
-      version = columns.advance(uncommitted);
-      uncommitted.clear();
-    }
+    if (committed == null) committed = stored.commit();
     taken.incrementAndGet();
     open.incrementAndGet();
-    return new FakeSnapshot(committed, version, layout);
+    return new FakeSnapshot(committed, layout);
   }
 
   /** Runs on the reading thread before each get, and each step of a scan. */
@@ -117,15 +114,15 @@ final class FakeShard {
 
   private final class FakeSnapshot implements ShardSnapshot, KeyValues {
     private final MemoryStore entries;
-    private final ColumnVersion asOf;
+
     private final @Nullable CollectionLayout known;
     private final int since = tenure.get();
     private final long atRound = round;
     private volatile boolean closed;
 
-    FakeSnapshot(MemoryStore entries, ColumnVersion asOf, @Nullable CollectionLayout known) {
+    FakeSnapshot(MemoryStore entries, @Nullable CollectionLayout known) {
       this.entries = entries;
-      this.asOf = asOf;
+
       this.known = known;
     }
 
@@ -160,8 +157,8 @@ final class FakeShard {
     }
 
     @Override
-    public ColumnVersion columns() {
-      return asOf;
+    public ShardColumns columns() {
+      return stored.columns();
     }
 
     @Override

@@ -12,7 +12,9 @@ import org.bson.BsonInt32;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** Which plan is the cheapest, as the columns go from cold to warm and fall behind again. */
+/**
+ * Which plan is the cheapest, with columns that are up to date, or cold: behind by every document.
+ */
 class CostsTest {
   private static final int DOCUMENTS = 5000;
   private static final String HUNDRED = "{n: {$lt: 100}}";
@@ -60,6 +62,8 @@ class CostsTest {
 
   @Test
   void aRepeatedQueryMovesFromItsIndexToTheColumns() {
+    shard.rewrite(DOCUMENTS);
+
     List<String> paths = repeated(() -> sum(HUNDRED));
 
     assertThat(paths.subList(0, 5)).allMatch(path -> path.startsWith("index"));
@@ -68,16 +72,22 @@ class CostsTest {
 
   @Test
   void aWideIndexLosesToColdColumnsAtOnce() {
+    shard.rewrite(DOCUMENTS);
+
     assertThat(sum("{n: {$lt: 1000}}")).isEqualTo("columns");
   }
 
   @Test
   void aShortReadNeverBuildsColumns() {
+    shard.rewrite(DOCUMENTS);
+
     assertThat(repeated(() -> sum("{user: 7}"))).allMatch(path -> path.startsWith("stored key"));
   }
 
   @Test
   void aQueryWithLittleTimeBuildsNoColumnsForOthers() {
+    shard.rewrite(DOCUMENTS);
+
     shard.limits = new QueryLimits(Deadline.after(10, () -> 0), shard.limits.memory(), shard.spill);
 
     assertThat(repeated(() -> sum(HUNDRED))).allMatch(path -> path.startsWith("index"));
@@ -121,12 +131,16 @@ class CostsTest {
 
   @Test
   void aFruitlessWalkTurnsToAnIndexThatIsCheaperThanColdColumns() {
+    shard.rewrite(DOCUMENTS);
+
     assertThat(page("{n: {$lt: 300}}", 1))
         .startsWith("all of index at_1, in order; then index n_1_odd_1");
   }
 
   @Test
   void aRepeatedWalkEndsUpOnTheColumns() {
+    shard.rewrite(DOCUMENTS);
+
     List<String> paths = repeated(() -> page("{plain: {$lt: 4800}}", 10));
 
     assertThat(paths.get(0)).isEqualTo("all of index at_1, in order");

@@ -2,10 +2,10 @@ package dev.sheaf.engine.scan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sheaf.engine.column.ColumnCache;
-import dev.sheaf.engine.column.ColumnVersion;
-import dev.sheaf.engine.column.ShardColumns;
-import dev.sheaf.engine.column.ShardColumns.DocumentChange;
+import dev.sheaf.engine.column.MemoryColumns;
+import dev.sheaf.engine.column.table.BlockCache;
+import dev.sheaf.engine.column.table.BlockSize;
+import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.layout.CollectionLayout;
@@ -17,9 +17,7 @@ import dev.sheaf.engine.limit.MemorySpill;
 import dev.sheaf.engine.limit.QueryLimits;
 import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.store.KeyValues;
-import dev.sheaf.engine.store.MemoryStore;
 import dev.sheaf.engine.value.Documents;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -46,14 +44,14 @@ class PeriodScanTest {
 
   private final CollectionLayout layout =
       Layouts.define("{shardKey: {k: 'hashed'}, timePartition: {field: 'at', every: 'day'}}", 1);
-  private final MemoryStore store = new MemoryStore();
-  private final ShardColumns columns = new ColumnCache(64 << 20).openShard();
+  private final MemoryColumns stored =
+      new MemoryColumns(0, new BlockCache(64 << 20, new BlockSize(2000, 1 << 20)));
   private final Map<Integer, byte[]> documents = new HashMap<>();
-  private final List<DocumentChange> changes = new ArrayList<>();
+
   private final Random random = new Random(1);
 
   private record PeriodSnapshot(
-      int shard, KeyValues store, CollectionLayout layout, ColumnVersion columns, long documents)
+      int shard, KeyValues store, CollectionLayout layout, ShardColumns columns, long documents)
       implements ShardSnapshot {
     @Override
     public CollectionLayout layout(int collection) {
@@ -72,11 +70,10 @@ class PeriodScanTest {
   @Test
   void columnsOfPeriodsFollowWritesAndHoldNoOtherPeriod() {
     for (int id = 0; id < IDS; id++) write(id, someTime());
-    KeyValues before = null;
+
     Set<String> paths = new HashSet<>();
     for (int round = 0; round < 6; round++) {
-      PeriodSnapshot snapshot = commit(round % 3 == 0 ? null : before);
-      before = snapshot.store();
+      PeriodSnapshot snapshot = commit(round % 3 == 0);
       long from = 5 * DAY + DAY / 2;
       paths.add(check(snapshot, List.of(from, from + 30 * DAY)));
       paths.add(check(snapshot, List.of(-40 * DAY, -25 * DAY - 1, -25 * DAY + 1, -9 * DAY)));
@@ -93,13 +90,13 @@ class PeriodScanTest {
       }
     }
     assertThat(paths).containsExactlyInAnyOrder("columns", "periods");
-    assertThat(store.usage().openScans).hasValue(0);
+    assertThat(stored.store().usage().openScans).hasValue(0);
   }
 
   @Test
   void aPageOrAWalkOverWholeDocumentsStaysInItsPeriods() {
     for (int id = 0; id < IDS; id++) write(id, new BsonDateTime(id % DAYS * DAY));
-    PeriodSnapshot snapshot = commit(null);
+    PeriodSnapshot snapshot = commit(true);
     ScanPlanner planner = planner(filterOf(List.of(10 * DAY, 30 * DAY)));
     int named = IDS / DAYS * 20;
 
@@ -114,9 +111,9 @@ class PeriodScanTest {
   }
 
   @Test
-  void aSliverOfAPeriodBuildsItsColumnsOnlyIfItIsAskedForOften() {
+  void aSliverOfAPeriodTakesInRecentWritesOnlyIfItIsAskedForOften() {
     for (int id = 0; id < 8000; id++) write(id, new BsonDateTime(id * DAY / 2000));
-    PeriodSnapshot snapshot = commit(null);
+    PeriodSnapshot snapshot = commit(false);
 
     List<String> paths =
         Stream.generate(() -> check(snapshot, List.of(DAY, DAY + DAY / 20))).limit(20).toList();
@@ -129,7 +126,7 @@ class PeriodScanTest {
     for (int id = 0; id < 5000; id++) write(id, new BsonDateTime(id % DAYS * DAY));
 
     OrderedScan page =
-        planner(filterOf(List.of(DAY, Long.MAX_VALUE))).ordered(commit(null), layout, null, 10);
+        planner(filterOf(List.of(DAY, Long.MAX_VALUE))).ordered(commit(true), layout, null, 10);
 
     assertThat(TestShard.drain(page)).hasSize(10);
     assertThat(page.examined()).isLessThan(20);
@@ -142,7 +139,7 @@ class PeriodScanTest {
     }
     Filter filter = TestShard.filter("{$or: [{at: null}, {at: {$gte: {$date: 2}}}]}");
 
-    try (UnorderedScan scan = planner(filter).unordered(commit(null), layout)) {
+    try (UnorderedScan scan = planner(filter).unordered(commit(true), layout)) {
       assertThat(scan.count(Long.MAX_VALUE)).isEqualTo(5999);
     }
   }
@@ -199,15 +196,15 @@ class PeriodScanTest {
     byte[] key = layout.place(Documents.bytesOf(document)).storedKey();
     document.put("n", new BsonInt32(random.nextInt(100)));
     byte[] bson = time == null ? null : Documents.bytesOf(document.append("at", time));
-    Layouts.write(layout, store, key, bson);
+    stored.write(key, bson);
     documents.compute(id, (same, old) -> bson);
-    changes.add(new DocumentChange(key, bson));
   }
 
-  private PeriodSnapshot commit(@Nullable KeyValues before) {
-    ColumnVersion version = columns.advance(List.copyOf(changes), before);
-    changes.clear();
-    return new PeriodSnapshot(0, store.snapshot(), layout, version, documents.size());
+  private PeriodSnapshot commit(boolean seals) {
+    stored.define(layout);
+    KeyValues snapshot = stored.commit();
+    if (seals) stored.settle();
+    return new PeriodSnapshot(0, snapshot, layout, stored.columns(), documents.size());
   }
 
   private static ScanPlanner planner(Filter filter) {

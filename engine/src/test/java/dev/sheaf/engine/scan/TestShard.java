@@ -1,9 +1,8 @@
 package dev.sheaf.engine.scan;
 
-import dev.sheaf.engine.column.ColumnCache;
-import dev.sheaf.engine.column.ColumnVersion;
-import dev.sheaf.engine.column.ShardColumns;
-import dev.sheaf.engine.column.ShardColumns.DocumentChange;
+import dev.sheaf.engine.column.MemoryColumns;
+import dev.sheaf.engine.column.table.BlockCache;
+import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.layout.CollectionLayout;
@@ -27,11 +26,11 @@ import org.jspecify.annotations.Nullable;
 /** One shard of one collection in memory. It may be given documents that it does not own. */
 final class TestShard implements ShardSnapshot {
   private final int shard;
-  private final MemoryStore store = new MemoryStore();
+  private final MemoryColumns stored;
+  private boolean isSealed;
   private final List<byte[]> owned = new ArrayList<>();
   private final CollectionLayout layout;
-  private final ShardColumns tables = new ColumnCache(64 << 20).openShard();
-  private ColumnVersion columns = tables.advance(List.of());
+
   Hint hint = Hint.NONE;
   final MemorySpill spill = new MemorySpill();
   QueryLimits limits = new QueryLimits(Deadline.never(), new MemoryBudget(64 << 20), spill);
@@ -39,6 +38,8 @@ final class TestShard implements ShardSnapshot {
   TestShard(CollectionLayout layout, int shard) {
     this.layout = layout;
     this.shard = shard;
+    stored = new MemoryColumns(shard, new BlockCache(64 << 20));
+    stored.define(layout);
   }
 
   /** The only shard, with a document for each id from 0. */
@@ -52,18 +53,15 @@ final class TestShard implements ShardSnapshot {
   void put(BsonDocument document) {
     byte[] bson = Documents.bytesOf(document);
     DocumentLocation placement = layout.place(bson);
-    Layouts.write(layout, store, placement.storedKey(), bson);
+    stored.write(placement.storedKey(), bson);
     if (placement.shard() == shard) owned.add(bson);
   }
 
   /** Commits the first documents again, unchanged, so that the columns must take them in. */
   void rewrite(int count) {
-    columns =
-        tables.advance(
-            owned.stream()
-                .limit(count)
-                .map(each -> new DocumentChange(layout.place(each).storedKey(), each))
-                .toList());
+    store();
+    owned.stream().limit(count).forEach(each -> stored.write(layout.place(each).storedKey(), each));
+    stored.commit();
   }
 
   OrderedScan ordered(String filter, String sort, byte @Nullable [] after, long wanted) {
@@ -103,7 +101,7 @@ final class TestShard implements ShardSnapshot {
     do {
       WriteTargets.TargetBatch found =
           new WriteTargets(layout, layout.ownedKeys(shard), filter(filter), hint, Deadline.never())
-              .next(store, after, limit, () -> false);
+              .next(store(), after, limit, () -> false);
       steps.add(found.storedKeys().stream().map(ByteKey::new).toList());
       after = found.resumeAfter();
     } while (after != null);
@@ -142,12 +140,17 @@ final class TestShard implements ShardSnapshot {
 
   @Override
   public MemoryStore store() {
-    return store;
+    if (!isSealed) {
+      stored.commit();
+      stored.settle();
+      isSealed = true;
+    }
+    return stored.store();
   }
 
   @Override
-  public ColumnVersion columns() {
-    return columns;
+  public ShardColumns columns() {
+    return stored.columns();
   }
 
   @Override

@@ -1,14 +1,15 @@
 package dev.sheaf.engine.store;
 
+import dev.sheaf.engine.route.KeyRange;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** A shard's store in memory, which counts how it is used. Do not write while a scan is open. */
+/** A shard's store in memory, which counts how it is used. */
 public final class MemoryStore implements KeyValues, KeyWriter {
   private final NavigableMap<byte[], byte[]> entries;
   private final Usage usage;
@@ -23,7 +24,7 @@ public final class MemoryStore implements KeyValues, KeyWriter {
   }
 
   public MemoryStore() {
-    this(new TreeMap<>(Arrays::compareUnsigned), new Usage());
+    this(new ConcurrentSkipListMap<>(Arrays::compareUnsigned), new Usage());
   }
 
   private MemoryStore(NavigableMap<byte[], byte[]> entries, Usage usage) {
@@ -33,11 +34,16 @@ public final class MemoryStore implements KeyValues, KeyWriter {
 
   /** A copy that later writes do not change. */
   public MemoryStore snapshot() {
-    return new MemoryStore(new TreeMap<>(entries), usage);
+    return new MemoryStore(new ConcurrentSkipListMap<>(entries), usage);
   }
 
   public Usage usage() {
     return usage;
+  }
+
+  /** It does not count as use. */
+  public int count(KeyRange keys) {
+    return entries.subMap(keys.from(), keys.to()).size();
   }
 
   @Override

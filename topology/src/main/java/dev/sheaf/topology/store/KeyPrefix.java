@@ -7,9 +7,9 @@ import dev.sheaf.engine.view.RowStore;
 import java.util.BitSet;
 
 /**
- * The first byte of each kind of key in a store, apart from the engine's documents ({@code D}) and
- * index entries ({@code i}). Each local copy derives the keys with lowercase prefixes for itself.
- * All other keys are in the changelog.
+ * The first byte of each kind of key in a store, apart from the engine's documents ({@code D}),
+ * index entries ({@code i}) and columns ({@code s}). Each local copy derives the keys with
+ * lowercase prefixes for itself. All other keys are in the changelog.
  *
  * <p>"Per" names what follows the prefix in a key. A lineage is a collection's first id, which it
  * keeps through reshards.
@@ -126,7 +126,13 @@ public enum KeyPrefix {
   /** Per collection: the number of documents and their total bytes. */
   COUNT('n'),
   /** When this copy was created, and its offset in the changelog. */
-  COPY('c');
+  COPY('c'),
+
+  /**
+   * The format of this copy's columns, and how far the copy had come when they last followed a
+   * write.
+   */
+  COLUMNS_FOLLOWED('f');
 
   private final byte first;
 

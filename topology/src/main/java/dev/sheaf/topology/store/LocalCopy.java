@@ -1,5 +1,7 @@
 package dev.sheaf.topology.store;
 
+import dev.sheaf.engine.column.table.BlockCache;
+import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValueIterator;
@@ -38,6 +40,7 @@ public final class LocalCopy implements AutoCloseable {
       @BsonProperty("createdAt") long createdAt, @BsonProperty("offset") @Nullable Long offset) {}
 
   private final RocksDatabase database;
+  private final CopyColumns columns;
   private PendingState pending;
   private CopyStatus status;
   private boolean restoring;
@@ -50,7 +53,8 @@ public final class LocalCopy implements AutoCloseable {
   /** Each collection's rekey round, as of the last write to disk. */
   private Map<Integer, Long> rounds = Map.of();
 
-  public LocalCopy(int shard, Path directory, RocksResources resources, long now) {
+  public LocalCopy(
+      int shard, Path directory, RocksResources resources, BlockCache blocks, long now) {
     database = new RocksDatabase(shard, directory, resources);
     pending = new PendingState(database.latest(), this::writeIfRestoring);
     applied = pending.applied();
@@ -62,17 +66,22 @@ public final class LocalCopy implements AutoCloseable {
       try (KeyValueIterator entries = pending.scan(all.from(), all.to(), false)) {
         while (entries.next()) noteRound(entries.key(), entries.value());
       }
-      return;
+    } else {
+      if (found.isPresent()) {
+        database.write(List.of(RocksDatabase.EVERYTHING), new WriteOverlay(database.latest()));
+      }
+      pending = new PendingState(database.latest(), this::writeIfRestoring);
+      status = new CopyStatus(now, null);
+      pending.write(STATUS, status);
+      applied = MachineState.Applied.NOTHING;
+      resetAt = 0;
     }
-    if (found.isPresent()) {
-      database.write(List.of(RocksDatabase.EVERYTHING), new WriteOverlay(database.latest()));
-    }
-    pending = new PendingState(database.latest(), this::writeIfRestoring);
-    status = new CopyStatus(now, null);
-    pending.write(STATUS, status);
-    applied = MachineState.Applied.NOTHING;
-    resetAt = 0;
+    columns = new CopyColumns(shard, directory, database, blocks, pending.collections().keySet());
     writeOut();
+  }
+
+  public ShardColumns columns() {
+    return columns.tables();
   }
 
   /** Whether the copy must be rebuilt from the changelog. Reopening an outdated copy wipes it. */
@@ -133,19 +142,14 @@ public final class LocalCopy implements AutoCloseable {
     restoring = false;
   }
 
-  /**
-   * Writes the pending changes with their changelog offset, and returns the changes to documents.
-   */
-  public List<WriteOverlay.PendingWrite> commit(long offset) {
-    KeyRange documents = new KeyRange(KeySpace.DOCUMENTS.start(0), KeySpace.DOCUMENTS.start(-1));
-    List<WriteOverlay.PendingWrite> changed = List.copyOf(pending.changes().within(documents));
+  /** Writes the pending changes with their changelog offset. */
+  public void commit(long offset) {
     if (!Long.valueOf(offset).equals(status.offset())) {
       status = new CopyStatus(status.createdAt(), offset);
       pending.write(STATUS, status);
     }
     if (hasPending()) writeOut();
     else database.tidyIfResting();
-    return changed;
   }
 
   public boolean hasPending() {
@@ -177,8 +181,9 @@ public final class LocalCopy implements AutoCloseable {
 
   private void noteRound(byte[] key, byte @Nullable [] value) {
     Map<Integer, Long> changed = new HashMap<>(rounds);
-    if (value == null) changed.remove(KeySpace.collectionOf(key));
-    else {
+    if (value == null) {
+      changed.remove(KeySpace.collectionOf(key));
+    } else {
       changed.put(
           KeySpace.collectionOf(key),
           RecordCodec.decode(value, MachineState.StoredCount.class).value());
@@ -202,7 +207,8 @@ public final class LocalCopy implements AutoCloseable {
     if (!changes.within(KeyPrefix.APPLIED.whole()).isEmpty()) applied = pending.applied();
     if (!changes.within(KeyPrefix.RESET.whole()).isEmpty()) resetAt = pending.number(RESET);
     changes.within(KeyPrefix.ROUND.whole()).forEach(round -> noteRound(round.key(), round.value()));
-    database.write(pending.cleared(), changes);
+    columns.write(pending, () -> database.write(pending.cleared(), changes));
+    pending.documentChanges().clear();
     pending.cleared().clear();
     changes.all().clear();
     emptied.forEach(database::compact);
@@ -210,6 +216,7 @@ public final class LocalCopy implements AutoCloseable {
 
   @Override
   public void close() {
+    columns.close();
     database.close();
   }
 }

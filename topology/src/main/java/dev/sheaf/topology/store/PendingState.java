@@ -2,6 +2,7 @@ package dev.sheaf.topology.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.engine.column.table.KeyChange;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.IndexEntries;
 import dev.sheaf.engine.route.KeyRange;
@@ -32,6 +33,7 @@ public final class PendingState implements MachineState {
   private final WriteOverlay changes;
   private final Runnable whenLarge;
   private final List<KeyRange> cleared = new ArrayList<>();
+  private final List<KeyChange> documentChanges = new ArrayList<>();
   private final Map<Integer, DataSize> countChanges = new HashMap<>();
   private final Map<Integer, ChunkLedger> ledgers = new HashMap<>();
   private Map<Integer, CollectionMetadata> collections;
@@ -106,9 +108,17 @@ public final class PendingState implements MachineState {
     return cleared;
   }
 
+  /** Each change to a document, in order. The caller empties the list once they are written. */
+  List<KeyChange> documentChanges() {
+    return documentChanges;
+  }
+
   private void deriveFromDocument(byte[] key, byte @Nullable [] document) {
     int id = KeySpace.collectionOf(key);
     byte[] old = changes.get(key);
+    if (old != null || document != null) {
+      documentChanges.add(new KeyChange(key, old != null, document == null ? 0 : document.length));
+    }
     DataSize change = DataSize.of(document).minus(DataSize.of(old));
     countChanges.merge(id, change, DataSize::plus);
     CollectionMetadata metadata = collections.get(id);

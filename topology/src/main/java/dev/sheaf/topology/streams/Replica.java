@@ -2,16 +2,11 @@ package dev.sheaf.topology.streams;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.sheaf.engine.column.ColumnCache;
-import dev.sheaf.engine.column.ShardColumns;
-import dev.sheaf.engine.column.ShardColumns.DocumentChange;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.KeySpace;
-import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.store.ShardLost;
 import dev.sheaf.topology.store.LocalCopy;
 import dev.sheaf.topology.store.rocks.WriteOverlay;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +21,11 @@ import org.jspecify.annotations.Nullable;
  * an active copy, and otherwise the thread that restores.
  */
 final class Replica implements AutoCloseable {
-  /** A copy with more than this to catch up on drops its published version and its columns. */
+
+  /**
+   * A copy with more than this to catch up on drops its published version, which pins old data on
+   * the disk.
+   */
   private static final long MAX_UNPUBLISHED_BYTES = 16 << 20;
 
   /** A changelog's last record is followed by its transaction's marker. */
@@ -43,21 +42,19 @@ final class Replica implements AutoCloseable {
 
   private final int shard;
   private final LocalCopy copy;
-  private final ColumnCache cache;
-  private final List<DocumentChange> unpublished = new ArrayList<>();
+
   private final Deque<Replaced> replaced = new ConcurrentLinkedDeque<>();
   private boolean isOwnersVersion;
+
   private long unpublishedBytes;
   private boolean changed;
-  private ShardColumns columns;
+
   private volatile @Nullable ShardVersion version;
   private volatile long position;
 
-  Replica(int shard, LocalCopy copy, ColumnCache cache) {
+  Replica(int shard, LocalCopy copy) {
     this.shard = shard;
     this.copy = copy;
-    this.cache = cache;
-    this.columns = cache.openShard();
   }
 
   LocalCopy copy() {
@@ -71,11 +68,12 @@ final class Replica implements AutoCloseable {
     changed = true;
     if (version == null) return;
     for (WriteOverlay.PendingWrite record : records) {
-      if (KeySpace.DOCUMENTS.holds(record.key())) note(record);
+      byte[] value = record.value();
+      if (KeySpace.DOCUMENTS.holds(record.key())) {
+        unpublishedBytes += record.key().length + (value == null ? 0 : value.length);
+      }
     }
-    if (unpublishedBytes <= MAX_UNPUBLISHED_BYTES) return;
-    withdraw();
-    columns = cache.openShard();
+    if (unpublishedBytes > MAX_UNPUBLISHED_BYTES) withdraw();
   }
 
   /**
@@ -89,7 +87,7 @@ final class Replica implements AutoCloseable {
   /** Writes and publishes the active copy's changes, once Kafka has committed them. */
   void commit(long changelogOffset) {
     changed |= copy.hasPending();
-    copy.commit(changelogOffset).forEach(this::note);
+    copy.commit(changelogOffset);
     publishAt(changelogOffset + RECORD_AND_MARKER);
     isOwnersVersion = true;
   }
@@ -119,24 +117,17 @@ final class Replica implements AutoCloseable {
     return Optional.empty();
   }
 
-  private void note(WriteOverlay.PendingWrite document) {
-    byte[] value = document.value();
-    unpublished.add(new DocumentChange(document.key(), value));
-    unpublishedBytes += document.key().length + (value == null ? 0 : value.length);
-  }
-
   private void publishAt(long reached) {
     ShardVersion old = version;
     if (changed || old == null) {
-      KeyValues before = old == null ? null : old.store();
-      ShardVersion next =
-          new ShardVersion(shard, copy, columns.advance(List.copyOf(unpublished), before));
-      forgetChanges();
+      ShardVersion next = new ShardVersion(shard, copy);
+      unpublishedBytes = 0;
+      changed = false;
       if (old != null && isOwnersVersion && !old.hasRoundsOf(next) && old.retain()) {
         replaced.addFirst(new Replaced(old, System.nanoTime()));
       }
       version = next;
-      if (old != null) retire(old);
+      if (old != null) old.close();
     }
     releaseReplaced(REPLACED_NANOS);
     position = Math.max(position, reached);
@@ -148,26 +139,11 @@ final class Replica implements AutoCloseable {
     }
   }
 
-  private void retire(ShardVersion old) {
-    for (int id : old.collectionIds()) {
-      if (!copy.collections().containsKey(id)) columns.drop(id);
-    }
-    old.close();
-  }
-
-  private void forgetChanges() {
-    unpublished.clear();
-    unpublishedBytes = 0;
-    changed = false;
-  }
-
   private void withdraw() {
     ShardVersion last = version;
     version = null;
     if (last != null) last.close();
     releaseReplaced(0);
-    columns.close();
-    forgetChanges();
   }
 
   @Override

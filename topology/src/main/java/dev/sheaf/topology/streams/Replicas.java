@@ -3,12 +3,12 @@ package dev.sheaf.topology.streams;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.sheaf.engine.column.ColumnCache;
 import dev.sheaf.engine.query.scatter.StandbyShards;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
 import dev.sheaf.topology.store.LocalCopy;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -36,7 +36,6 @@ public final class Replicas implements StandbyShards {
         Comparator.comparingLong(ReplicaReach::reset).thenComparingLong(ReplicaReach::offset);
   }
 
-  private final ColumnCache columns;
   private final LongSupplier nanoClock;
   private final Map<Integer, Replica> open = new ConcurrentHashMap<>();
   private final Map<Integer, ChangelogEnd> ends = new ConcurrentHashMap<>();
@@ -47,8 +46,7 @@ public final class Replicas implements StandbyShards {
    */
   private final Map<Integer, ReplicaReach> reached = new ConcurrentHashMap<>();
 
-  public Replicas(ColumnCache columns, LongSupplier nanoClock) {
-    this.columns = columns;
+  public Replicas(LongSupplier nanoClock) {
     this.nanoClock = nanoClock;
   }
 
@@ -88,8 +86,12 @@ public final class Replicas implements StandbyShards {
         (old, now) -> now.askedAt() - old.askedAt() > 0 ? now : old);
   }
 
+  List<LocalCopy> copies() {
+    return open.values().stream().map(Replica::copy).toList();
+  }
+
   Replica add(int shard, LocalCopy copy) {
-    Replica replica = new Replica(shard, copy, columns);
+    Replica replica = new Replica(shard, copy);
     open.put(shard, replica);
     reached(shard, copy);
     return replica;

@@ -60,7 +60,13 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
   public void init(StateStoreContext context, StateStore root) {
     shard = stores.shardOf(context.taskId());
     Path directory = context.stateDir().toPath().resolve(name());
-    var copy = new LocalCopy(shard, directory, stores.shared().rocks(), System.currentTimeMillis());
+    var copy =
+        new LocalCopy(
+            shard,
+            directory,
+            stores.shared().rocks(),
+            stores.shared().blocks(),
+            System.currentTimeMillis());
     replica = stores.shared().replicas().add(shard, copy);
     stores.opened(shard, this);
     context.register(root, (BatchingStateRestoreCallback) this::restore);

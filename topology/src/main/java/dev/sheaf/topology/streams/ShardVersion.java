@@ -2,7 +2,7 @@ package dev.sheaf.topology.streams;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sheaf.engine.column.ColumnVersion;
+import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.store.KeyValues;
@@ -16,7 +16,6 @@ import dev.sheaf.topology.store.MachineState;
 import dev.sheaf.topology.store.rocks.RocksDatabase;
 import java.util.BitSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +27,7 @@ final class ShardVersion implements SizedSnapshot {
   private final Map<Integer, CollectionMetadata> collections;
   private final Map<Integer, ChunkSizes> sizes;
   private final Map<Integer, Long> rounds;
-  private final ColumnVersion columns;
+  private final ShardColumns columns;
 
   private final Map<Long, BitSet> multikey = new ConcurrentHashMap<>();
   private final Map<Integer, Long> documents = new ConcurrentHashMap<>();
@@ -36,13 +35,13 @@ final class ShardVersion implements SizedSnapshot {
   /** The reference count. The shard holds one reference until it publishes the next version. */
   private final AtomicInteger users = new AtomicInteger(1);
 
-  ShardVersion(int shard, LocalCopy copy, ColumnVersion columns) {
+  ShardVersion(int shard, LocalCopy copy) {
     this.shard = shard;
     this.frozen = copy.freeze();
     this.collections = copy.collections();
     this.sizes = copy.sizes();
     this.rounds = copy.rounds();
-    this.columns = columns;
+    this.columns = copy.columns();
   }
 
   /** Takes a reference. Returns false if the version has already been released. */
@@ -64,10 +63,6 @@ final class ShardVersion implements SizedSnapshot {
   @Override
   public long round(int collection) {
     return rounds.getOrDefault(collection, 0L);
-  }
-
-  Set<Integer> collectionIds() {
-    return collections.keySet();
   }
 
   @Override
@@ -97,7 +92,7 @@ final class ShardVersion implements SizedSnapshot {
   }
 
   @Override
-  public ColumnVersion columns() {
+  public ShardColumns columns() {
     return columns;
   }
 

@@ -2,6 +2,7 @@ package dev.sheaf.topology.streams;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.store.rocks.RocksResources;
 import java.util.Map;
@@ -23,6 +24,7 @@ final class StoreFactory implements KeyValueBytesStoreSupplier {
    */
   record StoreResources(
       RocksResources rocks,
+      BlockCache blocks,
       ActiveShards active,
       Replicas replicas,
       BooleanSupplier closing,

@@ -6,6 +6,7 @@ import static org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.St
 import static org.apache.kafka.streams.state.Stores.keyValueStoreBuilder;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.topology.kafka.ChangeTopic;
 import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.KafkaClients;
@@ -56,7 +57,9 @@ public final class StreamsApplication implements AutoCloseable {
       DataDisk disk,
       int standbys,
       @Nullable String zone,
-      IntSupplier formatLevel) {}
+      IntSupplier formatLevel,
+      long storeBytes,
+      long columnBytes) {}
 
   private final TopicNames topics;
   private final ExecutorService auditors = pool(4, "sheaf-audit");
@@ -70,7 +73,7 @@ public final class StreamsApplication implements AutoCloseable {
 
   private final AssignorInputs inputs;
   private final DataDisk disk;
-  private final RocksResources rocks = new RocksResources();
+  private final RocksResources rocks;
   private final KafkaStreams streams;
   private volatile boolean closing;
 
@@ -86,9 +89,11 @@ public final class StreamsApplication implements AutoCloseable {
     this.disk = member.disk();
     AdaptiveTimeouts sessions = new AdaptiveTimeouts("sessions", System::nanoTime);
     AdaptiveTimeouts transactions = new AdaptiveTimeouts("transactions", System::nanoTime);
+    rocks = new RocksResources(member.storeBytes());
     StoreFactory.StoreResources shared =
         new StoreFactory.StoreResources(
             rocks,
+            new BlockCache(member.columnBytes()),
             active,
             replicas,
             () -> closing,

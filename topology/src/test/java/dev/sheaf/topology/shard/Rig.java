@@ -1,5 +1,6 @@
 package dev.sheaf.topology.shard;
 
+import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.store.KeyValueIterator;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.Documents;
@@ -41,7 +42,7 @@ public final class Rig implements AutoCloseable, Outbox {
   private record Posted(int shard, byte[] command) {}
 
   private final Path directory;
-  private final RocksResources rocks = new RocksResources();
+  private final RocksResources rocks = new RocksResources(64 << 20);
   private final List<LocalCopy> opened = new ArrayList<>();
   private final Map<Integer, Log> logs = new HashMap<>();
   private final Deque<Posted> inTransit = new ArrayDeque<>();
@@ -64,7 +65,7 @@ public final class Rig implements AutoCloseable, Outbox {
   }
 
   public LocalCopy open(String name, long now) {
-    LocalCopy copy = new LocalCopy(0, directory.resolve(name), rocks, now);
+    LocalCopy copy = new LocalCopy(0, directory.resolve(name), rocks, new BlockCache(1 << 20), now);
     opened.add(copy);
     return copy;
   }

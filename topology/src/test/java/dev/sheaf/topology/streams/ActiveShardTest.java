@@ -3,7 +3,7 @@ package dev.sheaf.topology.streams;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sheaf.engine.column.ColumnCache;
+import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.store.ShardLost;
 import dev.sheaf.topology.store.KeyPrefix;
 import dev.sheaf.topology.store.LocalCopy;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ActiveShardTest {
   private final AtomicLong nanos = new AtomicLong();
   private final ReadLease lease = new ReadLease(nanos::get);
-  private final RocksResources rocks = new RocksResources();
+  private final RocksResources rocks = new RocksResources(64 << 20);
   private final byte[] key = KeyPrefix.CLAIM.key(1).build();
   private LocalCopy copy;
   private Replica replica;
@@ -26,8 +26,8 @@ class ActiveShardTest {
 
   @BeforeEach
   void open(@TempDir Path directory) {
-    copy = new LocalCopy(0, directory, rocks, 0);
-    replica = new Replica(0, copy, new ColumnCache(1 << 20));
+    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), 0);
+    replica = new Replica(0, copy);
     shard = new ActiveShard(0, replica, lease);
   }
 

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sheaf.engine.column.ColumnCache;
+import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
 import dev.sheaf.topology.metadata.RecordCodec;
@@ -26,13 +26,13 @@ class ReplicasTest {
   private static final byte[] KEY = KeyPrefix.CLAIM.key(1).build();
 
   private final AtomicLong nanos = new AtomicLong();
-  private final RocksResources rocks = new RocksResources();
-  private final Replicas replicas = new Replicas(new ColumnCache(1 << 20), nanos::get);
+  private final RocksResources rocks = new RocksResources(64 << 20);
+  private final Replicas replicas = new Replicas(nanos::get);
   private Replica standby;
 
   @BeforeEach
   void open(@TempDir Path directory) {
-    standby = replicas.add(0, new LocalCopy(0, directory, rocks, 0));
+    standby = replicas.add(0, new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), 0));
   }
 
   @AfterEach

@@ -2,6 +2,7 @@ package dev.sheaf.topology.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.topology.catalog.IdLeases;
 import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.log.Outcome;
@@ -29,13 +30,13 @@ class IdGeneratorTest {
   private static final long MILLIS = NOON - Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
 
   private final AtomicLong clock = new AtomicLong(NOON);
-  private final RocksResources rocks = new RocksResources();
+  private final RocksResources rocks = new RocksResources(64 << 20);
   private LocalCopy copy;
   private IdLeases catalog;
 
   @BeforeEach
   void open(@TempDir Path directory) {
-    copy = new LocalCopy(0, directory, rocks, NOON);
+    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), NOON);
     catalog = new IdLeases(copy.state());
   }
 

@@ -97,8 +97,9 @@ final class ExactSums {
     int scale = values.kind() - Vector.DECIMAL;
     long[] held = scales.values();
     long differences = 0;
-    for (int i = 0; i < (groups.areSame() ? 1 : groups.count()); i++)
+    for (int i = 0; i < (groups.areSame() ? 1 : groups.count()); i++) {
       differences |= held[groups.ids()[i]] ^ scale;
+    }
     for (int i = 0; differences != 0 && i < groups.count(); i++) {
       if (held[groups.ids()[i]] < scale) {
         rescale(groups.ids()[i], scale);

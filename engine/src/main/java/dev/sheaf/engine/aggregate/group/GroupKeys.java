@@ -194,23 +194,26 @@ final class GroupKeys {
 
   private int[] idOfString() {
     int entries = wanted[0].entries().size();
-    if (idOfString.length < entries)
+    if (idOfString.length < entries) {
       idOfString = Arrays.copyOf(idOfString, Math.max(hashes.length, 2 * entries));
+    }
     return idOfString;
   }
 
   private void hash(int count) {
     Arrays.fill(missedHashes, 0, count, 0);
-    for (int part = 0; part < parts.length; part++)
+    for (int part = 0; part < parts.length; part++) {
       parts[part].hash(wanted[part], missed, count, missedHashes);
+    }
   }
 
   /** Gives the next ids to the keys at the missed indexes, which have been hashed. */
   private void append(int count) {
     if (size + count > hashes.length) grow(Math.max(size + count, 2 * size));
     System.arraycopy(missedHashes, 0, hashes, size, count);
-    for (int part = 0; part < parts.length; part++)
+    for (int part = 0; part < parts.length; part++) {
       parts[part].store(size, wanted[part], missed, count);
+    }
     size += count;
   }
 
@@ -222,8 +225,9 @@ final class GroupKeys {
   }
 
   private void findByHash(int count) {
-    if (2 * (size + count) > slots.length)
+    if (2 * (size + count) > slots.length) {
       slots = HashSlots.grown(slots, Math.max(hashes.length, size + count));
+    }
     int mask = slots.length - 1;
     for (int i = 0; i < count; i++) {
       int hash = missedHashes[i];
@@ -232,8 +236,9 @@ final class GroupKeys {
               HashSlots.idIn(slots[hash & mask], hash),
               HashSlots.idIn(slots[(hash + 1) & mask], hash));
     }
-    for (int part = 0; part < parts.length; part++)
+    for (int part = 0; part < parts.length; part++) {
       parts[part].verify(wanted[part], missed, count, candidates);
+    }
     int left = 0;
     for (int i = 0; i < count; i++) {
       ids[missed[i]] = candidates[i];

@@ -168,8 +168,9 @@ final class KeyPart {
     int before = entries.size();
     if (merges) entries.intern(values.entries(), fresh, found, known);
     else entries.append(values.entries(), fresh, found, known);
-    for (int id = before; id < entries.size(); id++)
+    for (int id = before; id < entries.size(); id++) {
       hasOnlyStrings &= entries.is(id, BsonType.STRING);
+    }
   }
 
   private static int mix(int before, int hash) {

@@ -2,7 +2,6 @@ package dev.sheaf.engine.aggregate.group;
 
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.KeyBuilder;
-import dev.sheaf.engine.value.RawBson;
 import dev.sheaf.engine.vector.ByteReader;
 import dev.sheaf.engine.vector.ByteSink;
 import dev.sheaf.engine.vector.SinkValues;
@@ -100,9 +99,7 @@ final class ListAccumulator implements Accumulator {
     for (int i = 0; i < ids.count(); i++) {
       KeptValues kept = keptBy(ids.ids()[i]);
       for (long left = in.varying(); left > 0; left--) {
-        kept.add(
-            new RankedValue(
-                RawBson.int64(in.array(), in.skip(Long.BYTES)), in.sized(), in.sized()));
+        kept.add(new RankedValue(in.int64(), in.sized(), in.sized()));
       }
     }
   }

@@ -1,7 +1,5 @@
 package dev.sheaf.engine.aggregate.group;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.sort.Keyed;
@@ -79,7 +77,7 @@ final class MergeObjectsAccumulator implements Accumulator {
       out.varying(members.size());
       members.forEach(
           (name, member) ->
-              out.sized(name.getBytes(UTF_8))
+              out.text(name)
                   .sized(member.first())
                   .sized(member.last().key())
                   .sized(member.last().value()));
@@ -92,7 +90,7 @@ final class MergeObjectsAccumulator implements Accumulator {
       for (long left = in.varying(); left > 0; left--) {
         put(
             ids.ids()[i],
-            new String(in.sized(), UTF_8),
+            in.text(),
             new MergedField(in.sized(), new Keyed(in.sized(), in.sized())));
       }
     }

@@ -90,8 +90,9 @@ final class ValueSlots {
     int id = (int) payloads[group];
     kinds[group] = Vector.NULL;
     replacedBytes += entries.endOf(id) - entries.startOf(id);
-    if (2 * replacedBytes > (long) entries.length() + Math.max(MIN_COMPACTED_BYTES, kinds.length))
+    if (2 * replacedBytes > (long) entries.length() + Math.max(MIN_COMPACTED_BYTES, kinds.length)) {
       compact();
+    }
   }
 
   private void compact() {

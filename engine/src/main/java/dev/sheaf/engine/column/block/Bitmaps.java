@@ -52,6 +52,11 @@ public final class Bitmaps {
     set[position >>> WORD_SHIFT] |= 1L << position;
   }
 
+  /** Removes a position from a set that is still being made. */
+  public static void clear(long[] set, int position) {
+    set[position >>> WORD_SHIFT] &= ~(1L << position);
+  }
+
   public static boolean isEmpty(long[] set) {
     for (long word : set) {
       if (word != 0) return false;
@@ -63,6 +68,12 @@ public final class Bitmaps {
     int count = 0;
     for (long word : set) count += Long.bitCount(word);
     return count;
+  }
+
+  public static boolean includes(long[] set, long[] subset) {
+    long others = 0;
+    for (int i = 0; i < set.length; i++) others |= subset[i] & ~set[i];
+    return others == 0;
   }
 
   public static long[] and(long[] left, long[] right) {

@@ -1,6 +1,6 @@
 package dev.sheaf.engine.column.block;
 
-/** A structure that is built from a block's documents, and cached or evicted on its own. */
-public sealed interface BlockPart permits Column, ItemOffsets, BitSlicedIndex {
+/** A structure that is made for one block, and cached or evicted on its own. */
+public interface BlockPart {
   long bytes();
 }

@@ -1,6 +1,9 @@
 package dev.sheaf.engine.column.block;
 
+import dev.sheaf.engine.vector.ByteReader;
+import dev.sheaf.engine.vector.ByteSink;
 import dev.sheaf.engine.vector.Vector;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.ToIntFunction;
 import org.bson.BsonDateTime;
@@ -47,6 +50,54 @@ public record Column(
   public enum Half {
     NUMBERS,
     CODES
+  }
+
+  public static Column read(ByteReader in) {
+    return new Column(
+        (int) in.varying(),
+        ColumnEncoding.values()[in.oneByte()],
+        PackedLongs.read(in),
+        PackedLongs.read(in),
+        new Dictionary(in),
+        Arrays.stream(in.words()).mapToInt(Math::toIntExact).toArray());
+  }
+
+  /** A field that no position has. */
+  public static Column missing(int size) {
+    return new Column(
+        size,
+        ColumnEncoding.INTEGERS,
+        PackedLongs.constant(0),
+        PackedLongs.constant(FIRST_ENTRY),
+        Dictionary.ofMissing(),
+        new int[0]);
+  }
+
+  public void write(ByteSink out) {
+    numbers.write(out.varying(size).put(domain.ordinal()));
+    codes.write(out);
+    dictionary.write(out);
+    out.words(Arrays.stream(arrayDepths).asLongStream().toArray());
+  }
+
+  /**
+   * The column of any longer path. Null if this one holds objects, since their members then decide.
+   */
+  public @Nullable Column ofLongerPath() {
+    for (int entry = 0; entry < dictionary.size(); entry++) {
+      if (dictionary.is(entry, BsonType.DOCUMENT)) return null;
+    }
+    if (!hasArrays()) return missing(size);
+    long[] longer = new long[size];
+    codes.unpack(0, size, firstArrayCode() - 1L, longer);
+    for (int i = 0; i < size; i++) longer[i] = FIRST_ENTRY + Math.max(0, longer[i]);
+    return new Column(
+        size,
+        ColumnEncoding.INTEGERS,
+        PackedLongs.constant(0),
+        PackedLongs.of(longer),
+        Dictionary.ofMissing(),
+        arrayDepths);
   }
 
   public PackedLongs packed(Half half) {

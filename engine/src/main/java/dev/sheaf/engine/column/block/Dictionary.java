@@ -1,13 +1,13 @@
 package dev.sheaf.engine.column.block;
 
 import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.vector.ByteReader;
 import dev.sheaf.engine.vector.EncodedValues;
 import dev.sheaf.engine.vector.ValueInterner;
 import dev.sheaf.engine.vector.Vector;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.stream.IntStream;
 import org.bson.BsonNull;
+import org.bson.BsonType;
 
 /** Distinct values of any type in sort order, where a missing value ties with null. */
 public final class Dictionary extends EncodedValues {
@@ -22,24 +22,33 @@ public final class Dictionary extends EncodedValues {
   /** Sorts the interned values, and fills {@code entryOfId} with each value's entry number. */
   Dictionary(ValueInterner values, int[] entryOfId) {
     super(values.size(), values.length());
-    Sorted[] sorted = new Sorted[values.size()];
-    KeyBuilder key = new KeyBuilder();
-    for (int id = 0; id < sorted.length; id++) {
+    KeyBuilder keys = new KeyBuilder();
+    int[] starts = new int[values.size() + 1];
+    for (int id = 0; id < values.size(); id++) {
       byte kind = Vector.kindOf(values.array(), values.typeOf(id), values.payloadStart(id));
       if (kind == Vector.MISSING) {
-        key.value(BsonNull.VALUE);
+        keys.value(BsonNull.VALUE);
       } else if (kind >= Vector.DECIMAL) {
-        key.decimal(
+        keys.decimal(
             Vector.payloadOf(values.array(), kind, values.payloadStart(id)), kind - Vector.DECIMAL);
       } else {
-        key.value(values.array(), values.typeOf(id), values.payloadStart(id));
+        keys.value(values.array(), values.typeOf(id), values.payloadStart(id));
       }
-      sorted[id] = new Sorted(key.build(), id);
-      key.truncate(0);
+      starts[id + 1] = keys.length();
     }
-    Arrays.sort(sorted, Comparator.comparing(Sorted::key, Arrays::compareUnsigned));
-    for (Sorted each : sorted) entryOfId[each.id()] = add(values, each.id());
-    if (IntStream.range(0, size()).anyMatch(entry -> kindIn(entry) != Vector.ENTRY)) decodeAll();
+    for (int id : RadixSort.orderOf(keys.array(), starts)) entryOfId[id] = add(values, id);
+    decodeAll();
+  }
+
+  Dictionary(ByteReader in) {
+    super(in);
+    decodeAll();
+  }
+
+  static Dictionary ofMissing() {
+    ValueInterner missing = new ValueInterner();
+    missing.idOf(ValueLocations.MISSING, new byte[0], 0, 0);
+    return new Dictionary(missing, new int[1]);
   }
 
   /** Whether a vector holds every entry as an entry, under the same number. */
@@ -86,6 +95,11 @@ public final class Dictionary extends EncodedValues {
   }
 
   private void decodeAll() {
+    int opaque = 0;
+    while (opaque < size() && (is(opaque, BsonType.STRING) || kindIn(opaque) == Vector.ENTRY)) {
+      opaque++;
+    }
+    if (opaque == size()) return;
     kinds = new byte[size()];
     payloads = new long[size()];
     for (int entry = 0; entry < size(); entry++) {
@@ -97,6 +111,4 @@ public final class Dictionary extends EncodedValues {
     }
     hasEntries = IntStream.range(0, size()).anyMatch(entry -> kinds[entry] == Vector.ENTRY);
   }
-
-  private record Sorted(byte[] key, int id) {}
 }

@@ -1,5 +1,7 @@
 package dev.sheaf.engine.column.block;
 
+import dev.sheaf.engine.vector.ByteReader;
+import dev.sheaf.engine.vector.ByteSink;
 import java.util.Arrays;
 
 /**
@@ -7,16 +9,31 @@ import java.util.Arrays;
  *
  * @param starts the items of position {@code p} are those from {@code starts[p]} to the next start
  * @param owners for each item, the position of its array
+ * @param areDocuments whether each item is a document in an array, so that all kinds of items are
+ *     the same
  */
-public record ItemOffsets(PackedLongs starts, PackedLongs owners, int ownerCount)
+public record ItemOffsets(
+    PackedLongs starts, PackedLongs owners, int ownerCount, boolean areDocuments)
     implements BlockPart {
-  static ItemOffsets of(long[] starts) {
+  static ItemOffsets of(long[] starts, boolean areDocuments) {
     int ownerCount = starts.length - 1;
     long[] owners = new long[(int) starts[ownerCount]];
     for (int owner = 0; owner < ownerCount; owner++) {
       Arrays.fill(owners, (int) starts[owner], (int) starts[owner + 1], owner);
     }
-    return new ItemOffsets(PackedLongs.of(starts), PackedLongs.of(owners), ownerCount);
+    return new ItemOffsets(
+        PackedLongs.of(starts), PackedLongs.of(owners), ownerCount, areDocuments);
+  }
+
+  public static ItemOffsets read(ByteReader in) {
+    return new ItemOffsets(
+        PackedLongs.read(in), PackedLongs.read(in), (int) in.varying(), in.oneByte() != 0);
+  }
+
+  public void write(ByteSink out) {
+    starts.write(out);
+    owners.write(out);
+    out.varying(ownerCount).put(areDocuments ? 1 : 0);
   }
 
   public int itemCount() {

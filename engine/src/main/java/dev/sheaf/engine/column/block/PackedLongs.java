@@ -1,5 +1,7 @@
 package dev.sheaf.engine.column.block;
 
+import dev.sheaf.engine.vector.ByteReader;
+import dev.sheaf.engine.vector.ByteSink;
 import java.util.Arrays;
 
 /**
@@ -31,6 +33,59 @@ public abstract sealed class PackedLongs {
     return bits < Integer.SIZE ? new Ints(values, min, max) : new Longs(values, min, max);
   }
 
+  static PackedLongs constant(long value) {
+    return new Constant(value);
+  }
+
+  static PackedLongs read(ByteReader in) {
+    long min = in.varying();
+    long max = in.varying();
+    int bits = Long.SIZE - Long.numberOfLeadingZeros(max - min);
+    if (bits == 0) return new Constant(min);
+    if (bits <= Byte.SIZE) return new Bytes(in, min, max);
+    if (bits <= Character.SIZE) return new Chars(in, min, max);
+    return bits < Integer.SIZE ? new Ints(in, min, max) : new Longs(in.words(), min, max);
+  }
+
+  final void write(ByteSink out) {
+    writeValues(out.varying(min).varying(max));
+  }
+
+  /** Those of a set of the {@code size} positions whose values are in a range that is not empty. */
+  public final long[] within(LongRange range, long[] among, int size) {
+    long[] found = new long[among.length];
+    long[] offsets = new long[Long.SIZE];
+    // Adding the least long makes a signed comparison act as an unsigned one.
+    long last = range.high() - range.low() + Long.MIN_VALUE;
+    for (int word = 0; word < among.length; word++) {
+      if (among[word] == 0) continue;
+      unpack(
+          word * Long.SIZE,
+          Math.min(Long.SIZE, size - word * Long.SIZE),
+          range.low() + Long.MIN_VALUE,
+          offsets);
+      found[word] = among[word] & ~above(offsets, last);
+    }
+    return found;
+  }
+
+  /** A bit for each of a word's numbers that is greater than the bound. With no branch. */
+  private static long above(long[] numbers, long bound) {
+    long bits = 0;
+    for (int bit = 0; bit < Long.SIZE; bit++) {
+      long difference = bound - numbers[bit];
+      bits =
+          (bits >>> 1)
+              | ((difference ^ ((bound ^ numbers[bit]) & (difference ^ bound))) & Long.MIN_VALUE);
+    }
+    return bits;
+  }
+
+  /** Like {@link #gather}, for the positions from one on. */
+  abstract void unpack(int from, int count, long base, long[] into);
+
+  abstract void writeValues(ByteSink out);
+
   public final long min() {
     return min;
   }
@@ -60,6 +115,14 @@ public abstract sealed class PackedLongs {
     }
 
     @Override
+    void unpack(int from, int count, long base, long[] into) {
+      Arrays.fill(into, 0, count, min - base);
+    }
+
+    @Override
+    void writeValues(ByteSink out) {}
+
+    @Override
     public long get(int position) {
       return min;
     }
@@ -82,6 +145,22 @@ public abstract sealed class PackedLongs {
       super(min, max);
       distances = new byte[values.length];
       for (int i = 0; i < values.length; i++) distances[i] = (byte) (values[i] - min);
+    }
+
+    Bytes(ByteReader in, long min, long max) {
+      super(min, max);
+      distances = in.sized();
+    }
+
+    @Override
+    void unpack(int from, int count, long base, long[] into) {
+      long least = min - base;
+      for (int i = 0; i < count; i++) into[i] = least + (distances[from + i] & 0xFF);
+    }
+
+    @Override
+    void writeValues(ByteSink out) {
+      out.sized(distances);
     }
 
     @Override
@@ -110,6 +189,12 @@ public abstract sealed class PackedLongs {
       for (int i = 0; i < values.length; i++) distances[i] = (char) (values[i] - min);
     }
 
+    Chars(ByteReader in, long min, long max) {
+      super(min, max);
+      distances = new char[(int) in.varying()];
+      in.buffer(Character.BYTES * distances.length).asCharBuffer().get(distances);
+    }
+
     @Override
     public long get(int position) {
       return min + distances[position];
@@ -119,6 +204,20 @@ public abstract sealed class PackedLongs {
     public void gather(int[] positions, int count, long base, long[] into) {
       long least = min - base;
       for (int i = 0; i < count; i++) into[i] = least + distances[positions[i]];
+    }
+
+    @Override
+    void unpack(int from, int count, long base, long[] into) {
+      long least = min - base;
+      for (int i = 0; i < count; i++) into[i] = least + distances[from + i];
+    }
+
+    @Override
+    void writeValues(ByteSink out) {
+      out.varying(distances.length)
+          .buffer(Character.BYTES * distances.length)
+          .asCharBuffer()
+          .put(distances);
     }
 
     @Override
@@ -136,6 +235,12 @@ public abstract sealed class PackedLongs {
       for (int i = 0; i < values.length; i++) distances[i] = (int) (values[i] - min);
     }
 
+    Ints(ByteReader in, long min, long max) {
+      super(min, max);
+      distances = new int[(int) in.varying()];
+      in.buffer(Integer.BYTES * distances.length).asIntBuffer().get(distances);
+    }
+
     @Override
     public long get(int position) {
       return min + distances[position];
@@ -145,6 +250,20 @@ public abstract sealed class PackedLongs {
     public void gather(int[] positions, int count, long base, long[] into) {
       long least = min - base;
       for (int i = 0; i < count; i++) into[i] = least + distances[positions[i]];
+    }
+
+    @Override
+    void unpack(int from, int count, long base, long[] into) {
+      long least = min - base;
+      for (int i = 0; i < count; i++) into[i] = least + distances[from + i];
+    }
+
+    @Override
+    void writeValues(ByteSink out) {
+      out.varying(distances.length)
+          .buffer(Integer.BYTES * distances.length)
+          .asIntBuffer()
+          .put(distances);
     }
 
     @Override
@@ -159,6 +278,16 @@ public abstract sealed class PackedLongs {
     Longs(long[] values, long min, long max) {
       super(min, max);
       this.values = values;
+    }
+
+    @Override
+    void unpack(int from, int count, long base, long[] into) {
+      for (int i = 0; i < count; i++) into[i] = values[from + i] - base;
+    }
+
+    @Override
+    void writeValues(ByteSink out) {
+      out.words(values);
     }
 
     @Override

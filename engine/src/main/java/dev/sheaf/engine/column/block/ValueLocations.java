@@ -28,7 +28,7 @@ public final class ValueLocations {
 
   final int[] values;
 
-  private ValueLocations(byte[][] documents, byte[] types, int[] values) {
+  ValueLocations(byte[][] documents, byte[] types, int[] values) {
     this.documents = documents;
     this.types = types;
     this.values = values;
@@ -55,13 +55,20 @@ public final class ValueLocations {
   }
 
   public ItemOffsets offsets(ArrayItems items) {
-    ValueLocations arrays = reach(items.array().path());
+    return reach(items.array().path()).offsets(items.kind());
+  }
+
+  /** Of the arrays that lie at these very positions. */
+  ItemOffsets offsets(ArrayItems.ItemKind kind) {
     long[] starts = new long[types.length + 1];
+    boolean areDocuments = true;
     for (int position = 0; position < types.length; position++) {
-      int count = arrays.putItems(position, items.kind(), null, 0);
+      int count = putItems(position, kind, null, 0);
       starts[position + 1] = starts[position] + count;
+      areDocuments =
+          areDocuments && count == putItems(position, ArrayItems.ItemKind.DOCUMENTS, null, 0);
     }
-    return ItemOffsets.of(starts);
+    return ItemOffsets.of(starts, areDocuments);
   }
 
   /**
@@ -69,12 +76,15 @@ public final class ValueLocations {
    * rows that died since keep their places.
    */
   public ValueLocations items(ArrayItems items, ItemOffsets offsets) {
-    ValueLocations arrays = reach(items.array().path());
+    return reach(items.array().path()).items(items.kind(), offsets);
+  }
+
+  ValueLocations items(ArrayItems.ItemKind kind, ItemOffsets offsets) {
     int size = offsets.itemCount();
     ValueLocations all = new ValueLocations(new byte[size][], new byte[size], new int[size]);
     Arrays.fill(all.types, DEAD);
     for (int position = 0; position < types.length; position++) {
-      arrays.putItems(position, items.kind(), all, offsets.startOf(position));
+      putItems(position, kind, all, offsets.startOf(position));
     }
     return all;
   }
@@ -82,13 +92,18 @@ public final class ValueLocations {
   /** Follows a path to its end. The value is missing if the path meets an array earlier. */
   private ValueLocations reach(List<String> path) {
     int[] depths = new int[types.length];
-    ValueLocations found = follow(path, depths);
+    return follow(path, depths).withoutArraysBefore(path.size(), depths);
+  }
+
+  /** The same positions, which are missing where an array was met after fewer parts of the path. */
+  ValueLocations withoutArraysBefore(int parts, int[] depths) {
+    byte[] reached = types.clone();
     for (int position = 0; position < types.length; position++) {
-      if (found.types[position] == ARRAY && depths[position] < path.size()) {
-        found.types[position] = MISSING;
+      if (types[position] == ARRAY && depths[position] < parts) {
+        reached[position] = MISSING;
       }
     }
-    return found;
+    return new ValueLocations(documents, reached, values);
   }
 
   /**

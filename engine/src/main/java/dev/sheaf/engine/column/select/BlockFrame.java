@@ -7,8 +7,8 @@ import dev.sheaf.engine.column.block.ColumnEncoding;
 import dev.sheaf.engine.column.block.ColumnPath;
 import dev.sheaf.engine.column.block.Dictionary;
 import dev.sheaf.engine.column.block.PackedLongs;
+import dev.sheaf.engine.column.block.RowKeys;
 import dev.sheaf.engine.column.table.BlockView;
-import dev.sheaf.engine.column.table.RowKeys;
 import dev.sheaf.engine.filter.Condition;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.store.KeySpace;
@@ -78,7 +78,7 @@ public class BlockFrame implements Frame {
       BlockView block, long[] rows, Deadline deadline, Consumer<Batch> visitor) {
     BlockRows frame = new BlockRows(block, deadline);
     int left = Bitmaps.count(rows);
-    ((BlockFrame) frame).scratch.readsMostRows = left > block.keys().size() / ROWS_PER_PRELOAD;
+    ((BlockFrame) frame).scratch.readsMostRows = left > block.size() / ROWS_PER_PRELOAD;
     for (int word = 0; left > 0; ) {
       deadline.check();
       int[] listed = new int[Math.min(left, Batch.MAX_COUNT)];
@@ -293,30 +293,36 @@ public class BlockFrame implements Frame {
 
   /** The rows themselves. A row's position is its stored key. */
   private static final class BlockRows extends BlockFrame implements DocumentFrame {
-    private final RowKeys keys;
     private final BlockView.DocumentReader documents;
+
+    /** Read only if a query needs them, which most do not. */
+    private @Nullable RowKeys keys;
 
     BlockRows(BlockView block, Deadline deadline) {
       super(block, deadline, new BlockScratch(), new ColumnPath(null, List.of()));
-      this.keys = block.keys();
       this.documents = block.documentReader();
     }
 
     @Override
     public Deferred document(int row) {
-      byte[] key = keys.get(row);
+      byte[] key = keys().get(row);
       BlockView.DocumentReader reader = documents;
       return new Deferred(() -> new RawBsonDocument(reader.read(row, key)), key.length);
     }
 
     @Override
     public void appendPosition(int row, KeyBuilder key) {
-      keys.appendTo(key, row);
+      keys().appendTo(key, row);
     }
 
     @Override
     public long positionPrefix(int row) {
-      return keys.wordAt(row, KeySpace.PREFIX_BYTES);
+      return keys().wordAt(row, KeySpace.PREFIX_BYTES);
+    }
+
+    private RowKeys keys() {
+      if (keys == null) keys = ((BlockFrame) this).block.keys();
+      return keys;
     }
   }
 }

@@ -3,8 +3,8 @@ package dev.sheaf.engine.column.select;
 import dev.sheaf.engine.column.block.Bitmaps;
 import dev.sheaf.engine.column.block.Column;
 import dev.sheaf.engine.column.block.ColumnPath;
+import dev.sheaf.engine.column.block.RowKeys;
 import dev.sheaf.engine.column.table.BlockView;
-import dev.sheaf.engine.column.table.RowKeys;
 import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.KeyBuilder;
@@ -23,12 +23,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class BlockOrder {
   private final SortOrder sort;
-  private final RowKeys keys;
+  private final BlockView block;
   private final List<FieldView> fields;
 
   BlockOrder(SortOrder sort, List<ColumnPath> fields, BlockView block) {
     this.sort = sort;
-    this.keys = block.keys();
+    this.block = block;
     this.fields = fields.stream().map(field -> new FieldView(block, field)).toList();
   }
 
@@ -57,6 +57,7 @@ final class BlockOrder {
     KeyBuilder key = new KeyBuilder().bytes(position, offset, position.length);
     if (sort.endsDescending()) key.invertFrom(0);
     byte[] storedKey = key.build();
+    RowKeys keys = block.keys();
     long[] side =
         after != sort.endsDescending()
             ? Bitmaps.range(keys.size(), keys.countBelow(ByteKey.after(storedKey)), keys.size())
@@ -86,8 +87,8 @@ final class BlockOrder {
     if (byKey.length <= wanted) return Bitmaps.or(found, tied);
     long[] side =
         sort.endsDescending()
-            ? Bitmaps.range(keys.size(), byKey[byKey.length - wanted], keys.size())
-            : Bitmaps.range(keys.size(), 0, byKey[wanted]);
+            ? Bitmaps.range(block.size(), byKey[byKey.length - wanted], block.size())
+            : Bitmaps.range(block.size(), 0, byKey[wanted]);
     return Bitmaps.or(found, Bitmaps.and(tied, side));
   }
 

@@ -63,6 +63,11 @@ final class FieldFilter implements BlockFilter {
     return found;
   }
 
+  @Override
+  public boolean mayMatch(BlockView block) {
+    return values.mayPass(block, field);
+  }
+
   private BlockFilter forArraysAt(int depth) {
     List<String> rest = field.pathAfter(depth);
     if (rest.isEmpty()) return forArraysAtEnd(depth);

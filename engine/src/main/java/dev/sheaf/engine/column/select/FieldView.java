@@ -103,9 +103,9 @@ record FieldView(BlockView block, ColumnPath field, Column column) {
     long[] candidates = numeric ? numbers(among) : withCodes(column.entryCodes(), among);
     int size = Bitmaps.count(candidates);
     if (size < count) return null;
-    if (size > MAX_POSITIONS_WITHOUT_BIT_SLICES) {
-      candidates = block.bitSlices(field, half).extremes(candidates, count, greatest);
-    }
+    BitSlicedIndex slices =
+        size > MAX_POSITIONS_WITHOUT_BIT_SLICES ? block.bitSlices(field, half) : null;
+    if (slices != null) candidates = slices.extremes(candidates, count, greatest);
     long[] values = column.packed(half).valuesAt(Bitmaps.list(candidates));
     Arrays.sort(values);
     long value = values[greatest ? values.length - count : count - 1];
@@ -126,6 +126,7 @@ record FieldView(BlockView block, ColumnPath field, Column column) {
       return Bitmaps.where(among, position -> range.contains(packed.get(position)));
     }
     BitSlicedIndex slices = block.bitSlices(field, half);
+    if (slices == null) return packed.within(range, among, column.size());
     long[] found = range.low() > packed.min() ? slices.atLeast(packed, range.low(), among) : among;
     if (range.high() >= packed.max()) return found;
     return Bitmaps.minus(found, slices.atLeast(packed, range.high() + 1, found));

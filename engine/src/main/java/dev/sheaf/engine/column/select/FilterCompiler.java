@@ -59,12 +59,12 @@ public final class FilterCompiler {
     }
     // Clauses keep their order, since one may guard the next against an error.
     if (filter instanceof Filter.Or or) {
-      return anyOf(or.clauses().stream().map(this::compile).toList());
+      return new AnyClause(or.clauses().stream().map(this::compile).toList());
     }
     List<Filter> clauses = new ArrayList<>(filter.conjuncts());
     // Where none can fail, patterns go last, to be tried on the fewest rows.
     if (!filter.hasExpr()) clauses.sort(Comparator.comparing(FilterCompiler::hasPattern));
-    return allOf(clauses.stream().map(this::compile).toList());
+    return new AllClauses(clauses.stream().map(this::compile).toList());
   }
 
   public Set<ColumnPath> fields() {
@@ -102,26 +102,41 @@ public final class FilterCompiler {
     return filter instanceof Filter.Field field && field.condition() instanceof Condition.Matches;
   }
 
-  private static BlockFilter allOf(List<BlockFilter> clauses) {
-    return (block, among) -> {
+  private record AllClauses(List<BlockFilter> clauses) implements BlockFilter {
+    @Override
+    public long[] select(BlockView block, long[] among) {
       long[] left = among;
       for (BlockFilter clause : clauses) {
         if (Bitmaps.isEmpty(left)) break;
         left = clause.select(block, left);
       }
       return left;
-    };
+    }
+
+    @Override
+    public boolean mayMatch(BlockView block) {
+      for (BlockFilter clause : clauses) {
+        if (!clause.mayMatch(block)) return false;
+      }
+      return true;
+    }
   }
 
-  private static BlockFilter anyOf(List<BlockFilter> clauses) {
-    return (block, among) -> {
+  private record AnyClause(List<BlockFilter> clauses) implements BlockFilter {
+    @Override
+    public long[] select(BlockView block, long[] among) {
       long[] failed = among;
       for (BlockFilter clause : clauses) {
         if (Bitmaps.isEmpty(failed)) break;
         failed = Bitmaps.minus(failed, clause.select(block, failed));
       }
       return Bitmaps.minus(among, failed);
-    };
+    }
+
+    @Override
+    public boolean mayMatch(BlockView block) {
+      return clauses.stream().anyMatch(clause -> clause.mayMatch(block));
+    }
   }
 
   /** A filter compiled for columns. For one thread. */
@@ -129,5 +144,10 @@ public final class FilterCompiler {
   public interface BlockFilter {
     /** The positions in {@code among} that match. */
     long[] select(BlockView block, long[] among);
+
+    /** False if it is plain, without reading a column, that no row of a block matches. */
+    default boolean mayMatch(BlockView block) {
+      return true;
+    }
   }
 }

@@ -2,19 +2,27 @@ package dev.sheaf.engine.column.select;
 
 import dev.sheaf.engine.column.block.Bitmaps;
 import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.ColumnBounds;
+import dev.sheaf.engine.column.block.ColumnPath;
+import dev.sheaf.engine.column.block.ValueBloom;
+import dev.sheaf.engine.column.table.BlockView;
 import dev.sheaf.engine.filter.Comparison;
 import dev.sheaf.engine.filter.Condition;
 import dev.sheaf.engine.filter.ValuePredicate;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.TypeRank;
 import dev.sheaf.engine.value.Values;
+import dev.sheaf.engine.vector.SinkValues;
+import dev.sheaf.engine.vector.ValueHashes;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.ToIntFunction;
 import org.bson.BsonType;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tests one condition on a column's own values, not its arrays' items. A comparison becomes a range
@@ -22,6 +30,8 @@ import org.bson.BsonValue;
  * dictionary entry.
  */
 final class ValueFilter {
+  private static final int MAX_HASHES = 64;
+
   private final Condition condition;
   private final ValuePredicate test;
 
@@ -31,9 +41,13 @@ final class ValueFilter {
   /** Whether every value inside those ranges passes. */
   private final boolean exact;
 
+  /** The hashes of the only values that pass, or null if there is no such short list. */
+  private final int @Nullable [] hashes;
+
   ValueFilter(Condition condition, Deadline deadline) {
     this.condition = condition;
     this.test = condition.test(deadline);
+    this.hashes = hashesOf(condition);
     if (condition instanceof Condition.Compare compare && !isExtreme(compare.operand())) {
       stretches = List.of(stretchOf(compare.op(), compare.operand()));
       exact = true;
@@ -57,6 +71,40 @@ final class ValueFilter {
       found = Bitmaps.or(found, view.where(stretch, among));
     }
     return exact ? found : Bitmaps.or(passingEntries(view, found), passingNumbers(view, found));
+  }
+
+  /**
+   * False if a segment's bounds or Bloom filter show that no row can pass, with the column unread.
+   */
+  boolean mayPass(BlockView block, ColumnPath field) {
+    ColumnBounds bounds = block.bounds(field);
+    if (bounds == null) return true;
+    if (stretches.stream().noneMatch(bounds::meet)) return false;
+    ValueBloom bloom = hashes == null ? null : block.bloom(field);
+    return hashes == null || bloom == null || Arrays.stream(hashes).anyMatch(bloom::mayHold);
+  }
+
+  private static int @Nullable [] hashesOf(Condition condition) {
+    List<BsonValue> values =
+        condition instanceof Condition.In in
+            ? in.values()
+            : condition instanceof Condition.Compare compare && compare.op() == Comparison.EQ
+                ? List.of(compare.operand())
+                : List.of();
+    // Null stands for a missing value too.
+    boolean arePlain =
+        values.stream()
+            .allMatch(
+                value ->
+                    value.isNumber()
+                        || value.isDecimal128()
+                        || value.isString()
+                        || value.isObjectId()
+                        || value.isBinary());
+    if (values.isEmpty() || values.size() > MAX_HASHES || !arePlain) return null;
+    return values.stream()
+        .mapToInt(value -> ValueHashes.of(SinkValues.encode(value), value.getBsonType(), 1))
+        .toArray();
   }
 
   /** Whether a condition that tries an array's items could also hold for the array as a whole. */

@@ -1,100 +1,103 @@
 package dev.sheaf.engine.column.table;
 
-import dev.sheaf.engine.column.block.PackedLongs;
-import dev.sheaf.engine.column.table.RowKeys.RowKey;
-import dev.sheaf.engine.limit.HeapShares;
-import java.util.ArrayList;
+import dev.sheaf.engine.column.block.LongRange;
+import dev.sheaf.engine.column.block.RowKeys;
+import dev.sheaf.engine.column.block.RowKeys.RowKey;
+import dev.sheaf.engine.column.segment.PartName;
+import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A fixed list of rows in key order. A row dies when its document is next written. So every
  * snapshot in which a row is live has the same document for it, and can be used to build a missing
  * column.
+ *
+ * <p>A <i>segment</i> is a block that is stored: its keys in the shard's store, and its columns in
+ * a file. Any other block holds its keys itself, and has its columns only in the cache.
  */
 final class Block {
-  /** Enough rows to repay the work that a query does once for each block and dictionary entry. */
-  static final int MAX_ROWS = 16_384;
+  /**
+   * @param rank orders a table's segments, from the oldest documents to the newest
+   * @param largestDocument in bytes
+   * @param isDense whether it was made of every document from its first key to its last
+   * @param periods those of its documents, in a collection with time partitions
+   */
+  record BlockFacts(
+      long id,
+      long rank,
+      int size,
+      long documentBytes,
+      int largestDocument,
+      boolean isDense,
+      LongRange periods) {
+    static BlockFacts of(List<RowKey> rows, long rank, boolean isDense, LongRange periods) {
+      IntSummaryStatistics bytes =
+          rows.stream().mapToInt(RowKey::documentBytes).summaryStatistics();
+      return new BlockFacts(
+          ThreadLocalRandom.current().nextLong(),
+          rank,
+          rows.size(),
+          bytes.getSum(),
+          bytes.getMax(),
+          isDense,
+          periods);
+    }
+  }
 
-  /** A block's documents are all in memory while its columns are built. */
-  static final long MAX_DOCUMENT_BYTES = Math.min(8 << 20, HeapShares.OF_THIS_PROCESS.forBlock());
-
-  private static final int OVERHEAD_BYTES = 512;
-
-  private final RowKeys keys;
-  private final PackedLongs documentBytes;
-  private final boolean heavy;
-  private final boolean dense;
-  private final Set<Object> cachedParts = ConcurrentHashMap.newKeySet();
+  private final BlockFacts facts;
+  private final @Nullable RowKeys keys;
+  private final Set<PartName> cachedParts = ConcurrentHashMap.newKeySet();
   private volatile boolean retired;
 
-  /**
-   * @param dense whether the block holds every document from its first key to its last
-   */
-  Block(List<RowKey> rows, boolean dense) {
+  /** A segment. */
+  Block(BlockFacts facts) {
+    this.facts = facts;
+    this.keys = null;
+  }
+
+  /** A block that is not stored, of rows that are in key order. */
+  Block(List<RowKey> rows) {
+    this.facts = BlockFacts.of(rows, 0, false, LongRange.EMPTY);
     this.keys = new RowKeys(rows);
-    this.documentBytes = PackedLongs.of(rows.stream().mapToLong(RowKey::documentBytes).toArray());
-    this.heavy = rows.stream().anyMatch(row -> row.documentBytes() > MAX_DOCUMENT_BYTES / 2);
-    this.dense = dense;
   }
 
-  /** Splits rows that are in key order into as few blocks as possible, of about the same size. */
-  static List<Block> split(List<RowKey> rows, boolean dense, int maxRows) {
-    List<Block> blocks = new ArrayList<>();
-    for (int from = 0; from < rows.size(); ) {
-      int left = rows.size() - from;
-      int blocksLeft = (left + maxRows - 1) / maxRows;
-      int last = from + (left + blocksLeft - 1) / blocksLeft;
-      int to = from;
-      for (long bytes = 0; to < last && bytes < MAX_DOCUMENT_BYTES; to++) {
-        bytes += rows.get(to).documentBytes();
-      }
-      blocks.add(new Block(rows.subList(from, to), dense));
-      from = to;
-    }
-    return blocks;
+  BlockFacts facts() {
+    return facts;
   }
 
-  RowKeys keys() {
-    return keys;
+  long id() {
+    return facts.id();
   }
 
   int size() {
-    return keys.size();
+    return facts.size();
   }
 
-  RowKey row(int row) {
-    return new RowKey(keys.get(row), (int) documentBytes.get(row));
+  boolean isSegment() {
+    return keys == null;
   }
 
-  /**
-   * Whether the block has a document that is large for this heap. With a heap of 2 GiB, none is.
-   */
-  boolean isHeavy() {
-    return heavy;
-  }
-
-  /** Whether to read the block's documents with one scan, instead of a get for each. */
-  boolean isDense() {
-    return dense;
+  /** Null for a segment. */
+  @Nullable RowKeys keys() {
+    return keys;
   }
 
   /** The names of the block's cached parts. The cache maintains this set. */
-  Set<Object> cachedParts() {
+  Set<PartName> cachedParts() {
     return cachedParts;
   }
 
-  /** Whether no later query will see the block, so that none of its parts should be cached. */
+  /** Whether no later query will see the block, so that none of its parts should be kept. */
   boolean isRetired() {
     return retired;
   }
 
-  void retire() {
+  /** Waits for anyone who is adding to its file. */
+  synchronized void retire() {
     retired = true;
-  }
-
-  long bytes() {
-    return OVERHEAD_BYTES + keys.bytes() + documentBytes.bytes() + size() / Byte.SIZE;
   }
 }

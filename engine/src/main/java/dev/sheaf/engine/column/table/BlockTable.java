@@ -1,193 +1,254 @@
 package dev.sheaf.engine.column.table;
 
 import dev.sheaf.engine.column.block.ColumnPath;
-import dev.sheaf.engine.column.table.RowKeys.RowKey;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.store.KeyValues;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The blocks of one {@link TableExtent} on one shard, from its first scan until it is evicted.
+ * The blocks of one collection on one shard, as its readers share them.
  *
- * <p>The store's thread only appends keys to a log. The first reader of a newer version turns the
- * log into the next state. A few older states stay, with the log since, for readers whose snapshot
- * was overtaken. The monitor guards the fields and is only held briefly, so a writer never waits
- * for a reader's work; {@link #lockForEdit} lets one reader at a time build a state.
+ * <p>The <i>sealed</i> state is the one that the manifest holds, and only {@link TableUpkeep}
+ * changes it. The first reader of a later snapshot applies the journal to it, and leaves the result
+ * for the next. States of older generations stay for a moment, for readers whose snapshot was
+ * overtaken. The monitor guards the fields and is only held briefly.
  */
-final class BlockTable implements BlockCache.Weighed {
+final class BlockTable {
   private static final int KEPT_STATES = 8;
-  private static final int MAX_RECENT_FIELDS = 32;
-  private static final int LOGGED_ROW_BYTES = 48;
-  private static final long LOCK_POLL_MILLIS = 10;
+  private static final int MAX_WANTED_FIELDS = 48;
 
-  /**
-   * With more unread changes than this, and more than the table has rows, rebuilding is cheaper.
-   */
-  private static final int MIN_UNREAD_ROWS = 1 << 16;
+  /** Segments that the states before a generation still have. */
+  private record ReplacedSegments(long generation, List<Block> blocks) {}
 
-  /**
-   * The cache key. A rebuilt table has the same key, so the cache remembers how often it is used.
-   */
-  record TableKey(ShardTables shard, TableExtent extent) {}
-
-  private record Commit(long version, List<RowKey> changes, long bytes) {}
-
-  /** A state, and the blocks that only the states before it still hold. */
-  private record KeptState(TableState state, List<Block> replaced) {}
-
-  private final TableKey name;
-  private final long loggedSince;
+  private final ShardColumns.ColumnResources resources;
+  private final TableKeys keys;
   private final ReentrantLock editLock = new ReentrantLock();
-  private final Deque<Commit> log = new ArrayDeque<>();
-  private final Deque<KeptState> states = new ArrayDeque<>();
-  private final Set<ColumnPath> recentFields = new LinkedHashSet<>();
-  private long rows;
-  private long unreadRows;
-  private long logBytes;
-  private long blockBytes;
-  private volatile long bytes;
-  private volatile boolean closed;
 
-  BlockTable(TableKey name, long loggedSince) {
-    this.name = name;
-    this.loggedSince = loggedSince;
+  /** In the order in which they were made, apart from the sealed one. */
+  private final List<TableState> states = new ArrayList<>();
+
+  private final Deque<ReplacedSegments> replaced = new ArrayDeque<>();
+
+  /** For each running scan, the oldest generation that it may be reading. */
+  private final List<Long> scans = new ArrayList<>();
+
+  private final Set<ColumnPath> wantedFields = new LinkedHashSet<>();
+  private TableState sealed;
+  private long oldestGeneration;
+  private boolean closed;
+  private volatile boolean incomplete = true;
+  private volatile boolean astray;
+
+  BlockTable(ShardColumns.ColumnResources resources, TableKeys keys, TableManifest manifest) {
+    this.resources = resources;
+    this.keys = keys;
+    sealed = manifest.state();
+    oldestGeneration = sealed.generation();
+    replaced.add(new ReplacedSegments(0, manifest.replaced()));
   }
 
-  TableKey name() {
-    return name;
+  int shard() {
+    return resources.shard();
   }
 
-  @Override
-  public long bytes() {
-    return bytes;
+  BlockCache cache() {
+    return resources.cache();
   }
 
-  boolean isClosed() {
-    return closed;
+  ColumnStorage storage() {
+    return resources.storage();
   }
 
-  /** Logs a commit's changes, and returns whether the table is still worth keeping. */
-  synchronized boolean log(long version, List<RowKey> changes) {
-    long size = changes.stream().mapToLong(row -> LOGGED_ROW_BYTES + row.key().length).sum();
-    log.add(new Commit(version, changes, size));
-    logBytes += size;
-    bytes = logBytes + blockBytes;
-    unreadRows += changes.size();
-    return unreadRows <= Math.max(MIN_UNREAD_ROWS, rows);
+  TableKeys keys() {
+    return keys;
   }
 
-  synchronized long unreadRows() {
-    return unreadRows;
-  }
-
-  synchronized boolean hasState() {
-    return !states.isEmpty();
-  }
-
-  /** Whether the table has no state yet, and its log has every write after this version. */
-  synchronized boolean canStartAt(long version) {
-    return !closed && states.isEmpty() && version >= loggedSince;
-  }
-
-  /** Counts a block's memory while the scan that builds the first state is still running. */
-  synchronized void grow(Block block) {
-    rows += block.size();
-    blockBytes += block.bytes();
-    bytes = logBytes + blockBytes;
-  }
-
-  /** How to reach a version from a kept state, or null if every kept state is newer. */
-  synchronized @Nullable TableRoute routeTo(long version) {
-    TableState start = null;
-    for (KeptState kept : states) {
-      if (kept.state().version() <= version) start = kept.state();
-    }
-    if (start == null) return null;
-    List<RowKey> changes = new ArrayList<>();
-    for (Commit commit : log) {
-      if (start.version() < commit.version() && commit.version() <= version) {
-        changes.addAll(commit.changes());
-      }
-    }
-    return new TableRoute(start, changes, start.version() == states.getLast().state().version());
-  }
-
-  /** A state and the changes since. The result may be published only if the state is the newest. */
-  record TableRoute(TableState start, List<RowKey> changes, boolean fromNewest) {}
-
-  /** Adds the newest state, and gives the blocks that no kept state holds any more. */
-  synchronized List<Block> publish(TableState state, List<Block> replaced) {
-    if (closed) return blocksOf(state, replaced);
-    states.add(new KeptState(state, replaced));
-    if (states.size() > KEPT_STATES) states.removeFirst();
-    KeptState oldest = states.removeFirst();
-    states.addFirst(new KeptState(oldest.state(), List.of()));
-    while (!log.isEmpty() && log.getFirst().version() <= oldest.state().version()) {
-      logBytes -= log.removeFirst().bytes();
-    }
-    rows = state.rows();
-    unreadRows = 0;
-    for (Commit commit : log) {
-      if (commit.version() > state.version()) unreadRows += commit.changes().size();
-    }
-    blockBytes = state.bytes() + (states.size() - 1) * rows / Byte.SIZE;
-    for (KeptState kept : states) {
-      for (Block block : kept.replaced()) blockBytes += block.bytes();
-    }
-    bytes = logBytes + blockBytes;
-    return oldest.replaced();
-  }
-
-  /** Records the fields that a query reads, and returns all the fields that recent queries read. */
-  synchronized Set<ColumnPath> recentFieldsWith(Set<ColumnPath> fields) {
-    recentFields.removeAll(fields);
-    recentFields.addAll(fields);
-    while (recentFields.size() > MAX_RECENT_FIELDS) {
-      recentFields.remove(recentFields.iterator().next());
-    }
-    return Set.copyOf(recentFields);
-  }
-
-  /** Empties the table, and returns the blocks that it held. */
-  synchronized List<Block> close() {
-    closed = true;
-    List<Block> blocks = new ArrayList<>();
-    for (KeptState kept : states) blocks.addAll(blocksOf(kept.state(), kept.replaced()));
-    states.clear();
-    log.clear();
-    return blocks;
+  synchronized TableState sealed() {
+    return sealed;
   }
 
   /**
-   * Takes the edit lock. Returns false, without the lock, if the table was closed during the wait.
+   * The kept state that leaves least to do for a reader of this journal, or null if all are newer.
    */
-  boolean lockForEdit(Deadline deadline) {
+  synchronized @Nullable TableState nearest(Journal journal) {
+    TableState best = sealed.serves(journal) ? sealed : null;
+    for (TableState state : states) {
+      boolean isBetter =
+          best == null
+              || state.generation() > best.generation()
+              || (state.generation() == best.generation() && state.sequence() > best.sequence());
+      if (isBetter && state.serves(journal)) best = state;
+    }
+    return best;
+  }
+
+  /**
+   * The state at the head of a snapshot's journal. Call it between {@link #enter} and {@link
+   * #leave}.
+   */
+  TableState stateAt(Journal journal, KeyValues store, Deadline deadline) {
+    TableState start = nearest(journal);
+    if (start != null && start.sequence() == journal.head()) return start;
+    Locks.lock(editLock, deadline);
     try {
-      while (!editLock.tryLock(LOCK_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
-        deadline.check();
-        if (closed) return false;
-      }
-      return true;
-    } catch (InterruptedException interrupted) {
-      Thread.currentThread().interrupt();
-      throw deadline.refusal();
+      start = nearest(journal);
+      if (start != null && start.sequence() == journal.head()) return start;
+      TableState state = start == null ? null : caughtUp(start, journal, store);
+      if (state != null) return remember(state);
+      state = caughtUp(TableManifest.read(store, journal, this::blockOf).state(), journal, store);
+      if (state == null) throw new TableAstray("the journal has a gap");
+      state.tails().forEach(tail -> tail.block().retire());
+      return state;
+    } finally {
+      editLock.unlock();
     }
   }
 
-  void unlock() {
-    editLock.unlock();
+  /**
+   * Keeps the segments of the present states from being freed. Give the result to {@link #leave}.
+   */
+  synchronized long enter() {
+    scans.add(oldestGeneration);
+    return oldestGeneration;
   }
 
-  private static List<Block> blocksOf(TableState state, List<Block> others) {
-    List<Block> blocks = new ArrayList<>(others);
-    state.blocks().forEach(each -> blocks.add(each.block()));
-    return blocks;
+  synchronized void leave(long ticket) {
+    scans.remove(Long.valueOf(ticket));
+  }
+
+  /** Makes the manifest that has just been stored the sealed state. */
+  void publish(TableManifest manifest) {
+    TableState before;
+    synchronized (this) {
+      before = sealed;
+      sealed = manifest.state();
+      replaced.add(new ReplacedSegments(sealed.generation(), manifest.replaced()));
+    }
+    remember(before);
+  }
+
+  /**
+   * Drops the states before a generation, and gives the segments that no scan can be reading any
+   * more.
+   */
+  List<Block> expireBefore(long generation) {
+    List<Block> unread = new ArrayList<>();
+    List<Block> tails;
+    synchronized (this) {
+      oldestGeneration = Math.max(oldestGeneration, generation);
+      tails = drop(state -> state.generation() < generation);
+      long oldestRead = scans.stream().reduce(oldestGeneration, Math::min);
+      while (!replaced.isEmpty() && replaced.getFirst().generation() <= oldestRead) {
+        unread.addAll(replaced.removeFirst().blocks());
+      }
+    }
+    Stream.concat(tails.stream(), unread.stream()).forEach(cache()::retire);
+    return unread;
+  }
+
+  /** Notes a column that a query had to build from documents. New blocks get it too. */
+  synchronized void noteBuilt(ColumnPath field) {
+    wantedFields.remove(field);
+    wantedFields.add(field);
+    if (wantedFields.size() > MAX_WANTED_FIELDS) {
+      wantedFields.remove(wantedFields.iterator().next());
+    }
+  }
+
+  synchronized Set<ColumnPath> wantedFields() {
+    return Set.copyOf(wantedFields);
+  }
+
+  /** Says that a segment lacked a column, so that others may too. */
+  void noteIncomplete() {
+    incomplete = true;
+  }
+
+  /** Whether {@link #noteIncomplete} was called since the last call, or the table is new. */
+  boolean takeIncomplete() {
+    boolean was = incomplete;
+    if (was) incomplete = false;
+    return was;
+  }
+
+  void setAstray(boolean isAstray) {
+    astray = isAstray;
+  }
+
+  /** See {@link TableAstray}. */
+  boolean isAstray() {
+    return astray;
+  }
+
+  /** Every segment that has a file, or may have. */
+  synchronized List<Block> segments() {
+    return Stream.concat(
+            sealed.segments().stream().map(LiveBlock::block),
+            replaced.stream().flatMap(each -> each.blocks().stream()))
+        .toList();
+  }
+
+  /** Frees its place in the cache. Running scans still give correct results. */
+  void close() {
+    List<Block> blocks = new ArrayList<>();
+    synchronized (this) {
+      closed = true;
+      blocks.addAll(drop(state -> true));
+      blocks.addAll(segments());
+    }
+    blocks.forEach(cache()::retire);
+  }
+
+  private @Nullable TableState caughtUp(TableState start, Journal journal, KeyValues store) {
+    Journal.JournalSlice slice = journal.after(start.sequence(), store);
+    if (slice == null) return null;
+    return new TableEdit(start, slice.changes(), block -> new BlockParts(block, this, store))
+        .withTails(journal.head(), cache().blockSize());
+  }
+
+  private TableState remember(TableState state) {
+    List<Block> unused;
+    synchronized (this) {
+      states.add(state);
+      TableState first = states.get(0);
+      boolean areTooMany = states.size() > KEPT_STATES;
+      unused =
+          drop(
+              each ->
+                  closed
+                      || each.generation() < oldestGeneration
+                      || (areTooMany && each.equals(first)));
+    }
+    unused.forEach(cache()::retire);
+    return state;
+  }
+
+  /** Drops some states, and gives the tails that only they had. */
+  private List<Block> drop(Predicate<TableState> isDropped) {
+    Set<Block> tails = new HashSet<>();
+    for (TableState state : states) state.tails().forEach(tail -> tails.add(tail.block()));
+    states.removeIf(isDropped);
+    for (TableState state : states) state.tails().forEach(tail -> tails.remove(tail.block()));
+    return List.copyOf(tails);
+  }
+
+  /** For an old snapshot's manifest, whose segments may be gone. */
+  private Block blockOf(Block.BlockFacts facts) {
+    for (Block known : segments()) {
+      if (known.id() == facts.id()) return known;
+    }
+    Block gone = new Block(facts);
+    gone.retire();
+    return gone;
   }
 }

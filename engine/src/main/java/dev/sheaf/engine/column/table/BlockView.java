@@ -2,60 +2,80 @@ package dev.sheaf.engine.column.table;
 
 import dev.sheaf.engine.column.block.ArrayItems;
 import dev.sheaf.engine.column.block.BitSlicedIndex;
+import dev.sheaf.engine.column.block.Bitmaps;
 import dev.sheaf.engine.column.block.BlockPart;
 import dev.sheaf.engine.column.block.Column;
+import dev.sheaf.engine.column.block.ColumnBounds;
 import dev.sheaf.engine.column.block.ColumnPath;
+import dev.sheaf.engine.column.block.FieldNames;
 import dev.sheaf.engine.column.block.ItemOffsets;
+import dev.sheaf.engine.column.block.RowKeys;
+import dev.sheaf.engine.column.block.ValueBloom;
 import dev.sheaf.engine.column.block.ValueLocations;
-import dev.sheaf.engine.column.table.BlockCache.Built;
-import dev.sheaf.engine.column.table.TableState.LiveBlock;
+import dev.sheaf.engine.column.segment.PartBatch;
+import dev.sheaf.engine.column.segment.PartName;
+import dev.sheaf.engine.column.segment.PartOrigin;
+import dev.sheaf.engine.column.segment.SegmentDirectory;
+import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeyValues;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One query's view of one block. Parts come from the cache or are built on demand, from documents
- * that are read at most once. A part that was returned stays valid even if it is evicted.
+ * One query's view of one block. A column that is neither cached nor stored is built from the
+ * documents, which are read at most once, and is added to the segment's file.
  */
 public final class BlockView {
-  private static final AtomicLong LAST_ID = new AtomicLong();
+  /**
+   * A bit-sliced index takes as long to build as dozens of comparisons, so a column must be in use.
+   */
+  private static final int USES_BEFORE_SLICING = 6;
 
   private final LiveBlock block;
-  private final BlockCache cache;
+  private final BlockTable table;
+  private final BlockParts parts;
   private final Set<ColumnPath> wanted;
   private final KeyValues store;
-  private final Supplier<byte[][]> documents;
-  private final Map<Object, Built> parts = new HashMap<>();
   private final Map<ArrayItems, ValueLocations> locatedItems = new HashMap<>();
   private @Nullable ValueLocations locatedRows;
 
-  BlockView(
-      LiveBlock block,
-      BlockCache cache,
-      Set<ColumnPath> wanted,
-      KeyValues store,
-      Supplier<byte[][]> documents) {
-    this.store = store;
+  /**
+   * @param wanted columns that are built along with the first that needs the documents
+   */
+  BlockView(LiveBlock block, BlockTable table, KeyValues store, Set<ColumnPath> wanted) {
     this.block = block;
-    this.cache = cache;
+    this.table = table;
+    this.store = store;
     this.wanted = wanted;
-    this.documents = documents;
+    this.parts = new BlockParts(block, table, store);
   }
 
-  /** The stored key of each row, live or dead, in ascending order. */
+  /** For documents that are at hand already. */
+  BlockView with(byte[][] documents) {
+    locatedRows = ValueLocations.rows(documents);
+    return this;
+  }
+
+  /** How many rows it has, live or dead. */
+  public int size() {
+    return block.block().size();
+  }
+
+  /** The stored key of each row, live or dead, in ascending order. A segment has to read them. */
   public RowKeys keys() {
-    return block.block().keys();
+    return parts.keys();
   }
 
-  /** The set of live rows. */
-  public long[] live() {
-    return block.live();
+  /** The set of live rows whose stored keys are in the ranges. */
+  public long[] liveWithin(KeyRanges ranges) {
+    return block.within() == ranges.fingerprint()
+        ? block.rows()
+        : Bitmaps.and(block.rows(), keys().within(ranges));
   }
 
   /** Reads live rows' whole documents, also after the block has been left. */
@@ -64,88 +84,157 @@ public final class BlockView {
   }
 
   public Column column(ColumnPath field) {
-    return (Column) builtColumn(field).part();
-  }
-
-  /** The bit-sliced index of a column's numbers or codes. It is rebuilt whenever the column is. */
-  public BitSlicedIndex bitSlices(ColumnPath field, Column.Half half) {
-    Built source = builtColumn(field);
-    BitSlicesName name = new BitSlicesName(field, half);
-    Built part = cached(name, source.id());
-    if (part == null) {
-      Column column = (Column) source.part();
-      BitSlicedIndex slices = BitSlicedIndex.of(column.packed(half), column.size());
-      part =
-          keep(name, new Built(slices, source.liveRows(), LAST_ID.incrementAndGet(), source.id()));
-    }
-    return (BitSlicedIndex) part.part();
+    return (Column) builtColumn(plainest(field)).part();
   }
 
   public ItemOffsets offsets(ArrayItems items) {
-    return (ItemOffsets) builtOffsets(items).part();
+    return (ItemOffsets) builtOffsets(plainest(items)).part();
   }
 
-  private Built builtColumn(ColumnPath field) {
-    return part(field, field.within(), within -> within.column(field));
+  /** What is known of a column of the rows without reading it, if anything. */
+  public @Nullable ColumnBounds bounds(ColumnPath field) {
+    SegmentDirectory.StoredPart stored = parts.stored(PartName.of(field), 0);
+    return stored == null ? null : stored.bounds();
   }
 
-  private Built builtOffsets(ArrayItems items) {
-    return part(items, items.array().within(), within -> within.offsets(items));
+  /** The Bloom filter of a column of the rows, if it has one. */
+  public @Nullable ValueBloom bloom(ColumnPath field) {
+    BlockCache.CachedPart found = parts.find(PartName.bloomOf(field), 0);
+    return found == null ? null : (ValueBloom) found.part();
   }
 
-  private Built part(
-      Object name, @Nullable ArrayItems within, Function<ValueLocations, BlockPart> build) {
-    Built part = parts.get(name);
+  /** The bit-sliced index of a column's numbers or codes, or null if it would not pay. */
+  public @Nullable BitSlicedIndex bitSlices(ColumnPath field, Column.Half half) {
+    ColumnPath plain = plainest(field);
+    BlockCache.CachedPart source = builtColumn(plain);
+    if (source.uses().get() < USES_BEFORE_SLICING) return null;
+    PartName name =
+        new PartName(
+            half == Column.Half.NUMBERS
+                ? PartName.PartKind.NUMBER_SLICES
+                : PartName.PartKind.CODE_SLICES,
+            plain);
+    BlockCache.CachedPart part = parts.find(name, source.origin().id());
+    if (part == null && table.cache().hasRoom()) {
+      Column column = (Column) source.part();
+      part =
+          parts.keep(
+              name,
+              BitSlicedIndex.of(column.packed(half), column.size()),
+              PartOrigin.of(source.origin().id(), null));
+    }
+    return part == null ? null : (BitSlicedIndex) part.part();
+  }
+
+  /**
+   * Adds the common columns to a segment's file unless it has them, and any of these that it lacks.
+   */
+  boolean complete(Set<ColumnPath> fields) {
+    parts.forgetDirectory();
+    if (!parts.directory().hasCommonColumns()
+        && !parts.store(CommonParts.of(locate(null), block.live()))) {
+      return false;
+    }
+    for (ColumnPath field : fields) {
+      if (field.within() != null || bounds(field) == null) column(field);
+    }
+    return true;
+  }
+
+  /** The name under which a column is kept. Several names often stand for the same values. */
+  private ColumnPath plainest(ColumnPath field) {
+    ArrayItems within = field.within();
+    if (within == null && !field.whole()) return field;
+    ColumnPath plain = new ColumnPath(within == null ? null : plainest(within), field.path());
+    boolean differs = field.whole() && ((Column) builtColumn(plain).part()).hasArrays();
+    return differs ? new ColumnPath(plain.within(), field.path(), true) : plain;
+  }
+
+  private ArrayItems plainest(ArrayItems items) {
+    ArrayItems unwound = new ArrayItems(plainest(items.array()), ArrayItems.ItemKind.UNWOUND);
+    boolean isSame =
+        items.kind() == unwound.kind()
+            || ((ItemOffsets) builtOffsets(unwound).part()).areDocuments();
+    return isSame ? unwound : new ArrayItems(unwound.array(), items.kind());
+  }
+
+  private BlockCache.CachedPart builtColumn(ColumnPath field) {
+    PartName name = PartName.of(field);
+    long alignment = alignmentIn(field.within());
+    BlockCache.CachedPart part = parts.find(name, alignment);
+    if (part == null && !field.whole()) part = derived(field, alignment);
     if (part != null) return part;
-    long alignment = within == null ? 0 : builtOffsets(within).id();
-    part = cached(name, alignment);
-    if (part != null) return part;
+    table.noteBuilt(field);
+    return built(name, alignment, () -> locate(field.within()).column(field));
+  }
+
+  /** A column that follows from the fields' names, or from the column of a shorter path. */
+  private BlockCache.@Nullable CachedPart derived(ColumnPath field, long alignment) {
+    List<String> path = field.path();
+    BlockCache.CachedPart names =
+        field.within() == null && !path.isEmpty() ? parts.find(PartName.FIELD_NAMES, 0) : null;
+    if (names != null && ((FieldNames) names.part()).rulesOut(path.get(0))) {
+      return parts.keep(PartName.of(field), Column.missing(size()), names.origin());
+    }
+    for (int length = 0; length < path.size(); length++) {
+      BlockCache.CachedPart shorter =
+          parts.find(
+              PartName.of(new ColumnPath(field.within(), path.subList(0, length))), alignment);
+      Column column = shorter == null ? null : ((Column) shorter.part()).ofLongerPath();
+      if (shorter != null && column != null) {
+        return parts.keep(PartName.of(field), column, shorter.origin());
+      }
+    }
+    return null;
+  }
+
+  private BlockCache.CachedPart builtOffsets(ArrayItems items) {
+    PartName name = PartName.of(items);
+    long alignment = alignmentIn(items.array().within());
+    BlockCache.CachedPart part = parts.find(name, alignment);
+    return part != null
+        ? part
+        : built(name, alignment, () -> locate(items.array().within()).offsets(items));
+  }
+
+  private long alignmentIn(@Nullable ArrayItems within) {
+    return within == null ? 0 : builtOffsets(within).origin().id();
+  }
+
+  private BlockCache.CachedPart built(PartName name, long alignment, Supplier<BlockPart> build) {
     // Queries that need the same missing part wait for the first, which builds it for all.
     synchronized (block.block()) {
-      part = cached(name, alignment);
+      BlockCache.CachedPart part = parts.find(name, alignment);
       if (part != null) return part;
       boolean firstRead = locatedRows == null;
-      BlockPart built = build.apply(locate(within));
-      part = keep(name, new Built(built, block.liveRows(), LAST_ID.incrementAndGet(), alignment));
+      part = parts.keep(name, build.get(), PartOrigin.of(alignment, block.live()));
+      if (block.block().isSegment()) {
+        PartBatch batch = new PartBatch(block.live());
+        batch.add(name, part.origin(), part.part());
+        if (parts.store(batch) && firstRead) table.noteIncomplete();
+      }
       if (firstRead) wanted.forEach(this::column);
       return part;
     }
   }
 
-  private Built keep(Object name, Built part) {
-    parts.put(name, part);
-    cache.put(block.block(), name, part);
-    return part;
-  }
-
-  private @Nullable Built cached(Object name, long alignment) {
-    Built part = parts.get(name);
-    if (part != null) return part;
-    part = cache.get(block.block(), name);
-    if (part == null || part.liveRows() < block.liveRows() || part.alignedWith() != alignment) {
-      return null;
-    }
-    parts.put(name, part);
-    return part;
-  }
-
   private ValueLocations locate(@Nullable ArrayItems items) {
     if (items == null) {
-      if (locatedRows == null) locatedRows = ValueLocations.rows(documents.get());
+      if (locatedRows == null) {
+        locatedRows = ValueLocations.rows(new BlockDocuments(block, keys(), store).read());
+      }
       return locatedRows;
     }
     ValueLocations located = locatedItems.get(items);
     if (located == null) {
-      located = locate(items.array().within()).items(items, offsets(items));
+      located =
+          locate(items.array().within()).items(items, (ItemOffsets) builtOffsets(items).part());
       locatedItems.put(items, located);
     }
     return located;
   }
 
-  /**
-   * Fetches documents one by one, until so many were wanted that reading the whole block is
-   * cheaper.
-   */
+  /** Fetches documents one by one, unless reading the whole block is cheaper or has been done. */
   public static final class DocumentReader {
     private static final int ROWS_PER_FETCH = 8;
 
@@ -160,10 +249,12 @@ public final class BlockView {
 
     public byte[] read(int row, byte[] storedKey) {
       if (view != null
-          && (view.locatedRows != null || ++fetched > view.keys().size() / ROWS_PER_FETCH)) {
+          && (view.locatedRows != null
+              || (view.block.block().facts().isDense()
+                  && ++fetched > view.size() / ROWS_PER_FETCH))) {
         return view.locate(null).document(row);
       }
-      return Objects.requireNonNull(store.get(storedKey), "a live row's document");
+      return Objects.requireNonNull(store.getOnce(storedKey), "a live row's document");
     }
 
     /** Lets go of the block, whose documents may be many. */
@@ -171,6 +262,4 @@ public final class BlockView {
       view = null;
     }
   }
-
-  private record BitSlicesName(ColumnPath field, Column.Half half) {}
 }

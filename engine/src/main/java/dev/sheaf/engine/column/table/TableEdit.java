@@ -1,204 +1,158 @@
 package dev.sheaf.engine.column.table;
 
 import dev.sheaf.engine.column.block.Bitmaps;
-import dev.sheaf.engine.column.table.RowKeys.RowKey;
-import dev.sheaf.engine.column.table.TableState.LiveBlock;
-import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.column.block.RowHashes;
+import dev.sheaf.engine.column.block.RowKeys;
+import dev.sheaf.engine.column.block.RowKeys.RowKey;
+import dev.sheaf.engine.value.ByteKey;
+import dev.sheaf.engine.vector.ValueHashes;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.TreeMap;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
-/** Makes a table's next state from its keys alone, reading nothing from the store. */
+/**
+ * Applies changes from a journal to a table's blocks. It goes by keys alone, and reads no document.
+ */
 final class TableEdit {
-  /** A trade-off: each tail block slows every query a little, and each merge rereads its rows. */
+  /** A trade-off: each tail slows every query a little, and each merge reads its rows again. */
   private static final int MAX_UNMERGED_TAILS = 4;
 
-  private static final Comparator<RowKey> BY_KEY =
-      Comparator.comparing(RowKey::key, Arrays::compareUnsigned);
+  private final TableState from;
+  private final Function<LiveBlock, BlockParts> parts;
+  private final List<LiveBlock> segments;
+  private final List<LiveBlock> tails;
+  private final List<RowKey> written = new ArrayList<>();
 
-  private final int maxRows;
-  private final boolean denseRanges;
-  private final List<Draft> ranges = new ArrayList<>();
-  private final List<Draft> tails = new ArrayList<>();
-  private final List<Block> added = new ArrayList<>();
-  private final List<Block> removed = new ArrayList<>();
-
-  /**
-   * @param denseRanges whether the table has every document of the collection
-   */
-  TableEdit(TableState from, int maxRows, boolean denseRanges) {
-    this.denseRanges = denseRanges;
-    this.maxRows = maxRows;
-    from.ranges().forEach(range -> ranges.add(new Draft(range)));
-    from.tails().forEach(tail -> tails.add(new Draft(tail)));
-  }
-
-  /** Marks the written documents' rows dead, and puts their new versions in a new tail block. */
-  void apply(List<RowKey> changes, Deadline deadline) {
-    TreeMap<byte[], RowKey> latest = new TreeMap<>(Arrays::compareUnsigned);
-    for (RowKey change : changes) latest.put(change.key(), change);
-    List<RowKey> written = new ArrayList<>();
-    int range = 0;
-    for (RowKey change : latest.values()) {
-      deadline.check();
-      byte[] key = change.key();
-      while (range + 1 < ranges.size() && ranges.get(range + 1).keys().compare(0, key) <= 0) {
-        range++;
-      }
-      if (!ranges.isEmpty()) kill(change, ranges.get(range));
-      if (!change.isDeleted()) written.add(change);
+  /** Marks the rows of the changed documents dead. */
+  TableEdit(TableState from, List<KeyChange> changes, Function<LiveBlock, BlockParts> parts) {
+    this.from = from;
+    this.parts = parts;
+    this.segments = new ArrayList<>(from.segments());
+    this.tails = new ArrayList<>(from.tails());
+    List<byte[]> replaced = new ArrayList<>();
+    for (KeyChange change : net(changes)) {
+      if (change.replaces()) replaced.add(change.key());
+      if (!change.isDelete()) written.add(new RowKey(change.key(), change.documentBytes()));
     }
-    tails.addAll(draftsOf(written, false));
-  }
-
-  /**
-   * Rewrites blocks that many writes have touched. A range is rewritten after about as many writes
-   * as half its rows, so the amortized cost of a write is constant.
-   */
-  void compact() {
-    if (ranges.isEmpty()) ranges.addAll(draftsOf(takeAll(List.copyOf(tails)), denseRanges));
-    // Uniform writes make all ranges due at once. Rewriting one at a time spreads the cost over
-    // queries.
-    boolean rewrote = false;
-    for (int range = ranges.size() - 1; range >= 0; range--) {
-      Draft draft = ranges.get(range);
-      if (draft.churn >= draft.block.size() || (!rewrote && draft.churn > draft.block.size() / 2)) {
-        rewrite(range);
-        rewrote = true;
-      }
+    for (int tail = 0; tail < tails.size(); tail++) {
+      tails.set(tail, killInTail(tails.get(tail), replaced));
     }
-    mergeTails();
+    if (!replaced.isEmpty()) killInSegments(replaced);
   }
 
-  TableState finish(long version) {
-    return new TableState(
-        version,
-        ranges.stream().map(Draft::finish).toList(),
-        tails.stream().map(Draft::finish).toList());
+  /** The documents that the changes leave, in order of arrival. They are in no block yet. */
+  List<RowKey> written() {
+    return written;
   }
 
-  List<Block> added() {
-    return added;
+  /** Those that still have a live row. */
+  List<LiveBlock> segments() {
+    return segments.stream().filter(each -> each.liveRows() > 0).toList();
   }
 
-  List<Block> removed() {
-    return removed;
-  }
-
-  private void kill(RowKey change, Draft range) {
-    if (range.kill(change.key())) {
-      range.churn++;
-      return;
-    }
-    for (Draft tail : tails) {
-      if (tail.kill(change.key())) return;
-    }
-    if (!change.isDeleted()) range.churn++;
-  }
-
-  /**
-   * Rebuilds a key range from its block and the tails. The next range is merged in if it is small.
-   */
-  private void rewrite(int first) {
-    int end = first + 1;
-    if (end < ranges.size() && ranges.get(end).block.size() < maxRows / 4) end++;
+  /** The state in which the written documents are in tails. */
+  TableState withTails(long sequence, BlockSize size) {
     List<RowKey> rows = new ArrayList<>();
-    for (Draft tail : tails) {
-      RowKeys keys = tail.keys();
-      int from = first == 0 ? 0 : keys.countBelow(ranges.get(first).keys().get(0));
-      int to = end == ranges.size() ? keys.size() : keys.countBelow(ranges.get(end).keys().get(0));
-      tail.take(from, to, rows);
-    }
-    List<Draft> worn = ranges.subList(first, end);
-    for (Draft range : worn) remove(range, rows);
-    worn.clear();
-    ranges.addAll(first, draftsOf(rows, denseRanges));
-  }
-
-  /**
-   * Merges the mostly dead tails and, if there are many tails, the newest that are of similar size.
-   */
-  private void mergeTails() {
-    List<Draft> merged = new ArrayList<>();
-    boolean growing = tails.size() > MAX_UNMERGED_TAILS;
-    int rows = 0;
+    boolean merges = tails.size() >= MAX_UNMERGED_TAILS;
     for (int index = tails.size() - 1; index >= 0; index--) {
-      Draft tail = tails.get(index);
-      growing &= tail.liveRows < maxRows / 2 && (rows == 0 || tail.liveRows <= 2 * rows);
-      if (growing) rows += tail.liveRows;
-      if (growing || tail.isMostlyDead()) merged.add(tail);
-    }
-    if (merged.size() == 1 && !merged.get(0).isMostlyDead()) return;
-    tails.addAll(draftsOf(takeAll(merged), false));
-  }
-
-  private List<RowKey> takeAll(List<Draft> someTails) {
-    List<RowKey> rows = new ArrayList<>();
-    for (Draft tail : someTails) remove(tail, rows);
-    tails.removeAll(someTails);
-    return rows;
-  }
-
-  private void remove(Draft draft, List<RowKey> survivors) {
-    draft.take(0, draft.block.size(), survivors);
-    removed.add(draft.block);
-  }
-
-  private List<Draft> draftsOf(List<RowKey> rows, boolean dense) {
-    rows.sort(BY_KEY);
-    List<Block> blocks = Block.split(rows, dense, maxRows);
-    added.addAll(blocks);
-    return blocks.stream().map(block -> new Draft(LiveBlock.whole(block))).toList();
-  }
-
-  /** A block being edited. Its bitmap of live rows is copied on the first change. */
-  private static final class Draft {
-    private final Block block;
-    private long[] live;
-    private boolean copied;
-    private int liveRows;
-    private int churn;
-
-    Draft(LiveBlock from) {
-      block = from.block();
-      live = from.live();
-      liveRows = from.liveRows();
-      churn = from.churn();
-    }
-
-    RowKeys keys() {
-      return block.keys();
-    }
-
-    boolean isMostlyDead() {
-      return 2 * liveRows < block.size();
-    }
-
-    boolean kill(byte[] key) {
-      int row = keys().search(key);
-      return row >= 0 && kill(row);
-    }
-
-    /** Marks a row dead, and returns whether it was live. */
-    private boolean kill(int row) {
-      if (!Bitmaps.has(live, row)) return false;
-      if (!copied) live = live.clone();
-      copied = true;
-      live[row / Long.SIZE] &= ~(1L << row);
-      liveRows--;
-      return true;
-    }
-
-    void take(int from, int to, List<RowKey> into) {
-      for (int row = from; row < to; row++) {
-        if (kill(row)) into.add(block.row(row));
+      LiveBlock tail = tails.get(index);
+      // Only the newest that are of similar size, so that a row is merged only a few times.
+      merges &= 2 * tail.fill(size) < 1 && tail.liveRows() <= 2 * (rows.size() + written.size());
+      if (merges || tail.isMostlyDead()) {
+        rows.addAll(tails.remove(index).liveRows(parts.apply(tail).keys()));
       }
     }
+    rows.addAll(written);
+    for (List<RowKey> some : size.split(rows)) tails.add(LiveBlock.whole(new Block(some)));
+    return new TableState(
+        from.generation(),
+        sequence,
+        from.validFrom(),
+        from.unbuiltFrom(),
+        segments(),
+        List.copyOf(tails));
+  }
 
-    LiveBlock finish() {
-      return new LiveBlock(block, live, liveRows, churn);
+  /**
+   * One change for each key that blocks can hold: from before its first change to after its last.
+   */
+  private Collection<KeyChange> net(List<KeyChange> changes) {
+    byte[] unbuiltFrom = from.unbuiltFrom();
+    Map<ByteKey, KeyChange> net = new LinkedHashMap<>(2 * changes.size());
+    for (KeyChange change : changes) {
+      if (unbuiltFrom != null && Arrays.compareUnsigned(change.key(), unbuiltFrom) >= 0) continue;
+      net.merge(
+          new ByteKey(change.key()),
+          change,
+          (first, last) -> new KeyChange(last.key(), first.replaces(), last.documentBytes()));
+    }
+    return net.values();
+  }
+
+  /** Removes the keys that it finds from the list. */
+  private LiveBlock killInTail(LiveBlock tail, List<byte[]> keys) {
+    if (keys.isEmpty()) return tail;
+    RowKeys rows = parts.apply(tail).keys();
+    long[] live = tail.rows().clone();
+    keys.removeIf(
+        key -> {
+          int row = rows.search(key);
+          if (row < 0 || !tail.isLive(row)) return false;
+          Bitmaps.clear(live, row);
+          return true;
+        });
+    return tail.keeping(live);
+  }
+
+  private record CandidateRow(int segment, int row) {}
+
+  /**
+   * Each key has exactly one live row. So a sole candidate is that row, and no segment's keys need
+   * be read.
+   */
+  private void killInSegments(List<byte[]> keys) {
+    long[] hashes = keys.stream().mapToLong(ValueHashes::ofKey).toArray();
+    List<List<CandidateRow>> candidates =
+        Stream.<List<CandidateRow>>generate(() -> new ArrayList<>(1)).limit(hashes.length).toList();
+    for (int segment = 0; segment < segments.size(); segment++) {
+      addCandidates(segment, hashes, candidates);
+    }
+    Map<Integer, long[]> live = new HashMap<>();
+    for (int key = 0; key < hashes.length; key++) {
+      byte[] sought = keys.get(key);
+      List<CandidateRow> rows = candidates.get(key);
+      if (rows.size() > 1) {
+        rows.removeIf(
+            each ->
+                parts.apply(segments.get(each.segment())).keys().compare(each.row(), sought) != 0);
+      }
+      if (rows.size() != 1) {
+        throw new TableAstray("a document that was replaced had " + rows.size() + " rows");
+      }
+      Bitmaps.clear(
+          live.computeIfAbsent(
+              rows.get(0).segment(), segment -> segments.get(segment).rows().clone()),
+          rows.get(0).row());
+    }
+    live.forEach((segment, rows) -> segments.set(segment, segments.get(segment).keeping(rows)));
+  }
+
+  private void addCandidates(int segment, long[] hashes, List<List<CandidateRow>> candidates) {
+    LiveBlock block = segments.get(segment);
+    RowHashes rows = parts.apply(block).rowHashes();
+    for (int key = 0; key < hashes.length; key++) {
+      List<CandidateRow> found = candidates.get(key);
+      rows.forEachCandidate(
+          hashes[key],
+          row -> {
+            if (block.isLive(row)) found.add(new CandidateRow(segment, row));
+          });
     }
   }
 }

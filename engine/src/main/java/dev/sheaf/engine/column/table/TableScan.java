@@ -1,197 +1,139 @@
 package dev.sheaf.engine.column.table;
 
 import dev.sheaf.engine.column.block.ColumnPath;
-import dev.sheaf.engine.column.table.RowKeys.RowKey;
-import dev.sheaf.engine.column.table.TableState.LiveBlock;
 import dev.sheaf.engine.limit.Deadline;
-import dev.sheaf.engine.store.KeyValueIterator;
+import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValues;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
-/**
- * A collection, or some of its periods, at one version of one shard, block by block.
- *
- * @param store the shard's snapshot at that version
- */
-public record TableScan(ShardTables shard, long version, KeyValues store, TableExtent extent) {
+/** A collection as one snapshot of one shard has it, block by block. */
+public record TableScan(ShardColumns shard, KeyValues store, int collection) {
   /**
-   * Lets only one block with large documents be visited at a time, since a visit copies a value
-   * many times over.
+   * A reader holds the keys of at most this many blocks of writes. Past that, it seals some itself.
    */
-  private static final Object HEAVY_VISIT = new Object();
+  private static final int MAX_TAIL_BLOCKS = 4;
 
-  /** The same scan, limited to a span of periods. */
-  public TableScan of(PeriodSpan span) {
-    return new TableScan(shard, version, store, new TableExtent(extent.collection(), span));
-  }
+  /**
+   * What a scan would have to read from the store.
+   *
+   * @param writes those that no block has yet, each of which costs a fetch
+   * @param builtRows how many documents are in blocks, if some are in none
+   */
+  public record Backlog(long writes, OptionalLong builtRows) {}
 
-  /** Whether the collection's blocks are in the cache, though maybe not all their columns. */
-  public boolean isWarm() {
-    return shard.isWarm(extent);
-  }
-
-  /** How many writes a warm table must take in before its next scan. */
-  public long unreadRows() {
-    return shard.unreadRows(extent);
+  public Backlog backlog() {
+    Journal journal = Journal.in(store, collection);
+    TableUpkeep upkeep = journal == null ? null : shard.tableOf(journal);
+    if (journal == null || upkeep == null || upkeep.table().isAstray()) {
+      return new Backlog(0, OptionalLong.of(0));
+    }
+    TableState state =
+        Objects.requireNonNullElseGet(upkeep.table().nearest(journal), upkeep.table()::sealed);
+    return new Backlog(
+        Math.abs(journal.head() - state.sequence()),
+        state.unbuiltFrom() == null ? OptionalLong.empty() : OptionalLong.of(state.rows()));
   }
 
   /** What queries have lost by doing without the collection's columns, since their last scan. */
   public long lostNanos() {
-    return shard.lostNanos(extent.collection());
+    return shard.lostNanos().getOrDefault(collection, 0L);
   }
 
   public void addLostNanos(long nanos) {
-    shard.addLostNanos(extent.collection(), nanos);
+    shard.lostNanos().merge(collection, nanos, Long::sum);
   }
 
   public void clearLostNanos() {
-    shard.clearLostNanos(extent.collection());
+    shard.lostNanos().remove(collection);
   }
 
   /**
-   * False for a while after the blocks proved too large for the cache, since each scan would read
-   * the store.
-   */
-  public boolean fits() {
-    return shard.fits(extent.collection());
-  }
-
-  /**
-   * Visits blocks that together hold each document once, in no set order.
+   * Visits blocks that together hold each document once.
    *
    * @param fields the columns that the visitor is likely to read. If one is missing, all are built
    *     together.
+   * @param newestFirst whether to start with the documents that came last, or else with those that
+   *     came first
    */
-  @SuppressWarnings("ThreadPriorityCheck") // Only latency depends on the yield.
-  public void forEachBlock(Set<ColumnPath> fields, Deadline deadline, Consumer<BlockView> visitor) {
-    BlockTable table = shard.open(extent);
-    BlockTable.TableRoute route = table.routeTo(version);
-    TableState state = route != null && route.changes().isEmpty() ? route.start() : null;
-    if (state == null && table.lockForEdit(deadline)) {
-      try {
-        if (table.canStartAt(version)) {
-          start(table, fields, deadline, visitor);
-          return;
-        }
-        state = catchUp(table, deadline);
-      } finally {
-        table.unlock();
-      }
-    }
-    if (state == null) {
-      // The snapshot is too old or the table too large, so build blocks, use them and drop them.
-      readStore(fields, deadline, Block::retire, visitor);
+  public void forEachBlock(
+      Set<ColumnPath> fields, boolean newestFirst, Deadline deadline, Consumer<BlockView> visitor) {
+    Journal journal = Journal.in(store, collection);
+    TableUpkeep upkeep = journal == null ? null : shard.tableOf(journal);
+    if (journal == null || upkeep == null || upkeep.table().isAstray()) {
+      readStore(KeySpace.DOCUMENTS.start(collection), fields, deadline, visitor);
       return;
     }
-    // Reading a tail's documents costs a get each, so build the columns of all recent queries at
-    // once.
-    Set<ColumnPath> recentFields = table.recentFieldsWith(fields);
-    for (LiveBlock block : state.blocks()) {
-      deadline.check();
-      if (block.liveRows() == 0) continue;
-      Set<ColumnPath> wanted = block.block().isDense() ? fields : recentFields;
-      visit(block, wanted, () -> documentsOf(block), visitor);
-      // Yield, so that when scans fill every core a lookup waits for one block, not a whole time
-      // slice.
-      Thread.yield();
-    }
-  }
-
-  /** Makes the table's first state in the same pass that answers the query. */
-  private void start(
-      BlockTable table, Set<ColumnPath> fields, Deadline deadline, Consumer<BlockView> visitor) {
-    BlockCache cache = shard.cache();
-    List<Block> blocks = new ArrayList<>();
-    Consumer<Block> keep =
-        block -> {
-          blocks.add(block);
-          table.grow(block);
-          cache.reweigh(table);
-          if (table.isClosed()) {
-            blocks.forEach(cache::retire);
-            blocks.clear();
-          }
-        };
+    BlockTable table = upkeep.table();
+    long ticket = table.enter();
     try {
-      readStore(fields, deadline, keep, visitor);
-    } catch (RuntimeException failure) {
-      blocks.forEach(cache::retire);
-      cache.discard(table);
-      throw failure;
+      upkeep.catchUp(
+          store, journal, (long) MAX_TAIL_BLOCKS * table.cache().blockSize().rows(), deadline);
+      TableState state = table.stateAt(journal, store, deadline);
+      List<LiveBlock> blocks = state.blocks();
+      // Reading a tail's documents costs a get each, so build the columns of all recent queries at
+      // once.
+      Set<ColumnPath> forTails =
+          state.tails().isEmpty() ? fields : union(fields, table.wantedFields());
+      for (int i = 0; i < blocks.size(); i++) {
+        LiveBlock block = blocks.get(newestFirst ? blocks.size() - 1 - i : i);
+        visit(
+            block,
+            new BlockView(block, table, store, block.block().isSegment() ? fields : forTails),
+            deadline,
+            visitor);
+      }
+      byte[] unbuiltFrom = state.unbuiltFrom();
+      if (unbuiltFrom != null) readStore(unbuiltFrom, fields, deadline, visitor);
+    } catch (TableAstray astray) {
+      table.setAstray(true);
+      throw astray;
+    } finally {
+      table.leave(ticket);
     }
-    List<LiveBlock> ranges = blocks.stream().map(LiveBlock::whole).toList();
-    publish(table, new TableState(version, ranges, List.of()), List.of());
-    if (extent.isWhole()) shard.noteFit(extent.collection(), !table.isClosed());
   }
 
-  private @Nullable TableState catchUp(BlockTable table, Deadline deadline) {
-    BlockTable.TableRoute route = table.routeTo(version);
-    if (route == null) return null;
-    if (route.changes().isEmpty()) return route.start();
-    TableEdit edit = new TableEdit(route.start(), shard.cache().maxRows(), extent.isWhole());
-    edit.apply(route.changes(), deadline);
-    if (!route.fromNewest()) {
-      edit.added().forEach(Block::retire);
-      return edit.finish(version);
-    }
-    edit.compact();
-    TableState state = edit.finish(version);
-    publish(table, state, edit.removed());
-    return state;
-  }
-
-  private void publish(BlockTable table, TableState state, List<Block> replaced) {
-    table.publish(state, replaced).forEach(shard.cache()::retire);
-    shard.cache().reweigh(table);
-  }
-
+  /** Builds blocks, uses them and drops them. */
   private void readStore(
-      Set<ColumnPath> fields,
-      Deadline deadline,
-      Consumer<Block> made,
-      Consumer<BlockView> visitor) {
-    try (KeyValueIterator entries = extent.documents(store, deadline)) {
-      for (boolean more = entries.next(); more; ) {
-        deadline.check();
-        List<RowKey> rows = new ArrayList<>();
-        List<byte[]> documents = new ArrayList<>();
-        long bytes = 0;
-        while (more && rows.size() < shard.cache().maxRows() && bytes < Block.MAX_DOCUMENT_BYTES) {
-          byte[] document = entries.value();
-          rows.add(new RowKey(entries.key(), document.length));
-          documents.add(document);
-          bytes += document.length;
-          more = entries.next();
-        }
-        Block block = new Block(rows, extent.isWhole());
-        made.accept(block);
-        LiveBlock whole = LiveBlock.whole(block);
-        visit(whole, fields, () -> documents.toArray(byte[][]::new), visitor);
+      byte[] from, Set<ColumnPath> fields, Deadline deadline, Consumer<BlockView> visitor) {
+    BlockTable none =
+        new BlockTable(
+            shard.resources(),
+            new TableKeys(collection, 0),
+            new TableManifest(new TableState(0, 0, 0, from, List.of(), List.of()), List.of()));
+    try (StoredBlocks blocks = new StoredBlocks(store, from, none.cache().blockSize())) {
+      for (StoredBlocks.DocumentBlock next = blocks.next(); next != null; next = blocks.next()) {
+        LiveBlock block = LiveBlock.whole(new Block(next.rows()));
+        block.block().retire();
+        visit(
+            block,
+            new BlockView(block, none, store, fields).with(next.documents()),
+            deadline,
+            visitor);
       }
     }
   }
 
+  @SuppressWarnings("ThreadPriorityCheck") // Only latency depends on the yield.
   private void visit(
-      LiveBlock block,
-      Set<ColumnPath> fields,
-      Supplier<byte[][]> documents,
-      Consumer<BlockView> visitor) {
-    BlockView view = new BlockView(block, shard.cache(), fields, store, documents);
-    if (!block.block().isHeavy()) {
-      visitor.accept(view);
-      return;
-    }
-    synchronized (HEAVY_VISIT) {
-      visitor.accept(view);
-    }
+      LiveBlock block, BlockView view, Deadline deadline, Consumer<BlockView> visitor) {
+    deadline.check();
+    HeavyWork.run(
+        block.block().facts().largestDocument(),
+        shard.resources().cache().blockSize(),
+        () -> visitor.accept(view));
+    // Yield, so that when scans fill every core a lookup waits for one block, not a whole time
+    // slice.
+    Thread.yield();
   }
 
-  private byte[][] documentsOf(LiveBlock block) {
-    return new BlockDocuments(block, store).read();
+  private static Set<ColumnPath> union(Set<ColumnPath> some, Set<ColumnPath> others) {
+    Set<ColumnPath> all = new HashSet<>(some);
+    all.addAll(others);
+    return all;
   }
 }

@@ -1,42 +1,38 @@
 package dev.sheaf.engine.column.table;
 
-import dev.sheaf.engine.column.block.Bitmaps;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A collection's documents on one shard at one version. Each document is live in exactly one block.
+ * A collection's documents on one shard, as of one sequence of its {@link Journal}. Each is live in
+ * exactly one block.
  *
- * @param ranges blocks in key order. Each covers the keys from its own first to the next one's
- *     first.
- * @param tails blocks of the documents written since their range was made, oldest first
+ * @param generation counts the changes to the table's manifest
+ * @param validFrom the least head that a reader's journal may have. The segments may have been
+ *     built from a snapshot that is later than the sequence, and are right only once its writes
+ *     have been applied.
+ * @param unbuiltFrom the documents from this key on are in no block yet. Null if all are in one.
+ * @param segments by their rank
+ * @param tails blocks of the documents that were written since the segments, oldest first
  */
-record TableState(long version, List<LiveBlock> ranges, List<LiveBlock> tails) {
+record TableState(
+    long generation,
+    long sequence,
+    long validFrom,
+    byte @Nullable [] unbuiltFrom,
+    List<LiveBlock> segments,
+    List<LiveBlock> tails) {
+  /** The oldest documents first. */
   List<LiveBlock> blocks() {
-    return Stream.concat(ranges.stream(), tails.stream()).toList();
+    return Stream.concat(segments.stream(), tails.stream()).toList();
   }
 
   long rows() {
     return blocks().stream().mapToLong(LiveBlock::liveRows).sum();
   }
 
-  long bytes() {
-    return blocks().stream().mapToLong(each -> each.block().bytes()).sum();
-  }
-
-  /**
-   * A block at one version.
-   *
-   * @param live a bit for each row, never changed
-   * @param churn how many documents have come into or left its key range since it was made
-   */
-  record LiveBlock(Block block, long[] live, int liveRows, int churn) {
-    static LiveBlock whole(Block block) {
-      return new LiveBlock(block, Bitmaps.range(block.size(), 0, block.size()), block.size(), 0);
-    }
-
-    boolean isLive(int row) {
-      return Bitmaps.has(live, row);
-    }
+  boolean serves(Journal journal) {
+    return Math.max(sequence, validFrom) <= journal.head();
   }
 }

@@ -1,6 +1,7 @@
 /**
- * Tracks which documents are in which column block at each commit, and caches the blocks. Start
- * with {@code TableScan}, then {@code BlockTable}.
+ * Tracks which documents are in which block at each write, and keeps the segments up in the
+ * background. Start with {@code ShardColumns}, then {@code Journal}, {@code TableScan} and {@code
+ * TableUpkeep}.
  */
 @NullMarked
 package dev.sheaf.engine.column.table;

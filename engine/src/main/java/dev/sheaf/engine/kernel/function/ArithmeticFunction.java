@@ -52,8 +52,9 @@ final class ArithmeticFunction implements VectorFunction {
     int bits;
     if (operation == ArithmeticOperation.MULTIPLY) {
       // A decimal zero has a sign, which only the slower way works out.
-      if (kind >= Vector.DECIMAL && (unionOf(left, count) | unionOf(right, count)) < 0)
+      if (kind >= Vector.DECIMAL && (unionOf(left, count) | unionOf(right, count)) < 0) {
         return false;
+      }
       bits = bitsOf(leftValues) + bitsOf(rightValues);
       for (int i = 0; i < count; i++) into[i] = left[i] * right[i];
     } else if (operation == ArithmeticOperation.ADD) {

@@ -7,7 +7,6 @@ import dev.sheaf.engine.query.scatter.ShardsDisrupted;
 import dev.sheaf.engine.query.scatter.TaskAttempt;
 import dev.sheaf.engine.vector.ByteReader;
 import dev.sheaf.engine.vector.ByteSink;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -56,7 +55,7 @@ public final class HeldPartitions {
   record PartitionsHandle(String instance, long id) {
     static PartitionsHandle of(byte[] bytes) {
       ByteReader in = new ByteReader(bytes);
-      return new PartitionsHandle(new String(in.sized(), StandardCharsets.UTF_8), in.varying());
+      return new PartitionsHandle(in.text(), in.varying());
     }
   }
 
@@ -75,10 +74,7 @@ public final class HeldPartitions {
     }
 
     byte[] receipt() {
-      return new ByteSink()
-          .sized(attempt.instance().getBytes(StandardCharsets.UTF_8))
-          .varying(id)
-          .toArray();
+      return new ByteSink().text(attempt.instance()).varying(id).toArray();
     }
 
     /** Waits until every share has been taken, or the query has ended. */

@@ -92,12 +92,7 @@ public final class RocksDatabase implements AutoCloseable {
     call(
         db -> {
           try (WriteBatch batch = new WriteBatch()) {
-            for (KeyRange range : cleared) batch.deleteRange(range.from(), range.to());
-            for (WriteOverlay.PendingWrite change : changes.all()) {
-              byte[] value = change.value();
-              if (value == null) batch.delete(change.key());
-              else batch.put(change.key(), value);
-            }
+            fill(batch, cleared, changes);
             values.beforeWrite(cleared, changes);
             db.write(writing, batch);
             values.afterWrite();
@@ -107,6 +102,28 @@ public final class RocksDatabase implements AutoCloseable {
           }
           return true;
         });
+  }
+
+  /** The same from any thread, for keys that are never read through the cache of values. */
+  public void writeAside(List<KeyRange> cleared, WriteOverlay changes) {
+    call(
+        db -> {
+          try (WriteBatch batch = new WriteBatch()) {
+            fill(batch, cleared, changes);
+            db.write(writing, batch);
+          }
+          return true;
+        });
+  }
+
+  private static void fill(WriteBatch batch, List<KeyRange> cleared, WriteOverlay changes)
+      throws RocksDBException {
+    for (KeyRange range : cleared) batch.deleteRange(range.from(), range.to());
+    for (WriteOverlay.PendingWrite change : changes.all()) {
+      byte[] value = change.value();
+      if (value == null) batch.delete(change.key());
+      else batch.put(change.key(), value);
+    }
   }
 
   /**

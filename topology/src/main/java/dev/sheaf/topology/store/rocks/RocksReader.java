@@ -41,6 +41,11 @@ final class RocksReader implements KeyValues {
     return database.call(db -> Optional.ofNullable(read(db, key))).orElse(null);
   }
 
+  @Override
+  public byte @Nullable [] getOnce(byte[] key) {
+    return database.call(db -> Optional.ofNullable(db.get(reading, key))).orElse(null);
+  }
+
   private byte @Nullable [] read(RocksDB db, byte[] key) throws RocksDBException {
     return isFrozen() ? database.values().get(db, reading, version, key) : db.get(reading, key);
   }

@@ -24,11 +24,11 @@ import org.slf4j.LoggerFactory;
 public final class RocksResources implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RocksResources.class);
 
-  /** The memory for cached blocks, filters and write buffers together. */
-  private static final long CACHE_BYTES = 384L << 20;
+  private static final long MAX_WRITE_BUFFER_BYTES = 32L << 20;
 
-  private static final long ALL_WRITE_BUFFERS_BYTES = 192L << 20;
-  private static final long ONE_WRITE_BUFFER_BYTES = 32L << 20;
+  /** One write buffer takes at most this share of the memory, and all of them half. */
+  private static final int BUFFERS_IN_ALL = 12;
+
   private static final double FILTER_BITS_PER_KEY = 10;
 
   private static final long MAX_RECENT_VALUES_BYTES = 32L << 20;
@@ -38,11 +38,10 @@ public final class RocksResources implements AutoCloseable {
     RocksDB.loadLibrary();
   }
 
-  private final Cache cache = new LRUCache(CACHE_BYTES, 4, false, 0.2);
-  private final WriteBufferManager writeBuffers =
-      new WriteBufferManager(ALL_WRITE_BUFFERS_BYTES, cache);
+  private final Cache cache;
+  private final WriteBufferManager writeBuffers;
   private final BloomFilter filter = new BloomFilter(FILTER_BITS_PER_KEY);
-  private final Options options = newOptions();
+  private final Options options;
   private final ExecutorService compactor =
       Executors.newSingleThreadExecutor(work -> new Thread(work, "sheaf-compactor"));
 
@@ -54,7 +53,16 @@ public final class RocksResources implements AutoCloseable {
               MAX_RECENT_VALUES_BYTES,
               Runtime.getRuntime().maxMemory() / RECENT_VALUES_HEAP_SHARE));
 
-  private Options newOptions() {
+  /**
+   * @param bytes the memory for cached blocks, filters and write buffers together
+   */
+  public RocksResources(long bytes) {
+    cache = new LRUCache(bytes, 4, false, 0.2);
+    writeBuffers = new WriteBufferManager(bytes / 2, cache);
+    options = newOptions(Math.min(MAX_WRITE_BUFFER_BYTES, bytes / BUFFERS_IN_ALL));
+  }
+
+  private Options newOptions(long bufferBytes) {
     Options made = new Options();
     made.setCreateIfMissing(true)
         .setTableFormatConfig(
@@ -66,7 +74,7 @@ public final class RocksResources implements AutoCloseable {
                 .setPinL0FilterAndIndexBlocksInCache(true))
         .setCompressionType(CompressionType.LZ4_COMPRESSION)
         .setWriteBufferManager(writeBuffers)
-        .setWriteBufferSize(ONE_WRITE_BUFFER_BYTES)
+        .setWriteBufferSize(bufferBytes)
         // Every put first looks for an old document, and a Bloom filter makes the usual miss cheap.
         .setMemtablePrefixBloomSizeRatio(0.02)
         .setMemtableWholeKeyFiltering(true)

@@ -2,6 +2,7 @@ package dev.sheaf.topology.placement.statistics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.route.ChunkMap;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.route.KeyRanges;
@@ -38,7 +39,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ChunkSurveyTest {
   private static final int ID = 1;
 
-  private final RocksResources rocks = new RocksResources();
+  private final RocksResources rocks = new RocksResources(64 << 20);
   private @TempDir Path directory;
   private LocalCopy copy;
   private CollectionEntry entry;
@@ -113,7 +114,7 @@ class ChunkSurveyTest {
       pendingCheck = () -> {};
       copy.commit(0);
       copy.close();
-      copy = new LocalCopy(0, directory, rocks, 0);
+      copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), 0);
     }
   }
 
@@ -166,7 +167,7 @@ class ChunkSurveyTest {
   }
 
   private void open(String key) {
-    copy = new LocalCopy(0, directory, rocks, 0);
+    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), 0);
     String slots = key.startsWith("{a: 'hashed'") ? ", initialChunks: 4" : "";
     define(
         CollectionEntry.define(

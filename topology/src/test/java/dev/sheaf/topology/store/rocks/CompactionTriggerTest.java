@@ -19,7 +19,7 @@ class CompactionTriggerTest {
 
   @Test
   void deletedDocumentsGiveTheirDiskBackThoughNothingMoreIsWritten(@TempDir Path directory) {
-    try (RocksResources rocks = new RocksResources();
+    try (RocksResources rocks = new RocksResources(64 << 20);
         RocksDatabase database = new RocksDatabase(0, directory, rocks)) {
       Random random = new Random(1);
       WriteOverlay changes = new WriteOverlay(database.latest());

@@ -25,7 +25,7 @@ import org.rocksdb.RocksDBException;
 class SnapshotsTest {
   private static final int KEYS = 400;
 
-  @AutoClose private final RocksResources rocks = new RocksResources();
+  @AutoClose private final RocksResources rocks = new RocksResources(64 << 20);
 
   private record SnapshotContents(
       RocksDatabase.Frozen frozen, NavigableMap<Integer, Integer> content) {}

@@ -20,7 +20,7 @@ class WriteOverlayTest {
   void readsAsIfItsChangesWereWritten(int seed, @TempDir Path directory) {
     Random random = new Random(seed);
     NavigableMap<Integer, Integer> expected = new TreeMap<>();
-    try (RocksResources rocks = new RocksResources();
+    try (RocksResources rocks = new RocksResources(64 << 20);
         RocksDatabase database = new RocksDatabase(0, directory, rocks)) {
       WriteOverlay overlay = new WriteOverlay(database.latest());
       for (int step = 0; step < 500; step++) {

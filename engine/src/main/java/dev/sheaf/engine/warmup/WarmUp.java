@@ -1,55 +1,42 @@
-package dev.sheaf.engine.aggregate.operator;
+package dev.sheaf.engine.warmup;
 
 import dev.sheaf.engine.RowStream;
 import dev.sheaf.engine.aggregate.Pipeline;
+import dev.sheaf.engine.aggregate.operator.Meters;
+import dev.sheaf.engine.aggregate.operator.PlanRun;
+import dev.sheaf.engine.aggregate.operator.Workers;
 import dev.sheaf.engine.aggregate.plan.QueryPlan;
 import dev.sheaf.engine.aggregate.stage.PipelineRow;
 import dev.sheaf.engine.aggregate.stage.Stage;
-import dev.sheaf.engine.column.ColumnCache;
 import dev.sheaf.engine.column.ColumnScan;
-import dev.sheaf.engine.column.ShardColumns;
+import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.column.table.TableScan;
 import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.limit.Deadline;
-import dev.sheaf.engine.limit.HeapShares;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.limit.QueryLimits;
 import dev.sheaf.engine.limit.Spill;
-import dev.sheaf.engine.route.KeyRange;
-import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.sort.Keyed;
-import dev.sheaf.engine.store.KeySpace;
-import dev.sheaf.engine.store.KeyValueIterator;
-import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.FieldPath;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.util.SplittableRandom;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.RawBsonDocument;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs common pipelines on made-up columns, from JSON to JSON. An instance does it while it waits
  * for Kafka, so that its first queries find their classes loaded and their loops compiled.
  */
 public final class WarmUp {
-  private static final int COLLECTION = 1;
-  private static final int DOCUMENTS = 4096;
-  private static final int ROUNDS = 12;
-  private static final int RUNS_BY_ROWS = 3;
+
+  private static final int ROUNDS = 20;
+  private static final int RUNS_BY_ROWS = 2;
   private static final int WIDE_FIELDS = 200;
   private static final int WIDE_DOCUMENTS = 5;
   private static final int MAX_BYTES = 1 << 20;
-  private static final long HOUR_MILLIS = 3_600_000;
 
   private static final String PIPELINES =
       """
@@ -64,13 +51,13 @@ public final class WarmUp {
 
   /** Runs the warm-up, and returns the total size of its answers in bytes. */
   public static long run() {
-    KeyValues store = new MadeUpStore();
+    MadeUpShard shard = new MadeUpShard();
     long bytes = 0;
-    try (ShardColumns columns =
-        new ColumnCache(HeapShares.OF_THIS_PROCESS.forColumns()).openShard()) {
-      TableScan table = columns.advance(List.of()).table(store, COLLECTION);
-      for (int round = 0; round < ROUNDS; round++) {
-        bytes += byRows();
+    for (int round = 0; round < ROUNDS; round++) {
+      bytes += byRows();
+      // Each round reads the columns from their files again, as a first query does.
+      try (ShardColumns columns = shard.open()) {
+        TableScan table = columns.table(shard, MadeUpShard.LAYOUT.id());
         for (String stages : PIPELINES.lines().toList()) bytes += byColumns(stages, table);
       }
     }
@@ -123,69 +110,11 @@ public final class WarmUp {
         };
     QueryLimits limits =
         new QueryLimits(Deadline.never(), new MemoryBudget(MemoryBudget.DEFAULT_BYTES), none);
-    KeyRanges all = KeyRanges.of(KeyRange.startingWith(KeySpace.DOCUMENTS.start(COLLECTION)));
-    ColumnScan scan = new ColumnScan(List.of(table), plan.match().filter(), all, limits);
+
+    ColumnScan scan =
+        new ColumnScan(table, plan.match().filter(), MadeUpShard.LAYOUT.ownedKeys(0), limits);
     try (PlanRun run = new PlanRun(limits, new Meters(false), Workers.NONE)) {
       return jsonBytes(run.alone(plan, driver -> driver.addColumns(scan)));
-    }
-  }
-
-  /** One collection, which is only ever scanned whole. */
-  private static final class MadeUpStore implements KeyValues {
-    private final NavigableMap<byte[], byte[]> documents = new TreeMap<>(Arrays::compareUnsigned);
-
-    MadeUpStore() {
-      SplittableRandom random = new SplittableRandom(0);
-      for (int id = 0; id < DOCUMENTS; id++) {
-        String json =
-            String.format(
-                Locale.ROOT,
-                """
-      {"_id": %d, "user": %d, "code": {"$numberLong": "%d"}, "total": %d.25, "kind": "kind %d", \
-      "name": "a name of some length, %d", "at": {"$date": {"$numberLong": "%d"}}, \
-      "price": {"$numberDecimal": "%2$d.50"}, "items": [{"sku": "s%5$d", "qty": 1}, {"sku": "s", "qty": %2$d}]}""",
-                id,
-                random.nextInt(1000),
-                random.nextLong(),
-                random.nextInt(500),
-                random.nextInt(7),
-                random.nextInt(DOCUMENTS),
-                random.nextLong(2000 * HOUR_MILLIS));
-        documents.put(
-            KeySpace.DOCUMENTS.key(COLLECTION).number(id).build(),
-            JsonReader.document(json.getBytes(StandardCharsets.UTF_8), MAX_BYTES));
-      }
-    }
-
-    @Override
-    public byte @Nullable [] get(byte[] key) {
-      return documents.get(key);
-    }
-
-    @Override
-    public KeyValueIterator scan(byte[] from, byte[] to, boolean descending) {
-      List<Map.Entry<byte[], byte[]>> entries = List.copyOf(documents.entrySet());
-      return new KeyValueIterator() {
-        private int at = -1;
-
-        @Override
-        public boolean next() {
-          return ++at < entries.size();
-        }
-
-        @Override
-        public byte[] key() {
-          return entries.get(at).getKey();
-        }
-
-        @Override
-        public byte[] value() {
-          return entries.get(at).getValue();
-        }
-
-        @Override
-        public void close() {}
-      };
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.sheaf.engine.aggregate.operator;
+package dev.sheaf.engine.warmup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,12 +1,17 @@
-package dev.sheaf.engine.column.table;
+package dev.sheaf.engine.column.block;
 
-import dev.sheaf.engine.column.block.PackedLongs;
+import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.vector.ByteReader;
+import dev.sheaf.engine.vector.ByteSink;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 
 /** A block's stored keys, in order, end to end without the prefix that they share. */
-public final class RowKeys {
+public final class RowKeys implements BlockPart {
   private final int size;
   private final byte[] prefix;
   private final byte[] suffixes;
@@ -17,7 +22,9 @@ public final class RowKeys {
    */
   private final PackedLongs slack;
 
-  RowKeys(List<RowKey> rows) {
+  private final PackedLongs documentBytes;
+
+  public RowKeys(List<RowKey> rows) {
     size = rows.size();
     byte[] first = rows.get(0).key();
     int shared = size == 1 ? first.length : Arrays.mismatch(first, rows.get(size - 1).key());
@@ -33,6 +40,40 @@ public final class RowKeys {
       slacks[row + 1] = end - (row + 1L) * shortest;
     }
     slack = PackedLongs.of(slacks);
+    documentBytes = PackedLongs.of(rows.stream().mapToLong(RowKey::documentBytes).toArray());
+  }
+
+  public RowKeys(ByteReader in) {
+    size = (int) in.varying();
+    prefix = in.sized();
+    suffixes = in.sized();
+    shortest = (int) in.varying();
+    slack = PackedLongs.read(in);
+    documentBytes = PackedLongs.read(in);
+  }
+
+  public ByteSink write(ByteSink out) {
+    slack.write(out.varying(size).sized(prefix).sized(suffixes).varying(shortest));
+    documentBytes.write(out);
+    return out;
+  }
+
+  public RowKey row(int row) {
+    return new RowKey(get(row), documentBytes(row));
+  }
+
+  public int documentBytes(int row) {
+    return (int) documentBytes.get(row);
+  }
+
+  /** The rows whose keys are in the ranges. */
+  public long[] within(KeyRanges ranges) {
+    KeyRange spanned = new KeyRange(get(0), ByteKey.after(get(size - 1)));
+    long[] rows = Bitmaps.none(size);
+    for (KeyRange range : ranges.intersect(KeyRanges.of(spanned)).list()) {
+      Bitmaps.setRange(rows, countBelow(range.from()), countBelow(range.to()));
+    }
+    return rows;
   }
 
   public int size() {
@@ -87,13 +128,14 @@ public final class RowKeys {
   }
 
   /** Compares a row's key with another key. */
-  int compare(int row, byte[] key) {
+  public int compare(int row, byte[] key) {
     int order = comparePrefix(key);
     return order != 0 ? order : compareSuffix(row, key);
   }
 
-  long bytes() {
-    return prefix.length + suffixes.length + slack.bytes();
+  @Override
+  public long bytes() {
+    return prefix.length + suffixes.length + slack.bytes() + documentBytes.bytes();
   }
 
   private int comparePrefix(byte[] key) {
@@ -110,10 +152,9 @@ public final class RowKeys {
     return row * shortest + (int) slack.get(row);
   }
 
-  /** A document's stored key and size. As a change, a size of zero says that it was deleted. */
+  /** A document's stored key and size. */
   public record RowKey(byte[] key, int documentBytes) {
-    boolean isDeleted() {
-      return documentBytes == 0;
-    }
+    public static final Comparator<RowKey> BY_KEY =
+        (left, right) -> Arrays.compareUnsigned(left.key, right.key);
   }
 }
