@@ -54,7 +54,8 @@ final class SegmentFolder implements SegmentFiles, AutoCloseable {
   public boolean write(long segment, long offset, List<byte[]> pieces) {
     return change(
         () -> {
-          Files.createDirectories(folder);
+          // Not its parents, or a disk that is gone would seem to be back.
+folder.toFile().mkdir();
           try (RandomAccessFile file = new RandomAccessFile(pathOf(segment).toFile(), "rw")) {
             file.setLength(offset);
             file.seek(offset);
