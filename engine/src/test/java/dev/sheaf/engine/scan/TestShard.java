@@ -1,5 +1,7 @@
 package dev.sheaf.engine.scan;
 
+import dev.sheaf.engine.layout.IndexEntries;
+
 import dev.sheaf.engine.column.MemoryColumns;
 import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.column.table.ShardColumns;
@@ -53,7 +55,8 @@ final class TestShard implements ShardSnapshot {
   void put(BsonDocument document) {
     byte[] bson = Documents.bytesOf(document);
     DocumentLocation placement = layout.place(bson);
-    stored.write(placement.storedKey(), bson);
+    layout.indexes().forEach(index -> IndexEntries.checkIndexable(layout, index, bson));
+stored.write(placement.storedKey(), bson);
     if (placement.shard() == shard) owned.add(bson);
   }
 

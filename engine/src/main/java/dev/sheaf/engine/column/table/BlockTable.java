@@ -99,7 +99,7 @@ final class BlockTable {
   TableState stateAt(Journal journal, KeyValues store, Deadline deadline) {
     TableState start = nearest(journal);
     if (start != null && start.sequence() == journal.head()) return start;
-    Locks.lock(editLock, deadline);
+    LockWaits.lock(editLock, deadline);
     try {
       start = nearest(journal);
       if (start != null && start.sequence() == journal.head()) return start;

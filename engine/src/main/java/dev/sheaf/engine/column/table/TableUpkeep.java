@@ -105,7 +105,7 @@ final class TableUpkeep {
     CollectionLayout known = layout;
     while (known != null && ahead.head() - table.sealed().sequence() > changes) {
       deadline.check();
-      Locks.lock(lock, deadline);
+      LockWaits.lock(lock, deadline);
       try {
         if (dropped || !table.sealed().serves(ahead)) return;
         new ManifestChange(table, known, store, ahead).seal().commit();

@@ -5,10 +5,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 
 /** Waits for locks under a query's deadline. */
-final class Locks {
+final class LockWaits {
   private static final long POLL_MILLIS = 10;
 
-  private Locks() {}
+  private LockWaits() {}
 
   static void lock(Lock lock, Deadline deadline) {
     try {
