@@ -1,7 +1,5 @@
 package dev.sheaf.engine.scan;
 
-import dev.sheaf.engine.layout.IndexEntries;
-
 import dev.sheaf.engine.column.MemoryColumns;
 import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.column.table.ShardColumns;
@@ -9,6 +7,7 @@ import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.layout.CollectionLayout.DocumentLocation;
+import dev.sheaf.engine.layout.IndexEntries;
 import dev.sheaf.engine.layout.Layouts;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.MemoryBudget;
@@ -56,7 +55,7 @@ final class TestShard implements ShardSnapshot {
     byte[] bson = Documents.bytesOf(document);
     DocumentLocation placement = layout.place(bson);
     layout.indexes().forEach(index -> IndexEntries.checkIndexable(layout, index, bson));
-stored.write(placement.storedKey(), bson);
+    stored.write(placement.storedKey(), bson);
     if (placement.shard() == shard) owned.add(bson);
   }
 

@@ -25,7 +25,7 @@ public final class GroupRun implements AutoCloseable {
   private static final int UNSPLIT = -1;
 
   /** Up to this many groups are merged faster in one table than in partitions. */
-  private static final int FEW_GROUPS = 8192;
+  private static final int FEW_GROUPS = 16_384;
 
   /**
    * A table whose rows seldom share a group is flushed at this size, while it is still in cache.

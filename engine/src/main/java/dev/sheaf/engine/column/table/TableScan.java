@@ -18,6 +18,9 @@ public record TableScan(ShardColumns shard, KeyValues store, int collection) {
    */
   private static final int MAX_TAIL_BLOCKS = 4;
 
+  /** Yielding more often costs a scan what it has in the processor's caches. */
+  private static final long YIELD_NANOS = 2_000_000;
+
   /**
    * What a scan would have to read from the store.
    *
@@ -122,6 +125,7 @@ public record TableScan(ShardColumns shard, KeyValues store, int collection) {
   private void visit(
       LiveBlock block, BlockView view, Deadline deadline, Consumer<BlockView> visitor) {
     deadline.check();
+    long slice = deadline.elapsedNanos() / YIELD_NANOS;
     HeavyWork.run(
         block.block().facts().largestDocument(),
         shard.resources().cache().blockSize(),

@@ -22,10 +22,14 @@ import org.bson.BsonDocument;
  * them. See {@link Repartition}.
  */
 abstract class FragmentTask implements ReadTask<Keyed> {
+
   /**
    * Less than this from one instance is merged on the router sooner than two more calls are made.
    */
-  private static final long MIN_HELD_BYTES = 256 << 10;
+  private static final long MIN_HELD_BYTES = 2 << 20;
+
+  /** It is at most this share of a query's memory, since the router must hold every instance's. */
+  private static final int GATHERED_SHARE = 128;
 
   final Fragment fragment;
   final TaskContext context;
@@ -110,7 +114,9 @@ abstract class FragmentTask implements ReadTask<Keyed> {
           boolean areMany =
               context.repartitions()
                   && groups.isPartitioned()
-                  && groups.partitioned().bytes() >= MIN_HELD_BYTES;
+                  && groups.partitioned().bytes()
+                      >= Math.min(
+                          MIN_HELD_BYTES, attempt.limits().memory().limitBytes() / GATHERED_SHARE);
           HeldPartitions.Hold hold =
               areMany ? context.held().tryHold(groups.partitioned(), attempt) : null;
           if (hold == null) return groups.partials().map(Exchange.Partials::chunk);
