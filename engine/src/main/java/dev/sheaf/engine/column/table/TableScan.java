@@ -130,9 +130,8 @@ public record TableScan(ShardColumns shard, KeyValues store, int collection) {
         block.block().facts().largestDocument(),
         shard.resources().cache().blockSize(),
         () -> visitor.accept(view));
-    // Yield, so that when scans fill every core a lookup waits for one block, not a whole time
-    // slice.
-    Thread.yield();
+    // When scans fill every core, a lookup should not wait for a whole time slice.
+    if (deadline.elapsedNanos() / YIELD_NANOS != slice) Thread.yield();
   }
 
   private static Set<ColumnPath> union(Set<ColumnPath> some, Set<ColumnPath> others) {
