@@ -30,6 +30,12 @@ import org.bson.BsonDocument;
  * Scatter#retrying}.
  */
 final class PipelineAttempt implements AutoCloseable {
+  /**
+   * Partial groups of less than this in all are merged on the router sooner than two more calls are
+   * made.
+   */
+  private static final long GATHERED_BYTES = 3 << 20;
+
   private final QueryPlan plan;
   private final Meters meters;
   private final MergedStream<?> items;
@@ -49,7 +55,13 @@ final class PipelineAttempt implements AutoCloseable {
     if (scatter.runsFragments()) {
       // A read that goes on without an instance, or hedges against one, cannot depend on them all.
       boolean repartitions = isFirst && !policy.allowPartial() && policy.tolerance().isEmpty();
-      AggregateTask task = new AggregateTask(plan, hint, meters, held, repartitions);
+      AggregateTask task =
+          new AggregateTask(
+              plan,
+              hint,
+              meters,
+              held,
+              repartitions ? GATHERED_BYTES / Math.max(1, scatter.instances()) : Long.MAX_VALUE);
       MergedStream<Keyed> merged = scatter.open(task);
       items = merged;
       answer = () -> task.answer(plan, merged);

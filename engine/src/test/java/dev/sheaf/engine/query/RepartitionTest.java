@@ -32,7 +32,8 @@ class RepartitionTest {
           .mapToObj(
               id ->
                   new BsonDocument("_id", new BsonInt32(id))
-                      .append("key", new BsonString("a key of some length " + id % 30_000)))
+                      .append(
+                          "key", new BsonString("a key of some length ".repeat(5) + id % 30_000)))
           .toList();
 
   private static final List<BsonDocument> EXPECTED = RowByRow.run(ROWS, BsonArray.parse(PIPELINE));

@@ -90,6 +90,15 @@ public final class Scatter {
     return readRuntime.directory().runsFragments();
   }
 
+  /** How many instances are thought to serve the collection's shards. */
+  public int instances() {
+    return (int)
+        layout.route(Filter.all()).shards().stream()
+            .map(readRuntime.directory()::ownerOf)
+            .distinct()
+            .count();
+  }
+
   /** Runs the work again whenever shards move or fail under it, until the deadline. */
   public <R extends @Nullable Object> R retrying(Supplier<R> work) {
     while (true) {

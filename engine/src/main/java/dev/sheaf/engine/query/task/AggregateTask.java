@@ -39,11 +39,12 @@ public final class AggregateTask extends FragmentTask {
   private final Hint hint;
 
   /**
-   * @param repartitions whether the instances may finish groups among themselves
+   * @param heldFromBytes an instance with partial groups of this size lets the instances finish
+   *     them among themselves
    */
   public AggregateTask(
-      QueryPlan plan, Hint hint, Meters meters, HeldPartitions held, boolean repartitions) {
-    this(plan.onShards(), hint, new TaskContext(meters, held, repartitions));
+      QueryPlan plan, Hint hint, Meters meters, HeldPartitions held, long heldFromBytes) {
+    this(plan.onShards(), hint, new TaskContext(meters, held, heldFromBytes));
   }
 
   private AggregateTask(ScanFragment scan, Hint hint, TaskContext context) {

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.util.List;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
+import org.bson.BsonInt64;
 
 /**
  * Runs one fragment of an aggregation's plan on an instance, and sends the items of its exchange.
@@ -23,34 +24,26 @@ import org.bson.BsonDocument;
  */
 abstract class FragmentTask implements ReadTask<Keyed> {
 
-  /**
-   * Less than this from one instance is merged on the router sooner than two more calls are made.
-   */
-  private static final long MIN_HELD_BYTES = 2 << 20;
-
-  /** It is at most this share of a query's memory, since the router must hold every instance's. */
-  private static final int GATHERED_SHARE = 128;
-
   final Fragment fragment;
   final TaskContext context;
 
   /**
    * What all the tasks of one aggregation have in common on an instance.
    *
-   * @param repartitions whether partial groups may be held
+   * @param heldFromBytes partial groups of at least this size are held
    */
-  record TaskContext(Meters meters, HeldPartitions held, boolean repartitions) {
+  record TaskContext(Meters meters, HeldPartitions held, long heldFromBytes) {
     static TaskContext fromBson(BsonDocument task, HeldPartitions held) {
       return new TaskContext(
           new Meters(task.getBoolean("explain").getValue()),
           held,
-          task.getBoolean("repartitions").getValue());
+          task.getInt64("heldFrom").getValue());
     }
 
     BsonDocument toBson(ReadTasks.TaskKind kind) {
       return kind.toBson()
           .append("explain", BsonBoolean.valueOf(meters.areOn()))
-          .append("repartitions", BsonBoolean.valueOf(repartitions));
+          .append("heldFrom", new BsonInt64(heldFromBytes));
     }
 
     PlanRun start(TaskAttempt attempt) {
@@ -112,11 +105,7 @@ abstract class FragmentTask implements ReadTask<Keyed> {
         () -> {
           GroupRun groups = run.collect(fragment, items, receipt -> {});
           boolean areMany =
-              context.repartitions()
-                  && groups.isPartitioned()
-                  && groups.partitioned().bytes()
-                      >= Math.min(
-                          MIN_HELD_BYTES, attempt.limits().memory().limitBytes() / GATHERED_SHARE);
+              groups.isPartitioned() && groups.partitioned().bytes() >= context.heldFromBytes();
           HeldPartitions.Hold hold =
               areMany ? context.held().tryHold(groups.partitioned(), attempt) : null;
           if (hold == null) return groups.partials().map(Exchange.Partials::chunk);
