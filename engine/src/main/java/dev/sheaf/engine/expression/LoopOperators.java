@@ -44,6 +44,7 @@ final class LoopOperators {
     return scope -> {
       BsonArray array = input.get(scope);
       if (array == null) return BsonNull.VALUE;
+      if (array.isEmpty()) return array;
       int most = Objects.requireNonNullElse(limit.get(scope), array.size());
       BsonArray kept = new BsonArray();
       for (int i = 0; i < array.size() && kept.size() < most; i++) {

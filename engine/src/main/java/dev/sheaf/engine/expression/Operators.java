@@ -109,10 +109,14 @@ final class Operators {
    * one.
    */
   void untilNull(String name, PositionalFunction function) {
+    untilNull(name, 0, OperatorArguments.ANY_NUMBER, function);
+  }
+
+  void untilNull(String name, int min, int max, PositionalFunction function) {
     define(
         name,
         arguments -> {
-          List<Expression> operands = arguments.list(0, OperatorArguments.ANY_NUMBER);
+          List<Expression> operands = arguments.list(min, max);
           return scope -> {
             List<BsonValue> values = new ArrayList<>(operands.size());
             for (Expression operand : operands) {

@@ -34,8 +34,8 @@ final class StringOperators {
     table.positional("$substrCP", 3, 3, (values, scope) -> substringOfCodePoints(values));
     table.positional("$substrBytes", 3, 3, (values, scope) -> substringOfBytes(values));
     table.positional("$substr", 3, 3, (values, scope) -> substringOfBytes(values));
-    table.positional("$indexOfCP", 2, 4, indexOf(StringOperators::codePointIndex));
-    table.positional("$indexOfBytes", 2, 4, indexOf(StringOperators::byteIndex));
+    table.untilNull("$indexOfCP", 2, 4, indexOf(StringOperators::codePointIndex));
+    table.untilNull("$indexOfBytes", 2, 4, indexOf(StringOperators::byteIndex));
     table.positional("$split", 2, 2, StringOperators::split);
     table.define("$trim", arguments -> trim(arguments, true, true));
     table.define("$ltrim", arguments -> trim(arguments, true, false));

@@ -82,7 +82,11 @@ final class Strings {
     if (!Double.isFinite(number)) return Double.toString(number);
     // Java 17's own Double.toString does not always give the fewest digits.
     BigDecimal shortest = new BigDecimal(NumberOutput.toString(Math.abs(number), true));
-    return written(number, shortest, ROUND_TRIP_DIGITS);
+    // Jackson gives at least two digits, where one is enough for the tiniest doubles.
+    BigDecimal oneDigit = shortest.round(new MathContext(1));
+    boolean isEnough =
+        Math.abs(number) < Double.MIN_NORMAL && oneDigit.doubleValue() == Math.abs(number);
+    return written(number, isEnough ? oneDigit : shortest, ROUND_TRIP_DIGITS);
   }
 
   private static String brief(double number) {

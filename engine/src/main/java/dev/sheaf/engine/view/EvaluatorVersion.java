@@ -1,6 +1,7 @@
 package dev.sheaf.engine.view;
 
 import java.time.zone.ZoneRulesProvider;
+import java.util.Set;
 import java.util.function.BiPredicate;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -12,7 +13,8 @@ import org.bson.codecs.pojo.annotations.BsonProperty;
  * rows by computing them again, so it must be rebuilt when a version that it uses changes.
  *
  * @param expressions goes up whenever a filter, an expression or a stage gives another result
- * @param patterns the same for regular expressions
+ * @param patterns the same for regular expressions and a few operators, so that other views are
+ *     spared
  * @param zones the version of the time zone data, which comes with Java
  */
 public record EvaluatorVersion(
@@ -21,6 +23,9 @@ public record EvaluatorVersion(
     @BsonProperty("zones") String zones) {
   /** The version assumed for a view that has none recorded. */
   public static final EvaluatorVersion UNNOTED = new EvaluatorVersion(1, 1, "unknown");
+
+  private static final Set<String> VERSIONED_WITH_PATTERNS =
+      Set.of("$filter", "$indexOfCP", "$indexOfBytes", "$toString", "$convert");
 
   private static final EvaluatorVersion CURRENT =
       new EvaluatorVersion(1, 2, ZoneRulesProvider.getVersions("UTC").lastKey());
@@ -33,7 +38,12 @@ public record EvaluatorVersion(
   public String asUsedBy(BsonArray pipeline) {
     return "expressions "
         + expressions
-        + (has(pipeline, (name, value) -> name.startsWith("$regex") || value.isRegularExpression())
+        + (has(
+                pipeline,
+                (name, value) ->
+                    name.startsWith("$regex")
+                        || VERSIONED_WITH_PATTERNS.contains(name)
+                        || value.isRegularExpression())
             ? ", patterns " + patterns
             : "")
         + (has(pipeline, (name, value) -> name.equals("timezone")) ? ", zones " + zones : "");

@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -244,6 +245,45 @@ class ColumnUpkeepTest {
 
     assertThat(shard.fileBytes()).isLessThan(100L * DOCUMENTS);
     assertThat(count(snapshot, "{'map.key77': 77, f77: 0}")).isEqualTo(1);
+  }
+
+  @Test
+  void aLargeValueDeepInOneDocumentIsNotKeptForEachLevel() {
+    byte[] noise = new byte[200_000];
+    new Random(1).nextBytes(noise);
+    BsonDocument deep = new BsonDocument("a", new BsonBinary(noise));
+    for (int level = 0; level < 90; level++) deep = new BsonDocument("a", deep);
+    ColumnShard few = new ColumnShard(cache);
+    for (int id = 0; id <= 100; id++) few.put(id, id == 1 ? deep : numbered(id));
+
+    assertThat(count(few.settle(), "{'a.a': {$exists: true}}")).isEqualTo(1);
+    assertThat(few.fileBytes()).isLessThan(6L * noise.length);
+  }
+
+  @Test
+  void aReaderThatUpkeepOvertookFarBehindReadsTheDocuments() {
+    ColumnShard.ColumnSnapshot behind = shard.commit();
+    shard.put(0, numbered(-1));
+    shard.commit();
+    for (int step = 0; step < 3; step++) shard.stored.step();
+    int gets = shard.store.usage().gets.get();
+
+    assertThat(count(behind, "{n: {$gte: 0}}")).isEqualTo(DOCUMENTS);
+    assertThat(shard.store.usage().gets).hasValue(gets + READS_OF_ANY_SCAN);
+  }
+
+  @Test
+  void documentsThatComeAndGoWithNoDefinitionLeaveNothing() {
+    shard.stored.define(null);
+    shard.commit();
+    for (int id = 0; id < DOCUMENTS; id++) shard.delete(id);
+    shard.commit();
+    shard.settle();
+
+    assertThat(
+            shard.store.count(
+                KeyRange.startingWith(KeySpace.COLUMNS.start(ColumnShard.COLLECTION))))
+        .isZero();
   }
 
   @Test

@@ -55,7 +55,7 @@ final class SegmentFolder implements SegmentFiles, AutoCloseable {
     return change(
         () -> {
           // Not its parents, or a disk that is gone would seem to be back.
-folder.toFile().mkdir();
+          folder.toFile().mkdir();
           try (RandomAccessFile file = new RandomAccessFile(pathOf(segment).toFile(), "rw")) {
             file.setLength(offset);
             file.seek(offset);

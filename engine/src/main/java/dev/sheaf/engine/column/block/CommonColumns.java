@@ -13,7 +13,7 @@ import org.bson.BsonType;
  * within bounds that no shape of document can exceed.
  */
 public final class CommonColumns {
-  static final int MAX_PATHS = 96;
+  private static final int MAX_PATHS = 96;
 
   /** Bounds the positions of all paths together, since the items of arrays can be very many. */
   private static final int MAX_POSITIONS = 2 << 20;
@@ -24,6 +24,7 @@ public final class CommonColumns {
   private static final int MAX_AVERAGE_BYTES = 2048;
 
   private static final int SAMPLED_VALUES = 64;
+  private static final int FREE_BYTES = 256 << 10;
 
   /** Takes each part as it is made. Offsets come before the columns of their items. */
   public interface PartSink {
@@ -43,14 +44,24 @@ public final class CommonColumns {
   private int pathsLeft = MAX_PATHS;
   private int positionsLeft = MAX_POSITIONS;
 
-  private CommonColumns(PartSink sink) {
+  /**
+   * A value that lies deep in a rare object would otherwise be kept again for each level above it.
+   */
+  private long bytesLeft;
+
+  private CommonColumns(PartSink sink, long documentBytes) {
     this.sink = sink;
+    this.bytesLeft = FREE_BYTES + 2 * documentBytes;
   }
 
   public static FieldNames build(ValueLocations rows, PartSink sink) {
-    CommonColumns columns = new CommonColumns(sink);
+    CommonColumns columns =
+        new CommonColumns(
+            sink, Arrays.stream(rows.documents).mapToLong(document -> document.length).sum());
     FieldNames names = columns.addMembers(new ColumnPath(null, List.of()), rows, noArrays(rows));
-    for (FoundPath next = columns.waiting.poll(); next != null; next = columns.waiting.poll()) {
+    for (FoundPath next = columns.waiting.poll();
+        next != null && columns.bytesLeft > 0;
+        next = columns.waiting.poll()) {
       columns.build(next);
     }
     return names;
@@ -70,7 +81,9 @@ public final class CommonColumns {
       }
     }
     if (2 * objects < depths.length && !isBulky(found)) {
-      sink.column(path.field(), new ColumnBuilder(found, depths).build());
+      Column column = new ColumnBuilder(found, depths).build();
+      bytesLeft -= column.bytes();
+      sink.column(path.field(), column);
     }
     if (objects > 0) addMembers(path.field(), found, depths);
     if (arrays > 0) addItems(path.field(), found.withoutArraysBefore(parts, depths));

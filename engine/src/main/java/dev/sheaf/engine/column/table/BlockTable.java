@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class BlockTable {
   private static final int KEPT_STATES = 8;
+  private static final int MAX_TAIL_BLOCKS = 4;
   private static final int MAX_WANTED_FIELDS = 48;
 
   /** Segments that the states before a generation still have. */
@@ -92,20 +93,28 @@ final class BlockTable {
     return best;
   }
 
+  /** The most changes that a reader applies, since it holds their keys. */
+  long maxBacklog() {
+    return (long) MAX_TAIL_BLOCKS * cache().blockSize().rows();
+  }
+
   /**
-   * The state at the head of a snapshot's journal. Call it between {@link #enter} and {@link
-   * #leave}.
+   * The state at the head of a snapshot's journal, or null if that is over {@link #maxBacklog}
+   * ahead. Call it between {@link #enter} and {@link #leave}.
    */
-  TableState stateAt(Journal journal, KeyValues store, Deadline deadline) {
+  @Nullable TableState stateAt(Journal journal, KeyValues store, Deadline deadline) {
     TableState start = nearest(journal);
     if (start != null && start.sequence() == journal.head()) return start;
     LockWaits.lock(editLock, deadline);
     try {
       start = nearest(journal);
       if (start != null && start.sequence() == journal.head()) return start;
-      TableState state = start == null ? null : caughtUp(start, journal, store);
+      TableState state =
+          start == null || isFarBehind(start, journal) ? null : caughtUp(start, journal, store);
       if (state != null) return remember(state);
-      state = caughtUp(TableManifest.read(store, journal, this::blockOf).state(), journal, store);
+      start = TableManifest.read(store, journal, this::blockOf).state();
+      if (isFarBehind(start, journal)) return null;
+      state = caughtUp(start, journal, store);
       if (state == null) throw new TableAstray("the journal has a gap");
       state.tails().forEach(tail -> tail.block().retire());
       return state;
@@ -207,6 +216,10 @@ final class BlockTable {
       blocks.addAll(segments());
     }
     blocks.forEach(cache()::retire);
+  }
+
+  private boolean isFarBehind(TableState state, Journal journal) {
+    return journal.head() - state.sequence() > maxBacklog();
   }
 
   private @Nullable TableState caughtUp(TableState start, Journal journal, KeyValues store) {

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * One change of a table's sealed state: it writes new segments' files, and then stores the next
  * manifest.
  */
-final class ManifestChange {
+final class ManifestChange implements AutoCloseable {
   private final BlockTable table;
   private final CollectionLayout layout;
   private final KeyValues store;
@@ -149,7 +149,17 @@ final class ManifestChange {
                           table.keys().rowKeys(block.id()), keys.write(new ByteSink()).toArray()));
               appliedEntries.forEach(batch::delete);
             });
+    added.clear();
     table.publish(manifest);
+  }
+
+  /** Deletes the files that it wrote, unless it was committed. */
+  @Override
+  public void close() {
+    for (Block block : added.keySet()) {
+      table.cache().retire(block);
+      table.storage().files().delete(block.id());
+    }
   }
 
   private void addAll(List<RowKey> all, long rank) {
@@ -173,6 +183,7 @@ final class ManifestChange {
             Block.BlockFacts.of(
                 rows, rank, isDense, new LongRange(periods.getMin(), periods.getMax())));
     RowKeys keys = new RowKeys(rows);
+    added.put(block, keys);
     LiveBlock segment =
         LiveBlock.whole(block).checkedAgainst(layout.ownedKeys(table.shard()), keys);
     // A row with no document dies before any reader can use this manifest.
@@ -180,7 +191,6 @@ final class ManifestChange {
         new BlockView(segment.keeping(BlockDocuments.rowsOf(documents)), table, store, Set.of())
             .with(documents);
     if (!view.complete(table.wantedFields())) table.noteIncomplete();
-    added.put(block, keys);
     segments.add(segment);
   }
 

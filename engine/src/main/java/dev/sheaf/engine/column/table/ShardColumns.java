@@ -38,6 +38,11 @@ public final class ShardColumns implements AutoCloseable {
   /** For each collection, the nanoseconds that queries have lost by doing without its columns. */
   private final Map<Integer, Long> lostNanos = new ConcurrentHashMap<>();
 
+  /**
+   * The tables whose documents came before any definition, as they can from a compacted changelog.
+   */
+  private final Set<Integer> undefined = new HashSet<>();
+
   private Map<Integer, CollectionLayout> layouts = Map.of();
 
   /** Opens the tables of some collections, and deletes what is stored of any other. */
@@ -92,6 +97,11 @@ public final class ShardColumns implements AutoCloseable {
         if (isUnseen && Journal.hasDocuments(store, id)) byCollection.putIfAbsent(id, List.of());
       }
     }
+    undefined.removeIf(defined::containsKey);
+    for (int id : undefined) {
+      if (!byCollection.containsKey(id) && !Journal.hasDocuments(store, id)) gone.add(id);
+    }
+    undefined.removeAll(gone);
     gone.forEach(id -> batch.delete(TableKeys.head(id)));
     List<Journal> journals = new ArrayList<>();
     byCollection.forEach(
@@ -120,13 +130,21 @@ public final class ShardColumns implements AutoCloseable {
 
   /**
    * Gives each table a step of upkeep, and returns whether any had one due. Call it several times a
-   * second.
+   * second. If one fails, the rest still take theirs before that is thrown.
    *
    * @param now in nanoseconds, on a monotonic clock
    */
   public boolean keepUp(long now) {
     boolean worked = dropped.removeIf(TableUpkeep::drop);
-    for (TableUpkeep table : tables.values()) worked |= table.step(now);
+    RuntimeException failure = null;
+    for (TableUpkeep table : tables.values()) {
+      try {
+        worked |= table.step(now);
+      } catch (RuntimeException failed) {
+        failure = failed;
+      }
+    }
+    if (failure != null) throw failure;
     return worked;
   }
 
@@ -158,6 +176,7 @@ public final class ShardColumns implements AutoCloseable {
       TableUpkeep table = tables.get(id);
       if (table != null) table.follow(journal);
       else open(journal).define(defined.get(id));
+      if (!defined.containsKey(id)) undefined.add(id);
     }
     for (int id : gone) {
       lostNanos.remove(id);

@@ -13,10 +13,6 @@ import java.util.function.Consumer;
 
 /** A collection as one snapshot of one shard has it, block by block. */
 public record TableScan(ShardColumns shard, KeyValues store, int collection) {
-  /**
-   * A reader holds the keys of at most this many blocks of writes. Past that, it seals some itself.
-   */
-  private static final int MAX_TAIL_BLOCKS = 4;
 
   /** Yielding more often costs a scan what it has in the processor's caches. */
   private static final long YIELD_NANOS = 2_000_000;
@@ -74,9 +70,12 @@ public record TableScan(ShardColumns shard, KeyValues store, int collection) {
     BlockTable table = upkeep.table();
     long ticket = table.enter();
     try {
-      upkeep.catchUp(
-          store, journal, (long) MAX_TAIL_BLOCKS * table.cache().blockSize().rows(), deadline);
+      upkeep.catchUp(store, journal, deadline);
       TableState state = table.stateAt(journal, store, deadline);
+      if (state == null) {
+        readStore(KeySpace.DOCUMENTS.start(collection), fields, deadline, visitor);
+        return;
+      }
       List<LiveBlock> blocks = state.blocks();
       // Reading a tail's documents costs a get each, so build the columns of all recent queries at
       // once.

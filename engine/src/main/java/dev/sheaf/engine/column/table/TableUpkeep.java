@@ -99,16 +99,19 @@ final class TableUpkeep {
   }
 
   /**
-   * For a reader whose snapshot is far ahead: seals until it has at most so many changes to apply.
+   * For a reader whose snapshot is far ahead: seals until the rest is little enough, or upkeep has
+   * overtaken it.
    */
-  void catchUp(KeyValues store, Journal ahead, long changes, Deadline deadline) {
+  void catchUp(KeyValues store, Journal ahead, Deadline deadline) {
     CollectionLayout known = layout;
-    while (known != null && ahead.head() - table.sealed().sequence() > changes) {
+    while (known != null && ahead.head() - table.sealed().sequence() > table.maxBacklog()) {
       deadline.check();
       LockWaits.lock(lock, deadline);
       try {
         if (dropped || !table.sealed().serves(ahead)) return;
-        new ManifestChange(table, known, store, ahead).seal().commit();
+        try (ManifestChange change = new ManifestChange(table, known, store, ahead)) {
+          change.seal().commit();
+        }
       } finally {
         lock.unlock();
       }
@@ -163,21 +166,22 @@ final class TableUpkeep {
     Journal stored = Journal.in(snapshot.store(), known.id());
     if (stored == null || !stored.keys().equals(table.keys())) return false;
     TableState sealed = table.sealed();
-    ManifestChange change = new ManifestChange(table, known, snapshot.store(), stored);
-    if (table.isAstray()) {
-      change.startAfresh().commit();
-      table.setAstray(false);
-    } else if (!isTidy(sealed, known)) {
-      if (sealed.sequence() == stored.head()
-          && sealed.unbuiltFrom() == null
-          && sealed.rows() != snapshot.documents(known.id())) {
-        throw new TableAstray("their counts differ");
+    try (ManifestChange change = new ManifestChange(table, known, snapshot.store(), stored)) {
+      if (table.isAstray()) {
+        change.startAfresh().commit();
+        table.setAstray(false);
+      } else if (!isTidy(sealed, known)) {
+        if (sealed.sequence() == stored.head()
+            && sealed.unbuiltFrom() == null
+            && sealed.rows() != snapshot.documents(known.id())) {
+          throw new TableAstray("their counts differ");
+        }
+        tidy(sealed, known, change);
+      } else if (isSealDue(sealed)) {
+        change.seal().commit();
+      } else {
+        completeOne(snapshot.store(), stored, now);
       }
-      tidy(sealed, known, change);
-    } else if (isSealDue(sealed)) {
-      change.seal().commit();
-    } else {
-      completeOne(snapshot.store(), stored, now);
     }
     return true;
   }
@@ -204,10 +208,10 @@ final class TableUpkeep {
    * damaged.
    */
   private void completeOne(KeyValues store, Journal stored, long now) {
+    TableState state = table.stateAt(stored, store, Deadline.never());
+    if (state == null) return;
     List<LiveBlock> left =
-        table.stateAt(stored, store, Deadline.never()).segments().stream()
-            .filter(each -> unchecked.contains(each.block()))
-            .toList();
+        state.segments().stream().filter(each -> unchecked.contains(each.block())).toList();
     if (left.isEmpty()) {
       unchecked.clear();
       return;
