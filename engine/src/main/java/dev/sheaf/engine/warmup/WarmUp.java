@@ -33,7 +33,7 @@ import org.bson.RawBsonDocument;
 public final class WarmUp {
 
   private static final int ROUNDS = 20;
-  private static final int RUNS_BY_ROWS = 2;
+  private static final int RUNS_BY_ROWS = 8;
   private static final int WIDE_FIELDS = 200;
   private static final int WIDE_DOCUMENTS = 5;
   private static final int MAX_BYTES = 1 << 20;
