@@ -38,6 +38,7 @@ import picocli.CommandLine.Option;
     },
     subcommands = {
       BroadCommand.class,
+      TpchCommand.class,
       MergingCommand.class,
       DifferentialCommand.class,
       ChaosCommand.class,

@@ -20,7 +20,8 @@ final class Agreement {
   private final Map<ComparedRequest, First> firsts = new HashMap<>();
   private int compared;
 
-  void check(Engine engine, Query query, long number, List<BsonValue> values) {
+  void check(Engine engine, Query query, long number, List<BsonValue> answer) {
+    List<BsonValue> values = query.comparable(answer);
     First first = firsts.putIfAbsent(new ComparedRequest(query, number), new First(engine, values));
     if (first == null) return;
     if (first.engine() != engine) compared++;

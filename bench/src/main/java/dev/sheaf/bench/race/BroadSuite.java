@@ -12,6 +12,7 @@ import dev.sheaf.bench.server.Scratch;
 import dev.sheaf.bench.server.SheafCluster;
 import dev.sheaf.bench.workload.BroadQuery;
 import dev.sheaf.bench.workload.Corpus;
+import dev.sheaf.bench.workload.QuerySuite;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -26,8 +27,8 @@ import org.bson.BsonValue;
 import org.bson.json.JsonMode;
 
 /**
- * One run of the broad suite. DuckDB takes its turn before Sheaf starts, so that neither takes a
- * core from the other.
+ * One run of the broad suite or of TPC-H. DuckDB takes its turn before Sheaf starts, so that
+ * neither takes a core from the other.
  */
 public final class BroadSuite {
   private static final int INSTANCES = 3;
@@ -38,8 +39,8 @@ public final class BroadSuite {
   /** A longer window is for profiling Sheaf, and would not change DuckDB's median. */
   private static final Duration LONGEST_DUCKDB_WINDOW = Duration.ofSeconds(2);
 
+  private final QuerySuite suite;
   private final List<BroadQuery> queries;
-  private final int rows;
   private final long seed;
   private final Timing timing;
   private final List<BroadScore> scores = new ArrayList<>();
@@ -48,9 +49,9 @@ public final class BroadSuite {
   /** One engine's runs of one query. The first run's answer leads the others. */
   private record QueryRuns(double firstMillis, double medianMillis, List<Answer> answers) {}
 
-  public BroadSuite(List<BroadQuery> queries, int rows, long seed, Timing timing) {
+  public BroadSuite(QuerySuite suite, List<BroadQuery> queries, long seed, Timing timing) {
+    this.suite = suite;
     this.queries = queries;
-    this.rows = rows;
     this.seed = seed;
     this.timing = timing;
   }
@@ -65,13 +66,13 @@ public final class BroadSuite {
   public void run(Scratch scratch, String heap, List<Corpus> corpora, Runnable loaded)
       throws IOException, SQLException {
     List<CorpusFile> files = new ArrayList<>();
-    for (Corpus corpus : corpora) files.add(CorpusFile.write(corpus, rows, seed, scratch));
+    for (Corpus corpus : corpora) files.add(CorpusFile.write(corpus, scratch));
 
     List<QueryRuns> expected;
     String version;
     try (DuckDbConnection duckDb = DuckDbConnection.inFile(scratch.path("duckdb.db"))) {
       version = duckDb.version();
-      for (CorpusFile file : files) file.copyTo(duckDb);
+      for (CorpusFile file : files) file.copyTo(duckDb, suite.createTable(file.corpus()));
       duckDb.moveToMemory();
       System.err.println("DuckDB: timing " + queries.size() + " queries");
       expected = queries.stream().map(query -> timeDuckDb(query, duckDb)).toList();
@@ -171,10 +172,10 @@ public final class BroadSuite {
   private void report(String duckDbVersion) {
     System.out.printf(
         Locale.ROOT,
-        "%,d documents in each collection (seed %d) on %d cores; Java %s, DuckDB %s. Sheaf's answers"
+        "%s (seed %d) on %d cores; Java %s, DuckDB %s. Sheaf's answers"
             + " agreed with DuckDB's for %d of %d queries.%n"
             + "A ratio is DuckDB's median over Sheaf's, with 10 ms added to both.%n%n",
-        rows,
+        suite.describe(),
         seed,
         Runtime.getRuntime().availableProcessors(),
         System.getProperty("java.version"),

@@ -15,6 +15,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
@@ -68,7 +69,7 @@ final class DuckDb implements EngineTurn.TimedReader, AutoCloseable {
 
   /** Loads the orders by way of a file of JSON lines, which it writes at the given path. */
   DuckDb(Orders orders, Path file) throws IOException, SQLException {
-    JsonLines.write(file, orders.count(), orders::get);
+    JsonLines.write(file, IntStream.range(0, orders.count()).mapToObj(orders::get));
     connection = DuckDbConnection.inMemory();
     connection.load(LOAD, file);
     Files.delete(file);

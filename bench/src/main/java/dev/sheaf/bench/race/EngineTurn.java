@@ -15,7 +15,10 @@ import dev.sheaf.bench.result.ResultsReport;
 import dev.sheaf.bench.result.Samples;
 import dev.sheaf.bench.server.Server;
 import dev.sheaf.bench.server.SheafCluster;
+import dev.sheaf.bench.workload.Articles;
 import dev.sheaf.bench.workload.BroadQuery;
+import dev.sheaf.bench.workload.Corpus;
+import dev.sheaf.bench.workload.OrderReferences;
 import dev.sheaf.bench.workload.Orders;
 import dev.sheaf.bench.workload.Query;
 import java.time.Duration;
@@ -25,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -61,7 +65,7 @@ final class EngineTurn {
     static LongFunction<TimedRequest> numbered(BroadQuery query, long seed, Database database) {
       return number -> {
         BsonDocument request = query.request(seed, number);
-        return () -> database.send(query.corpus().collection(), query.route(), request);
+        return () -> database.send(query.collection(), query.route(), request);
       };
     }
   }
@@ -74,7 +78,7 @@ final class EngineTurn {
     static TimedReader of(Database database) {
       return (query, parameters) -> {
         BsonDocument request = query.request(parameters);
-        return () -> database.send(Orders.COLLECTION, query.route(), request);
+        return () -> database.send(query.collection(), query.route(), request);
       };
     }
   }
@@ -143,6 +147,29 @@ final class EngineTurn {
     }
     rates.forEach(
         (query, each) -> record(THROUGHPUT.of(query), new Samples(each.build()).median()));
+  }
+
+  /**
+   * Each loads the collections that it adds. They warm up apart, since in rotation the slower one
+   * would leave the other few runs.
+   */
+  void timeJoinAndSearch(Consumer<Corpus> load, Runnable settle, Duration warmUp) {
+    if (plan.has(RacePart.JOIN) && plan.queries().contains(Query.ORDER_DETAILS)) {
+      new OrderReferences(plan.orders()).corpora().forEach(load);
+      settle.run();
+      timeAlone(Query.ORDER_DETAILS, warmUp.dividedBy(2));
+    }
+    if (plan.has(RacePart.SEARCH) && plan.queries().contains(Query.TEXT_SEARCH)) {
+      load.accept(Articles.beside(plan.orders()).corpus());
+      settle.run();
+      timeAlone(Query.TEXT_SEARCH, warmUp.dividedBy(2));
+    }
+  }
+
+  private void timeAlone(Query query, Duration warmUp) {
+    warmUp(List.of(query), 1, warmUp);
+    warmUp(List.of(query), Clients.MANY, warmUp.dividedBy(2));
+    timeAndCompare(query);
   }
 
   void timeScans(Duration warmUp) {

@@ -12,7 +12,7 @@ import dev.sheaf.bench.result.Markdown;
 import dev.sheaf.bench.server.Scratch;
 import dev.sheaf.bench.server.SheafCluster;
 import dev.sheaf.bench.workload.BroadQuery;
-import dev.sheaf.bench.workload.Corpus;
+import dev.sheaf.bench.workload.BroadWorkload;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,11 +38,8 @@ public final class Merging {
           "All instances' CPU, ms a query",
           "Median latency, ms");
 
-  private final BroadQuery query =
-      Corpus.INVOICES.queries().stream()
-          .filter(each -> each.name().equals(QUERY))
-          .findFirst()
-          .orElseThrow();
+  private final BroadWorkload workload;
+  private final BroadQuery query;
   private final int rows;
   private final long seed;
   private final Timing timing;
@@ -52,11 +49,17 @@ public final class Merging {
     this.rows = rows;
     this.seed = seed;
     this.timing = timing;
+    workload = new BroadWorkload(rows, seed);
+    query =
+        workload.queries().stream()
+            .filter(each -> each.name().equals(QUERY))
+            .findFirst()
+            .orElseThrow();
   }
 
   /** Loads one instance, adds the others one by one, and prints the report. */
   public void run(Scratch scratch, String heap) throws IOException {
-    CorpusFile file = CorpusFile.write(query.corpus(), rows, seed, scratch);
+    CorpusFile file = CorpusFile.write(workload.invoices(), scratch);
     SheafCluster cluster = SheafCluster.start(scratch, 1, heap);
     List<List<String>> table = new ArrayList<>();
     // The client knows only the first instance, which therefore routes every request.

@@ -12,6 +12,7 @@ import dev.sheaf.bench.server.MongoCluster;
 import dev.sheaf.bench.server.Scratch;
 import dev.sheaf.bench.server.Server;
 import dev.sheaf.bench.server.SheafCluster;
+import dev.sheaf.bench.workload.Corpus;
 import dev.sheaf.bench.workload.Orders;
 import java.io.IOException;
 import java.net.URI;
@@ -25,6 +26,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.bson.BsonDocument;
 import org.bson.json.JsonMode;
 
 /**
@@ -101,12 +103,21 @@ public final class Race {
       turn.timeWrites(client, plan.warmUp().dividedBy(2));
       own.ifPresent(
           cluster -> turn.timeUnflushedWrites(client, plan.warmUp().dividedBy(6), cluster));
+      // After the weighing, which is of the orders alone, and before their shard key changes.
+      turn.timeJoinAndSearch(corpus -> loadOnce(client, kafka, corpus), settle, plan.warmUp());
       Copying copying = new Copying(plan, turn, client, orders, settle);
       copying.timeMove();
       copying.timeView();
       copying.timeReshard();
       new Rekeys(plan, turn, client, kafka).time();
     }
+  }
+
+  /** An earlier run on the same cluster may have left the collection there. */
+  private static void loadOnce(SheafClient client, String kafka, Corpus corpus) {
+    if (client.has(corpus.collection())) return;
+    CorpusLoader.load(
+        client, kafka, corpus, corpus.documents().get().map(BsonDocument::toJson).iterator());
   }
 
   /** Loads a cluster that has standbys, and stalls its last instance. */
@@ -140,6 +151,8 @@ public final class Race {
         turn.weigh(Figure.RESIDENT, cluster.servers(), Server::residentBytes);
         turn.weigh(Figure.DISK, cluster.servers(), Server::diskBytes);
         turn.timeWrites(client, shortWarmUp.dividedBy(2));
+        turn.timeJoinAndSearch(
+            corpus -> CorpusLoader.load(client, corpus), scratch::settle, shortWarmUp);
       }
     }
   }

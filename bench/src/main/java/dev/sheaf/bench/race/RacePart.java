@@ -16,6 +16,10 @@ public enum RacePart {
   TAIL,
   /** Durable inserts, alone and from many clients, and Sheaf's again without flushing. */
   WRITES,
+  /** The latency of looking up one order's customer and products. */
+  JOIN,
+  /** The latency of a text search's top 20. */
+  SEARCH,
   /** Memory and disk. */
   FOOTPRINT,
   /** The rate of Sheaf's chunk moves, and lookups beside them. */

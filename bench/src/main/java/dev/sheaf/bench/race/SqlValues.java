@@ -6,6 +6,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Timestamp;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.Map;
 import org.bson.BsonArray;
@@ -73,6 +74,9 @@ final class SqlValues {
     if (value instanceof Number integer) return new BsonInt64(integer.longValue());
     if (value instanceof Timestamp time) {
       return new BsonDateTime(time.toLocalDateTime().toInstant(ZoneOffset.UTC).toEpochMilli());
+    }
+    if (value instanceof LocalDate day) {
+      return new BsonDateTime(day.atStartOfDay(ZoneOffset.UTC).toInstant().toEpochMilli());
     }
     if (value instanceof Array array) {
       BsonArray elements = new BsonArray();

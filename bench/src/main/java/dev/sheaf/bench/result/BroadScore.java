@@ -7,7 +7,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 
-/** How one query of the broad suite did. The last two times are medians. */
+/** How one query of a suite did. The last two times are medians. */
 public record BroadScore(
     String query, int rows, double firstMillis, double sheafMillis, double duckDbMillis) {
   /** Added to both times, so that a difference that no user would notice counts for little. */
@@ -16,10 +16,12 @@ public record BroadScore(
   private static final List<String> HEADING =
       List.of("Query", "Rows", "Sheaf's first run, ms", "Sheaf, ms", "DuckDB, ms", "Ratio");
 
-  /** A table of the queries, then one of their geometric mean and the worst. */
+  /** A table of the queries, then one of their geometric means and the worst. */
   public static String report(List<BroadScore> scores) {
     if (scores.isEmpty()) return "";
     double mean = new Samples(scores.stream().mapToDouble(BroadScore::ratio)).geometricMean();
+    double plainMean =
+        new Samples(scores.stream().mapToDouble(BroadScore::plainRatio)).geometricMean();
     BroadScore worst = Collections.min(scores, Comparator.comparingDouble(BroadScore::ratio));
     return Markdown.table(HEADING, 1, scores.stream().map(BroadScore::cells).toList())
         + Markdown.table(
@@ -27,6 +29,7 @@ public record BroadScore(
             1,
             List.of(
                 List.of("Geometric mean", times(mean)),
+                List.of("Geometric mean without the 10 ms", times(plainMean)),
                 List.of("The worst, " + worst.query(), times(worst.ratio()))));
   }
 
@@ -37,6 +40,10 @@ public record BroadScore(
 
   private double ratio() {
     return (duckDbMillis + ALLOWANCE_MILLIS) / (sheafMillis + ALLOWANCE_MILLIS);
+  }
+
+  private double plainRatio() {
+    return duckDbMillis / sheafMillis;
   }
 
   private List<String> cells() {

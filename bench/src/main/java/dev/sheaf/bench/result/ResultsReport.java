@@ -52,6 +52,13 @@ public final class ResultsReport {
     leadsOverSharded(Query.indexed(), THROUGHPUT)
         .ifPresent(x -> rows.add(List.of("The same, throughput", SHARDED.title(), x)));
     results
+        .lead(SHARDED, LATENCY.of(Query.ORDER_DETAILS))
+        .ifPresent(
+            x -> rows.add(List.of("One order's customer and products", SHARDED.title(), times(x))));
+    results
+        .lead(SHARDED, LATENCY.of(Query.TEXT_SEARCH))
+        .ifPresent(x -> rows.add(List.of("A text search's top 20", SHARDED.title(), times(x))));
+    results
         .lead(SHARDED, Figure.LOAD)
         .map(ResultsReport::times)
         .ifPresent(x -> rows.add(List.of("Ingest from a topic", "its bulk load", x)));

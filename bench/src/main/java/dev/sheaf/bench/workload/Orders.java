@@ -34,7 +34,7 @@ public record Orders(int count, long seed) {
   private static final List<String> CITIES =
       List.of("인천", "대구", "San Jose", "大阪", "Köln", "Brasília", "Québec", "Đà Nẵng");
   private static final List<String> COUPONS = List.of("TAKE5", "TAKE10", "TAKE25", "TAKE40");
-  private static final List<BsonString> SKUS =
+  static final List<BsonString> SKUS =
       IntStream.range(0, PRODUCTS).mapToObj(n -> new BsonString("SKU-%04d".formatted(n))).toList();
 
   /** The shard key and the two indexes that every engine with indexes is given. */
@@ -44,6 +44,11 @@ public record Orders(int count, long seed) {
         {shardKey: {user_id: "hashed"},
          indexes: [{key: {user_id: 1, created_at: -1}}, {key: {status: 1, created_at: -1}}]}
         """);
+  }
+
+  /** Each {@code user_id} is below this. */
+  int customers() {
+    return Math.max(1, count / 10);
   }
 
   /** The order as it is first loaded. */
@@ -70,7 +75,7 @@ public record Orders(int count, long seed) {
     double grams = Math.rint(StrictMath.exp(random.nextGaussian()) * 1000);
     BsonDocument order =
         new BsonDocument("_id", new BsonInt32(id))
-            .append("user_id", new BsonInt32(fixed.nextInt(Math.max(1, count / 10))))
+            .append("user_id", new BsonInt32(fixed.nextInt(customers())))
             .append("status", new BsonString(STATUSES.draw(random)))
             .append("created_at", new BsonDateTime(createdAt(id, fixed)))
             .append("total", new BsonInt32(total))

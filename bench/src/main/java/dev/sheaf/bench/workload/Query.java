@@ -1,6 +1,8 @@
 package dev.sheaf.bench.workload;
 
 import dev.sheaf.bench.client.QueryRoute;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.random.RandomGenerator;
@@ -8,11 +10,13 @@ import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 
 /**
- * The nine queries. In a template, {@code "?field"} stands for that field of the request's
- * parameters. They come from an order drawn at random or, for a scan, from a range of totals.
+ * The queries of the main benchmark. In a template, {@code "?field"} stands for that field of the
+ * request's parameters. They come from an order drawn at random, for a scan from a range of totals,
+ * and for the search from the articles' words.
  */
 public enum Query {
   POINT_LOOKUP("point lookup", "{filter: {user_id: '?user_id', _id: '?_id'}, limit: 1}"),
@@ -83,7 +87,24 @@ public enum Query {
           {$group: {_id: '$items.sku',
                     revenue: {$sum: {$multiply: ['$items.qty', '$items.price']}}}},
           {$sort: {revenue: -1, _id: 1}}, {$limit: 10}
-          """));
+          """)),
+  ORDER_DETAILS(
+      "one order's customer and products",
+      QueryRoute.AGGREGATE,
+      0,
+      0,
+      """
+      {pipeline: [
+        {$match: {user_id: '?user_id', _id: '?_id'}},
+        {$lookup: {from: 'customers', localField: 'user_id', foreignField: '_id', as: 'customer'}},
+        {$lookup: {from: 'products', localField: 'items.sku', foreignField: '_id', as: 'products'}}]}
+      """),
+  TEXT_SEARCH(
+      "a text search's top 20",
+      """
+      {filter: {$text: {$search: '?words'}}, projection: {score: {$meta: 'textScore'}},
+       sort: {score: {$meta: 'textScore'}, _id: 1}, limit: 20}
+      """);
 
   private final String title;
   private final QueryRoute route;
@@ -106,7 +127,7 @@ public enum Query {
   }
 
   public static List<Query> indexed() {
-    return Stream.of(values()).filter(query -> !query.isScan()).toList();
+    return List.of(POINT_LOOKUP, USER_ORDERS, LATEST_PENDING);
   }
 
   public static List<Query> scans() {
@@ -115,6 +136,10 @@ public enum Query {
 
   public String title() {
     return title;
+  }
+
+  public String collection() {
+    return this == TEXT_SEARCH ? Articles.COLLECTION : Orders.COLLECTION;
   }
 
   public QueryRoute route() {
@@ -129,6 +154,9 @@ public enum Query {
   public BsonDocument parameters(Orders orders, long number) {
     // Orders take the purposes from zero up.
     RandomGenerator random = Draws.of(orders.seed(), -1L - ordinal(), number);
+    if (this == TEXT_SEARCH) {
+      return new BsonDocument("words", new BsonString(Articles.search(random)));
+    }
     return isScan()
         ? new BsonDocument("total", new BsonInt32(random.nextInt(lowestTotal, highestTotal + 1)))
         : orders.get(random.nextInt(orders.count()));
@@ -136,6 +164,18 @@ public enum Query {
 
   public BsonDocument request(BsonDocument parameters) {
     return fill(template, parameters).asDocument();
+  }
+
+  /** The answer as every engine must give it. A {@code $lookup} promises no order in its array. */
+  public List<BsonValue> comparable(List<BsonValue> answer) {
+    return this == ORDER_DETAILS ? answer.stream().map(Query::withSortedProducts).toList() : answer;
+  }
+
+  private static BsonValue withSortedProducts(BsonValue order) {
+    BsonDocument sorted = order.asDocument().clone();
+    List<BsonValue> products = new ArrayList<>(sorted.getArray("products"));
+    products.sort(Comparator.comparing(product -> product.asDocument().getString("_id")));
+    return sorted.append("products", new BsonArray(products));
   }
 
   /** A pipeline over nearly all orders, whose result fits in one page. */

@@ -24,8 +24,7 @@ final class Weighted<T> {
 
   T draw(RandomGenerator random) {
     double point = random.nextDouble(runningTotals[runningTotals.length - 1]);
-    int index = 0;
-    while (runningTotals[index] <= point) index++;
-    return choices.get(index);
+    int found = Arrays.binarySearch(runningTotals, point);
+    return choices.get(found >= 0 ? found + 1 : -found - 1);
   }
 }

@@ -21,4 +21,17 @@ class AgreementTest {
         .isInstanceOf(BenchFailure.class)
         .hasMessageContainingAll("count, no index", "Sheaf", "[6]", "DuckDB", "[7]");
   }
+
+  @Test
+  void anOrdersProductsMayComeInAnyOrder() {
+    Agreement agreement = new Agreement();
+    Query join = Query.ORDER_DETAILS;
+    agreement.check(
+        Engine.SHEAF, join, 0, BsonArray.parse("[{products: [{_id: 'a'}, {_id: 'b'}]}]"));
+    agreement.check(
+        Engine.MONGOD, join, 0, BsonArray.parse("[{products: [{_id: 'b'}, {_id: 'a'}]}]"));
+    BsonArray tooFew = BsonArray.parse("[{products: [{_id: 'a'}]}]");
+    assertThatThrownBy(() -> agreement.check(Engine.SHARDED, join, 0, tooFew))
+        .isInstanceOf(BenchFailure.class);
+  }
 }

@@ -4,6 +4,7 @@ import static dev.sheaf.bench.result.Figure.FigureTable.LATENCY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sheaf.bench.workload.Query;
+import java.util.List;
 import java.util.stream.DoubleStream;
 import org.junit.jupiter.api.Test;
 
@@ -38,6 +39,15 @@ class ResultsReportTest {
     }
     assertThat(ResultsReport.of(results))
         .contains("| The six scans, geometric mean | DuckDB | 2.00x |");
+  }
+
+  @Test
+  void aSuitesMeanIsGivenWithAndWithoutTheAllowance() {
+    List<BroadScore> scores =
+        List.of(new BroadScore("even", 1, 0, 5, 5), new BroadScore("slow", 1, 0, 70, 10));
+    assertThat(BroadScore.report(scores))
+        .contains("| Geometric mean | 0.50x |", "| Geometric mean without the 10 ms | 0.38x |")
+        .contains("| The worst, slow | 0.25x |");
   }
 
   @Test

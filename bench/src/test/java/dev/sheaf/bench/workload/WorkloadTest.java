@@ -3,6 +3,8 @@ package dev.sheaf.bench.workload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.bson.BsonDocument;
@@ -38,6 +40,42 @@ class WorkloadTest {
         .isNotEqualTo(orders.get(7))
         .containsEntry("_id", orders.get(7).get("_id"))
         .containsEntry("user_id", orders.get(7).get("user_id"));
+  }
+
+  @Test
+  void everyOrderHasItsCustomerAndProducts() {
+    Orders few = new Orders(500, 1);
+    Set<BsonValue> ids =
+        new OrderReferences(few)
+            .corpora().stream()
+                .flatMap(corpus -> corpus.documents().get())
+                .map(document -> document.get("_id"))
+                .collect(Collectors.toSet());
+    for (int id = 0; id < few.count(); id++) {
+      BsonDocument order = few.get(id);
+      assertThat(ids.contains(order.get("user_id"))).isTrue();
+      assertThat(order.getArray("items"))
+          .allMatch(item -> ids.contains(item.asDocument().get("sku")));
+    }
+  }
+
+  @Test
+  void aSearchedWordIsNeitherRareNorEverywhere() {
+    List<List<String>> texts =
+        new Articles(10_000, 1)
+            .corpus()
+            .documents()
+            .get()
+            .map(article -> List.of(article.getString("body").getValue().split("[ .]")))
+            .toList();
+    for (long number = 0; number < 20; number++) {
+      String search = Query.TEXT_SEARCH.parameters(orders, number).getString("words").getValue();
+      for (String word : search.split(" ")) {
+        assertThat(texts.stream().filter(text -> text.contains(word) || text.contains(word + "s")))
+            .as(word)
+            .hasSizeBetween(10, 300);
+      }
+    }
   }
 
   @ParameterizedTest
