@@ -25,6 +25,7 @@
     <sheaf.target>target</sheaf.target>
     <!-- Which tests run, as a JUnit tag expression. -->
     <sheaf.tests>!slow</sheaf.tests>
+    <lucene.version>9.12.3</lucene.version>
   </properties>
 
   <dependencyManagement>
@@ -77,6 +78,21 @@
         <groupId>org.mongodb</groupId>
         <artifactId>bson-record-codec</artifactId>
         <version>${mongodb.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.lucene</groupId>
+        <artifactId>lucene-analysis-common</artifactId>
+        <version>${lucene.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.lucene</groupId>
+        <artifactId>lucene-analysis-nori</artifactId>
+        <version>${lucene.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.lucene</groupId>
+        <artifactId>lucene-analysis-kuromoji</artifactId>
+        <version>${lucene.version}</version>
       </dependency>
       <dependency>
         <groupId>at.yawk.lz4</groupId>

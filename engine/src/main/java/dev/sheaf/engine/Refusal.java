@@ -84,6 +84,14 @@ public final class Refusal extends RuntimeException {
         .with("shards", new BsonArray(sorted.stream().map(BsonInt32::new).toList()));
   }
 
+  /** For a feature that an instance of an older release would get wrong. */
+  public static Refusal needsUpgrade(String feature) {
+    return new Refusal(
+        ErrorCode.UPGRADE_REQUIRED,
+        "%s needs every instance to run this release. Upgrade the others first; GET /v1/cluster shows their versions."
+            .formatted(feature));
+  }
+
   /** A copy with one more fact for the client, such as the shards that are down. */
   public Refusal with(String name, BsonValue value) {
     return new Refusal(kind, code, detail(), members().append(name, value));

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.FindCursor;
 import dev.sheaf.engine.query.ReadOptions;
@@ -215,6 +216,7 @@ class FailoverTest {
         ReadOptions.DEFAULT_MAX_LAG,
         token,
         Hint.NONE,
+        QueryContext.NONE,
         new BsonDocument());
   }
 

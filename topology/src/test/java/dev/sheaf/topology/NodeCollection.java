@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.StdSerializer;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
+import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.json.JsonBatch;
 import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.limit.WaitingClient;
@@ -150,12 +151,14 @@ record NodeCollection(NodeCluster cluster, String name) {
         new BsonArray(),
         isSet(fields, "multi"),
         isSet(fields, "upsert"),
-        Hint.NONE);
+        Hint.NONE,
+        QueryContext.NONE);
   }
 
   static DeleteRequest deleteOf(String request) {
     BsonDocument fields = json(request);
-    return new DeleteRequest(fields.getDocument("filter"), isSet(fields, "multi"), Hint.NONE);
+    return new DeleteRequest(
+        fields.getDocument("filter"), isSet(fields, "multi"), Hint.NONE, QueryContext.NONE);
   }
 
   long count(String filter) {

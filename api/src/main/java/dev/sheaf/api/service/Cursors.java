@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.query.AggregateCursor;
 import dev.sheaf.engine.query.CursorErrors;
 import dev.sheaf.engine.query.FindCursor;
@@ -67,7 +68,8 @@ final class Cursors {
 
   /** All of the request that decides the result. */
   private static BsonDocument queryOf(FindRequest request) {
-    return new BsonDocument("filter", request.filter())
+    return contextOf(request.options().context())
+        .append("filter", request.filter())
         .append("sort", request.sort())
         .append("projection", request.projection())
         .append("skip", new BsonInt64(request.slice().skip()))
@@ -75,7 +77,15 @@ final class Cursors {
   }
 
   private static BsonDocument queryOf(AggregateRequest request) {
-    return new BsonDocument("pipeline", request.pipeline());
+    return contextOf(request.options().context()).append("pipeline", request.pipeline());
+  }
+
+  /** Empty unless the request has a collation or variables. */
+  private static BsonDocument contextOf(QueryContext context) {
+    BsonDocument given = new BsonDocument();
+    if (!context.collation().isSimple()) given.put("collation", context.collation().describe());
+    if (!context.let().isEmpty()) given.put("let", context.let());
+    return given;
   }
 
   private static String seal(long digest, byte[] place) {

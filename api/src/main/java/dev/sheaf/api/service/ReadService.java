@@ -2,9 +2,7 @@ package dev.sheaf.api.service;
 
 import static dev.sheaf.api.access.Role.READ;
 
-import dev.sheaf.engine.aggregate.Pipeline;
 import dev.sheaf.engine.aggregate.plan.PlanNode;
-import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.query.AggregateCursor;
 import dev.sheaf.engine.query.DocumentStream;
 import dev.sheaf.engine.query.FindCursor;
@@ -24,7 +22,6 @@ import dev.sheaf.topology.admin.ViewAdmin;
 import dev.sheaf.topology.admin.ViewAdvice;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -51,8 +48,10 @@ public final class ReadService {
 
   private final QueryEngine queries;
   private final ViewAdmin views;
+  private final PipelineOutput output;
 
-  ReadService(QueryEngine queries, ViewAdmin views) {
+  ReadService(QueryEngine queries, ViewAdmin views, PipelineOutput output) {
+    this.output = output;
     this.queries = queries;
     this.views = views;
   }
@@ -86,7 +85,7 @@ public final class ReadService {
         result.value().documents(),
         next == null ? null : Cursors.seal(collection, request, next),
         result.meta(),
-        explain(collection, result, () -> Filter.parse(request.filter())));
+        explain(collection, result));
   }
 
   public DocumentStream streamFind(
@@ -100,6 +99,10 @@ public final class ReadService {
       Caller caller, String collection, AggregateRequest request, @Nullable String cursor) {
     caller.require(READ);
     AggregateCursor from = cursor == null ? null : Cursors.open(collection, request, cursor);
+    if (PipelineOutput.isAskedBy(request)) {
+      ReadResult<?> written = output.run(caller, collection, request);
+      return new DocumentPage(new BsonArray(), null, written.meta(), explain(collection, written));
+    }
     ReadResult<Paged<AggregateCursor>> result =
         queries.aggregate(collection, request, from, caller);
     AggregateCursor next = result.value().next();
@@ -107,7 +110,7 @@ public final class ReadService {
         result.value().documents(),
         next == null ? null : Cursors.seal(collection, request, next),
         result.meta(),
-        explain(collection, result, () -> Pipeline.parse(request.pipeline()).filter()));
+        explain(collection, result));
   }
 
   /** A pipeline's stream cannot go on from a page, so this refuses a cursor. */
@@ -115,36 +118,34 @@ public final class ReadService {
       Caller caller, String collection, AggregateRequest request, @Nullable String cursor) {
     caller.require(READ);
     if (cursor != null) throw ReadOptions.notInStream("cursor");
-    return queries.streamAggregate(collection, request, caller);
+    if (!PipelineOutput.isAskedBy(request)) {
+      return queries.streamAggregate(collection, request, caller);
+    }
+    if (request.options().explain()) throw ReadOptions.notInStream("explain");
+    output.run(caller, collection, request);
+    return DocumentStream.EMPTY;
   }
 
   public DocumentCount count(Caller caller, String collection, CountRequest request) {
     caller.require(READ);
     ReadResult<Long> result = queries.count(collection, request, caller);
-    return new DocumentCount(
-        result.value(),
-        result.meta(),
-        explain(collection, result, () -> Filter.parse(request.filter())));
+    return new DocumentCount(result.value(), result.meta(), explain(collection, result));
   }
 
   public FieldValues distinct(Caller caller, String collection, DistinctRequest request) {
     caller.require(READ);
     ReadResult<BsonArray> result = queries.distinct(collection, request, caller);
-    return new FieldValues(
-        result.value(),
-        result.meta(),
-        explain(collection, result, () -> Filter.parse(request.filter())));
+    return new FieldValues(result.value(), result.meta(), explain(collection, result));
   }
 
-  private Optional<Explanation> explain(
-      String collection, ReadResult<?> result, Supplier<Filter> filter) {
+  private Optional<Explanation> explain(String collection, ReadResult<?> result) {
     return result
         .plan()
         .map(
             plan -> {
               Optional<ViewAdvice> advice =
                   result.meta().routing() == ReadMeta.Routing.BROADCAST
-                      ? Optional.of(views.adviceFor(collection, filter.get()))
+                      ? Optional.of(views.adviceFor(collection, plan.filter()))
                       : Optional.empty();
               return new Explanation(
                   plan.reason(),

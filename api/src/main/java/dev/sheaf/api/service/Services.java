@@ -11,9 +11,13 @@ public record Services(
     PlacementService placement,
     ClusterService cluster) {
   public static Services of(Node node, Monitor monitor) {
+    WriteService writes = new WriteService(node.writes());
     return new Services(
-        new ReadService(node.queries(), node.views()),
-        new WriteService(node.writes()),
+        new ReadService(
+            node.queries(),
+            node.views(),
+            new PipelineOutput(node.queries(), writes, node.collections())),
+        writes,
         new CollectionService(node),
         new PlacementService(node.placement(), node.operations()),
         new ClusterService(node, monitor));

@@ -6,6 +6,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.ParsedDocument;
 import dev.sheaf.engine.value.DocumentValidator;
 import dev.sheaf.topology.write.IdempotencyKey;
+import dev.sheaf.topology.write.WriteRequest;
 import dev.sheaf.topology.write.WriteRequest.DeleteRequest;
 import dev.sheaf.topology.write.WriteRequest.InsertRequest;
 import dev.sheaf.topology.write.WriteRequest.TransactionWrite;
@@ -49,6 +50,29 @@ public final class WriteService {
       Caller caller, List<TransactionWrite> writes, @Nullable IdempotencyKey key) {
     caller.require(WRITE);
     return router.transact(writes.stream().map(WriteService::validated).toList(), key);
+  }
+
+  public Acknowledged findAndModify(
+      Caller caller,
+      String collection,
+      WriteRequest.FindAndModifyRequest request,
+      @Nullable IdempotencyKey key) {
+    caller.require(WRITE);
+    return router.findAndModify(collection, request, key);
+  }
+
+  public Acknowledged bulk(
+      Caller caller,
+      String collection,
+      WriteRequest.BulkRequest request,
+      @Nullable IdempotencyKey key) {
+    caller.require(WRITE);
+    return router.bulk(
+        collection,
+        new WriteRequest.BulkRequest(
+            request.operations().stream().map(WriteService::validated).toList(), request.ordered()),
+        key,
+        caller);
   }
 
   private static TransactionWrite validated(TransactionWrite write) {

@@ -53,6 +53,32 @@ record ChangesTest(TestCluster cluster, TestBroker broker) {
   }
 
   @Test
+  void aViewHasTheChangesOfItsRows() throws IOException {
+    TestCollection carts = cluster.create("{}");
+    TestCollection best =
+        cluster.create(
+            "{'changes': true, 'view': {'of': '%s', 'pipeline': [{'$group': {'_id': 0, 'top': {'$top': {'sortBy': {'n': -1}, 'output': '$_id'}}}}]}}"
+                .formatted(carts.name()));
+    best.post("/sync", "").ok();
+    try (Listener listener = listen(best, "")) {
+      for (String document : List.of("{'_id': 1, 'n': 5}", "{'_id': 2, 'n': 3}")) {
+        carts.with(document);
+        best.post("/sync", "").ok();
+      }
+      for (int id = 1; id <= 2; id++) {
+        carts.post("/delete", "{'filter': {'_id': %d}}".formatted(id)).ok();
+        best.post("/sync", "").ok();
+      }
+
+      assertThat(listener.take(3))
+          .containsExactly(
+              json("{op: 'insert', id: 0, document: {_id: 0, top: 1}}"),
+              json("{op: 'update', id: 0, document: {_id: 0, top: 2}}"),
+              json("{op: 'delete', id: 0, document: null}"));
+    }
+  }
+
+  @Test
   void anyInstanceResumesWithNoGapOrRepeat() throws IOException {
     TestCollection carts = cluster.create(KEPT);
     String id = now(carts);

@@ -42,6 +42,27 @@ record ViewsTest(TestCluster cluster, TestBroker broker) {
   }
 
   @Test
+  void aGroupThatALaterStageFailsOnIsSkippedUntilItIsMended() {
+    TestCollection base =
+        cluster.create(BY_USER).with("[{'user_id': 1, 'n': 0}, {'user_id': 2, 'n': 4}]");
+    TestCollection view =
+        view(
+            base,
+            "'shardKey': {'_id': 'hashed'}",
+            "{'$group': {'_id': '$user_id', 'n': {'$sum': '$n'}}}, {'$set': {'n': {'$divide': [8, '$n']}}}");
+    view.post("/sync", "").ok();
+    assertThat(view.sortedById()).containsExactly(json("{_id: 2, n: 2.0}"));
+    assertThat(view.meta("{}").getBoolean("partial").getValue()).isTrue();
+
+    base.with("{'user_id': 1, 'n': 1}");
+    view.post("/sync", "").ok();
+
+    assertThat(view.sortedById())
+        .containsExactly(json("{_id: 1, n: 8.0}"), json("{_id: 2, n: 2.0}"));
+    assertThat(view.meta("{}").getBoolean("partial").getValue()).isFalse();
+  }
+
+  @Test
   void viewsAreRightThroughMovesAndAReshard() {
     TestCollection orders = orders("{'shardKey': {'user_id': 1}}");
     String items = "{'$unwind': '$tags'}, {'$project': {'_id': 0, 'tags': 1, 'city': 1}}";

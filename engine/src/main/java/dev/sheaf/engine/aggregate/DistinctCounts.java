@@ -6,6 +6,7 @@ import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.projection.Projection;
 import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import org.bson.BsonValue;
 /**
  * Turns an {@code $addToSet} of which only the {@code $size} is ever read into a distinct count, so
  * that no set is sorted or built. The output then holds the size, and its readers take it as it is.
+ * Under a collation a set is always read whole, so none applies.
  */
 final class DistinctCounts {
   /** Each set is followed through the stages after it, so a group with very many is left alone. */
@@ -97,10 +99,12 @@ final class DistinctCounts {
   private static Stage withSizeAs(BsonValue other, String set, Stage stage) {
     BsonValue field = new BsonString("$" + set);
     if (stage instanceof Stage.Reshape reshape) {
-      return Stage.Reshape.parse(reshape.name(), replaced(reshape.spec(), field, other));
+      return Stage.Reshape.parse(
+          reshape.name(), replaced(reshape.spec(), field, other), Collation.SIMPLE);
     }
     if (stage instanceof Stage.Group group) {
-      return GroupParser.parse(group.aggregation().stage(), replaced(group.spec(), field, other));
+      return GroupParser.parse(
+          group.aggregation().stage(), replaced(group.spec(), field, other), Collation.SIMPLE);
     }
     if (!(stage instanceof Stage.Match match)) return stage;
     List<Stage.MatchClause> clauses = new ArrayList<>();
@@ -108,7 +112,8 @@ final class DistinctCounts {
       boolean isExpression = clause.spec().size() == 1 && clause.spec().containsKey("$expr");
       clauses.add(
           isExpression
-              ? StageParser.clause(replaced(clause.spec(), field, other).asDocument())
+              ? StageParser.clause(
+                  replaced(clause.spec(), field, other).asDocument(), Collation.SIMPLE)
               : clause);
     }
     return new Stage.Match(clauses);

@@ -7,7 +7,7 @@ import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.expression.Arithmetic;
 import dev.sheaf.engine.expression.BucketBoundaries;
 import dev.sheaf.engine.expression.Expression;
-import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
@@ -22,18 +22,19 @@ import org.bson.BsonValue;
 final class GroupParser {
   private GroupParser() {}
 
-  static Stage.Group parse(String name, BsonValue spec) {
+  static Stage.Group parse(String name, BsonValue spec, Collation collation) {
     Aggregation aggregation =
         switch (name) {
           case "$count" -> count(spec);
-          case "$sortByCount" -> Aggregation.parse(name, computed(name, spec), counter("count"));
-          case "$bucket" -> bucket(spec);
-          default -> group(spec.asDocument());
+          case "$sortByCount" ->
+              Aggregation.parse(name, computed(name, spec, collation), counter("count"), collation);
+          case "$bucket" -> bucket(spec, collation);
+          default -> group(spec.asDocument(), collation);
         };
     return new Stage.Group(spec, aggregation, List.of());
   }
 
-  private static Aggregation group(BsonDocument spec) {
+  private static Aggregation group(BsonDocument spec, Collation collation) {
     BsonDocument outputs = Documents.shallowCopy(spec);
     BsonValue key = outputs.remove("_id");
     if (key == null) throw invalid("$group needs an _id. Use \"_id\": null for a single group.");
@@ -45,7 +46,7 @@ final class GroupParser {
           "The _id of $group is not a projection, but it is %s. Write {\"a\": \"$a\"} for a field, or use $literal."
               .formatted(Excerpt.of(key)));
     }
-    return Aggregation.parse("$group", Expression.parse(key), outputs);
+    return Aggregation.parse("$group", Expression.parse(key, collation), outputs, collation);
   }
 
   private static Aggregation count(BsonValue name) {
@@ -55,10 +56,11 @@ final class GroupParser {
     return Aggregation.parse(
         "$count",
         new Expression.Literal(BsonNull.VALUE),
-        counter(StageParser.fieldName("$count", name.asString().getValue())));
+        counter(StageParser.fieldName("$count", name.asString().getValue())),
+        Collation.SIMPLE);
   }
 
-  private static Aggregation bucket(BsonValue spec) {
+  private static Aggregation bucket(BsonValue spec, Collation collation) {
     Members members = Members.of("$bucket", spec, "groupBy", "boundaries", "default", "output");
     BsonValue groupBy = members.value("groupBy").orElseThrow(() -> members.missing("groupBy"));
     BsonArray bounds = members.array("boundaries").orElseThrow(() -> members.missing("boundaries"));
@@ -66,18 +68,20 @@ final class GroupParser {
     List<BsonValue> boundaries = bounds.stream().map(GroupParser::constant).toList();
     BsonValue bucket = otherwise == null ? null : constant(otherwise);
     Expression key =
-        new BucketBoundaries(computed("'groupBy' in $bucket", groupBy), boundaries, bucket)
+        new BucketBoundaries(
+                computed("'groupBy' in $bucket", groupBy, collation), boundaries, bucket, collation)
             .asCall(spec);
-    return Aggregation.parse("$bucket", key, members.document("output").orElse(counter("count")));
+    return Aggregation.parse(
+        "$bucket", key, members.document("output").orElse(counter("count")), collation);
   }
 
-  private static BsonDocument counter(String name) {
+  static BsonDocument counter(String name) {
     return new BsonDocument(name, new BsonDocument("$sum", new BsonInt32(1)));
   }
 
-  private static Expression computed(String owner, BsonValue spec) {
+  static Expression computed(String owner, BsonValue spec, Collation collation) {
     if (isOperator(spec) || (spec.isString() && spec.asString().getValue().startsWith("$"))) {
-      return Expression.parse(spec);
+      return Expression.parse(spec, collation);
     }
     throw invalid(
         "%s takes a path such as \"$status\" or an operator, but got %s."
@@ -91,16 +95,7 @@ final class GroupParser {
   }
 
   private static BsonValue constant(BsonValue spec) {
-    Expression expression = Expression.parse(spec);
-    if (expression instanceof Expression.Literal literal) return literal.value();
-    // Parsing has no deadline, so only one operator on constants is worked out here.
-    boolean isSimple =
-        expression instanceof Expression.OperatorCall
-            && expression.arguments().stream()
-                .allMatch(
-                    part ->
-                        part instanceof Expression.Literal || part instanceof Expression.Missing);
-    BsonValue value = isSimple ? expression.evaluate(new BsonDocument(), Deadline.never()) : null;
+    BsonValue value = Expression.parse(spec).constant();
     if (value == null) {
       throw invalid(
           "The boundaries and the default of $bucket must be constants, but one is %s."

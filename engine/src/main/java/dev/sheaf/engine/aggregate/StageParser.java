@@ -5,6 +5,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -13,6 +14,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -22,7 +25,7 @@ import org.bson.BsonValue;
 /**
  * Reads the stages of one pipeline. Shorthands such as {@code $count} become what they stand for.
  */
-final class StageParser {
+public final class StageParser {
   /**
    * MongoDB's limit, which also keeps a chain of stages within the stack. Stages inside facets
    * count too.
@@ -32,10 +35,41 @@ final class StageParser {
   /** A longer {@code $and} stays whole, since a filter has faster forms for long lists. */
   private static final int MAX_SPLIT_CLAUSES = 16;
 
+  /** A nested pipeline may be parsed twice at each level, so the work doubles with the depth. */
+  private static final int MAX_JOIN_DEPTH = 10;
+
+  private final Collation collation;
   private int stagesRead;
   private boolean insideFacet;
+  private int joinDepth;
 
-  List<Stage> parse(BsonArray pipeline) {
+  public StageParser(Collation collation) {
+    this.collation = collation;
+  }
+
+  Collation collation() {
+    return collation;
+  }
+
+  /** The pipeline of a join or a union. */
+  List<Stage> nested(BsonArray pipeline) {
+    if (++joinDepth > MAX_JOIN_DEPTH) {
+      throw invalid("Pipelines can be nested %d deep at most.".formatted(MAX_JOIN_DEPTH));
+    }
+    boolean wasInsideFacet = insideFacet;
+    insideFacet = false;
+    List<Stage> stages = parse(pipeline);
+    insideFacet = wasInsideFacet;
+    joinDepth--;
+    return stages;
+  }
+
+  /** For a stage that a shorthand stands for. */
+  List<Stage> stage(BsonDocument spec) {
+    return stage(spec.getFirstKey(), Objects.requireNonNull(spec.get(spec.getFirstKey())));
+  }
+
+  public List<Stage> parse(BsonArray pipeline) {
     List<Stage> stages = new ArrayList<>();
     for (BsonValue spec : pipeline) {
       if (++stagesRead > MAX_STAGES) {
@@ -49,33 +83,48 @@ final class StageParser {
       Documents.forEach(
           spec.asDocument(), (name, argument) -> stages.addAll(stage(name, argument)));
     }
-    return Rewriter.rewrite(stages);
+    return Rewriter.rewrite(stages, collation);
   }
 
   private List<Stage> stage(String name, BsonValue argument) {
     return switch (name) {
       case "$match" -> List.of(new Stage.Match(clauses(object(name, argument))));
       case "$project", "$addFields", "$set" ->
-          List.of(Stage.Reshape.parse(name, object(name, argument)));
-      case "$unset" -> List.of(Stage.Reshape.parse(name, argument));
-      case "$replaceWith" -> List.of(Stage.ReplaceRoot.parse(name, argument));
+          List.of(Stage.Reshape.parse(name, object(name, argument), collation));
+      case "$unset" -> List.of(Stage.Reshape.parse(name, argument, collation));
+      case "$replaceWith" -> List.of(Stage.ReplaceRoot.parse(name, argument, collation));
       case "$replaceRoot" -> List.of(replaceRoot(argument));
       case "$unwind" -> List.of(unwind(argument));
       case "$sort" -> List.of(sort(object(name, argument)));
       case "$limit" -> List.of(new Stage.Limit(whole(name, argument, 1)));
       case "$skip" -> List.of(new Stage.Skip(whole(name, argument, 0)));
       case "$sample" -> sample(argument);
-      case "$group" -> List.of(GroupParser.parse(name, object(name, argument)));
-      case "$bucket" -> List.of(GroupParser.parse(name, argument));
+      case "$group" -> group(name, object(name, argument));
+      case "$bucket" -> group(name, argument);
       case "$count" ->
           List.of(
-              GroupParser.parse(name, argument),
-              Stage.Reshape.parse("$unset", new BsonString("_id")));
+              GroupParser.parse(name, argument, collation),
+              Stage.Reshape.parse("$unset", new BsonString("_id"), collation));
       case "$sortByCount" ->
-          List.of(
-              GroupParser.parse(name, argument),
-              sort(new BsonDocument("count", new BsonInt32(-1))));
+          Stream.concat(
+                  group(name, argument).stream(),
+                  Stream.of(sort(new BsonDocument("count", new BsonInt32(-1)))))
+              .toList();
       case "$facet" -> List.of(facet(object(name, argument)));
+      case "$lookup" -> List.of(new JoinParser(this).lookup(object(name, argument)));
+      case "$unionWith" -> List.of(new JoinParser(this).union(argument));
+      case "$graphLookup" -> List.of(new JoinParser(this).graph(object(name, argument)));
+      case "$redact" -> List.of(Stage.Redact.parse(argument, collation));
+      case "$setWindowFields" -> new SequenceParser(this).windows(object(name, argument));
+      case "$fill" -> new SequenceParser(this).fill(object(name, argument));
+      case "$densify" -> new SequenceParser(this).densify(object(name, argument));
+      case "$bucketAuto" -> new SequenceParser(this).bucketAuto(object(name, argument));
+      case "$merge", "$out" ->
+          throw invalid(
+              "%s can only be the last stage of an aggregate's own pipeline.".formatted(name));
+      case "$documents" ->
+          throw invalid(
+              "$documents can only start the pipeline of a $lookup or a $unionWith that names no collection.");
       default ->
           throw new Refusal(
               ErrorCode.UNKNOWN_STAGE,
@@ -83,12 +132,23 @@ final class StageParser {
     };
   }
 
-  static Stage.MatchClause clause(BsonDocument spec) {
-    return new Stage.MatchClause(spec, Filter.parse(spec));
+  private List<Stage> group(String name, BsonValue spec) {
+    Stage.Group plain = GroupParser.parse(name, spec, collation);
+    if (collation.isSimple()) return List.of(plain);
+    if (name.equals("$bucket")) return CollatedGroup.bucket(spec.asDocument(), collation);
+    return CollatedGroup.group(
+        name.equals("$group")
+            ? spec.asDocument()
+            : GroupParser.counter("count").append("_id", spec),
+        collation);
+  }
+
+  public static Stage.MatchClause clause(BsonDocument spec, Collation collation) {
+    return new Stage.MatchClause(spec, Filter.parse(spec, collation));
   }
 
   /** Takes a filter apart into conditions that must all hold. */
-  private static List<Stage.MatchClause> clauses(BsonDocument filter) {
+  private List<Stage.MatchClause> clauses(BsonDocument filter) {
     List<Stage.MatchClause> clauses = new ArrayList<>();
     Documents.forEach(
         filter,
@@ -100,19 +160,19 @@ final class StageParser {
               && all.stream().allMatch(BsonValue::isDocument)) {
             for (BsonValue each : all) clauses.addAll(clauses(each.asDocument()));
           } else {
-            clauses.add(clause(new BsonDocument(name, condition)));
+            clauses.add(clause(new BsonDocument(name, condition), collation));
           }
         });
     return clauses;
   }
 
-  private static Stage replaceRoot(BsonValue argument) {
+  private Stage replaceRoot(BsonValue argument) {
     Members members = Members.of("$replaceRoot", argument, "newRoot");
     BsonValue root = members.value("newRoot").orElseThrow(() -> members.missing("newRoot"));
-    return Stage.ReplaceRoot.parse("$replaceRoot", root);
+    return Stage.ReplaceRoot.parse("$replaceRoot", root, collation);
   }
 
-  static Stage unwind(BsonValue argument) {
+  static Stage.Unwind unwind(BsonValue argument) {
     Members members =
         Members.of(
             "$unwind",
@@ -130,9 +190,9 @@ final class StageParser {
         members.string("includeArrayIndex").map(FieldPath::parse).orElse(null));
   }
 
-  private static Stage sort(BsonDocument fields) {
+  private Stage sort(BsonDocument fields) {
     if (fields.isEmpty()) throw invalid("$sort needs at least one field, such as {\"_id\": 1}.");
-    return new Stage.Sort(SortOrder.parse(fields), false);
+    return new Stage.Sort(SortOrder.parse(fields, collation), false);
   }
 
   private static List<Stage> sample(BsonValue argument) {

@@ -61,7 +61,7 @@ public final class ColumnScan {
     this.filter = compiler.compile(filter);
     this.periods = compiler.compile(periods);
     this.filteredFields = compiler.fields();
-    this.mayFail = filter.hasExpr();
+    this.mayFail = filter.mayFail();
     this.storedKeys = storedKeys;
     this.limits = limits;
   }

@@ -96,18 +96,17 @@ final class ArrayOperators {
 
   private static Evaluator contains(OperatorArguments arguments) {
     List<Expression> operands = arguments.list(2, 2);
-    Expression sought = operands.get(0);
-    if (operands.get(1) instanceof Expression.Literal literal) {
-      Set<BsonValue> constants = SetOperators.setOf(literal.value(), Values::compare);
-      return scope -> {
-        BsonValue value = sought.evaluate(scope);
-        return BsonBoolean.valueOf(value != null && constants.contains(value));
-      };
-    }
+    Set<BsonValue> constants =
+        operands.get(1) instanceof Expression.Literal literal && literal.value().isArray()
+            ? SetOperators.setOf(literal.value(), Values::compare)
+            : null;
     return scope -> {
-      BsonValue value = sought.evaluate(scope);
+      BsonValue value = operands.get(0).evaluate(scope);
+      if (constants != null && scope.collation().isSimple()) {
+        return BsonBoolean.valueOf(value != null && constants.contains(value));
+      }
       BsonArray array = Operands.array(Operands.value(operands.get(1), scope));
-      return BsonBoolean.valueOf(find(array, value, 0, array.size()) >= 0);
+      return BsonBoolean.valueOf(find(array, value, 0, array.size(), scope) >= 0);
     };
   }
 
@@ -122,13 +121,15 @@ final class ArrayOperators {
       for (int i = 2; i < operands.size(); i++) {
         bounds[i - 2] = Operands.atLeast(0, Operands.value(operands.get(i), scope));
       }
-      return new BsonInt32(find(array, sought, bounds[0], Math.min(bounds[1], array.size())));
+      return new BsonInt32(
+          find(array, sought, bounds[0], Math.min(bounds[1], array.size()), scope));
     };
   }
 
-  private static int find(BsonArray array, @Nullable BsonValue sought, int from, int to) {
+  private static int find(
+      BsonArray array, @Nullable BsonValue sought, int from, int to, EvaluationScope scope) {
     for (int i = from; i < to; i++) {
-      if (Operands.compare(array.get(i), sought) == 0) return i;
+      if (Operands.compare(array.get(i), sought, scope) == 0) return i;
     }
     return -1;
   }
@@ -141,7 +142,9 @@ final class ArrayOperators {
             "$sortArray", members.value("sortBy").orElseThrow(() -> members.missing("sortBy")));
     return scope -> {
       BsonArray array = input.get(scope);
-      return array == null ? BsonNull.VALUE : order.sort(array, scope.deadline());
+      return array == null
+          ? BsonNull.VALUE
+          : order.sort(array, scope.collation(), scope.deadline());
     };
   }
 

@@ -2,6 +2,7 @@ package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Values;
 import java.util.Collections;
@@ -15,20 +16,23 @@ import org.jspecify.annotations.Nullable;
  * @param otherwise the bucket for values outside them, if there is one
  */
 public record BucketBoundaries(
-    Expression value, List<BsonValue> boundaries, @Nullable BsonValue otherwise)
+    Expression value,
+    List<BsonValue> boundaries,
+    @Nullable BsonValue otherwise,
+    Collation collation)
     implements Evaluator {
   public BucketBoundaries {
     if (boundaries.size() < 2) throw invalid("$bucket needs at least two boundaries.");
     for (int i = 1; i < boundaries.size(); i++) {
       BsonValue lower = boundaries.get(i - 1);
       BsonValue upper = boundaries.get(i);
-      if (Values.rankOf(lower) != Values.rankOf(upper) || Values.compare(lower, upper) >= 0) {
+      if (Values.rankOf(lower) != Values.rankOf(upper) || collation.compare(lower, upper) >= 0) {
         throw invalid(
             "The boundaries of $bucket must be of one type and ascend, but %s follows %s."
                 .formatted(Excerpt.of(upper), Excerpt.of(lower)));
       }
     }
-    if (otherwise != null && rangeOf(otherwise, boundaries) >= 0) {
+    if (otherwise != null && rangeOf(otherwise, boundaries, collation) >= 0) {
       throw invalid(
           "The default of $bucket must lie outside its boundaries, but it is %s."
               .formatted(Excerpt.of(otherwise)));
@@ -39,14 +43,17 @@ public record BucketBoundaries(
   public Expression asCall(BsonValue spec) {
     Expression.CallSource source =
         new Expression.CallSource(
-            spec, 0, 0, others -> new BucketBoundaries(others.get(0), boundaries, otherwise));
-    return new Expression.OperatorCall("$bucket", List.of(value), this, source);
+            spec,
+            0,
+            0,
+            others -> new BucketBoundaries(others.get(0), boundaries, otherwise, collation));
+    return new Expression.OperatorCall("$bucket", List.of(value), this, source, collation);
   }
 
   @Override
   public BsonValue evaluate(EvaluationScope scope) {
     BsonValue found = value.evaluate(scope);
-    int range = found == null ? -1 : rangeOf(found, boundaries);
+    int range = found == null ? -1 : rangeOf(found, boundaries, collation);
     if (range >= 0) return boundaries.get(range);
     if (otherwise != null) return otherwise;
     throw new Refusal(
@@ -56,8 +63,8 @@ public record BucketBoundaries(
   }
 
   /** The index of the range's lower boundary, or -1. */
-  private static int rangeOf(BsonValue value, List<BsonValue> boundaries) {
-    int found = Collections.binarySearch(boundaries, value, Values::compare);
+  private static int rangeOf(BsonValue value, List<BsonValue> boundaries, Collation collation) {
+    int found = Collections.binarySearch(boundaries, value, collation::compare);
     int lower = found >= 0 ? found : ~found - 1;
     return lower < boundaries.size() - 1 ? lower : -1;
   }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import java.time.DateTimeException;
 import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -10,10 +11,12 @@ import java.time.temporal.TemporalAdjusters;
 import java.util.Locale;
 import java.util.function.LongBinaryOperator;
 import java.util.function.LongUnaryOperator;
+import org.bson.BsonDateTime;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 
 /** The units of {@code $dateAdd}, {@code $dateDiff} and {@code $dateTrunc}. */
-enum DateUnit {
+public enum DateUnit {
   YEAR(12, 0),
   QUARTER(3, 0),
   MONTH(1, 0),
@@ -42,6 +45,24 @@ enum DateUnit {
     }
     throw BadOperand.expected(
         "a unit: year, quarter, month, week, day, hour, minute, second or millisecond", value);
+  }
+
+  /** For a stage, which {@code owner} names in the refusal. */
+  public static DateUnit named(String owner, String name) {
+    try {
+      return parse(new BsonString(name));
+    } catch (BadOperand bad) {
+      throw bad.refusal(owner);
+    }
+  }
+
+  /** Adds units in UTC. A result that is out of range becomes the earliest or the latest date. */
+  public BsonDateTime moved(BsonDateTime date, long amount) {
+    try {
+      return new BsonDateTime(add(date.getValue(), amount, ZoneOffset.UTC));
+    } catch (ArithmeticException | DateTimeException overflow) {
+      return new BsonDateTime(amount < 0 ? Long.MIN_VALUE : Long.MAX_VALUE);
+    }
   }
 
   /**
@@ -102,7 +123,7 @@ enum DateUnit {
   }
 
   /** The unit's duration, or zero for the units that are counted in months. */
-  long millis() {
+  public long millis() {
     return millis;
   }
 

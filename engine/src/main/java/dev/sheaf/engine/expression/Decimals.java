@@ -10,7 +10,7 @@ import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 
 /** IEEE 754 decimal128 arithmetic, on BigDecimal for finite numbers and on doubles for the rest. */
-final class Decimals {
+public final class Decimals {
   static final MathContext PRECISION = MathContext.DECIMAL128;
 
   /** The digits that a double is trusted for when it becomes a decimal. */
@@ -32,7 +32,7 @@ final class Decimals {
   }
 
   /** The nearest decimal, which is zero or infinite beyond the type's range. */
-  static BsonDecimal128 nearest(BigDecimal value) {
+  public static BsonDecimal128 nearest(BigDecimal value) {
     if (value.signum() == 0) {
       int scale = Math.max(MIN_SCALE, Math.min(MAX_SCALE, value.scale()));
       return new BsonDecimal128(new Decimal128(BigDecimal.valueOf(0, scale)));

@@ -4,11 +4,11 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.InHand;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.MemberFinder;
 import dev.sheaf.engine.value.RawBson;
-import dev.sheaf.engine.value.Values;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -53,6 +53,7 @@ public final class EvaluationScope {
   private final MemberFinder members;
   private @Nullable BsonValue[] variables = NO_VARIABLES;
   private @Nullable Map<FieldPath, BsonValue> largeFields;
+  private Collation collation = Collation.SIMPLE;
   private long heldBytes;
   private long roomBytes = InHand.FREE_BYTES;
   private long steps;
@@ -97,11 +98,20 @@ public final class EvaluationScope {
   }
 
   /**
-   * {@link Values#compare} for a sort or a set. It checks the deadline, since an array may be long.
+   * Compares values under the query's collation. It checks the deadline, since an array may be
+   * long.
    */
   int compare(BsonValue left, BsonValue right) {
     if (++comparisons % COMPARISONS_PER_CHECK == 0) deadline.spend(Deadline.STEPS_PER_CHECK);
-    return Values.compare(left, right);
+    return collation.compare(left, right);
+  }
+
+  Collation collation() {
+    return collation;
+  }
+
+  void collateBy(Collation rules) {
+    collation = rules;
   }
 
   /**

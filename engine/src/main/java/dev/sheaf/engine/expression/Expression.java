@@ -1,6 +1,8 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.MemberFinder;
 import java.time.DateTimeException;
@@ -8,6 +10,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -20,7 +24,27 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface Expression {
   static Expression parse(BsonValue spec) {
-    return new ExpressionParser().parse(spec);
+    return parse(spec, Collation.SIMPLE);
+  }
+
+  static Expression parse(BsonValue spec, Collation collation) {
+    return new ExpressionParser(collation).parse(spec);
+  }
+
+  /** For {@link #evaluateWithin}. */
+  static Expression parseWithin(BsonValue spec, Collation collation) {
+    return new ExpressionParser(collation).parseWithin(spec);
+  }
+
+  /**
+   * On an object within a document. Paths and {@code $$CURRENT} mean the object, and {@code $$ROOT}
+   * the document.
+   */
+  default @Nullable BsonValue evaluateWithin(
+      BsonDocument object, BsonDocument root, Deadline deadline) {
+    EvaluationScope scope = new EvaluationScope(object, deadline);
+    scope.bind(0, root);
+    return evaluate(scope);
   }
 
   /** Whether a value counts as true: all do but missing, null, false and zero. */
@@ -51,6 +75,33 @@ public sealed interface Expression {
   default Optional<Set<FieldPath>> fieldsRead() {
     Set<FieldPath> paths = new LinkedHashSet<>();
     return collectFields(this, paths) ? Optional.of(paths) : Optional.empty();
+  }
+
+  /**
+   * Whether it may give another value each time, so that it must be worked out just once for a
+   * document.
+   */
+  default boolean isRandom() {
+    return (this instanceof OperatorCall call && call.operator().equals("$rand"))
+        || arguments().stream().anyMatch(Expression::isRandom);
+  }
+
+  /**
+   * Null unless it has the same value, cheaply and without an error, for every document. It must
+   * use no outer variable.
+   */
+  default @Nullable BsonValue constant() {
+    if (this instanceof Literal literal) return literal.value();
+    if (!fieldsRead().equals(Optional.of(Set.of())) || isRandom()) return null;
+    // Parsing and planning have no deadline, so each check of this one counts as a millisecond.
+    AtomicLong checks = new AtomicLong();
+    try {
+      return evaluate(
+          new BsonDocument(),
+          Deadline.after(4, () -> TimeUnit.MILLISECONDS.toNanos(checks.getAndIncrement())));
+    } catch (Refusal leftToEachDocument) {
+      return null;
+    }
   }
 
   private static boolean collectFields(Expression expression, Set<FieldPath> paths) {
@@ -138,13 +189,19 @@ public sealed interface Expression {
    * An operator such as {@code "$add"}, with every expression that it was given.
    *
    * @param source how it was written, so that it can be parsed again with other arguments
+   * @param collation the query's if the operator compares values, and otherwise the simple one
    */
   record OperatorCall(
-      String operator, List<Expression> arguments, Evaluator evaluator, CallSource source)
+      String operator,
+      List<Expression> arguments,
+      Evaluator evaluator,
+      CallSource source,
+      Collation collation)
       implements Expression {
     @Override
     public @Nullable BsonValue evaluate(EvaluationScope scope) {
       long mark = scope.enter();
+      if (!collation.isSimple()) scope.collateBy(collation);
       try {
         BsonValue result = evaluator.evaluate(scope);
         return result == null ? null : scope.leave(mark, result);
@@ -156,7 +213,7 @@ public sealed interface Expression {
     }
 
     OperatorCall with(List<Expression> others) {
-      return new OperatorCall(operator, others, source.compiler().apply(others), source);
+      return new OperatorCall(operator, others, source.compiler().apply(others), source, collation);
     }
   }
 

@@ -3,12 +3,14 @@ package dev.sheaf.engine.expression;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Expression.Literal;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import org.bson.BsonArray;
@@ -22,8 +24,49 @@ final class ExpressionParser {
 
   private static final Pattern VARIABLE_NAME = Pattern.compile("[a-z\\P{ASCII}][\\w\\P{ASCII}]*");
 
+  private static final Set<String> COMPARING =
+      Set.of(
+          "$eq",
+          "$ne",
+          "$lt",
+          "$lte",
+          "$gt",
+          "$gte",
+          "$cmp",
+          "$in",
+          "$indexOfArray",
+          "$min",
+          "$max",
+          "$minN",
+          "$maxN",
+          "$sortArray",
+          "$setUnion",
+          "$setIntersection",
+          "$setDifference",
+          "$setEquals",
+          "$setIsSubset",
+          InternalOperators.COLLATION_KEY);
+
+  private final Collation collation;
   private final List<String> variables = new ArrayList<>();
   private int depth;
+
+  ExpressionParser(Collation collation) {
+    this.collation = collation;
+  }
+
+  static String checkedName(String name) {
+    if (VARIABLE_NAME.matcher(name).matches()) return name;
+    throw invalid(
+        "'%s' cannot name a variable. Start with a lower-case letter, then use letters, digits and '_'.",
+        name);
+  }
+
+  /** With {@code $$ROOT} as the first variable. */
+  Expression parseWithin(BsonValue spec) {
+    variables.add("ROOT");
+    return parse(spec);
+  }
 
   Expression parse(BsonValue spec) {
     if (spec.isString() && spec.asString().getValue().startsWith("$")) {
@@ -43,16 +86,10 @@ final class ExpressionParser {
 
   /** Brings a variable into scope until {@link #forgetFrom}, and gives its slot. */
   private int declare(String name) {
-    if (!VARIABLE_NAME.matcher(name).matches()) {
-      throw invalid(
-          "'%s' cannot name a variable. Start with a lower-case letter, then use letters, digits"
-              + " and '_'.",
-          name);
-    }
     if (variables.size() == MAX_VARIABLES) {
       throw invalid("An expression has more than %d variables. Use fewer.", MAX_VARIABLES);
     }
-    variables.add(name);
+    variables.add(checkedName(name));
     return variables.size() - 1;
   }
 
@@ -67,15 +104,14 @@ final class ExpressionParser {
     int dot = text.indexOf('.');
     String name = text.substring(2, dot < 0 ? text.length() : dot);
     FieldPath path = dot < 0 ? null : FieldPath.parse(text.substring(dot + 1));
-    if (name.equals("ROOT") || name.equals("CURRENT")) {
+    if ((name.equals("ROOT") && !variables.contains(name)) || name.equals("CURRENT")) {
       return path == null ? new Expression.Root() : new Expression.FieldReference(path);
     }
     if (name.equals("REMOVE")) return new Expression.Missing();
     int slot = variables.lastIndexOf(name);
     if (slot < 0) {
       throw invalid(
-          "The variable $$%s is not defined. Use $$ROOT, $$CURRENT, $$REMOVE, or one that $let,"
-              + " $map, $filter or $reduce defines.",
+          "The variable $$%s is not defined here. Use $$ROOT, $$CURRENT, $$REMOVE, or one that let, $let, $map, $filter or $reduce defines.",
           name);
     }
     return new Expression.Variable(slot, path);
@@ -112,7 +148,12 @@ final class ExpressionParser {
               firstOwnSlot,
               variables.size() - firstOwnSlot,
               others -> recompile(operator, argument, firstOwnSlot, others));
-      return new Expression.OperatorCall(operator, arguments.parsed(), evaluator, source);
+      return new Expression.OperatorCall(
+          operator,
+          arguments.parsed(),
+          evaluator,
+          source,
+          COMPARING.contains(operator) ? collation : Collation.SIMPLE);
     } catch (BadOperand bad) {
       throw bad.refusal(operator);
     } finally {

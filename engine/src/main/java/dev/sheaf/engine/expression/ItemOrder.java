@@ -4,6 +4,7 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.DeadlineCheck;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -51,13 +52,15 @@ public final class ItemOrder {
   }
 
   /** A sorted copy, in which ties keep their order. */
-  public BsonArray sort(List<BsonValue> items, Deadline deadline) {
+  public BsonArray sort(List<BsonValue> items, Collation collation, Deadline deadline) {
     DeadlineCheck deadlineCheck = new DeadlineCheck(() -> deadline.spend(STEPS_PER_CHECK));
     return new BsonArray(
         items.stream()
             .map(
                 item ->
-                    new KeyedItem(criteria.stream().map(by -> key(item, by.path())).toList(), item))
+                    new KeyedItem(
+                        criteria.stream().map(by -> collation.keyOf(key(item, by.path()))).toList(),
+                        item))
             .sorted(
                 (left, right) -> {
                   deadlineCheck.step();

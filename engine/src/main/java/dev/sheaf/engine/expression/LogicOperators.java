@@ -3,11 +3,13 @@ package dev.sheaf.engine.expression;
 import dev.sheaf.engine.value.Members;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
+import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ final class LogicOperators {
     table.define("$ifNull", LogicOperators::ifNull);
     table.define("$switch", LogicOperators::branches);
     table.define("$let", LogicOperators::let);
+    table.define("$rand", LogicOperators::random);
   }
 
   private static void comparison(Operators table, String name, IntFunction<BsonValue> verdict) {
@@ -42,7 +45,7 @@ final class LogicOperators {
           Expression right = sides.get(1);
           return scope ->
               verdict.apply(
-                  Operands.compare(Operands.read(left, scope), Operands.read(right, scope)));
+                  Operands.compare(Operands.read(left, scope), Operands.read(right, scope), scope));
         });
   }
 
@@ -121,5 +124,14 @@ final class LogicOperators {
       for (int i = 0; i < slots.length; i++) scope.bind(slots[i], values.get(i));
       return body.evaluate(scope);
     };
+  }
+
+  private static Evaluator random(OperatorArguments arguments) {
+    if (arguments.spec().isArray()) {
+      arguments.list(0, 0);
+    } else {
+      arguments.allow();
+    }
+    return scope -> new BsonDouble(ThreadLocalRandom.current().nextDouble());
   }
 }

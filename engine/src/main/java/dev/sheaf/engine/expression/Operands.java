@@ -32,8 +32,10 @@ final class Operands {
   }
 
   /** The order of values, in which missing comes just before null. */
-  static int compare(@Nullable BsonValue left, @Nullable BsonValue right) {
-    return Values.compare(left == null ? BELOW_NULL : left, right == null ? BELOW_NULL : right);
+  static int compare(@Nullable BsonValue left, @Nullable BsonValue right, EvaluationScope scope) {
+    return scope
+        .collation()
+        .compare(left == null ? BELOW_NULL : left, right == null ? BELOW_NULL : right);
   }
 
   static BsonValue number(BsonValue value) {

@@ -39,6 +39,7 @@ final class Operators {
     DateTextOperators.defineIn(this);
     DatePartOperators.defineIn(this);
     DateMathOperators.defineIn(this);
+    InternalOperators.defineIn(this);
   }
 
   static OperatorParser named(String name) {

@@ -1,12 +1,9 @@
 package dev.sheaf.engine.expression;
 
-import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.Values;
 import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
@@ -23,17 +20,25 @@ final class SummaryOperators {
   static void defineIn(Operators table) {
     summary(table, "$sum", items -> sum(numbers(items)));
     summary(table, "$avg", items -> average(numbers(items)));
-    summary(table, "$min", items -> present(items).min(Values::compare).orElse(BsonNull.VALUE));
-    summary(table, "$max", items -> present(items).max(Values::compare).orElse(BsonNull.VALUE));
+    table.positional(
+        "$min",
+        0,
+        OperatorArguments.ANY_NUMBER,
+        (values, scope) -> present(itemsOf(values)).min(scope::compare).orElse(BsonNull.VALUE));
+    table.positional(
+        "$max",
+        0,
+        OperatorArguments.ANY_NUMBER,
+        (values, scope) -> present(itemsOf(values)).max(scope::compare).orElse(BsonNull.VALUE));
     summary(table, "$stdDevPop", items -> deviation(numbers(items), 0));
     summary(table, "$stdDevSamp", items -> deviation(numbers(items), 1));
-    table.define("$median", SummaryOperators::median);
-    table.define("$percentile", SummaryOperators::percentile);
-    Comparator<BsonValue> order = Values::compare;
-    some(table, "$firstN", (array, n) -> Slices.of(array, 0, n));
-    some(table, "$lastN", (array, n) -> Slices.of(array, -n, n));
-    some(table, "$minN", (array, n) -> least(array, n, order));
-    some(table, "$maxN", (array, n) -> least(array, n, order.reversed()));
+    table.define("$median", arguments -> percentiles("$median", arguments));
+    table.define("$percentile", arguments -> percentiles("$percentile", arguments));
+
+    some(table, "$firstN", (array, n, order) -> Slices.of(array, 0, n));
+    some(table, "$lastN", (array, n, order) -> Slices.of(array, -n, n));
+    some(table, "$minN", (array, n, order) -> least(array, n, order));
+    some(table, "$maxN", (array, n, order) -> least(array, n, order.reversed()));
   }
 
   /** A lone argument that is an array stands for its items. */
@@ -47,8 +52,12 @@ final class SummaryOperators {
         name, 0, OperatorArguments.ANY_NUMBER, (values, scope) -> function.apply(itemsOf(values)));
   }
 
-  private static void some(
-      Operators table, String name, BiFunction<BsonArray, Long, BsonValue> choose) {
+  @FunctionalInterface
+  private interface ItemChoice {
+    BsonValue apply(BsonArray array, long count, Comparator<BsonValue> order);
+  }
+
+  private static void some(Operators table, String name, ItemChoice choose) {
     table.define(
         name,
         arguments -> {
@@ -58,43 +67,19 @@ final class SummaryOperators {
           return scope -> {
             BsonValue n = Operands.value(count, scope);
             if (Operands.int64(n) < 1) throw BadOperand.expected("a positive 'n'", n);
-            return choose.apply(Operands.array(Operands.value(input, scope)), Operands.int64(n));
+            return choose.apply(
+                Operands.array(Operands.value(input, scope)), Operands.int64(n), scope::compare);
           };
         });
   }
 
-  private static Evaluator median(OperatorArguments arguments) {
-    checkMethod(arguments.allow("input", "method"));
+  private static Evaluator percentiles(String operator, OperatorArguments arguments) {
+    Percentiles wanted = Percentiles.parse(operator, arguments.spec());
     Expression input = arguments.required("input");
-    return scope -> atRank(sorted(Operands.value(input, scope)), 0.5);
-  }
-
-  private static Evaluator percentile(OperatorArguments arguments) {
-    checkMethod(arguments.allow("input", "p", "method"));
-    Expression input = arguments.required("input");
-    List<Double> ranks =
-        arguments
-            .option("p", p -> Operands.array(p).stream().map(SummaryOperators::rank).toList())
-            .constant();
-    if (ranks == null || ranks.isEmpty()) {
-      throw new BadOperand("needs an array of constants as 'p'");
-    }
     return scope -> {
       double[] sorted = sorted(Operands.value(input, scope));
-      return new BsonArray(ranks.stream().map(rank -> atRank(sorted, rank)).toList());
+      return wanted.of(sorted.length, rank -> sorted[(int) rank]);
     };
-  }
-
-  private static void checkMethod(Members members) {
-    if (!members.string("method").equals(Optional.of("approximate"))) {
-      throw new BadOperand("needs \"approximate\" as 'method'");
-    }
-  }
-
-  private static double rank(BsonValue value) {
-    double rank = Arithmetic.doubleOf(Operands.number(value));
-    if (rank >= 0 && rank <= 1) return rank;
-    throw BadOperand.expected("numbers from 0 to 1 in 'p'", value);
   }
 
   private static double[] sorted(BsonValue input) {
@@ -103,15 +88,6 @@ final class SummaryOperators {
         .filter(number -> !Double.isNaN(number))
         .sorted()
         .toArray();
-  }
-
-  /**
-   * The nearest-rank percentile: the least number that this fraction of the numbers does not
-   * exceed.
-   */
-  private static BsonValue atRank(double[] sorted, double rank) {
-    if (sorted.length == 0) return BsonNull.VALUE;
-    return new BsonDouble(sorted[Math.max(0, (int) Math.ceil(rank * sorted.length) - 1)]);
   }
 
   private static BsonValue least(BsonArray array, long count, Comparator<BsonValue> order) {

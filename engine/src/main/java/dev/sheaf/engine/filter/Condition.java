@@ -2,6 +2,7 @@ package dev.sheaf.engine.filter;
 
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.regex.Regex;
+import dev.sheaf.engine.value.Collation;
 import java.util.List;
 import java.util.Set;
 import org.bson.BsonType;
@@ -16,6 +17,30 @@ public sealed interface Condition {
   /** Whether an array at the end of the path is tried item by item, as well as whole. */
   default boolean triesItems() {
     return true;
+  }
+
+  /** Whether its verdict depends on the order or the equality of strings. */
+  default boolean comparesStrings() {
+    if (this instanceof In in) return in.values().stream().anyMatch(Collation::holdsStrings);
+    return this instanceof Matches
+        || (this instanceof Compare compare && Collation.holdsStrings(compare.operand()));
+  }
+
+  /** The condition as it was written, whatever its collation. */
+  default Condition uncollated() {
+    return this;
+  }
+
+  /**
+   * A comparison or a list under a collation. {@code onKeys} is the same with its operands' keys.
+   */
+  record Collated(Condition uncollated, Condition onKeys, Collation collation)
+      implements Condition {
+    @Override
+    public ValuePredicate test(Deadline deadline) {
+      ValuePredicate keys = onKeys.test(deadline);
+      return value -> keys.test(value == null ? null : collation.keyOf(value));
+    }
   }
 
   /**

@@ -42,12 +42,14 @@ final class ConditionParser {
 
   /** The field equals one of the values, of which there is at least one. */
   static Filter oneOf(FieldPath path, List<BsonValue> values) {
+    return new Filter.Field(path, oneOf(values));
+  }
+
+  static Condition oneOf(List<BsonValue> values) {
     List<BsonValue> distinct = distinct(values);
-    return new Filter.Field(
-        path,
-        distinct.size() == 1
-            ? new Condition.Compare(Comparison.EQ, distinct.get(0))
-            : new Condition.In(distinct));
+    return distinct.size() == 1
+        ? new Condition.Compare(Comparison.EQ, distinct.get(0))
+        : new Condition.In(distinct);
   }
 
   /** The values sorted, keeping only the first of any that are equal. */
@@ -235,7 +237,7 @@ final class ConditionParser {
     if (!first.isEmpty() && !FilterParser.isLogical(first)) {
       return field(new Condition.ItemMatch(operators(argument.asDocument())));
     }
-    Filter filter = FilterParser.parse(argument.asDocument());
+    Filter filter = Filter.parse(argument.asDocument());
     if (filter.hasExpr()) {
       throw invalid(
           "$elemMatch", "a filter without $expr, which sees only whole documents", argument);

@@ -1,16 +1,27 @@
 package dev.sheaf.engine.filter;
 
 import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.expression.InternalOperators;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.text.TextSearch;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.MemberFinder;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A filter in normal form. No {@link And} holds an {@code And}, no {@link Or} an {@code Or}, and
@@ -45,7 +56,34 @@ public sealed interface Filter {
   record Equality(FieldPath path, BsonValue value) {}
 
   static Filter parse(BsonDocument filter) {
-    return FilterParser.parse(filter);
+    return parse(filter, Collation.SIMPLE);
+  }
+
+  static Filter parse(BsonDocument filter, Collation collation) {
+    return CollatedFilter.of(FilterParser.parse(filter, collation), collation);
+  }
+
+  /**
+   * The text of a filter for the documents that equal any of the values at a path. None is taken as
+   * a pattern or an operator.
+   */
+  static BsonDocument specOfAny(FieldPath path, List<BsonValue> values) {
+    Map<Boolean, List<BsonValue>> byNeed =
+        values.stream()
+            .collect(
+                Collectors.partitioningBy(
+                    value -> value.isRegularExpression() || value.isDocument()));
+    BsonArray any =
+        new BsonArray(
+            List.of(
+                new BsonDocument(
+                    path.toString(),
+                    new BsonDocument(
+                        "$in", new BsonArray(Objects.requireNonNull(byNeed.get(false)))))));
+    Objects.requireNonNull(byNeed.get(true))
+        .forEach(
+            value -> any.add(new BsonDocument(path.toString(), new BsonDocument("$eq", value))));
+    return any.size() == 1 ? any.get(0).asDocument() : new BsonDocument("$or", any);
   }
 
   static Filter allOf(List<Filter> filters) {
@@ -60,17 +98,67 @@ public sealed interface Filter {
     return this instanceof And and ? and.clauses() : List.of(this);
   }
 
-  /** The equalities among the conjuncts, in order, from which an upsert makes its document. */
+  /** The conjuncts that require exactly one value, in order. */
   default List<Equality> equalities() {
+    return equalities(condition -> condition);
+  }
+
+  /** The same with those that a collation widens. An upsert makes its document from these. */
+  default List<Equality> givenValues() {
+    return equalities(Condition::uncollated);
+  }
+
+  private List<Equality> equalities(UnaryOperator<Condition> reading) {
     List<Equality> equalities = new ArrayList<>();
     for (Filter clause : conjuncts()) {
       if (clause instanceof Field field
-          && field.condition() instanceof Condition.Compare compare
+          && reading.apply(field.condition()) instanceof Condition.Compare compare
           && compare.op() == Comparison.EQ) {
         equalities.add(new Equality(field.path(), compare.operand()));
       }
     }
     return equalities;
+  }
+
+  /** The same matches, with the plain conditions that its expressions imply beside them. */
+  default Filter withBounds() {
+    return hasExpr() ? ExprBounds.added(this) : this;
+  }
+
+  /** The text search in it, at any depth, or null. */
+  default @Nullable TextSearch textSearch() {
+    if (this instanceof Expr expr) {
+      return expr.expression() instanceof Expression.OperatorCall call
+              && call.evaluator() instanceof InternalOperators.TextMatch match
+          ? match.search()
+          : null;
+    }
+    if (!(this instanceof And || this instanceof Or)) return null;
+    for (Filter clause : this instanceof Or or ? or.clauses() : conjuncts()) {
+      TextSearch search = clause.textSearch();
+      if (search != null) return search;
+    }
+    return null;
+  }
+
+  /** Whether a document can make it an error. */
+  default boolean mayFail() {
+    if (this instanceof Expr expr) return !ExprBounds.neverFails(expr.expression());
+    return this instanceof And and ? and.clauses().stream().anyMatch(Filter::mayFail) : hasExpr();
+  }
+
+  /** Visits the values that a condition on the path is tried on. Null stands for a missing one. */
+  static void forEachValue(
+      FieldPath path,
+      BsonDocument document,
+      Deadline deadline,
+      Consumer<@Nullable BsonValue> visitor) {
+    ValuePredicate noting =
+        value -> {
+          visitor.accept(value);
+          return false;
+        };
+    new PathClause(path, noting, true, deadline).locate(document, MemberFinder.PLAIN);
   }
 
   /**

@@ -3,6 +3,8 @@ package dev.sheaf.engine.filter;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.expression.InternalOperators;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -17,9 +19,10 @@ import org.bson.BsonValue;
 final class FilterParser {
   private FilterParser() {}
 
-  static Filter parse(BsonDocument filter) {
+  /** {@code collation} is for its expressions. */
+  static Filter parse(BsonDocument filter, Collation collation) {
     List<Filter> clauses = new ArrayList<>();
-    Documents.forEach(filter, (name, argument) -> clauses.add(clause(name, argument)));
+    Documents.forEach(filter, (name, argument) -> clauses.add(clause(name, argument, collation)));
     return Filter.allOf(clauses);
   }
 
@@ -30,15 +33,18 @@ final class FilterParser {
     };
   }
 
-  private static Filter clause(String name, BsonValue argument) {
+  private static Filter clause(String name, BsonValue argument, Collation collation) {
     if (!name.startsWith("$") || ConditionParser.isReferenceField(name)) {
       return ConditionParser.parse(FieldPath.parseLenient(name), argument);
     }
     return switch (name) {
-      case "$and" -> allOf(clauses(name, argument));
-      case "$or" -> anyOf(clauses(name, argument));
-      case "$nor" -> not(anyOf(clauses(name, argument)));
-      case "$expr" -> new Filter.Expr(Expression.parse(argument));
+      case "$and" -> allOf(clauses(name, argument, collation));
+      case "$or" -> anyOf(clauses(name, argument, collation));
+      case "$nor" -> not(anyOf(clauses(name, argument, collation)));
+      case "$expr" -> new Filter.Expr(Expression.parse(argument, collation));
+      case "$text" ->
+          new Filter.Expr(
+              Expression.parse(new BsonDocument(InternalOperators.TEXT_MATCH, argument)));
       case "$comment" -> Filter.all();
       case "$alwaysTrue", "$alwaysFalse" -> {
         if (WholeNumbers.exact(argument).orElse(0) != 1) throw invalid(name, "1", argument);
@@ -47,19 +53,20 @@ final class FilterParser {
       default ->
           throw new Refusal(
               ErrorCode.UNKNOWN_OPERATOR,
-              ("%s is not supported at the top of a filter. Use a field's name, $and, $or, $nor or"
-                      + " $expr.")
+              "%s is not supported at the top of a filter. Use a field's name, $and, $or, $nor, $expr or $text."
                   .formatted(name));
     };
   }
 
-  private static List<Filter> clauses(String operator, BsonValue argument) {
+  private static List<Filter> clauses(String operator, BsonValue argument, Collation collation) {
     if (!argument.isArray()
         || argument.asArray().isEmpty()
         || !argument.asArray().stream().allMatch(BsonValue::isDocument)) {
       throw invalid(operator, "an array of one or more filters", argument);
     }
-    return argument.asArray().stream().map(clause -> parse(clause.asDocument())).toList();
+    return argument.asArray().stream()
+        .map(clause -> parse(clause.asDocument(), collation))
+        .toList();
   }
 
   /**

@@ -46,7 +46,7 @@ final class ArrayExpansion {
 
   ArrayExpansion(IndexFormat format, byte[] bson, Consumer<byte[]> prefixes) {
     this.format = format;
-    this.fields = format.spec().key().fields();
+    this.fields = format.spec().entryKey().fields();
     this.bson = bson;
     this.prefixes = prefixes;
   }

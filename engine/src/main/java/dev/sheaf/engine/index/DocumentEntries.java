@@ -4,13 +4,18 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.store.KeyWriter;
+import dev.sheaf.engine.text.TextIndex;
 import dev.sheaf.engine.value.KeyBuilder;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.IntSupplier;
+import org.bson.BsonDouble;
+import org.bson.BsonString;
+import org.bson.RawBsonDocument;
 
 /** What one document puts into one index: one entry, or one for each item of an array. */
 public final class DocumentEntries {
@@ -40,8 +45,11 @@ public final class DocumentEntries {
 
   /** Refuses a document that the index cannot hold. */
   public static DocumentEntries of(IndexFormat format, byte[] document) {
+    IndexOptions options = format.spec().options();
+    if (!options.areNone() && !options.hold(document)) return none(format);
+    if (options.text() != null) return ofTerms(format, options.text(), document);
     KeyBuilder key = format.key();
-    for (KeyField field : format.spec().key().fields()) {
+    for (KeyField field : format.spec().entryKey().fields()) {
       int element = field.locate(document);
       if (element == KeyField.IN_ARRAY) return expanded(format, document);
       field.write(key, document, element);
@@ -54,7 +62,16 @@ public final class DocumentEntries {
    * encodes nothing for a document that has no array to index.
    */
   public static void check(IndexFormat format, byte[] document, IntSupplier storedKeyBytes) {
-    for (KeyField field : format.spec().key().fields()) {
+    IndexOptions options = format.spec().options();
+    if (!options.areNone() && !options.hold(document)) return;
+    if (options.text() != null) {
+      // A term takes at least two bytes of its document, so only a long stored key can be too much.
+      if (storedKeyBytes.getAsInt() > MAX_TIMES_DOCUMENT) {
+        of(format, document).checkProportion(document.length, storedKeyBytes.getAsInt());
+      }
+      return;
+    }
+    for (KeyField field : format.spec().entryKey().fields()) {
       if (field.locate(document) == KeyField.IN_ARRAY) {
         expanded(format, document).checkProportion(document.length, storedKeyBytes.getAsInt());
         return;
@@ -76,6 +93,19 @@ public final class DocumentEntries {
     NavigableSet<byte[]> prefixes = new TreeSet<>(Arrays::compareUnsigned);
     BitSet multikey = new ArrayExpansion(format, document, prefixes::add).run();
     return new DocumentEntries(format, List.copyOf(prefixes), multikey);
+  }
+
+  private static DocumentEntries ofTerms(IndexFormat format, TextIndex text, byte[] document) {
+    List<byte[]> prefixes = new ArrayList<>();
+    text.scoresOf(new RawBsonDocument(document))
+        .forEach(
+            (term, score) -> {
+              KeyBuilder key = format.key().value(new BsonString(term));
+              format.spec().entryKey().field(1).write(key, new BsonDouble(score));
+              prefixes.add(key.build());
+            });
+    prefixes.sort(Arrays::compareUnsigned);
+    return new DocumentEntries(format, prefixes, new BitSet(0));
   }
 
   /** The entries without their stored keys, in ascending order. */

@@ -35,7 +35,7 @@ public record IndexFormat(int collection, IndexSpec spec) {
 
   /** Whether entries with equal fields lie in descending order of their stored keys. */
   public boolean tiesDescend() {
-    return spec.key().field(spec.key().size() - 1).descending();
+    return spec.entryKey().field(spec.entryKey().size() - 1).descending();
   }
 
   /** Appends the stored key to an entry whose fields are already written. */
@@ -53,8 +53,12 @@ public record IndexFormat(int collection, IndexSpec spec) {
 
   /** The positions of the fields where one document may have several values. */
   public BitSet multikeyFields(KeyValues store) {
-    List<KeyField> fields = spec.key().fields();
+    List<KeyField> fields = spec.entryKey().fields();
     BitSet multikey = new BitSet();
+    if (spec.options().text() != null) {
+      multikey.set(0);
+      return multikey;
+    }
     for (int position = 0; position < fields.size(); position++) {
       multikey.set(position, store.get(mark(position)) != null);
     }

@@ -9,6 +9,7 @@ import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Members;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -21,12 +22,14 @@ import org.bson.BsonValue;
  * @param id identifies the index's entries in a store. A collection never reuses an id.
  * @param hidden whether queries ignore it, though it is kept up to date
  */
-public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boolean hidden) {
+public record IndexSpec(
+    int id, String name, KeyPattern key, boolean unique, boolean hidden, IndexOptions options) {
   /**
    * The {@code _id} index. As in MongoDB's list it is not marked unique: {@code _id} has its own
    * check.
    */
-  public static final IndexSpec ID = new IndexSpec(0, "_id_", KeyPattern.ID, false, false);
+  public static final IndexSpec ID =
+      new IndexSpec(0, "_id_", KeyPattern.ID, false, false, IndexOptions.NONE);
 
   private static final int SHARD_KEY_ID = 1;
   private static final int PERIODS_ID = Integer.MAX_VALUE;
@@ -37,17 +40,24 @@ public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boo
 
   /** The shard key's own index. */
   public static IndexSpec of(ShardKey key, boolean unique) {
-    return new IndexSpec(SHARD_KEY_ID, key.pattern().defaultName(), key.pattern(), unique, false);
+    return new IndexSpec(
+        SHARD_KEY_ID, key.pattern().defaultName(), key.pattern(), unique, false, IndexOptions.NONE);
   }
 
   /** The index that holds a collection's time partitions. */
   public static IndexSpec ofPeriods(KeyField time) {
-    return new IndexSpec(PERIODS_ID, "periods", new KeyPattern(List.of(time)), false, false);
+    return new IndexSpec(
+        PERIODS_ID, "periods", new KeyPattern(List.of(time)), false, false, IndexOptions.NONE);
   }
 
-  /** Reads {@code {"key", "name", "unique", "hidden"}}. */
+  /** Reads an index's definition, as {@link #describe} gives it. */
   public static IndexSpec parse(int id, BsonValue definition) {
-    Members members = Members.of("an index", definition, "key", "name", "unique", "hidden");
+    Members members =
+        Members.of(
+            "an index",
+            definition,
+            Stream.concat(Stream.of("key", "name", "unique", "hidden"), IndexOptions.NAMES.stream())
+                .toArray(String[]::new));
     KeyPattern key =
         KeyPattern.parse(
             "the index key", members.document("key").orElseThrow(() -> members.missing("key")));
@@ -60,7 +70,17 @@ public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boo
               .formatted(Excerpt.of(new BsonString(name)), MAX_NAME_LENGTH));
     }
     return new IndexSpec(
-        id, name, key, members.flag("unique", false), members.flag("hidden", false));
+        id,
+        name,
+        key,
+        members.flag("unique", false),
+        members.flag("hidden", false),
+        new IndexOptions(key, members));
+  }
+
+  /** The fields that its entries start with. */
+  public KeyPattern entryKey() {
+    return options.areNone() ? key : options.entryKey();
   }
 
   /**
@@ -76,7 +96,7 @@ public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boo
   }
 
   public IndexSpec withHidden(boolean nowHidden) {
-    return new IndexSpec(id, name, key, unique, nowHidden);
+    return new IndexSpec(id, name, key, unique, nowHidden, options);
   }
 
   /** Refuses a unique index whose equal values could lie on two shards. */
@@ -85,6 +105,10 @@ public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boo
     List<FieldPath> leading = shardKey.pattern().paths();
     if (key.hashed()) {
       throw cannotBeUnique("different values can share a hash. Use 1 in place of \"hashed\"");
+    }
+    if (shardKey.sharded() && !options.collation().isSimple()) {
+      throw cannotBeUnique(
+          "values that are equal under its collation could lie on different shards. Leave the collection unsharded, or store a folded copy of the field");
     }
     if (shardKey.pattern().hashed()) {
       throw cannotBeUnique(
@@ -108,10 +132,13 @@ public record IndexSpec(int id, String name, KeyPattern key, boolean unique, boo
 
   /** The index as the API lists it. */
   public BsonDocument describe() {
-    return new BsonDocument("name", new BsonString(name))
-        .append("key", key.toBson())
-        .append("unique", BsonBoolean.valueOf(unique))
-        .append("hidden", BsonBoolean.valueOf(hidden));
+    BsonDocument described =
+        new BsonDocument("name", new BsonString(name))
+            .append("key", key.toBson())
+            .append("unique", BsonBoolean.valueOf(unique))
+            .append("hidden", BsonBoolean.valueOf(hidden));
+    described.putAll(options.describe());
+    return described;
   }
 
   /** The stored form, which is versioned as part of what holds it. */

@@ -40,6 +40,10 @@ final class CallShape extends Shape {
   static Shape of(Expression.OperatorCall call, Scope scope) {
     List<Expression> arguments = call.arguments();
     int last = arguments.size() - 1;
+    // Kernels share and remember results, which would repeat a random number.
+    if ((arguments.isEmpty() || call.source().variables() > 0) && call.isRandom()) {
+      return Shape.of(true, compiler -> Kernel::unknown);
+    }
     return switch (call.operator()) {
       case "$and" -> Choices.decidedBy(false, scope.shapesOf(arguments));
       case "$or" -> Choices.decidedBy(true, scope.shapesOf(arguments));
@@ -56,7 +60,8 @@ final class CallShape extends Shape {
 
   @Override
   Kernel.Computation compile(KernelCompiler compiler) {
-    Kernel.Computation overItems = ArrayReductions.of(call, scope, compiler);
+    Kernel.Computation overItems =
+        call.collation().isSimple() ? ArrayReductions.of(call, scope, compiler) : null;
     return overItems == null ? onValues(compiler) : patched(overItems, compiler);
   }
 
@@ -69,7 +74,10 @@ final class CallShape extends Shape {
   private Kernel.Computation onValues(KernelCompiler compiler) {
     OpenCall open = new OpenCall(call);
     CallComputation.RowFunction byRow = values -> open.apply(values, compiler.deadline());
-    VectorFunction function = VectorFunctions.of(call, compiler::grantsCache, compiler.deadline());
+    VectorFunction function =
+        call.collation().isSimple()
+            ? VectorFunctions.of(call, compiler::grantsCache, compiler.deadline())
+            : null;
     if (function == null) {
       return CallComputation.byRows(
           call.operator(), scope.shapesOf(open.inputs()), byRow, compiler);

@@ -3,6 +3,7 @@ package dev.sheaf.engine.kernel;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.vector.Batch;
 import dev.sheaf.engine.vector.Frame;
+import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.ObjIntConsumer;
@@ -96,6 +97,26 @@ public interface Positions {
             hash = new SplittableRandom(hash ^ old.wordAt(at)).nextLong();
           }
           return hash;
+        }
+      };
+    };
+  }
+
+  /** The same order, with a byte before each position. */
+  default Positions after(int number) {
+    return compiler -> {
+      PositionReader before = reader(compiler);
+      return new PositionReader() {
+        @Override
+        public void prefixes(Batch batch, long[] into) {
+          // The inputs' own prefixes need not be comparable, so only the number counts.
+          Arrays.fill(into, 0, batch.count(), number);
+        }
+
+        @Override
+        public ObjIntConsumer<KeyBuilder> load(Batch batch) {
+          ObjIntConsumer<KeyBuilder> positions = before.load(batch);
+          return (key, index) -> positions.accept(key.put(number), index);
         }
       };
     };

@@ -6,6 +6,7 @@ import dev.sheaf.engine.projection.Projection;
 import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.vector.Batch;
+import dev.sheaf.engine.vector.ByteSink;
 import dev.sheaf.engine.vector.Frame;
 import dev.sheaf.engine.vector.Items;
 import dev.sheaf.engine.vector.Vector;
@@ -41,8 +42,11 @@ public final class RowShape {
     return ofFrame(true);
   }
 
-  /** The same for groups that an operator finishes midway, whose paths are not those of a scan. */
-  public static RowShape ofGroups() {
+  /**
+   * The same for groups or other rows that an operator makes midway, whose paths are not those of a
+   * scan.
+   */
+  public static RowShape ofMadeRows() {
     return ofFrame(false);
   }
 
@@ -91,6 +95,33 @@ public final class RowShape {
 
   public RowShape shuffled() {
     return new RowShape(scope, documents, positions.shuffled(), isUntouched);
+  }
+
+  /** With a byte before each position. */
+  public RowShape numbered(int number) {
+    return new RowShape(scope, documents, positions.after(number), isUntouched);
+  }
+
+  /**
+   * The same rows for a reader of just these fields, whose documents are put together from vectors.
+   */
+  public RowShape builtOf(List<String> fields, KernelCompiler compiler) {
+    Expression object =
+        new Expression.ObjectOf(
+            fields,
+            fields.stream()
+                .<Expression>map(
+                    name -> new Expression.FieldReference(FieldPath.parseLenient(name)))
+                .toList());
+    Kernel objects = compiler.kernelOf(scope.shapeOf(object));
+    RowDocuments built =
+        (batch, index) -> {
+          Vector values = objects.evaluate(batch);
+          return values.kindAt(index) == Vector.UNKNOWN
+              ? documents.at(batch, index)
+              : Frame.Deferred.of(values.writePayload(index, new ByteSink()).toArray());
+        };
+    return new RowShape(scope, built, positions, isUntouched);
   }
 
   /** Reads the items at a path that goes through objects only, for {@link #unwound}. */

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.kernel;
 
 import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.text.TextIndex;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.value.KeyScanner;
@@ -37,7 +38,8 @@ record SortPositions(SortOrder order, boolean reversesTies, RowShape rows) imple
       this.sort = sort;
       this.compiler = compiler;
       this.ties = sort.rows.positions().reader(compiler);
-      this.fields = paths.stream().map(path -> compiler.kernelOf(root.at(path.parts()))).toList();
+      this.fields =
+          paths.stream().map(path -> compiler.kernelOf(keyShape(root, path, sort.order))).toList();
       this.partials = new PartialValues(root, paths, compiler);
       this.descends = new boolean[paths.size()];
       for (int i = 0; i < descends.length; i++) {
@@ -96,9 +98,23 @@ record SortPositions(SortOrder order, boolean reversesTies, RowShape rows) imple
     private byte[] keyByRow(Batch batch, int index) {
       compiler.noteFallback("a sort by arrays");
       return sort.order.keyOf(
-          partials.at(batch, index) instanceof BsonDocument partial
+          sort.order.scoredBy() == null && partials.at(batch, index) instanceof BsonDocument partial
               ? partial
               : sort.rows.documents().at(batch, index).document().get());
+    }
+
+    private static Shape keyShape(Shape root, FieldPath path, SortOrder order) {
+      if (path.equals(TextIndex.SCORE)) return Shape.of(true, compiler -> Kernel::unknown);
+      Shape field = root.at(path.parts());
+      if (order.collation().isSimple()) return field;
+      return Shape.of(
+          field.mayFail,
+          compiler ->
+              CallComputation.byRows(
+                  "a collation",
+                  List.of(field),
+                  values -> values[0] == null ? null : order.collation().keyOf(values[0]),
+                  compiler));
     }
 
     private static boolean mayBeIrregular(Vector values) {

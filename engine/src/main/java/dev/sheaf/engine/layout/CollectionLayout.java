@@ -10,13 +10,18 @@ import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.route.ShardRoute;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.text.TextIndex;
+import dev.sheaf.engine.text.TextSearch;
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.Members;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
@@ -105,9 +110,40 @@ public final class CollectionLayout {
     return indexes.listed();
   }
 
+  /** Refuses a collection that has no text index, or only a hidden one. */
+  public TextIndex textIndex() {
+    return indexes().stream()
+        .filter(index -> !index.hidden())
+        .map(index -> index.options().text())
+        .filter(Objects::nonNull)
+        .findAny()
+        .orElseThrow(
+            () ->
+                TextSearch.invalid(
+                    "$text needs a text index, and '%s' has none. Create one, such as {\"key\": {\"title\": \"text\"}}."
+                        .formatted(name)));
+  }
+
   /** The collection's time partitions, if it has any. */
   public Optional<Periods> periods() {
     return periods;
+  }
+
+  /** What has expired by this time, under {@code retain} and under each TTL index. */
+  public List<ExpiredEntries> expiredAt(long millis) {
+    List<ExpiredEntries> expired = new ArrayList<>();
+    periods.filter(Periods::expire).ifPresent(each -> expired.add(each.expiredAt(millis)));
+    for (IndexSpec index : indexes()) {
+      index
+          .options()
+          .expireAfterSeconds()
+          .ifPresent(
+              seconds ->
+                  expired.add(
+                      ExpiredEntries.of(
+                          formatOf(index), millis - TimeUnit.SECONDS.toMillis(seconds))));
+    }
+    return expired;
   }
 
   public ChunkMap chunks() {
@@ -180,6 +216,10 @@ public final class CollectionLayout {
 
   public CollectionLayout withChunks(ChunkMap changed) {
     return new CollectionLayout(id, name, key, unique, indexes, changed, storedKeys.repeats());
+  }
+
+  public CollectionLayout withName(String other) {
+    return new CollectionLayout(id, other, key, unique, indexes, chunks, storedKeys.repeats());
   }
 
   private CollectionLayout with(IndexList changed) {

@@ -41,13 +41,22 @@ record IndexList(List<IndexSpec> all, int nextId, @Nullable TimePartition partit
       boolean sameName = index.name().equals(asked.name());
       boolean sameRule =
           index.key().equals(asked.key())
-              && (index.unique() == asked.unique() || index.equals(IndexSpec.ID));
-      if (sameName && sameRule && index.hidden() == asked.hidden()) return index;
-      if (sameName || sameRule) {
+              && (index.unique() == asked.unique() || index.equals(IndexSpec.ID))
+              && index.options().holdSameAs(asked.options());
+      boolean bothText = index.options().text() != null && asked.options().text() != null;
+      if (sameName
+          && sameRule
+          && index.hidden() == asked.hidden()
+          && index.options().equals(asked.options())) {
+        return index;
+      }
+      if (sameName || sameRule || bothText) {
         String cure =
-            sameRule
-                ? "Use that one; PATCH hides or shows it."
-                : "Give the new one another 'name'.";
+            bothText
+                ? "A collection has one text index: drop that one first."
+                : sameRule
+                    ? "Use that one; PATCH hides or shows it."
+                    : "Give the new one another 'name'.";
         throw new Refusal(
             ErrorCode.INDEX_CONFLICT,
             "The collection already has the index %s. %s"

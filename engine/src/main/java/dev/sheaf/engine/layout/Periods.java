@@ -83,10 +83,12 @@ public final class Periods {
   }
 
   /** The entries of the periods that ended at least {@code retain} before this time. */
-  public KeyRange expiredAt(long millis) {
+  ExpiredEntries expiredAt(long millis) {
     RetentionPeriod retain = partition.retain();
-    return entries(
-        UNDATED, retain == null ? UNDATED : partition.every().periodOf(retain.before(millis)));
+    return new ExpiredEntries(
+        index,
+        entries(
+            UNDATED, retain == null ? UNDATED : partition.every().periodOf(retain.before(millis))));
   }
 
   /** The period of one of the {@link #dated} entries. */

@@ -4,6 +4,7 @@ import dev.sheaf.engine.expression.EvaluationScope;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.List;
 import java.util.stream.Stream;
@@ -32,17 +33,17 @@ public final class Projection {
   }
 
   /** The filter gives the position for {@code "a.$"}. An empty projection changes nothing. */
-  public static Projection forFind(BsonDocument spec, Filter filter) {
-    return ProjectionParser.find(spec, filter);
+  public static Projection forFind(BsonDocument spec, Filter filter, Collation collation) {
+    return ProjectionParser.find(spec, filter, collation);
   }
 
-  public static Projection forProjectStage(BsonDocument spec) {
-    return ProjectionParser.project(spec);
+  public static Projection forProjectStage(BsonDocument spec, Collation collation) {
+    return ProjectionParser.project(spec, collation);
   }
 
   /** For {@code $addFields} and {@code $set}. */
-  public static Projection forAddFields(BsonDocument spec) {
-    return ProjectionParser.addFields(spec);
+  public static Projection forAddFields(BsonDocument spec, Collation collation) {
+    return ProjectionParser.addFields(spec, collation);
   }
 
   /** {@code spec} is a path or an array of them. */
@@ -100,6 +101,16 @@ public final class Projection {
                     ? Stream.of(compute.expression())
                     : Stream.empty())
         .toList();
+  }
+
+  /** Whether the fields that it does not name stay. */
+  public boolean keepsOthers() {
+    return keepsOthers;
+  }
+
+  /** The paths that it includes, excludes or computes. */
+  public List<FieldPath> paths() {
+    return root.leaves().map(FieldRule.Leaf::path).toList();
   }
 
   /** What a nested projection that computes nothing makes of its field. Null is a missing value. */

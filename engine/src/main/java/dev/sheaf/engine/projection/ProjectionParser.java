@@ -4,7 +4,9 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Arithmetic;
 import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.expression.InternalOperators;
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -26,31 +28,35 @@ final class ProjectionParser {
    */
   private final @Nullable Filter findFilter;
 
+  private final Collation collation;
+
   private @Nullable FieldPath included;
   private @Nullable FieldPath excluded;
   private @Nullable Boolean idIncluded;
   private @Nullable Positional positional;
 
-  private ProjectionParser(@Nullable Filter findFilter) {
+  private ProjectionParser(@Nullable Filter findFilter, Collation collation) {
+    this.collation = collation;
     this.findFilter = findFilter;
   }
 
-  static Projection find(BsonDocument spec, Filter filter) {
-    return new ProjectionParser(filter).selection(spec);
+  static Projection find(BsonDocument spec, Filter filter, Collation collation) {
+    return new ProjectionParser(filter, collation).selection(spec);
   }
 
-  static Projection project(BsonDocument spec) {
+  static Projection project(BsonDocument spec, Collation collation) {
     if (spec.isEmpty()) throw invalid("$project needs at least one field.");
-    return new ProjectionParser(null).selection(spec);
+    return new ProjectionParser(null, collation).selection(spec);
   }
 
-  static Projection addFields(BsonDocument spec) {
+  static Projection addFields(BsonDocument spec, Collation collation) {
     FieldRule.Branch root = new FieldRule.Branch();
     forEachLeaf(
         "",
         spec,
         (name, value) ->
-            root.add(new FieldRule.Compute(FieldPath.parse(name), Expression.parse(value))));
+            root.add(
+                new FieldRule.Compute(FieldPath.parse(name), Expression.parse(value, collation))));
     return new Projection(root, true, null);
   }
 
@@ -143,18 +149,21 @@ final class ProjectionParser {
           "'%s' is projected as an empty object. For that value, write {\"$literal\": {}}."
               .formatted(path));
     }
-    included = path;
-    return new FieldRule.Compute(path, Expression.parse(value));
+    // As in MongoDB, a find that asks only for the text score gets the whole document with it.
+    boolean isScore =
+        value instanceof BsonDocument call && call.containsKey(InternalOperators.TEXT_SCORE);
+    if (!isScore || findFilter == null) included = path;
+    return new FieldRule.Compute(path, Expression.parse(value, collation));
   }
 
-  private static FieldRule.@Nullable Leaf findOperator(FieldPath path, BsonValue value) {
+  private FieldRule.@Nullable Leaf findOperator(FieldPath path, BsonValue value) {
     if (!(value instanceof BsonDocument object) || object.size() != 1) return null;
     if (object.containsKey("$elemMatch")) {
       if (path.length() > 1) {
         throw invalid("$elemMatch projects only a top-level field, not '%s'.".formatted(path));
       }
       return new FieldRule.FirstMatch(
-          path, new ItemFinder(Filter.parse(new BsonDocument(path.toString(), object))));
+          path, new ItemFinder(Filter.parse(new BsonDocument(path.toString(), object), collation)));
     }
     BsonValue slice = object.get("$slice");
     return slice == null ? null : slice(path, slice);

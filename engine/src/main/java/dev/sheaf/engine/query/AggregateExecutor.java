@@ -7,7 +7,6 @@ import dev.sheaf.engine.limit.DeadlineCheck;
 import dev.sheaf.engine.query.ReadRequest.AggregateRequest;
 import dev.sheaf.engine.query.ReadResult.Paged;
 import dev.sheaf.engine.query.scatter.Scatter;
-import dev.sheaf.engine.query.task.HeldPartitions;
 import java.util.List;
 import org.bson.RawBsonDocument;
 
@@ -19,15 +18,16 @@ final class AggregateExecutor {
   private final RunningRead read;
   private final AggregateRequest request;
   private final Pipeline pipeline;
-  private final HeldPartitions partitions;
+  private final NestedReads.AggregateServices services;
   private boolean hasTried;
   private List<PlanNode> tree = List.of();
 
-  AggregateExecutor(RunningRead read, AggregateRequest request, HeldPartitions partitions) {
-    this.partitions = partitions;
+  AggregateExecutor(
+      RunningRead read, AggregateRequest request, NestedReads.AggregateServices services) {
+    this.services = services;
     this.read = read;
     this.request = request;
-    this.pipeline = Pipeline.parse(request.pipeline());
+    this.pipeline = Pipeline.parse(read.bind(request.pipeline()), read.collation());
   }
 
   /** {@code self} is this instance, which a cursor names as the holder of the rest. */
@@ -59,7 +59,12 @@ final class AggregateExecutor {
   private PipelineAttempt attempt(Scatter scatter) {
     boolean isFirst = !hasTried;
     hasTried = true;
-    return new PipelineAttempt(scatter, pipeline, request.hint(), partitions, isFirst);
+    return new PipelineAttempt(
+        scatter,
+        pipeline,
+        PipelineAttempt.PlanEnd.DOCUMENTS,
+        request.hint(),
+        new NestedReads(services, scatter::joining, read.deadline(), read.collation(), isFirst));
   }
 
   private void report(PipelineAttempt attempt) {

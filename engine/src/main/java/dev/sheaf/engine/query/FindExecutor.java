@@ -3,13 +3,12 @@ package dev.sheaf.engine.query;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.aggregate.TextBinding;
 import dev.sheaf.engine.query.ReadRequest.FindRequest;
 import dev.sheaf.engine.query.ReadResult.Paged;
 import dev.sheaf.engine.query.scatter.Scatter;
 import dev.sheaf.engine.query.task.FindQuery;
-import dev.sheaf.engine.scan.Hint;
 import java.util.Optional;
-import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +25,14 @@ final class FindExecutor {
 
   FindExecutor(RunningRead read, FindRequest request, @Nullable FindCursor cursor) {
     this.read = read;
+    TextBinding.BoundFilter bound = read.bind(request.filter());
     this.query =
-        new FindQuery(request.filter(), request.sort(), request.projection(), request.hint());
+        new FindQuery(
+            bound.filter(),
+            bound.scored(request.sort()),
+            bound.scored(read.bindProjection(request.projection())),
+            read.collation(),
+            request.hint());
     this.options = request.options();
     this.pageSize = request.pageSize();
     this.cursor = cursor;
@@ -68,9 +73,7 @@ final class FindExecutor {
     }
   }
 
-  /** The match with the least stored key. */
-  static Optional<RawBsonDocument> first(Scatter scatter, BsonDocument filter, Hint hint) {
-    FindQuery query = new FindQuery(filter, new BsonDocument(), new BsonDocument(), hint);
+  static Optional<RawBsonDocument> first(Scatter scatter, FindQuery query) {
     try (FindRows rows = new FindRows(scatter, query, null, new SkipLimit(0, 1), Page.MAX_BYTES)) {
       Optional<RawBsonDocument> first = Optional.ofNullable(rows.next());
       rows.report();

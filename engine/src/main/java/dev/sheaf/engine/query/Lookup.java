@@ -3,7 +3,9 @@ package dev.sheaf.engine.query;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.query.scatter.Scatter;
+import dev.sheaf.engine.query.task.FindQuery;
 import dev.sheaf.engine.scan.Hint;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,13 +22,16 @@ record Lookup(List<BsonValue> id, Map<String, List<BsonValue>> shardKey) {
   /** Asks first for the likeliest reading alone, which needs only one shard. */
   RawBsonDocument run(Scatter scatter) {
     Optional<RawBsonDocument> found =
-        FindExecutor.first(
-            scatter, filterFor(id.get(0), (field, values) -> is(field, values.get(0))), Hint.NONE);
+        first(scatter, filterFor(id.get(0), (field, values) -> is(field, values.get(0))));
     boolean keyIsAmbiguous = shardKey.values().stream().anyMatch(values -> values.size() > 1);
     for (int i = keyIsAmbiguous ? 0 : 1; found.isEmpty() && i < id.size(); i++) {
-      found = FindExecutor.first(scatter, filterFor(id.get(i), Lookup::isAny), Hint.NONE);
+      found = first(scatter, filterFor(id.get(i), Lookup::isAny));
     }
     return found.orElseThrow(() -> notFound(scatter));
+  }
+
+  private static Optional<RawBsonDocument> first(Scatter scatter, BsonDocument filter) {
+    return FindExecutor.first(scatter, new FindQuery(filter, Collation.SIMPLE, Hint.NONE));
   }
 
   private BsonDocument filterFor(

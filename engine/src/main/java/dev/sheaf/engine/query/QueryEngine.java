@@ -1,8 +1,10 @@
 package dev.sheaf.engine.query;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sheaf.engine.layout.CollectionLayout;
-import dev.sheaf.engine.layout.CollectionLayout.DocumentLocation;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.QueryLimits;
 import dev.sheaf.engine.limit.WaitingClient;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.peer.Peers;
@@ -18,17 +20,19 @@ import dev.sheaf.engine.query.scatter.Scatter;
 import dev.sheaf.engine.query.scatter.StandbyShards;
 import dev.sheaf.engine.query.task.CountTask;
 import dev.sheaf.engine.query.task.DistinctTask;
+import dev.sheaf.engine.query.task.FindQuery;
 import dev.sheaf.engine.query.task.HeldPartitions;
 import dev.sheaf.engine.query.task.ReadTasks;
-import dev.sheaf.engine.scan.Hint;
 import dev.sheaf.engine.scan.LocalShards;
+import dev.sheaf.engine.sort.Keyed;
 import dev.sheaf.engine.value.Documents;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.bson.BsonArray;
-import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -37,11 +41,14 @@ public final class QueryEngine implements AutoCloseable {
   private static final Scatter.Policy COMPLETE =
       new Scatter.Policy(false, true, false, Optional.empty());
 
+  /** How long a collection's size is remembered, for choosing among joins. */
+  private static final Duration SIZES_KEPT = Duration.ofSeconds(5);
+
   private final ClusterDirectory cluster;
   private final ReadRuntime readRuntime;
   private final HeldResults held;
   private final HeldPages heldPages;
-  private final HeldPartitions partitions = new HeldPartitions();
+  private final NestedReads.AggregateServices aggregates;
 
   public QueryEngine(
       ClusterDirectory cluster,
@@ -51,9 +58,19 @@ public final class QueryEngine implements AutoCloseable {
       QuerySettings settings,
       LongSupplier nanoClock) {
     this.cluster = cluster;
+    Function<Deadline, QueryLimits> limits = settings.limits();
+    Cache<Integer, Long> sizes =
+        Caffeine.newBuilder()
+            .expireAfterWrite(SIZES_KEPT)
+            .ticker(nanoClock::getAsLong)
+            .executor(Runnable::run)
+            .build();
+    this.aggregates =
+        new NestedReads.AggregateServices(
+            new HeldPartitions(), sizes, limits, settings.queryBytes());
     this.readRuntime =
         new ReadRuntime(
-            cluster, shards, standbys, peers, settings.limits(), settings.scanThreads(), nanoClock);
+            cluster, shards, standbys, peers, limits, settings.scanThreads(), nanoClock);
     this.held = new HeldResults(settings.spill(), nanoClock);
     this.heldPages = new HeldPages(cluster, readRuntime, held);
 
@@ -62,8 +79,17 @@ public final class QueryEngine implements AutoCloseable {
 
   /** What other instances call, by route. */
   public Map<String, PeerHandler> peerHandlers() {
+    ReadTasks.ForeignAccess foreign =
+        (deadline, collation) ->
+            new NestedReads(
+                aggregates,
+                name -> new Scatter(readRuntime, name, deadline, COMPLETE),
+                deadline,
+                collation,
+                false);
     Map<String, PeerHandler> handlers =
-        new HashMap<>(readRuntime.peerHandlers(task -> ReadTasks.fromBson(task, partitions)));
+        new HashMap<>(
+            readRuntime.peerHandlers(task -> ReadTasks.fromBson(task, aggregates.held(), foreign)));
     handlers.put(HeldPages.ROUTE, heldPages);
     return Map.copyOf(handlers);
   }
@@ -94,7 +120,7 @@ public final class QueryEngine implements AutoCloseable {
       @Nullable AggregateCursor cursor,
       WaitingClient caller) {
     RunningRead read = start(collection, request.options(), caller);
-    AggregateExecutor aggregate = new AggregateExecutor(read, request, partitions);
+    AggregateExecutor aggregate = new AggregateExecutor(read, request, aggregates);
     return read.answer(
         "aggregate",
         () ->
@@ -106,14 +132,16 @@ public final class QueryEngine implements AutoCloseable {
   public DocumentStream streamAggregate(
       String collection, AggregateRequest request, WaitingClient caller) {
     RunningRead read = start(collection, request.options().forStream(), caller);
-    AggregateExecutor aggregate = new AggregateExecutor(read, request, partitions);
+    AggregateExecutor aggregate = new AggregateExecutor(read, request, aggregates);
     return read.stream("aggregate", aggregate::stream);
   }
 
   public ReadResult<Long> count(String collection, CountRequest request, WaitingClient caller) {
     RunningRead read = start(collection, request.options(), caller);
     SkipLimit slice = request.slice();
-    CountTask task = new CountTask(request.filter(), request.hint(), slice.end());
+    CountTask task =
+        new CountTask(
+            read.bind(request.filter()).filter(), read.collation(), request.hint(), slice.end());
     return read.answer(
         "count",
         () -> {
@@ -128,14 +156,19 @@ public final class QueryEngine implements AutoCloseable {
   public ReadResult<BsonArray> distinct(
       String collection, DistinctRequest request, WaitingClient caller) {
     RunningRead read = start(collection, request.options(), caller);
-    DistinctTask task = new DistinctTask(request.filter(), request.hint(), request.field());
+    DistinctTask task =
+        new DistinctTask(
+            read.bind(request.filter()).filter(),
+            read.collation(),
+            request.hint(),
+            request.field());
     return read.answer(
         "distinct",
         () -> {
           Scatter scatter = read.scatter();
           request.options().checkHint(scatter);
           return read.resultOf(
-              scatter.whole(task, items -> DistinctTask.values(items, read::makeRoom)), scatter);
+              scatter.whole(task, items -> task.values(items, read::makeRoom)), scatter);
         });
   }
 
@@ -157,12 +190,12 @@ public final class QueryEngine implements AutoCloseable {
     return cluster.skippedBy(layoutOf(collection).id());
   }
 
-  /** Where one document that matches the filter lived a moment ago. */
-  public Optional<DocumentLocation> candidate(
-      String collection, BsonDocument filter, Hint hint, Deadline deadline) {
+  /** The first document that matched a query a moment ago, under its stored key. */
+  public Optional<Keyed> candidate(String collection, FindQuery query, Deadline deadline) {
     Scatter scatter = new Scatter(readRuntime, collection, deadline, COMPLETE);
-    return FindExecutor.first(scatter, filter, hint)
-        .map(match -> scatter.layout().place(Documents.bytesOf(match)));
+    return FindExecutor.first(scatter, query)
+        .map(Documents::bytesOf)
+        .map(match -> new Keyed(scatter.layout().place(match).storedKey(), match));
   }
 
   @Override

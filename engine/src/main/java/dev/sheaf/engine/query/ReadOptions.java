@@ -2,6 +2,7 @@ package dev.sheaf.engine.query;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.query.scatter.MaxStaleness;
 import dev.sheaf.engine.query.scatter.Scatter;
 import dev.sheaf.engine.scan.Hint;
@@ -27,6 +28,7 @@ public record ReadOptions(
     long maxLag,
     @Nullable String after,
     Hint hint,
+    QueryContext context,
     BsonDocument asSent) {
   public static final long DEFAULT_MAX_LAG = 10_000;
 
@@ -41,6 +43,7 @@ public record ReadOptions(
         DEFAULT_MAX_LAG,
         null,
         Hint.NONE,
+        QueryContext.NONE,
         new BsonDocument());
   }
 
@@ -74,7 +77,16 @@ public record ReadOptions(
   /** For an answer without {@link ReadMeta}, which could not say that it is stale. */
   ReadOptions withoutStandbys() {
     return new ReadOptions(
-        timeoutMillis, explain, allowPartial, allowBroadcast, false, maxLag, after, hint, asSent);
+        timeoutMillis,
+        explain,
+        allowPartial,
+        allowBroadcast,
+        false,
+        maxLag,
+        after,
+        hint,
+        context,
+        asSent);
   }
 
   public static Refusal notInStream(String field) {

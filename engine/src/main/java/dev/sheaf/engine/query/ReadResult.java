@@ -1,6 +1,7 @@
 package dev.sheaf.engine.query;
 
 import dev.sheaf.engine.aggregate.plan.PlanNode;
+import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.query.scatter.ShardReport;
 import java.util.List;
 import java.util.Optional;
@@ -14,7 +15,8 @@ public record ReadResult<T>(T value, ReadMeta meta, Optional<ReadPlan> plan) {
   public record Paged<C>(BsonArray documents, @Nullable C next) {}
 
   /** Why these shards were asked, and what each of them did. Only an aggregation has a tree. */
-  public record ReadPlan(String reason, List<ShardPlan> shards, List<PlanNode> tree) {}
+  public record ReadPlan(
+      String reason, List<ShardPlan> shards, List<PlanNode> tree, Filter filter) {}
 
   public record ShardPlan(
       int shard, String instance, String accessPath, long examined, long rows, double tookMs) {

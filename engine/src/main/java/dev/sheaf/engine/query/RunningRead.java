@@ -1,7 +1,11 @@
 package dev.sheaf.engine.query;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.aggregate.TextBinding;
 import dev.sheaf.engine.aggregate.plan.PlanNode;
+import dev.sheaf.engine.expression.QueryContext;
+import dev.sheaf.engine.expression.Variables;
+import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.WaitingClient;
 import dev.sheaf.engine.query.ReadResult.ReadPlan;
@@ -11,6 +15,7 @@ import dev.sheaf.engine.query.scatter.ReadRuntime;
 import dev.sheaf.engine.query.scatter.Scatter;
 import dev.sheaf.engine.query.scatter.ShardReport;
 import dev.sheaf.engine.route.ShardRoute;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import java.util.Comparator;
 import java.util.List;
@@ -18,6 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +39,9 @@ final class RunningRead {
   private final WaitingClient caller;
   private final long startNanos;
   private final BsonDocument asSent;
+  private final ClusterDirectory cluster;
+  private final QueryContext context;
+  private final Variables variables;
   private @Nullable Scatter used;
 
   /** Starts the deadline, so make this before parsing the query. */
@@ -50,6 +59,44 @@ final class RunningRead {
     this.deadline = Deadline.after(options.timeoutMillis(), readRuntime.nanoClock());
     this.startNanos = readRuntime.nanoClock().getAsLong();
     caller.started(deadline);
+    this.cluster = cluster;
+    this.context = options.context();
+    this.variables = context.variables(deadline);
+    if (!context.collation().isSimple() && !cluster.runsFragments()) {
+      throw Refusal.needsUpgrade("A collation");
+    }
+  }
+
+  Collation collation() {
+    return context.collation();
+  }
+
+  /**
+   * The filter as every shard can take it: with its variables filled in, and its text search tied
+   * to the index.
+   */
+  TextBinding.BoundFilter bind(BsonDocument filter) {
+    return textBinding().inFilter(collection, variables.inFilter(filter));
+  }
+
+  BsonDocument bindProjection(BsonDocument projection) {
+    return variables.inProjection(projection);
+  }
+
+  BsonArray bind(BsonArray pipeline) {
+    return textBinding().inPipeline(collection, variables.inPipeline(pipeline));
+  }
+
+  private TextBinding textBinding() {
+    return new TextBinding(
+        name -> {
+          try {
+            return cluster.collection(name, deadline).textIndex();
+          } catch (Refusal unknownHere) {
+            // The index may be newer than what this instance knows of the collection.
+            return cluster.refreshed(name, deadline).textIndex();
+          }
+        });
   }
 
   Deadline deadline() {
@@ -130,7 +177,7 @@ final class RunningRead {
         value,
         first.ofLaterPage(tookMillis()),
         policy.explain()
-            ? Optional.of(new ReadPlan(reason, List.of(), List.of()))
+            ? Optional.of(new ReadPlan(reason, List.of(), List.of(), Filter.none()))
             : Optional.empty());
   }
 
@@ -138,12 +185,11 @@ final class RunningRead {
     ShardRoute route = scatter.lastRoute();
     List<Integer> missing = scatter.missingShards();
     long skipped = scatter.skipped();
-    long examined = 0;
-    for (ShardReport report : scatter.reports()) examined += report.examined();
+
     return new ReadMeta(
         route.targeted() ? ReadMeta.Routing.TARGETED : ReadMeta.Routing.BROADCAST,
         route.shards(),
-        examined,
+        scatter.examined(),
         tookMillis(),
         !missing.isEmpty() || skipped > 0,
         scatter.isStale(),
@@ -162,7 +208,8 @@ final class RunningRead {
             .sorted(Comparator.comparing(ShardReport::shard))
             .map(ShardPlan::of)
             .toList(),
-        tree);
+        tree,
+        scatter.lastFilter());
   }
 
   /** Tells how a stream ended, when it is closed. */

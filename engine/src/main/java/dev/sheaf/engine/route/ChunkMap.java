@@ -239,4 +239,16 @@ public final class ChunkMap {
         chunk -> owners.floorEntry(chunk).getValue(),
         bson.getArray("epochs").stream().map(epoch -> epoch.asInt64().getValue()).toList());
   }
+
+  /** Whether the other map gives the shard the very same keys. */
+  public boolean givesSame(int shard, ChunkMap other) {
+    List<KeyRange> mine = ownedBy(shard).list();
+    List<KeyRange> theirs = other.ownedBy(shard).list();
+    return mine.size() == theirs.size()
+        && IntStream.range(0, mine.size())
+            .allMatch(
+                at ->
+                    Arrays.equals(mine.get(at).from(), theirs.get(at).from())
+                        && Arrays.equals(mine.get(at).to(), theirs.get(at).to()));
+  }
 }

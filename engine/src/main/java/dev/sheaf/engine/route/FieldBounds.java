@@ -4,6 +4,8 @@ import dev.sheaf.engine.filter.Comparison;
 import dev.sheaf.engine.filter.Condition;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.regex.Regex;
+import dev.sheaf.engine.text.TextIndex;
+import dev.sheaf.engine.text.TextSearch;
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyScanner;
@@ -17,6 +19,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonNull;
+import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
@@ -46,7 +49,7 @@ final class FieldBounds {
   FieldBounds(KeyField field, boolean multikey) {
     this.field = field;
     this.multikey = multikey;
-    this.keys = new FieldRanges(field);
+    this.keys = new FieldRanges(field.uncollated());
   }
 
   FieldBound of(Filter filter) {
@@ -56,7 +59,11 @@ final class FieldBounds {
     if (filter instanceof Filter.And and) {
       return ofAll(and.clauses().stream().map(this::of).toList());
     }
-    return FieldBound.UNKNOWN;
+    TextSearch search = field.path().equals(TextIndex.TERM) ? filter.textSearch() : null;
+    if (search == null) return FieldBound.UNKNOWN;
+    return new FieldBound(
+        keys.equalTo(search.indexTerms().stream().<BsonValue>map(BsonString::new).toList()),
+        search.asksOnlyTerms());
   }
 
   /**
@@ -117,7 +124,7 @@ final class FieldBounds {
         && !isPositional()) {
       List<String> parts = field.path().parts();
       String rest = String.join(".", parts.subList(clause.path().length(), parts.size()));
-      KeyField inItem = new KeyField(FieldPath.parse(rest), field.kind());
+      KeyField inItem = new KeyField(FieldPath.parse(rest), field.kind(), field.collation());
       return new FieldBounds(inItem, true).of(match.filter()).inexact();
     }
     return FieldBound.UNKNOWN;
@@ -139,7 +146,19 @@ final class FieldBounds {
     return IntStream.range(1, field.path().length()).anyMatch(i -> field.path().arrayIndex(i) >= 0);
   }
 
+  /** Keys that were made under one collation say nothing of how strings compare under another. */
   private FieldBound ofCondition(Condition condition) {
+    if (condition instanceof Condition.Collated collated) {
+      return collated.collation().equals(field.collation())
+          ? ofKeys(collated.onKeys())
+          : FieldBound.UNKNOWN;
+    }
+    return field.collation().isSimple() || !condition.comparesStrings()
+        ? ofKeys(condition)
+        : FieldBound.UNKNOWN;
+  }
+
+  private FieldBound ofKeys(Condition condition) {
     if (condition instanceof Condition.In in) return equalTo(in.values());
     if (condition instanceof Condition.Compare compare && compare.op() == Comparison.EQ) {
       return equalTo(List.of(compare.operand()));

@@ -2,6 +2,7 @@ package dev.sheaf.engine.route;
 
 import static dev.sheaf.engine.value.RawBson.ABSENT;
 
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
@@ -18,7 +19,7 @@ import org.bson.BsonValue;
  * One field of a shard key or an index, and how its value is written into a key: in {@link
  * KeyBuilder}'s encoding, inverted if it descends, or as the number tag and eight bytes of hash.
  */
-public record KeyField(FieldPath path, Encoding kind) {
+public record KeyField(FieldPath path, Encoding kind, Collation collation) {
   /** What {@link #locate} gives for a path that ends in an array or passes through one. */
   public static final int IN_ARRAY = -2;
 
@@ -31,7 +32,18 @@ public record KeyField(FieldPath path, Encoding kind) {
   public enum Encoding {
     ASCENDING,
     DESCENDING,
-    HASHED
+    HASHED,
+    /** Only in a text index's definition. Its entries have other fields. */
+    TEXT
+  }
+
+  public KeyField(FieldPath path, Encoding kind) {
+    this(path, kind, Collation.SIMPLE);
+  }
+
+  /** The same field for values that are collation keys already. */
+  KeyField uncollated() {
+    return new KeyField(path, kind);
   }
 
   public boolean hashed() {
@@ -60,6 +72,8 @@ public record KeyField(FieldPath path, Encoding kind) {
   public void write(KeyBuilder key, byte[] document, int element) {
     if (element == ABSENT) {
       write(key, BsonNull.VALUE);
+    } else if (!collation.isSimple()) {
+      write(key, RawBson.decode(document, element));
     } else if (hashed()) {
       writeHash(key, ValueHash.of(document, element));
     } else {
@@ -70,7 +84,9 @@ public record KeyField(FieldPath path, Encoding kind) {
   }
 
   public void write(KeyBuilder key, BsonValue value) {
-    if (hashed()) {
+    if (!collation.isSimple()) {
+      uncollated().write(key, collation.keyOf(value));
+    } else if (hashed()) {
       write(key, Documents.bytesOf(new BsonDocument("", value)), RawBson.first(0));
     } else {
       int start = key.length();
@@ -83,8 +99,9 @@ public record KeyField(FieldPath path, Encoding kind) {
     return key.put(TypeRank.NUMBER.tag()).signed(hash);
   }
 
-  /** The encoding as a key pattern spells it: 1, -1 or "hashed". */
+  /** The encoding as a key pattern spells it: 1, -1, "hashed" or "text". */
   BsonValue kindToBson() {
+    if (kind == Encoding.TEXT) return new BsonString("text");
     return hashed() ? new BsonString("hashed") : new BsonInt32(descending() ? -1 : 1);
   }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.route.KeyField.Encoding;
+import dev.sheaf.engine.text.TextIndex;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Values;
@@ -33,20 +34,25 @@ public record KeyPattern(List<KeyField> fields) {
           "%s has %d fields. Give it from 1 to %d.".formatted(owner, pattern.size(), MAX_FIELDS));
     }
     List<KeyField> fields = new ArrayList<>();
-    pattern.forEach(
-        (name, kind) -> fields.add(new KeyField(FieldPath.parse(name), kindOf(owner, name, kind))));
+    pattern.forEach((name, kind) -> fields.add(fieldOf(name, kindOf(owner, name, kind))));
     if (fields.stream().filter(KeyField::hashed).count() > 1) {
       throw invalid(owner + " has more than one hashed field. Hash one, and give the others as 1.");
     }
     return new KeyPattern(fields);
   }
 
+  private static KeyField fieldOf(String name, Encoding kind) {
+    boolean isWildcard = kind == Encoding.TEXT && name.equals(TextIndex.EVERY_FIELD);
+    return new KeyField(isWildcard ? FieldPath.parseLenient(name) : FieldPath.parse(name), kind);
+  }
+
   private static Encoding kindOf(String owner, String name, BsonValue kind) {
     if (Values.equal(kind, new BsonInt32(1))) return Encoding.ASCENDING;
     if (Values.equal(kind, new BsonInt32(-1))) return Encoding.DESCENDING;
     if (kind.equals(new BsonString("hashed"))) return Encoding.HASHED;
+    if (kind.equals(new BsonString("text"))) return Encoding.TEXT;
     throw invalid(
-        "'%s' in %s is %s, which is not supported. Use 1, -1 or \"hashed\"."
+        "'%s' in %s is %s, which is not supported. Use 1, -1, \"hashed\" or, in an index, \"text\"."
             .formatted(name, owner, Excerpt.of(kind)));
   }
 
@@ -73,7 +79,13 @@ public record KeyPattern(List<KeyField> fields) {
   /** MongoDB's name for an index on these fields, such as {@code status_1_created_at_-1}. */
   public String defaultName() {
     return fields.stream()
-        .map(each -> each.path() + (each.hashed() ? "_hashed" : each.descending() ? "_-1" : "_1"))
+        .map(
+            each ->
+                each.path()
+                    + "_"
+                    + (each.kindToBson() instanceof BsonString word
+                        ? word.getValue()
+                        : each.descending() ? "-1" : "1"))
         .collect(joining("_"));
   }
 

@@ -27,6 +27,11 @@ public record ShardKey(KeyPattern pattern) {
   public static ShardKey parse(BsonDocument key) {
     KeyPattern pattern = KeyPattern.parse("shardKey", key);
     for (KeyField field : pattern.fields()) {
+      if (field.kind() == KeyField.Encoding.TEXT) {
+        throw KeyPattern.invalid(
+            "'%s' in shardKey is \"text\", which is only for an index. Use 1 or \"hashed\"."
+                .formatted(field.path()));
+      }
       if (field.descending()) {
         throw KeyPattern.invalid(
             "'%s' in shardKey is -1, but a shard key cannot descend. Use 1 or \"hashed\"."

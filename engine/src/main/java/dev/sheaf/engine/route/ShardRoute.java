@@ -26,7 +26,7 @@ public record ShardRoute(boolean targeted, List<Integer> shards, String reason) 
       return new ShardRoute(
           true, chunks.shards(), "The collection is unsharded, so one shard has it.");
     }
-    KeyRanges keys = chunkKeys(key.pattern(), filter);
+    KeyRanges keys = chunkKeys(key.pattern(), filter.withBounds());
     KeyField leading = key.pattern().field(0);
     if (keys.list().isEmpty()) {
       String reason = "No shard key can match the filter, so one shard answers for all.";

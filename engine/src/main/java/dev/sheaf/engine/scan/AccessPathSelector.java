@@ -47,7 +47,10 @@ final class AccessPathSelector {
   private final AccessPath stored;
   private final int conjuncts;
 
-  /** Whether a hint names an index that this shard has, so that no other is considered. */
+  /**
+   * Whether a hint or a text search calls for an index that this shard has, so that no other is
+   * considered.
+   */
   private final boolean isForced;
 
   private final boolean isLookup;
@@ -61,7 +64,9 @@ final class AccessPathSelector {
     this.demand = demand;
     this.stored = paths.stored();
     this.conjuncts = paths.filter().conjuncts().size();
-    IndexSpec hinted = hint.indexIn(read.layout()).orElse(null);
+    IndexSpec hinted =
+        (hint.isNone() ? paths.textIndexIn(read.layout()) : hint.indexIn(read.layout()))
+            .orElse(null);
     this.isForced = hinted != null;
     Function<AccessPaths, List<AccessPath>> allowed =
         each -> {

@@ -2,9 +2,11 @@ package dev.sheaf.engine.scan;
 
 import dev.sheaf.engine.column.select.FilterCompiler;
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.index.IndexOptions;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.KeyField;
+import dev.sheaf.engine.text.TextSearch;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The candidate access paths for one filter, each worked out once for all shards. */
 final class AccessPaths {
@@ -23,16 +26,51 @@ final class AccessPaths {
   private final RowOrder positions;
   private final AccessPath stored;
   private final boolean suitsColumns;
+
+  /** False for one branch of an {@code $or}. */
+  private final boolean isWhole;
+
+  private final @Nullable TextSearch search;
   private final Map<Variant, AccessPath> byIndex = new ConcurrentHashMap<>();
   private final Map<Integer, List<AccessPaths>> byBranch = new ConcurrentHashMap<>();
 
   private record Variant(int index, BitSet multikey) {}
 
   AccessPaths(Filter filter, RowOrder positions, KeyOrder storedKeys) {
+    this(filter, positions, storedKeys, true);
+  }
+
+  private AccessPaths(Filter filter, RowOrder positions, KeyOrder storedKeys, boolean isWhole) {
     this.filter = filter;
     this.positions = positions;
-    this.suitsColumns = FilterCompiler.suits(filter);
+    this.isWhole = isWhole;
+    this.search = filter.textSearch();
+    this.suitsColumns = FilterCompiler.suits(filter) && positions.sort().scoredBy() == null;
     this.stored = AccessPath.of(storedKeys, filter, positions);
+  }
+
+  /**
+   * The text index to read, unless the stored keys narrow the search too. Testing a document for
+   * terms costs far more than {@link Costs} assumes.
+   */
+  Optional<IndexSpec> textIndexIn(CollectionLayout layout) {
+    if (search == null || stored.bounds().narrows()) return Optional.empty();
+    return layout.indexes().stream()
+        .filter(
+            index ->
+                index.options().text() != null
+                    && !index.hidden()
+                    && canAnswer(index)
+                    && through(layout, index, NO_ARRAYS).bounds().narrows())
+        .findAny();
+  }
+
+  /** False for an index that may lack some of the matches. */
+  private boolean canAnswer(IndexSpec index) {
+    IndexOptions options = index.options();
+    if (options.areNone()) return true;
+    return (options.text() == null || (search != null && search.index().equals(options.text())))
+        && options.holdAllOf(filter);
   }
 
   Filter filter() {
@@ -57,13 +95,20 @@ final class AccessPaths {
     if (stored.isLookup()) return paths;
     CollectionLayout layout = read.layout();
     for (IndexSpec index : layout.indexes()) {
-      if (index.hidden() || !layout.holdsEntries(index) || !mayServe(index.key().field(0))) {
+      if (index.hidden()
+          || !layout.holdsEntries(index)
+          || (index.options().text() == null && !mayServe(index.key().field(0)))
+          || !canAnswer(index)) {
         continue;
       }
       AccessPath path = through(layout, index, NO_ARRAYS);
       // Arrays only make an index less useful, so the store is asked only about a useful one.
       if (isUseful(path)) path = through(read, index);
-      if (isUseful(path)) paths.add(path);
+      // A document with no term has no entry in a text index, so that cannot be read for its order
+      // alone.
+      if (index.options().text() == null ? isUseful(path) : path.bounds().narrows()) {
+        paths.add(path);
+      }
     }
     return paths;
   }
@@ -91,7 +136,7 @@ final class AccessPaths {
 
   private List<AccessPaths> branchesOf(Filter.Or or) {
     return or.clauses().stream()
-        .map(each -> new AccessPaths(each, positions, stored.keys()))
+        .map(each -> new AccessPaths(each, positions, stored.keys(), false))
         .toList();
   }
 
@@ -112,10 +157,22 @@ final class AccessPaths {
     return Optional.of(union);
   }
 
-  /** The path through the index, useful or not. One without entries stands for the stored keys. */
+  /**
+   * The path through the index, useful or not. The stored keys stand in for one that has no
+   * entries, or may lack matches.
+   */
   AccessPath through(ShardRead read, IndexSpec index) {
     CollectionLayout layout = read.layout();
-    return layout.holdsEntries(index) ? through(layout, index, read.multikeyFields(index)) : stored;
+    if (!layout.holdsEntries(index) || !canAnswer(index)) return stored;
+    if (index.options().text() == null) return through(layout, index, read.multikeyFields(index));
+    // An entry's score is for one term. Only the path of a whole filter adds them up.
+    boolean isScored =
+        isWhole
+            && search != null
+            && (positions.sort().scoredBy() == null
+                || positions.sort().scoredBy().spec().equals(search.spec()));
+    AccessPath path = through(layout, index, BitSet.valueOf(new long[] {isScored ? 0b01 : 0b11}));
+    return path.bounds().narrows() ? path : stored;
   }
 
   private AccessPath through(CollectionLayout layout, IndexSpec index, BitSet multikey) {

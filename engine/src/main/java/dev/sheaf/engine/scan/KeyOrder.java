@@ -30,9 +30,9 @@ record KeyOrder(
 
   static KeyOrder of(CollectionLayout layout, IndexSpec spec, BitSet multikey) {
     IndexFormat index = layout.formatOf(spec);
-    List<KeySlot> slots = KeySlot.of(spec.key(), false);
+    List<KeySlot> slots = KeySlot.of(spec.entryKey(), false);
     slots.addAll(KeySlot.of(layout.storedKeyPattern(), index.tiesDescend()));
-    return new KeyOrder(index, spec.key(), multikey, index.key().build(), slots);
+    return new KeyOrder(index, spec.entryKey(), multikey, index.key().build(), slots);
   }
 
   /** The first slot that holds the same field as {@code other} and is not multikey, or -1. */
@@ -49,6 +49,13 @@ record KeyOrder(
     for (int slot = 1; slot < offsets.length; slot++) {
       offsets[slot] = slots.get(slot - 1).endOf(key, offsets[slot - 1]);
     }
+  }
+
+  /**
+   * Whether these are a text index's entries, whose scores may stand for those of the documents.
+   */
+  boolean holdsScores() {
+    return index != null && index.spec().options().text() != null && !multikey.get(1);
   }
 
   String describe() {

@@ -4,6 +4,7 @@ import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.route.KeyBounds;
 import dev.sheaf.engine.route.KeyRanges;
+import dev.sheaf.engine.value.KeyBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,6 +79,14 @@ final class KeyWalk implements AutoCloseable {
     return keysHaveSortKey
         ? path.ordering().positionOf(entries.key(), offsets, storedKey())
         : positions.of(document(), storedKey());
+  }
+
+  /** The score in a text index's entry. */
+  double score() {
+    // A score is positive and descends, so the eight bytes after its tag are its bits inverted, but
+    // for the sign.
+    return Double.longBitsToDouble(
+        ~KeyBuilder.wordAt(entries.key(), offsets[1] + 1, offsets[2]) ^ Long.MIN_VALUE);
   }
 
   byte[] storedKey() {

@@ -94,6 +94,9 @@ public final class OrderedScan implements ShardScan {
   }
 
   private OrderedRows open() {
+    if (ScoredRows.areNeeded(plan, positions)) {
+      return new ScoredRows(read, plan.paths().get(0), positions, last);
+    }
     return plan.isInOrder()
         ? new MergedRows(read, plan, positions, last)
         : new SortedRows(read, plan, positions, columns, last, wanted - given);

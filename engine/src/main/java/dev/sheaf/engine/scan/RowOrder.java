@@ -5,6 +5,8 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.text.TextIndex;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.value.KeyScanner;
 import java.util.ArrayList;
@@ -24,7 +26,17 @@ final class RowOrder {
     this.sort = sort;
     KeyBuilder prefix = KeySpace.DOCUMENTS.key(layout.id());
     this.storedPrefix = (sort.endsDescending() ? prefix.invertFrom(0) : prefix).build();
-    sort.fields().forEach(field -> slots.add(new KeySlot(field.path(), false, field.descending())));
+    sort.fields()
+        .forEach(
+            field ->
+                slots.add(
+                    new KeySlot(
+                        field.path(),
+                        false,
+                        field.descending(),
+                        field.path().equals(TextIndex.SCORE)
+                            ? Collation.SIMPLE
+                            : sort.collation())));
     slots.addAll(KeySlot.of(layout.storedKeyPattern(), sort.endsDescending()));
   }
 
@@ -50,6 +62,14 @@ final class RowOrder {
     int start = sortKey.length();
     sortKey.bytes(storedKey);
     return (sort.endsDescending() ? sortKey.invertFrom(start) : sortKey).build();
+  }
+
+  /** Overwrites the text score in a position. Every score's key has the same length. */
+  void setScore(byte[] position, double score) {
+    int slot = 0;
+    while (!slots.get(slot).path().equals(TextIndex.SCORE)) slot++;
+    KeyBuilder key = new KeyBuilder().number(score).invertFrom(0);
+    System.arraycopy(key.array(), 0, position, endOf(position, slot), key.length());
   }
 
   /** Where a slot starts, given where the one before it ends. */

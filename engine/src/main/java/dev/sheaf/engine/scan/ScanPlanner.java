@@ -27,7 +27,7 @@ public final class ScanPlanner {
 
   public ScanPlanner(Filter filter, SortOrder sort, QueryLimits limits, Hint hint) {
     this.hint = hint;
-    this.filter = filter;
+    this.filter = filter.withBounds();
     this.sort = sort;
     this.limits = limits;
     this.matcher = filter.matcher(limits.deadline());

@@ -42,6 +42,7 @@ public final class WriteTargets {
 
   private final CollectionLayout layout;
   private final KeyRanges among;
+  private final Filter filter;
   private final AccessPaths paths;
   private final Hint hint;
   private final FilterMatcher matcher;
@@ -58,8 +59,10 @@ public final class WriteTargets {
     this.hint = hint;
     this.layout = layout;
     this.among = among;
+    this.filter = filter.withBounds();
     this.paths =
-        new AccessPaths(filter, new RowOrder(SortOrder.NONE, layout), KeyOrder.storedKeys(layout));
+        new AccessPaths(
+            this.filter, new RowOrder(SortOrder.NONE, layout), KeyOrder.storedKeys(layout));
     this.matcher = filter.matcher(deadline);
     this.deadline = deadline;
   }
@@ -97,5 +100,29 @@ public final class WriteTargets {
       }
     }
     return new TargetBatch(keys, null);
+  }
+
+  /**
+   * The stored key of the first match in an order, or null. It is one step, however long that
+   * takes.
+   */
+  public byte @Nullable [] first(KeyValues store, SortOrder sort) {
+    QueryLimits limits =
+        new QueryLimits(deadline, new MemoryBudget(MemoryBudget.DEFAULT_BYTES), NO_SPILL);
+    ShardRead read =
+        new ShardRead(
+            layout,
+            among,
+            store,
+            index -> index.multikeyFields(store),
+            () -> ASSUMED_DOCUMENTS,
+            matcher,
+            limits);
+    AccessPaths inOrder =
+        new AccessPaths(filter, new RowOrder(sort, layout), KeyOrder.storedKeys(layout));
+    try (OrderedScan matches = new OrderedScan(read, inOrder, hint, null, null, 1)) {
+      ScanRow first = matches.next();
+      return first == null ? null : first.storedKey();
+    }
   }
 }

@@ -2,6 +2,10 @@ package dev.sheaf.engine.sort;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.InternalOperators;
+import dev.sheaf.engine.text.TextIndex;
+import dev.sheaf.engine.text.TextSearch;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -10,21 +14,28 @@ import dev.sheaf.engine.value.RawBson;
 import dev.sheaf.engine.value.Values;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.bson.BsonDocument;
+import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonNull;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The fields to sort by. A document's key is their values in {@link KeyBuilder}'s encoding, each
  * descending one inverted, so keys sort as unsigned bytes. Missing counts as null, and an array as
  * its item that sorts first.
+ *
+ * @param scoredBy the search whose score the field {@link TextIndex#SCORE} stands for, if there is
+ *     one
  */
-public record SortOrder(List<SortField> fields) {
+public record SortOrder(
+    List<SortField> fields, Collation collation, @Nullable TextSearch scoredBy) {
   /** No sort: every key is empty. */
-  public static final SortOrder NONE = new SortOrder(List.of());
+  public static final SortOrder NONE = new SortOrder(List.of(), Collation.SIMPLE, null);
 
   /** MongoDB's limit. */
   private static final int MAX_FIELDS = 32;
@@ -32,16 +43,53 @@ public record SortOrder(List<SortField> fields) {
   public record SortField(FieldPath path, boolean descending) {}
 
   public static SortOrder parse(BsonDocument sort) {
-    List<SortField> fields = new ArrayList<>();
-    Documents.forEach(
-        sort,
-        (name, direction) ->
-            fields.add(new SortField(FieldPath.parse(name), isDescending(name, direction))));
-    if (fields.size() > MAX_FIELDS) {
+    return parse(sort, Collation.SIMPLE);
+  }
+
+  public static SortOrder parse(BsonDocument sort, Collation collation) {
+    if (sort.size() > MAX_FIELDS) {
       throw new Refusal(
           ErrorCode.INVALID_SORT, "A sort takes at most %d fields.".formatted(MAX_FIELDS));
     }
-    return new SortOrder(List.copyOf(fields));
+    List<SortField> fields = new ArrayList<>();
+    TextSearch search = null;
+    for (Map.Entry<String, BsonValue> field : sort.entrySet()) {
+      BsonValue scored =
+          field.getValue() instanceof BsonDocument call
+              ? call.get(InternalOperators.TEXT_SCORE)
+              : null;
+      if (scored == null) {
+        fields.add(
+            new SortField(
+                FieldPath.parse(field.getKey()), isDescending(field.getKey(), field.getValue())));
+      } else if (search == null) {
+        search = new TextSearch(scored);
+        fields.add(new SortField(TextIndex.SCORE, true));
+      }
+    }
+    return new SortOrder(List.copyOf(fields), collation, search);
+  }
+
+  /** What {@link #parse} reads, given the collation. */
+  public BsonDocument toBson() {
+    BsonDocument sort = new BsonDocument();
+    for (SortField field : fields) {
+      sort.put(
+          field.path().toString(),
+          scoredBy != null && field.path().equals(TextIndex.SCORE)
+              ? new BsonDocument(InternalOperators.TEXT_SCORE, scoredBy.spec())
+              : new BsonInt32(field.descending() ? -1 : 1));
+    }
+    return sort;
+  }
+
+  public SortOrder with(List<SortField> others) {
+    return new SortOrder(others, collation, scoredBy);
+  }
+
+  /** Whether it goes by the fields' values just as they are stored. */
+  public boolean isPlain() {
+    return collation.isSimple() && scoredBy == null;
   }
 
   public boolean isEmpty() {
@@ -63,16 +111,30 @@ public record SortOrder(List<SortField> fields) {
 
   /** Allocates nothing for common types, unless a path meets an array. */
   public KeyBuilder appendKey(KeyBuilder key, byte[] document) {
-    if (appendScalars(key, document, 0)) return key;
-    return key.bytes(LeastKey.of(fields, new RawBsonDocument(document)));
+    if (isPlain() && appendScalars(key, document, 0)) return key;
+    return key.bytes(leastKey(new RawBsonDocument(document)));
   }
 
   public KeyBuilder appendKey(KeyBuilder key, BsonDocument document) {
-    if (document instanceof RawBsonDocument raw
+    if (isPlain()
+        && document instanceof RawBsonDocument raw
         && appendScalars(key, raw.getBackingArray(), raw.getByteOffset())) {
       return key;
     }
-    return key.bytes(LeastKey.of(fields, document));
+    return key.bytes(leastKey(document));
+  }
+
+  private byte[] leastKey(BsonDocument document) {
+    if (isPlain()) return LeastKey.of(fields, document);
+    BsonDocument keys = new BsonDocument();
+    for (SortField field : fields) {
+      BsonValue top =
+          scoredBy != null && field.path().equals(TextIndex.SCORE)
+              ? new BsonDouble(scoredBy.scoreOf(document))
+              : Documents.member(document, field.path(), 0);
+      if (top != null) keys.computeIfAbsent(field.path().part(0), absent -> collation.keyOf(top));
+    }
+    return LeastKey.of(fields, keys);
   }
 
   /** Appends the sort key. If any path meets an array, appends nothing and returns false. */
@@ -105,7 +167,7 @@ public record SortOrder(List<SortField> fields) {
     if (Values.equal(direction, new BsonInt32(-1))) return true;
     throw new Refusal(
         ErrorCode.INVALID_SORT,
-        "The sort on '%s' must be 1 (ascending) or -1 (descending), but it is %s."
+        "The sort on '%s' must be 1 (ascending), -1 (descending) or, with $text, {\"$meta\": \"textScore\"}, but it is %s."
             .formatted(name, Excerpt.of(direction)));
   }
 }

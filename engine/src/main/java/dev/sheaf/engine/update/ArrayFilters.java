@@ -3,6 +3,7 @@ package dev.sheaf.engine.update;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Excerpt;
 import java.util.HashMap;
 import java.util.List;
@@ -21,11 +22,12 @@ record ArrayFilters(Map<String, FilterMatcher> byName, Deadline deadline) {
   private static final Pattern NAME = Pattern.compile("[a-z][a-zA-Z0-9]*");
 
   /** There must be exactly one filter for each of the names that the paths use. */
-  static ArrayFilters parse(List<BsonValue> specs, Set<String> used, Deadline deadline) {
+  static ArrayFilters parse(
+      List<BsonValue> specs, Set<String> used, Collation collation, Deadline deadline) {
     Map<String, FilterMatcher> byName = new HashMap<>();
     for (BsonValue spec : specs) {
       BsonDocument filter = UpdateErrors.object("An array filter", spec);
-      FilterMatcher matcher = Filter.parse(filter).matcher(deadline);
+      FilterMatcher matcher = Filter.parse(filter, collation).matcher(deadline);
       String name = nameOf(filter);
       if (!used.contains(name)) {
         throw UpdateErrors.invalid(

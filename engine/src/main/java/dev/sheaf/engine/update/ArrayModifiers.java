@@ -8,8 +8,8 @@ import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.DeadlineCheck;
 import dev.sheaf.engine.update.FieldEdit.Modifier;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Members;
-import dev.sheaf.engine.value.Values;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -32,7 +32,7 @@ final class ArrayModifiers {
   private ArrayModifiers() {}
 
   /** Inserts, then sorts, then slices, in whatever order those were written. */
-  static Modifier push(UpdateClause clause, Deadline deadline) {
+  static Modifier push(UpdateClause clause, Collation collation, Deadline deadline) {
     Members options = Members.of("$push", withEach(clause), EACH, "$position", "$sort", "$slice");
     BsonArray added = options.array(EACH).orElseThrow(() -> options.missing(EACH));
     long position = whole(options, "$position");
@@ -41,17 +41,17 @@ final class ArrayModifiers {
     return (current, now) -> {
       BsonArray items = copyOf(clause, current);
       items.addAll(Slices.position(items, position), added);
-      BsonArray sorted = order.map(by -> by.sort(items, deadline)).orElse(items);
+      BsonArray sorted = order.map(by -> by.sort(items, collation, deadline)).orElse(items);
       return Slices.of(sorted, Math.min(slice, 0), Math.abs(slice));
     };
   }
 
-  static Modifier addToSet(UpdateClause clause) {
+  static Modifier addToSet(UpdateClause clause, Collation collation) {
     Members options = Members.of("$addToSet", withEach(clause), EACH);
     BsonArray added = options.array(EACH).orElseThrow(() -> options.missing(EACH));
     return (current, now) -> {
       BsonArray items = copyOf(clause, current);
-      Set<BsonValue> absent = setOf(added);
+      Set<BsonValue> absent = setOf(added, collation);
       items.forEach(absent::remove);
       for (BsonValue item : added) {
         if (absent.remove(item)) items.add(item);
@@ -67,8 +67,8 @@ final class ArrayModifiers {
         clause, items -> Slices.of(items, end < 0 ? 1 : 0, Math.max(0, items.size() - 1)));
   }
 
-  static Modifier pull(UpdateClause clause, Deadline deadline) {
-    Predicate<BsonValue> pulled = pulled(clause.operand(), deadline);
+  static Modifier pull(UpdateClause clause, Collation collation, Deadline deadline) {
+    Predicate<BsonValue> pulled = pulled(clause.operand(), collation, deadline);
     DeadlineCheck deadlineCheck = new DeadlineCheck(deadline);
     return without(
         clause,
@@ -78,20 +78,22 @@ final class ArrayModifiers {
         });
   }
 
-  static Modifier pullAll(UpdateClause clause) {
+  static Modifier pullAll(UpdateClause clause, Collation collation) {
     if (!(clause.operand() instanceof BsonArray values)) throw clause.needs("an array");
-    return without(clause, setOf(values)::contains);
+    return without(clause, setOf(values, collation)::contains);
   }
 
-  private static Predicate<BsonValue> pulled(BsonValue condition, Deadline deadline) {
+  private static Predicate<BsonValue> pulled(
+      BsonValue condition, Collation collation, Deadline deadline) {
     if (condition instanceof BsonDocument filter && !isConditionOnItem(filter)) {
-      FilterMatcher matcher = Filter.parse(filter).matcher(deadline);
+      FilterMatcher matcher = Filter.parse(filter, collation).matcher(deadline);
       return item -> item instanceof BsonDocument object && matcher.matches(object);
     }
     if (!condition.isDocument() && !condition.isRegularExpression()) {
-      return item -> Values.equal(item, condition);
+      return item -> collation.compare(item, condition) == 0;
     }
-    FilterMatcher matcher = Filter.parse(new BsonDocument("item", condition)).matcher(deadline);
+    FilterMatcher matcher =
+        Filter.parse(new BsonDocument("item", condition), collation).matcher(deadline);
     return item -> matcher.matches(new BsonDocument("item", item));
   }
 
@@ -128,8 +130,8 @@ final class ArrayModifiers {
     return options.whole(name, -Long.MAX_VALUE, Long.MAX_VALUE).orElse(Long.MAX_VALUE);
   }
 
-  private static Set<BsonValue> setOf(List<BsonValue> values) {
-    Set<BsonValue> set = new TreeSet<>(Values::compare);
+  private static Set<BsonValue> setOf(List<BsonValue> values, Collation collation) {
+    Set<BsonValue> set = new TreeSet<>(collation::compare);
     set.addAll(values);
     return set;
   }

@@ -5,6 +5,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.update.FieldEdit.Modifier;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.ArrayList;
@@ -24,15 +25,21 @@ final class EditParser {
   private final List<FieldPath> paths = new ArrayList<>();
   private final Set<String> filterNames = new TreeSet<>();
 
+  private final Collation collation;
   private final Deadline deadline;
 
-  private EditParser(Deadline deadline) {
+  private EditParser(Collation collation, Deadline deadline) {
+    this.collation = collation;
     this.deadline = deadline;
   }
 
   static OperatorUpdate parse(
-      BsonDocument spec, Filter filter, List<BsonValue> arrayFilters, Deadline deadline) {
-    EditParser parser = new EditParser(deadline);
+      BsonDocument spec,
+      Filter filter,
+      List<BsonValue> arrayFilters,
+      Collation collation,
+      Deadline deadline) {
+    EditParser parser = new EditParser(collation, deadline);
     Documents.forEach(
         spec,
         (operator, fields) -> {
@@ -45,7 +52,7 @@ final class EditParser {
     return new OperatorUpdate(
         parser.edits,
         parser.renames,
-        ArrayFilters.parse(arrayFilters, parser.filterNames, deadline),
+        ArrayFilters.parse(arrayFilters, parser.filterNames, collation, deadline),
         (positional ? filter : Filter.all()).matcher(deadline),
         deadline);
   }
@@ -63,15 +70,15 @@ final class EditParser {
       case "$rename" -> this::rename;
       case "$inc" -> adding(FieldModifiers::increment);
       case "$mul" -> adding(FieldModifiers::multiply);
-      case "$min" -> adding(clause -> FieldModifiers.extreme(clause, -1));
-      case "$max" -> adding(clause -> FieldModifiers.extreme(clause, 1));
+      case "$min" -> adding(clause -> FieldModifiers.extreme(clause, -1, collation));
+      case "$max" -> adding(clause -> FieldModifiers.extreme(clause, 1, collation));
       case "$currentDate" -> adding(FieldModifiers::currentDate);
       case "$bit" -> adding(FieldModifiers::bit);
-      case "$push" -> adding(clause -> ArrayModifiers.push(clause, deadline));
-      case "$addToSet" -> adding(ArrayModifiers::addToSet);
+      case "$push" -> adding(clause -> ArrayModifiers.push(clause, collation, deadline));
+      case "$addToSet" -> adding(clause -> ArrayModifiers.addToSet(clause, collation));
       case "$pop" -> removing(ArrayModifiers::pop);
-      case "$pull" -> removing(clause -> ArrayModifiers.pull(clause, deadline));
-      case "$pullAll" -> removing(ArrayModifiers::pullAll);
+      case "$pull" -> removing(clause -> ArrayModifiers.pull(clause, collation, deadline));
+      case "$pullAll" -> removing(clause -> ArrayModifiers.pullAll(clause, collation));
       default ->
           throw new Refusal(
               ErrorCode.UNKNOWN_OPERATOR,

@@ -2,6 +2,7 @@ package dev.sheaf.engine.update;
 
 import dev.sheaf.engine.expression.Arithmetic;
 import dev.sheaf.engine.update.FieldEdit.Modifier;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Values;
@@ -38,10 +39,10 @@ final class FieldModifiers {
   }
 
   /** {@code $min} for a direction of -1, and {@code $max} for 1. */
-  static Modifier extreme(UpdateClause clause, int direction) {
+  static Modifier extreme(UpdateClause clause, int direction, Collation collation) {
     BsonValue bound = clause.operand();
     return (current, now) ->
-        current == null || Integer.signum(Values.compare(bound, current)) == direction
+        current == null || Integer.signum(collation.compare(bound, current)) == direction
             ? bound
             : current;
   }

@@ -4,6 +4,7 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -40,15 +41,19 @@ public final class Update {
    * @param deadline bounds the conditions and expressions of all its applications together
    */
   public static Update parse(
-      BsonValue update, Filter filter, List<BsonValue> arrayFilters, Deadline deadline) {
+      BsonValue update,
+      Filter filter,
+      List<BsonValue> arrayFilters,
+      Collation collation,
+      Deadline deadline) {
     if (update instanceof BsonDocument spec && !spec.isEmpty() && isOperator(spec.getFirstKey())) {
-      return new Update(EditParser.parse(spec, filter, arrayFilters, deadline), filter);
+      return new Update(EditParser.parse(spec, filter, arrayFilters, collation, deadline), filter);
     }
     if (!arrayFilters.isEmpty()) {
       throw UpdateErrors.invalid("arrayFilters go only with update operators. Leave them out.");
     }
     if (update instanceof BsonArray stages) {
-      return new Update(PipelineUpdate.parse(stages, deadline), filter);
+      return new Update(PipelineUpdate.parse(stages, collation, deadline), filter);
     }
     if (update instanceof BsonDocument spec) {
       return new Update(ReplacementUpdate.parse(spec), filter);
@@ -79,7 +84,7 @@ public final class Update {
    */
   public byte[] upsert(long now) {
     List<Filter.Equality> given =
-        filter.equalities().stream()
+        filter.givenValues().stream()
             .filter(equality -> !isReplacement() || equality.path().startsWith(FieldPath.ID))
             .toList();
     byte[] seed = Documents.bytesOf(OperatorUpdate.documentOf(given));

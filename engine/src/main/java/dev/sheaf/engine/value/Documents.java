@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import org.bson.BsonBinaryWriter;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -90,6 +91,43 @@ public final class Documents {
   public static BsonDocument shallowCopy(BsonDocument document) {
     BsonDocument copy = new BsonDocument();
     forEach(document, copy::put);
+    return copy;
+  }
+
+  /** A copy in which each member has the value that {@code change} makes of its name and value. */
+  public static BsonDocument mapValues(
+      BsonDocument document, BiFunction<String, BsonValue, BsonValue> change) {
+    BsonDocument copy = new BsonDocument();
+    forEach(document, (name, value) -> copy.put(name, change.apply(name, value)));
+    return copy;
+  }
+
+  /**
+   * A copy with the path set to the value, or removed if that is null. Any non-object on the way
+   * becomes an object.
+   */
+  public static BsonDocument withPath(
+      BsonDocument document, FieldPath path, @Nullable BsonValue value) {
+    return withPath(document, path, 0, value);
+  }
+
+  private static BsonDocument withPath(
+      BsonDocument document, FieldPath path, int part, @Nullable BsonValue value) {
+    BsonDocument copy = shallowCopy(document);
+    String name = path.part(part);
+    if (part < path.length() - 1) {
+      copy.put(
+          name,
+          withPath(
+              copy.get(name) instanceof BsonDocument object ? object : new BsonDocument(),
+              path,
+              part + 1,
+              value));
+    } else if (value == null) {
+      copy.remove(name);
+    } else {
+      copy.put(name, value);
+    }
     return copy;
   }
 }

@@ -49,7 +49,7 @@ public record EvaluatorVersion(
         + (has(pipeline, (name, value) -> name.equals("timezone")) ? ", zones " + zones : "");
   }
 
-  private static boolean has(BsonValue within, BiPredicate<String, BsonValue> wanted) {
+  static boolean has(BsonValue within, BiPredicate<String, BsonValue> wanted) {
     if (within instanceof BsonArray items) {
       return items.stream().anyMatch(item -> wanted.test("", item) || has(item, wanted));
     }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.view;
 
+import dev.sheaf.engine.aggregate.stage.PipelineRow;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.KeyField;
@@ -12,7 +13,6 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import org.bson.BsonDocument;
 
 /**
  * Stores the rows of a view without {@code $group}. Rows may share a shard key and an {@code _id},
@@ -37,8 +37,8 @@ final class PlainRows implements ViewShape {
   }
 
   @Override
-  public byte[] valueOf(BsonDocument row, Deadline budget) {
-    return ViewShape.storable(row);
+  public byte[] valueOf(PipelineRow row, Deadline budget) {
+    return ViewShape.storable(row.document());
   }
 
   @Override

@@ -4,7 +4,8 @@ import dev.sheaf.engine.aggregate.group.ReversibleSum;
 import org.bson.BsonValue;
 
 /** Accumulates one field of one group, in such a way that a value can be removed again. */
-sealed interface ReversibleAccumulator permits CountedValues, ReversibleAccumulator.Total {
+sealed interface ReversibleAccumulator
+    permits CountedValues, ReversibleSet, RankedValues, ReversibleAccumulator.Total {
   /** {@code sign} is 1 to add the value, and -1 to take it out. */
   void change(BsonValue value, int sign);
 

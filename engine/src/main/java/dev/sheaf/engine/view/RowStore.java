@@ -60,6 +60,19 @@ public final class RowStore {
     missed = true;
   }
 
+  CollectionLayout layout() {
+    return layout;
+  }
+
+  /**
+   * Counts a group that gives no row because of a refusal, or with a null one, that it no longer
+   * does.
+   */
+  void countSkipped(@Nullable Refusal why) {
+    withheld += why == null ? -1 : 1;
+    if (why != null) reason = why;
+  }
+
   /** Stores a withheld row again, checking it against the current indexes. */
   public void readmit(byte[] withheldKey, byte[] row) {
     putRow(in(KeySpace.DOCUMENTS.start(layout.id())[0], withheldKey).build(), row);

@@ -2,6 +2,7 @@ package dev.sheaf.engine.view;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.aggregate.stage.PipelineRow;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Documents;
@@ -20,7 +21,7 @@ sealed interface ViewShape permits PlainRows, GroupedRows {
    * Encodes a row as the BSON that is sent to the view's shard. Refuses a row that cannot be
    * stored.
    */
-  byte[] valueOf(BsonDocument row, Deadline budget);
+  byte[] valueOf(PipelineRow row, Deadline budget);
 
   /** {@code ordinal} numbers the rows of one base document. */
   byte[] keyOf(byte[] placed, int ordinal);
@@ -36,7 +37,11 @@ sealed interface ViewShape permits PlainRows, GroupedRows {
     if (bson.length <= Documents.MAX_BYTES && RawBson.depthOf(bson, 0) <= Documents.MAX_DEPTH) {
       return bson;
     }
-    throw new Refusal(
+    throw tooLarge();
+  }
+
+  static Refusal tooLarge() {
+    return new Refusal(
         ErrorCode.ROW_TOO_LARGE,
         "The document gives a row of more than %d bytes or %d levels. Have the pipeline build less."
             .formatted(Documents.MAX_BYTES, Documents.MAX_DEPTH));

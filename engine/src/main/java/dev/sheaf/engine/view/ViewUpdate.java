@@ -72,7 +72,7 @@ public final class ViewUpdate {
     }
   }
 
-  private static List<RowChange> difference(List<RowChange> removed, List<RowChange> added) {
+  static List<RowChange> difference(List<RowChange> removed, List<RowChange> added) {
     if (removed.isEmpty()) return added;
     if (added.isEmpty()) return removed;
     List<RowChange> changes = without(removed, added);

@@ -114,7 +114,7 @@ public final class WarmUp {
     ColumnScan scan =
         new ColumnScan(table, plan.match().filter(), MadeUpShard.LAYOUT.ownedKeys(0), limits);
     try (PlanRun run = new PlanRun(limits, new Meters(false), Workers.NONE)) {
-      return jsonBytes(run.alone(plan, driver -> driver.addColumns(scan)));
+      return jsonBytes(run.alone(plan, driver -> driver.addColumns(scan)).map(Keyed::value));
     }
   }
 }

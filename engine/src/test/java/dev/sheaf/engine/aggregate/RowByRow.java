@@ -7,9 +7,15 @@ import dev.sheaf.engine.aggregate.group.ReversibleSum;
 import dev.sheaf.engine.aggregate.stage.PipelineRow;
 import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.expression.Arithmetic;
+import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.expression.Variables;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.value.ByteKey;
+import dev.sheaf.engine.value.Collation;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.PathValues;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.engine.vector.SinkValues;
 import java.math.BigDecimal;
@@ -25,10 +31,12 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonNull;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 
 /**
@@ -49,21 +57,41 @@ public final class RowByRow {
 
   /** The documents are in the order of their stored keys. */
   public static List<BsonDocument> run(List<BsonDocument> documents, BsonArray pipeline) {
-    return run(documents, pipeline, true);
+    return run(documents, pipeline, Map.of());
+  }
+
+  /** With the collections that its joins and unions name. */
+  public static List<BsonDocument> run(
+      List<BsonDocument> documents, BsonArray pipeline, Map<String, List<BsonDocument>> others) {
+    return run(documents, pipeline, true, others);
   }
 
   private static List<BsonDocument> run(
-      List<BsonDocument> given, BsonArray pipeline, boolean isScanned) {
+      List<BsonDocument> given,
+      BsonArray pipeline,
+      boolean isScanned,
+      Map<String, List<BsonDocument>> others) {
     List<BsonDocument> documents = given;
     boolean isLeading = isScanned;
     for (BsonValue spec : pipeline) {
-      BsonValue branches = spec.asDocument().get("$facet");
-      if (branches != null) {
-        documents = List.of(facet(documents, branches.asDocument()));
+      if (spec.asDocument().get("$lookup") instanceof BsonDocument join) {
+        documents = documents.stream().map(each -> joined(each, join, others)).toList();
         isLeading = false;
         continue;
       }
-      for (Stage stage : new StageParser().parse(new BsonArray(List.of(spec)))) {
+      if (spec.asDocument().get("$unionWith") instanceof BsonString other) {
+        documents =
+            Stream.concat(documents.stream(), others.get(other.getValue()).stream()).toList();
+        isLeading = false;
+        continue;
+      }
+      BsonValue branches = spec.asDocument().get("$facet");
+      if (branches != null) {
+        documents = List.of(facet(documents, branches.asDocument(), others));
+        isLeading = false;
+        continue;
+      }
+      for (Stage stage : new StageParser(Collation.SIMPLE).parse(new BsonArray(List.of(spec)))) {
         documents = apply(stage, documents, isLeading);
         isLeading &= stage instanceof Stage.Match;
       }
@@ -71,12 +99,43 @@ public final class RowByRow {
     return documents;
   }
 
-  private static BsonDocument facet(List<BsonDocument> documents, BsonDocument branches) {
+  private static BsonDocument facet(
+      List<BsonDocument> documents, BsonDocument branches, Map<String, List<BsonDocument>> others) {
     BsonDocument results = new BsonDocument();
     branches.forEach(
         (name, branch) ->
-            results.put(name, new BsonArray(run(documents, branch.asArray(), false))));
+            results.put(name, new BsonArray(run(documents, branch.asArray(), false, others))));
     return results;
+  }
+
+  /** Runs the join's whole pipeline for one document. */
+  private static BsonDocument joined(
+      BsonDocument document, BsonDocument join, Map<String, List<BsonDocument>> others) {
+    Variables variables = Variables.NONE;
+    for (Map.Entry<String, BsonValue> variable :
+        join.getDocument("let", new BsonDocument()).entrySet()) {
+      variables =
+          variables.with(
+              variable.getKey(), Expression.parse(variable.getValue()).evaluate(document, NEVER));
+    }
+    BsonArray pipeline = variables.inPipeline(join.getArray("pipeline", new BsonArray()));
+    if (join.containsKey("localField")) {
+      BsonArray values = new BsonArray();
+      PathValues.forEach(
+          document, FieldPath.parse(join.getString("localField").getValue()), values::add);
+      if (values.isEmpty()) values.add(BsonNull.VALUE);
+      pipeline.add(
+          0,
+          new BsonDocument(
+              "$match",
+              new BsonDocument(
+                  join.getString("foreignField").getValue(), new BsonDocument("$in", values))));
+    }
+    return Documents.shallowCopy(document)
+        .append(
+            join.getString("as").getValue(),
+            new BsonArray(
+                run(others.get(join.getString("from").getValue()), pipeline, false, others)));
   }
 
   private static List<BsonDocument> apply(

@@ -16,6 +16,7 @@ import dev.sheaf.engine.limit.QueryLimits;
 import dev.sheaf.engine.sort.Keyed;
 import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
@@ -39,7 +40,10 @@ public final class SplitDocuments {
     shardKey = Stream.of(keyPaths).map(FieldPath::parse).toList();
     for (int shard = 0; shard < count; shard++) shards.add(new ArrayList<>());
     SortOrder byKey =
-        new SortOrder(shardKey.stream().map(path -> new SortOrder.SortField(path, false)).toList());
+        new SortOrder(
+            shardKey.stream().map(path -> new SortOrder.SortField(path, false)).toList(),
+            Collation.SIMPLE,
+            null);
     for (int i = 0; i < documents.size(); i++) {
       byte[] bson = Documents.bytesOf(documents.get(i));
       int shard = new Random(Arrays.hashCode(byKey.keyOf(bson))).nextInt(31 * count) % count;
@@ -62,7 +66,8 @@ public final class SplitDocuments {
   public List<BsonDocument> run(BsonArray pipeline, QueryLimits limits) {
     QueryPlan plan = QueryPlan.of(Pipeline.parse(pipeline), shardKey);
     ScanFragment sent =
-        ScanFragment.fromBson(Documents.treeOf(Documents.bytesOf(plan.onShards().toBson())));
+        ScanFragment.fromBson(
+            Documents.treeOf(Documents.bytesOf(plan.onShards().toBson())), Collation.SIMPLE);
     Exchange exchange = sent.fragment().exchange();
     try (PlanRun run = new PlanRun(limits, new Meters(false), Workers.NONE)) {
       List<RowStream<Keyed>> instances = new ArrayList<>();
@@ -76,10 +81,11 @@ public final class SplitDocuments {
             exchange instanceof Exchange.Partials
                 ? run.collect(sent.fragment(), merged, receipt -> {})
                     .partials()
-                    .map(Exchange.Partials::chunk)
+                    .map(Exchange::chunk)
                 : merged);
       }
-      return all(run.answer(plan, exchange.merge(instances)).map(Documents::treeOf));
+      return all(
+          run.answer(plan, exchange.merge(instances)).map(each -> Documents.treeOf(each.value())));
     }
   }
 

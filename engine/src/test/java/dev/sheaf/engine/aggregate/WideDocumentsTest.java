@@ -12,6 +12,7 @@ import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.QueryLimits;
 import dev.sheaf.engine.update.Update;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -81,7 +82,8 @@ class WideDocumentsTest {
   void soItIsForAnUpdate(String spec, String result) {
     Deadline work = Deadline.never();
     BsonDocument request = BsonDocument.parse(each("{update: " + spec + "}"));
-    Update update = Update.parse(request.get("update"), Filter.all(), List.of(), work);
+    Update update =
+        Update.parse(request.get("update"), Filter.all(), List.of(), Collation.SIMPLE, work);
 
     assertThat(Documents.treeOf(update.apply(Documents.bytesOf(WIDE), 0)))
         .isEqualTo(BsonDocument.parse(each(result)));

@@ -149,7 +149,8 @@ final class ColumnShard {
       Meters meters = new Meters(true);
       try (PlanRun run = new PlanRun(limits(memoryBytes), meters, Workers.NONE)) {
         RowStream<byte[]> rows =
-            run.alone(plan, driver -> driver.addColumns(scan(plan.match().filter(), ranges)));
+            run.alone(plan, driver -> driver.addColumns(scan(plan.match().filter(), ranges)))
+                .map(Keyed::value);
         return new Aggregated(
             SplitDocuments.all(rows.map(Documents::treeOf)), meters.explain(plan));
       }

@@ -16,6 +16,7 @@ import dev.sheaf.engine.store.KeyWriter;
 import dev.sheaf.engine.store.MemoryStore;
 import dev.sheaf.engine.value.ByteKey;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +28,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store in memory with one collection's columns, as a local copy has them. The test does their
+ * A store in memory with its collections' columns, as a local copy has them. The test does their
  * upkeep.
  */
 public final class MemoryColumns implements ColumnStorage {
@@ -62,9 +63,15 @@ public final class MemoryColumns implements ColumnStorage {
     return columns;
   }
 
-  /** Null drops the collection. */
+  /** Null drops every collection. */
   public synchronized void define(@Nullable CollectionLayout layout) {
-    layouts = layout == null ? Map.of() : Map.of(layout.id(), layout);
+    Map<Integer, CollectionLayout> all = new HashMap<>();
+    if (layout != null) {
+      all.putAll(layouts);
+      all.values().removeIf(other -> other.name().equals(layout.name()));
+      all.put(layout.id(), layout);
+    }
+    layouts = all;
   }
 
   /** A null document is a delete. It is stored at the next {@link #commit}. */

@@ -7,6 +7,7 @@ import dev.sheaf.engine.expression.Example;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.FieldPath;
 import java.io.IOException;
 import java.util.List;
@@ -61,12 +62,14 @@ class ProjectionTest {
   private static Projection parse(BsonDocument request) {
     BsonValue spec = request.values().iterator().next();
     return switch (request.getFirstKey()) {
-      case "$project" -> Projection.forProjectStage(spec.asDocument());
-      case "$addFields" -> Projection.forAddFields(spec.asDocument());
+      case "$project" -> Projection.forProjectStage(spec.asDocument(), Collation.SIMPLE);
+      case "$addFields" -> Projection.forAddFields(spec.asDocument(), Collation.SIMPLE);
       case "$unset" -> Projection.forUnset(spec);
       default ->
           Projection.forFind(
-              spec.asDocument(), Filter.parse(request.getDocument("filter", new BsonDocument())));
+              spec.asDocument(),
+              Filter.parse(request.getDocument("filter", new BsonDocument())),
+              Collation.SIMPLE);
     };
   }
 }

@@ -84,7 +84,7 @@ class AggregationTest {
     for (int shard = 0; shard < 6; shard++) {
       BsonDocument plan = first.getDocument("plan").getArray("shards").get(shard).asDocument();
       assertThat(plan.getInt64("rows").getValue())
-          .isEqualTo(cluster.shards.get(shard).documents().size());
+          .isEqualTo(cluster.shards.get(shard).documents(cluster.layout()).size());
     }
     assertThat(documentsOf(second)).hasSize(20);
     assertThat(second.getDocument("plan").getString("reason").getValue()).contains(url(0));

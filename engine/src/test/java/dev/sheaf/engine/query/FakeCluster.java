@@ -10,7 +10,6 @@ import dev.sheaf.engine.layout.Layouts;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.MemoryBudget;
 import dev.sheaf.engine.limit.MemorySpill;
-import dev.sheaf.engine.route.ChunkMap;
 import dev.sheaf.engine.scan.RekeyRounds;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
@@ -31,8 +30,9 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /**
- * Real query engines over shards in memory, with one collection, "c". Time stands still unless a
- * test moves it. Closing checks that every snapshot, iterator, reply and spill file was released.
+ * Real query engines over shards in memory, with a collection "c", and any others to join it with.
+ * Time stands still unless a test moves it. Closing checks that every snapshot, iterator, reply and
+ * spill file was released.
  */
 final class FakeCluster implements AutoCloseable {
   static final String NAME = "c";
@@ -116,8 +116,12 @@ final class FakeCluster implements AutoCloseable {
   }
 
   FakeCluster create(String definition, List<BsonDocument> documents) {
-    publish(Layouts.define(++lastId, NAME, BsonDocument.parse(definition), shards.size()));
-    insert(documents);
+    return create(NAME, definition, documents);
+  }
+
+  FakeCluster create(String name, String definition, List<BsonDocument> documents) {
+    publish(Layouts.define(++lastId, name, BsonDocument.parse(definition), shards.size()));
+    insert(name, documents);
     return this;
   }
 
@@ -127,9 +131,13 @@ final class FakeCluster implements AutoCloseable {
   }
 
   void insert(List<BsonDocument> documents) {
+    insert(NAME, documents);
+  }
+
+  private void insert(String name, List<BsonDocument> documents) {
     for (BsonDocument document : documents) {
       byte[] bson = Documents.bytesOf(document);
-      DocumentLocation placement = layout().place(bson);
+      DocumentLocation placement = catalog.get(name).place(bson);
       shards.get(placement.shard()).put(placement.storedKey(), bson);
     }
   }
@@ -140,11 +148,15 @@ final class FakeCluster implements AutoCloseable {
 
   /** Gives one shard's chunks to another, in a new epoch for both. Routers are not told. */
   void moveChunks(int from, int to) {
-    ChunkMap chunks = layout().chunks();
-    List<BsonDocument> moved = shards.get(from).documents();
-    publish(layout().withChunks(chunks.withOwner(chunks.ownedBy(from), to)));
+    moveChunks(NAME, from, to);
+  }
+
+  void moveChunks(String name, int from, int to) {
+    CollectionLayout layout = catalog.get(name);
+    List<BsonDocument> moved = shards.get(from).documents(layout);
+    publish(layout.withChunks(layout.chunks().withOwner(layout.chunks().ownedBy(from), to)));
     // The donor keeps its copies, as it does until it has cleaned up.
-    insert(moved);
+    insert(name, moved);
   }
 
   /** As if a document had changed its key on this shard. Routers are not told. */
@@ -163,7 +175,7 @@ final class FakeCluster implements AutoCloseable {
   FakeShard standby(int shard, int instance, long lag, long logOffset) {
     FakeShard copy = new FakeShard(shard);
     copy.define(layout());
-    for (BsonDocument document : shards.get(shard).documents()) {
+    for (BsonDocument document : shards.get(shard).documents(layout())) {
       byte[] bson = Documents.bytesOf(document);
       copy.put(layout().place(bson).storedKey(), bson);
     }
@@ -219,7 +231,7 @@ final class FakeCluster implements AutoCloseable {
   }
 
   private void publish(CollectionLayout layout) {
-    catalog.put(NAME, layout);
+    catalog.put(layout.name(), layout);
     shards.forEach(shard -> shard.define(layout));
   }
 

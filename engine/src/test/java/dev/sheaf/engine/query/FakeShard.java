@@ -16,6 +16,8 @@ import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.Documents;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +31,7 @@ final class FakeShard {
   private final AtomicInteger open = new AtomicInteger();
   private final AtomicInteger tenure = new AtomicInteger();
   private @Nullable MemoryStore committed;
-  private volatile @Nullable CollectionLayout layout;
+  private final Map<String, CollectionLayout> layouts = new ConcurrentHashMap<>();
   private volatile long round;
   private volatile Runnable onRead = () -> {};
 
@@ -40,7 +42,7 @@ final class FakeShard {
   }
 
   synchronized void define(CollectionLayout defined) {
-    layout = defined;
+    layouts.put(defined.name(), defined);
     stored.define(defined);
     committed = null;
   }
@@ -48,7 +50,7 @@ final class FakeShard {
   synchronized void drop() {
     stored.define(null);
     committed = null;
-    layout = null;
+    layouts.clear();
   }
 
   synchronized void put(byte[] storedKey, byte[] document) {
@@ -57,7 +59,7 @@ final class FakeShard {
   }
 
   /** Those that it holds, whether or not it still owns them. */
-  synchronized List<BsonDocument> documents() {
+  synchronized List<BsonDocument> documents(CollectionLayout layout) {
     byte[] start = KeySpace.DOCUMENTS.start(layout.id());
     List<BsonDocument> documents = new ArrayList<>();
     try (KeyValueIterator entries = stored.commit().scan(start, ByteKey.pastPrefix(start), false)) {
@@ -71,14 +73,14 @@ final class FakeShard {
   }
 
   long epoch() {
-    return layout.chunks().epochOf(number);
+    return layouts.get(FakeCluster.NAME).chunks().epochOf(number);
   }
 
   synchronized ShardSnapshot open() {
     if (committed == null) committed = stored.commit();
     taken.incrementAndGet();
     open.incrementAndGet();
-    return new FakeSnapshot(committed, layout);
+    return new FakeSnapshot(committed, List.copyOf(layouts.values()));
   }
 
   /** Runs on the reading thread before each get, and each step of a scan. */
@@ -115,12 +117,12 @@ final class FakeShard {
   private final class FakeSnapshot implements ShardSnapshot, KeyValues {
     private final MemoryStore entries;
 
-    private final @Nullable CollectionLayout known;
+    private final List<CollectionLayout> known;
     private final int since = tenure.get();
     private final long atRound = round;
     private volatile boolean closed;
 
-    FakeSnapshot(MemoryStore entries, @Nullable CollectionLayout known) {
+    FakeSnapshot(MemoryStore entries, List<CollectionLayout> known) {
       this.entries = entries;
 
       this.known = known;
@@ -138,7 +140,7 @@ final class FakeShard {
 
     @Override
     public @Nullable CollectionLayout layout(int collection) {
-      return known != null && known.id() == collection ? known : null;
+      return known.stream().filter(each -> each.id() == collection).findAny().orElse(null);
     }
 
     @Override

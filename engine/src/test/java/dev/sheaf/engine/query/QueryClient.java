@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.WaitingClient;
 import dev.sheaf.engine.query.ReadRequest.AggregateRequest;
@@ -15,6 +16,7 @@ import dev.sheaf.engine.query.ReadRequest.LookupRequest;
 import dev.sheaf.engine.query.ReadResult.Paged;
 import dev.sheaf.engine.query.ReadResult.ShardPlan;
 import dev.sheaf.engine.scan.Hint;
+import dev.sheaf.engine.value.Members;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,6 +41,7 @@ import org.bson.BsonValue;
  */
 final class QueryClient {
   static final String HASHED = "{shardKey: {user: 'hashed'}}";
+  static final long NOW = 1_800_000_000_000L;
   static final WaitingClient STAYS = deadline -> {};
 
   /** A read that gives one answer. */
@@ -196,6 +199,8 @@ final class QueryClient {
         number(request, "maxLag", ReadOptions.DEFAULT_MAX_LAG),
         request.isString("after") ? request.getString("after").getValue() : null,
         Hint.of(request.get("hint")),
+        QueryContext.of(
+            Members.of("a request", request, request.keySet().toArray(String[]::new)), NOW),
         request);
   }
 

@@ -19,7 +19,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.FakeNetwork.FakeCall;
+import dev.sheaf.engine.query.task.FindQuery;
 import dev.sheaf.engine.scan.Hint;
+import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import java.util.List;
 import java.util.Set;
@@ -141,11 +144,22 @@ class RoutingTest {
   void aCandidateIsWhereOneMatchLives() {
     BsonDocument match = users(60).get(41);
 
-    assertThat(engine.candidate(NAME, BsonDocument.parse("{_id: 41}"), Hint.NONE, Deadline.never()))
+    assertThat(
+            engine.candidate(
+                NAME,
+                new FindQuery(BsonDocument.parse("{_id: 41}"), Collation.SIMPLE, Hint.NONE),
+                Deadline.never()))
         .get()
         .usingRecursiveComparison()
-        .isEqualTo(cluster.layout().place(Documents.bytesOf(match)));
-    assertThat(engine.candidate(NAME, BsonDocument.parse("{n: 10}"), Hint.NONE, Deadline.never()))
+        .isEqualTo(
+            new Keyed(
+                cluster.layout().place(Documents.bytesOf(match)).storedKey(),
+                Documents.bytesOf(match)));
+    assertThat(
+            engine.candidate(
+                NAME,
+                new FindQuery(BsonDocument.parse("{n: 10}"), Collation.SIMPLE, Hint.NONE),
+                Deadline.never()))
         .isEmpty();
   }
 }

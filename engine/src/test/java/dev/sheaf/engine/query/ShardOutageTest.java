@@ -248,10 +248,10 @@ class ShardOutageTest {
   }
 
   private int sizeOf(int shard) {
-    return cluster.shards.get(shard).documents().size();
+    return cluster.shards.get(shard).documents(cluster.layout()).size();
   }
 
   private int userOn(int shard) {
-    return cluster.shards.get(shard).documents().get(0).getInt32("user").getValue();
+    return cluster.shards.get(shard).documents(cluster.layout()).get(0).getInt32("user").getValue();
   }
 }

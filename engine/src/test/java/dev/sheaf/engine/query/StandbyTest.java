@@ -173,7 +173,7 @@ class StandbyTest {
   }
 
   private int userOn(int shard) {
-    return cluster.shards.get(shard).documents().get(0).getInt32("user").getValue();
+    return cluster.shards.get(shard).documents(cluster.layout()).get(0).getInt32("user").getValue();
   }
 
   private void stallInstance1() {

@@ -9,6 +9,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Example;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import java.io.IOException;
 import java.util.Collections;
@@ -117,6 +118,7 @@ class UpdateTest {
         request.get("update", BsonNull.VALUE),
         Filter.parse(request.getDocument("filter", new BsonDocument())),
         request.getArray("arrayFilters", new BsonArray()),
+        Collation.SIMPLE,
         Deadline.never());
   }
 
@@ -130,7 +132,11 @@ class UpdateTest {
     Deadline deadline = Deadline.never();
     Update slow =
         Update.parse(
-            BsonDocument.parse("{u: " + update + "}").get("u"), Filter.all(), List.of(), deadline);
+            BsonDocument.parse("{u: " + update + "}").get("u"),
+            Filter.all(),
+            List.of(),
+            Collation.SIMPLE,
+            deadline);
     BsonArray items = new BsonArray(Collections.nCopies(5000, new BsonString("x".repeat(12))));
     deadline.cancel();
 

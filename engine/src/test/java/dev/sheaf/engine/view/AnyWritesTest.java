@@ -26,6 +26,9 @@ class AnyWritesTest {
           "[{$unwind: '$items'}, {$set: {v: '$items.v'}}, {$group: {_id: null, %s}}]"
               .formatted(OUTPUTS),
           "[{$match: {k: {$ne: 'a'}}}, {$group: {_id: '$k', all: {$max: '$items'}}}]",
+          "[{$group: {_id: '$k', set: {$addToSet: '$v'}, top: {$top: {sortBy: {_id: -1}, output: '$_id'}}, few: {$bottomN: {n: 2, sortBy: {_id: 1}, output: '$_id'}}}}]",
+          "[{$group: {_id: '$k', set: {$addToSet: '$v'}}}, {$project: {n: {$size: '$set'}}}, {$match: {n: {$gt: 1}}}]",
+          "[{$group: {_id: '$k', ids: {$addToSet: '$_id'}}}, {$unwind: '$ids'}, {$project: {_id: 0, ids: 1}}]",
           "[{$match: {v: {$gt: 0}}}]",
           "[{$project: {_id: 0, k: 1}}]",
           "[{$unwind: {path: '$items', preserveNullAndEmptyArrays: true}}]",

@@ -5,8 +5,10 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.cluster.ConsistencyTokens;
 import dev.sheaf.topology.cluster.LogPosition;
+import dev.sheaf.topology.kafka.Backoff;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.TopicNames;
+import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.log.CatalogCommand.CreateCollection;
 import dev.sheaf.topology.log.CatalogCommand.Created;
 import dev.sheaf.topology.log.CatalogCommand.DropCollection;
@@ -40,8 +42,7 @@ public final class CollectionAdmin {
   /** False if it exists as described. */
   public boolean create(String name, BsonDocument definition) {
     CatalogClient.checkSize("a collection", definition, MAX_DEFINITION_BYTES);
-    SourceSpec source =
-        CollectionEntry.define(0, name, definition, catalogClient.catalog().plan()).source();
+    SourceSpec source = draft(name, definition).source();
     if (source != null && topics.isOwn(source.topic())) {
       throw new Refusal(
           ErrorCode.INVALID_SOURCE,
@@ -97,6 +98,32 @@ public final class CollectionAdmin {
 
   public void drop(String name) {
     catalogClient.enact(new DropCollection(name));
+  }
+
+  public Optional<CollectionEntry> find(String name) {
+    return Optional.ofNullable(
+            catalogClient.catalog().latest(Deadlines.standard()).collections().get(name))
+        .map(CollectionMetadata::entry);
+  }
+
+  /** What {@link #create} would make, or its refusal. */
+  public CollectionEntry draft(String name, BsonDocument definition) {
+    return CollectionEntry.define(0, name, definition, catalogClient.catalog().plan());
+  }
+
+  /**
+   * Puts the collection {@code by} in the place of {@code name} in one step, once none of its
+   * chunks is moving.
+   */
+  public void replace(String name, String by, Deadline deadline) {
+    for (Backoff backoff = new Backoff(); ; ) {
+      try {
+        catalogClient.enact(new CatalogCommand.ReplaceCollection(name, by));
+        return;
+      } catch (Refusal refusal) {
+        if (refusal.code() != ErrorCode.CHUNKS_MOVING || !backoff.within(deadline)) throw refusal;
+      }
+    }
   }
 
   /**

@@ -114,6 +114,8 @@ public final class CatalogRules implements Rules {
       operations.cancel(cancel.operation());
     } else if (command instanceof DropCollection drop) {
       collections.drop(drop.name());
+    } else if (command instanceof CatalogCommand.ReplaceCollection replace) {
+      collections.replace(replace.name(), replace.by());
     } else if (command instanceof HideIndex hide) {
       collections.hideIndex(hide);
     } else if (command instanceof DropIndex drop) {

@@ -124,6 +124,20 @@ record CollectionRules(CatalogState catalogState, OperationQueue operations) {
     catalogState.remove(entry, false);
   }
 
+  void replace(String name, String by) {
+    CollectionEntry successor = catalogState.named(by);
+    // A move that has started goes by the name that it was given.
+    if (!successor.isIdle()) {
+      throw new Refusal(
+          ErrorCode.CHUNKS_MOVING,
+          "Chunks of '%s' are moving. Try again when that has ended.".formatted(by));
+    }
+    if (catalogState.find(name).isPresent()) drop(name);
+    operations.cancelAll(
+        operation -> isOnlyFor(operation, successor), "its collection was renamed");
+    catalogState.publish(successor.withLayout(successor.layout().withName(name)));
+  }
+
   /** A move that has started is the whole group's, and goes on while that has other members. */
   private boolean isOnlyFor(Operation operation, CollectionEntry entry) {
     boolean isMove =

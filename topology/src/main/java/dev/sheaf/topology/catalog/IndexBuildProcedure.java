@@ -1,11 +1,10 @@
 package dev.sheaf.topology.catalog;
 
-import dev.sheaf.engine.ErrorCode;
-import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.IndexSpec;
-import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.view.ViewPipeline;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.CollectionEntry.Build;
+import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.Job;
 import dev.sheaf.topology.metadata.Operation;
 import dev.sheaf.topology.metadata.OperationPhase;
@@ -18,13 +17,10 @@ import java.util.Set;
 record IndexBuildProcedure(CatalogState catalogState, Job.Index job) implements Procedure {
   @Override
   public void check() {
-    CollectionLayout layout = catalogState.named(job.collection()).layout();
-    IndexSpec index = CommandFault.contain(() -> layout.resolveIndex(job.definition()));
-    if (index.unique() && catalogState.named(job.collection()).view() != null) {
-      throw new Refusal(
-          ErrorCode.INVALID_VIEW,
-          "A view takes every row that its base gives, so it cannot have a unique index.");
-    }
+    CollectionEntry entry = catalogState.named(job.collection());
+    IndexSpec index = CommandFault.contain(() -> entry.layout().resolveIndex(job.definition()));
+    FormatLevel.checkStorable(index, catalogState.plan().level());
+    if (entry.view() != null) ViewPipeline.checkIndex(index);
   }
 
   @Override

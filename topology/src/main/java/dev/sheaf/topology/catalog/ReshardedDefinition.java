@@ -65,7 +65,7 @@ final class ReshardedDefinition {
     BsonArray indexes = new BsonArray();
     for (IndexSpec index : old.listedIndexes()) {
       index.checkEnforceable(key);
-      boolean becomesOwn = index.key().equals(key.pattern());
+      boolean becomesOwn = index.key().equals(key.pattern()) && index.options().areNone();
       if (index.equals(IndexSpec.ID) || (becomesOwn && !index.unique())) continue;
       indexes.add((becomesOwn ? IndexSpec.of(key, true) : index).describe());
     }

@@ -77,6 +77,11 @@ public sealed interface CatalogCommand extends Command {
   @StoredName("DropCollection")
   record DropCollection(@BsonProperty("name") String name) implements CatalogCommand {}
 
+  /** Gives a collection another's name, in one step with dropping that one if it exists. */
+  @StoredName(value = "ReplaceCollection", level = FormatLevel.SECOND)
+  record ReplaceCollection(@BsonProperty("name") String name, @BsonProperty("by") String by)
+      implements CatalogCommand {}
+
   @StoredName("HideIndex")
   record HideIndex(
       @BsonProperty("collection") String collection,

@@ -27,7 +27,10 @@ public sealed interface SchemaCommand extends Command {
   @StoredName("PurgeStep")
   record PurgeStep(@BsonProperty("collection") int collection) implements SchemaCommand {}
 
-  /** Deletes the next expired documents, starting at this entry of the time partitions' index. */
+  /**
+   * Deletes the next expired documents, starting at this entry of the time partitions' index or of
+   * a TTL index.
+   */
   @StoredName("ExpireStep")
   record ExpireStep(@BsonProperty("collection") int collection, @BsonProperty("from") byte[] from)
       implements SchemaCommand {}

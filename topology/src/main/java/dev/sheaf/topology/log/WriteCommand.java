@@ -7,7 +7,9 @@ import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.update.Update;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.StoredName;
 import java.util.List;
 import java.util.Optional;
@@ -92,6 +94,49 @@ public sealed interface WriteCommand extends Command {
     }
   }
 
+  /**
+   * Applies each step by itself, in order, and may stop early after any. Answers {@link BulkSteps}.
+   *
+   * @param rehearses whether to change nothing, and only say what would happen
+   */
+  @StoredName(value = "Bulk", level = FormatLevel.SECOND)
+  record Bulk(
+      @BsonProperty("target") Target target,
+      @BsonProperty("steps") List<Step> steps,
+      @BsonProperty("stopsAtFailure") boolean stopsAtFailure,
+      @BsonProperty("rehearses") boolean rehearses)
+      implements Single {}
+
+  /**
+   * The results of the first steps of a {@link Bulk}, among which those that failed changed
+   * nothing.
+   */
+  record BulkSteps(
+      @BsonProperty("steps") List<Modified> steps,
+      @BsonProperty("failures") List<WriteFailure> failures) {}
+
+  /**
+   * Modifies the first match in an order, and answers {@link ModifiedDocument}.
+   *
+   * @param storedKey the match that the router found on any shard, or null for this shard to find
+   *     it
+   * @param digest of that match, which must be unchanged if there is a sort
+   */
+  @StoredName(value = "FindAndModify", level = FormatLevel.SECOND)
+  record FindAndModify(
+      @BsonProperty("target") Target target,
+      @BsonProperty("modification") Modification modification,
+      @BsonProperty("sort") BsonDocument sort,
+      @BsonProperty("projection") BsonDocument projection,
+      @BsonProperty("returnsNew") boolean returnsNew,
+      @BsonProperty("storedKey") byte @Nullable [] storedKey,
+      @BsonProperty("digest") long digest)
+      implements Single {}
+
+  record ModifiedDocument(
+      @BsonProperty("modified") Modified modified,
+      @BsonProperty("document") byte @Nullable [] document) {}
+
   /** A collection, and the ownership epoch of this shard under which the write was routed. */
   record Target(@BsonProperty("collection") int collection, @BsonProperty("epoch") long epoch) {
 
@@ -118,6 +163,8 @@ public sealed interface WriteCommand extends Command {
    * @param update null for a delete
    * @param upsertId null unless this is an upsert; the new document's id if the upsert names none
    * @param hint null if there is none, and always below format level 2
+   * @param collation the same
+   * @param inserted what an upsert inserts, if not what the filter and the update make
    */
   record Modification(
       @BsonProperty("filter") BsonDocument filter,
@@ -127,25 +174,43 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("upsertId") @Nullable Long upsertId,
       @BsonProperty("time") long time,
       @BsonProperty("documentLimit") DocumentLimit documentLimit,
-      @BsonProperty("hint") @Nullable BsonValue hint) {
+      @BsonProperty("hint") @Nullable BsonValue hint,
+      @BsonProperty("collation") @Nullable BsonDocument collation,
+      @BsonProperty("inserted") @Nullable BsonDocument inserted) {
+    public Filter parseFilter() {
+      return Filter.parse(filter, Collation.parse(collation));
+    }
+
     public Optional<Update> parseUpdate(Filter parsed, Deadline deadline) {
       return Optional.ofNullable(update)
-          .map(given -> Update.parse(given, parsed, arrayFilters, deadline));
+          .map(
+              given ->
+                  Update.parse(given, parsed, arrayFilters, Collation.parse(collation), deadline));
     }
 
     public Modification stamped(@Nullable Long id, long now) {
-      return new Modification(filter, update, arrayFilters, multi, id, now, documentLimit, hint);
+      return new Modification(
+          filter, update, arrayFilters, multi, id, now, documentLimit, hint, collation, inserted);
     }
 
     public Modification hinted(BsonValue spec) {
       return new Modification(
-          filter, update, arrayFilters, multi, upsertId, time, documentLimit, spec);
+          filter,
+          update,
+          arrayFilters,
+          multi,
+          upsertId,
+          time,
+          documentLimit,
+          spec,
+          collation,
+          inserted);
     }
   }
 
   /**
-   * One operation of a transaction: the modification if there is one, or else an insert of the
-   * documents.
+   * One operation of a transaction or a bulk: the modification if there is one, or else an insert
+   * of the documents.
    */
   record Step(
       @BsonProperty("target") Target target,

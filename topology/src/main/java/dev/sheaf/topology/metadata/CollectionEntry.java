@@ -13,6 +13,7 @@ import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.value.Members;
+import dev.sheaf.engine.view.ViewPipeline;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -121,7 +122,8 @@ public record CollectionEntry(
                 .orElse(null),
             members.value("view").map(ViewSpec::parse).orElse(null),
             members.flag("changes", false));
-    if (traits.view() != null) layout = viewLayout(traits.view(), layout, members);
+    if (traits.view() != null) layout = viewLayout(traits.view(), layout, members, plan.level());
+    for (IndexSpec index : layout.indexes()) FormatLevel.checkStorable(index, plan.level());
     Flows flows =
         new Flows(
             traits.view() == null ? CollectionStage.OPEN : CollectionStage.FILLING,
@@ -134,13 +136,17 @@ public record CollectionEntry(
   }
 
   private static CollectionLayout viewLayout(
-      ViewSpec view, CollectionLayout layout, Members definition) {
-    if (definition.value("source").isPresent() || definition.flag("changes", false)) {
+      ViewSpec view, CollectionLayout layout, Members definition, int formatLevel) {
+    if (definition.value("source").isPresent()) {
       throw new Refusal(
-          ErrorCode.INVALID_VIEW,
-          "A view only follows its base. Give 'source' and 'changes' to the base.");
+          ErrorCode.INVALID_VIEW, "A view only follows its base. Give 'source' to the base.");
     }
-    return view.compile().fit(layout);
+    ViewPipeline pipeline = view.compile();
+    if (formatLevel < FormatLevel.SECOND
+        && (definition.flag("changes", false) || !pipeline.isOfFirstRelease())) {
+      throw Refusal.needsUpgrade("This view");
+    }
+    return pipeline.fit(layout);
   }
 
   private static CollectionLayout dealt(int id, String name, Members definition, ClusterPlan plan) {

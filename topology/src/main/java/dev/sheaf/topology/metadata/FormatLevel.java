@@ -1,5 +1,8 @@
 package dev.sheaf.topology.metadata;
 
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.index.IndexSpec;
+
 /**
  * The levels of the stored formats. The catalog holds the cluster's level, and raises it once every
  * instance can read a higher one. Until then, nothing of the higher level is written.
@@ -10,7 +13,7 @@ public final class FormatLevel {
 
   /**
    * Adds commands that pause, numbered commands between shards, ids below 2^53, views' versions,
-   * and the hints of writes.
+   * the hints and collations of writes, bulk writes, and the options of indexes.
    */
   public static final int SECOND = 2;
 
@@ -21,5 +24,11 @@ public final class FormatLevel {
 
   public static boolean isReadable(int level) {
     return level >= FIRST && level <= LATEST;
+  }
+
+  public static void checkStorable(IndexSpec index, int level) {
+    if (level < SECOND && !index.options().areNone()) {
+      throw Refusal.needsUpgrade("A sparse, partial, TTL, collated or text index");
+    }
   }
 }

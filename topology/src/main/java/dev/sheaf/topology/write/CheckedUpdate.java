@@ -2,13 +2,19 @@ package dev.sheaf.topology.write;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.aggregate.TextBinding;
+import dev.sheaf.engine.expression.QueryContext;
+import dev.sheaf.engine.expression.Variables;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.query.task.FindQuery;
 import dev.sheaf.engine.route.ShardRoute;
 import dev.sheaf.engine.scan.Hint;
 import dev.sheaf.engine.update.Update;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.log.WriteCommand.Modification;
 import dev.sheaf.topology.log.WriteCommand.Modified;
 import dev.sheaf.topology.metadata.FormatLevel;
@@ -20,21 +26,32 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** An update or a delete whose filter and operators have been parsed, and found valid. */
 final class CheckedUpdate {
   private final String collection;
   private final boolean upsert;
   private final Modification unstamped;
+  private final TextBinding.BoundFilter bound;
+  private final Variables variables;
   private final Filter filter;
   private final Hint hint;
 
   private CheckedUpdate(
-      CollectionLayout layout, Modification unstamped, boolean upsert, Hint hint) {
+      CollectionLayout layout,
+      Modification unstamped,
+      Variables variables,
+      TextBinding.BoundFilter bound,
+      boolean upsert,
+      Hint hint) {
     this.collection = layout.name();
     this.upsert = upsert;
     this.unstamped = unstamped;
-    this.filter = Filter.parse(unstamped.filter());
+    this.variables = variables;
+    this.bound = bound;
+    this.filter = unstamped.parseFilter();
     this.hint = hint;
     hint.check(layout);
     Optional<Update> update = unstamped.parseUpdate(filter, Deadline.never());
@@ -45,37 +62,83 @@ final class CheckedUpdate {
     }
   }
 
-  static CheckedUpdate update(
+  /** {@code request} is an update or a delete. */
+  static CheckedUpdate of(
+      CollectionLayout layout, WriteRequest request, DocumentLimit documentLimit) {
+    return request instanceof UpdateRequest update
+        ? update(layout, update, documentLimit)
+        : delete(layout, (DeleteRequest) request);
+  }
+
+  private static CheckedUpdate update(
       CollectionLayout layout, UpdateRequest request, DocumentLimit documentLimit) {
-    return new CheckedUpdate(
-        layout,
+    Variables variables = request.context().variables(Deadlines.standard());
+    TextBinding.BoundFilter bound = bind(layout, variables, request.filter());
+    // The shard fills in $$NOW, with the time that $currentDate gets.
+    BsonValue update =
+        request.update() instanceof BsonArray stages
+            ? variables.without(List.of("NOW")).inPipeline(stages)
+            : request.update();
+    Modification modification =
         new Modification(
-            request.filter(),
-            request.update(),
+            bound.filter(),
+            update,
             request.arrayFilters(),
             request.multi(),
             null,
             0,
             documentLimit,
-            null),
-        request.upsert(),
-        request.hint());
+            null,
+            storedOf(request.context()),
+            request.inserted());
+    return new CheckedUpdate(
+        layout, modification, variables, bound, request.upsert(), request.hint());
   }
 
-  static CheckedUpdate delete(CollectionLayout layout, DeleteRequest request) {
-    return new CheckedUpdate(
-        layout,
+  private static CheckedUpdate delete(CollectionLayout layout, DeleteRequest request) {
+    Variables variables = request.context().variables(Deadlines.standard());
+    TextBinding.BoundFilter bound = bind(layout, variables, request.filter());
+    Modification modification =
         new Modification(
-            request.filter(),
+            bound.filter(),
             null,
             new BsonArray(),
             request.multi(),
             null,
             0,
             DocumentLimit.HIGHEST,
-            null),
-        false,
-        request.hint());
+            null,
+            storedOf(request.context()),
+            null);
+    return new CheckedUpdate(layout, modification, variables, bound, false, request.hint());
+  }
+
+  private static TextBinding.BoundFilter bind(
+      CollectionLayout layout, Variables variables, BsonDocument filter) {
+    return new TextBinding(name -> layout.textIndex())
+        .inFilter(layout.name(), variables.inFilter(filter));
+  }
+
+  private static @Nullable BsonDocument storedOf(QueryContext context) {
+    return context.collation().isSimple() ? null : context.collation().describe();
+  }
+
+  /** The read that finds its matches. */
+  FindQuery asFind(BsonDocument sort, BsonDocument projection) {
+    return new FindQuery(
+        unstamped.filter(), sort, projection, Collation.parse(unstamped.collation()), hint);
+  }
+
+  Variables variables() {
+    return variables;
+  }
+
+  BsonDocument scored(BsonDocument spec) {
+    return bound.scored(spec);
+  }
+
+  boolean deletes() {
+    return unstamped.update() == null;
   }
 
   /** Refuses an upsert that the layout cannot place. */
@@ -90,16 +153,12 @@ final class CheckedUpdate {
     throw new Refusal(
         ErrorCode.SHARD_KEY_REQUIRED,
         ("An upsert must know its one shard. Give each field of the shard key %s a value in the"
-                + " filter; null stands for a missing one.")
+                + " filter; null stands for a missing one. Under a collation, a string is no one value.")
             .formatted(layout.key().pattern()));
   }
 
   String collection() {
     return collection;
-  }
-
-  Hint hint() {
-    return hint;
   }
 
   boolean multi() {
@@ -117,13 +176,16 @@ final class CheckedUpdate {
 
   /** An older release would stop at a hint, and the write does the same without it. */
   Modification storableAt(int formatLevel) {
+    if (unstamped.collation() != null && formatLevel < FormatLevel.SECOND) {
+      throw Refusal.needsUpgrade("A collation");
+    }
     boolean keepsHint = !hint.isNone() && formatLevel >= FormatLevel.SECOND;
     return keepsHint ? unstamped.hinted(hint.spec()) : unstamped;
   }
 
   /** What it had done when it failed, for its refusal to tell. */
   BsonDocument factsOf(Modified done) {
-    if (unstamped.update() == null) {
+    if (deletes()) {
       return new BsonDocument("deleted", new BsonInt64(done.modified()));
     }
     return new BsonDocument("matched", new BsonInt64(done.matched()))
@@ -133,7 +195,7 @@ final class CheckedUpdate {
   }
 
   WriteResult resultOf(Modified done) {
-    if (unstamped.update() == null) return new WriteResult.Deleted(done.modified());
+    if (deletes()) return new WriteResult.Deleted(done.modified());
     return new WriteResult.Updated(
         done.matched(),
         done.modified(),

@@ -9,10 +9,8 @@ import dev.sheaf.topology.log.WriteCommand.Step;
 import dev.sheaf.topology.log.WriteCommand.Target;
 import dev.sheaf.topology.log.WriteCommand.Transact;
 import dev.sheaf.topology.log.WriteCommand.Transacted;
-import dev.sheaf.topology.write.WriteRequest.DeleteRequest;
 import dev.sheaf.topology.write.WriteRequest.InsertRequest;
 import dev.sheaf.topology.write.WriteRequest.TransactionWrite;
-import dev.sheaf.topology.write.WriteRequest.UpdateRequest;
 import dev.sheaf.topology.write.WriteResult.Acknowledged;
 import dev.sheaf.topology.write.WriteRouter.RoutedWrite;
 import java.util.ArrayList;
@@ -56,10 +54,7 @@ final class RoutedTransaction implements RoutedWrite {
       TransactionWrite.checkCount(insert.documents().size());
       return new Inserting(new RoutedInsert(layout, insert.documents(), documentLimit));
     }
-    CheckedUpdate update =
-        write.request() instanceof UpdateRequest request
-            ? CheckedUpdate.update(layout, request, documentLimit)
-            : CheckedUpdate.delete(layout, (DeleteRequest) write.request());
+    CheckedUpdate update = CheckedUpdate.of(layout, write.request(), documentLimit);
     return new Updating(update, write.expectMatched());
   }
 

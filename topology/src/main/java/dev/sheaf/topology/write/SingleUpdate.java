@@ -1,55 +1,64 @@
 package dev.sheaf.topology.write;
 
 import dev.sheaf.engine.layout.CollectionLayout;
-import dev.sheaf.engine.layout.CollectionLayout.DocumentLocation;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.QueryEngine;
-import dev.sheaf.engine.scan.Hint;
+import dev.sheaf.engine.query.task.FindQuery;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.vector.ValueHashes;
 import dev.sheaf.topology.kafka.Deadlines;
-import dev.sheaf.topology.log.WriteCommand.Modification;
-import dev.sheaf.topology.log.WriteCommand.Modified;
-import dev.sheaf.topology.log.WriteCommand.ModifyOne;
-import dev.sheaf.topology.log.WriteCommand.Target;
+import dev.sheaf.topology.log.WriteCommand;
+import java.util.Objects;
 import java.util.Optional;
 import org.bson.codecs.pojo.annotations.BsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An update or delete of one document that could be on several shards. It finds a match, and has
- * that shard modify it if it still matches.
+ * A write to one document that could be on several shards. It finds a match, and has that shard
+ * modify it if it still matches.
  */
-public final class SingleUpdate {
-  /** The stored key of the match that was found, if any. */
-  public record Candidate(@BsonProperty("found") byte @Nullable [] found) {}
-
-  private SingleUpdate() {}
-
-  static Modified one(
-      CollectionLayout layout,
-      Modification modification,
-      Hint hint,
-      QueryEngine queries,
-      WriteExecution execution) {
-    Deadline deadline = Deadlines.standard();
-    Modified done = Modified.NOTHING;
-    while (done.matched() == 0) {
-      deadline.check();
-      Optional<DocumentLocation> seen =
-          queries.candidate(layout.name(), modification.filter(), hint, deadline);
-      byte[] match =
-          execution
-              .agreeOn(
-                  new Candidate(seen.map(DocumentLocation::storedKey).orElse(null)),
-                  Candidate.class)
-              .found();
-      if (match == null) break;
-      if (KeySpace.collectionOf(match) != layout.id()) throw Target.outdated();
-      int shard = layout.ownerOf(match);
-      done =
-          execution.call(
-              shard, new ModifyOne(Target.of(layout, shard), modification, match), Modified.class);
+public record SingleUpdate(
+    CollectionLayout layout, FindQuery query, QueryEngine queries, WriteExecution execution) {
+  /**
+   * The stored key of the match that was found, if any.
+   *
+   * @param digest of its document, if the query has a sort
+   */
+  public record Candidate(
+      @BsonProperty("found") byte @Nullable [] found,
+      @BsonProperty("digest") @Nullable Long digest) {
+    byte[] storedKey() {
+      return Objects.requireNonNull(found);
     }
-    return done;
+  }
+
+  /** Sends the write for a match to its shard. Empty if the match was gone by then. */
+  @FunctionalInterface
+  interface MatchWrite<T> {
+    Optional<T> apply(WriteCommand.Target target, int shard, Candidate match);
+  }
+
+  /** The result of the first write that finds its match, or empty once nothing matches. */
+  <T> Optional<T> until(MatchWrite<T> write) {
+    Deadline deadline = Deadlines.standard();
+    while (true) {
+      deadline.check();
+      Candidate seen =
+          queries
+              .candidate(layout.name(), query, deadline)
+              .map(
+                  match ->
+                      new Candidate(
+                          match.key(), query.isSorted() ? ValueHashes.ofKey(match.value()) : null))
+              .orElse(new Candidate(null, null));
+      Candidate match = execution.agreeOn(seen, Candidate.class);
+      if (match.found() == null) return Optional.empty();
+      if (KeySpace.collectionOf(match.storedKey()) != layout.id()) {
+        throw WriteCommand.Target.outdated();
+      }
+      int shard = layout.ownerOf(match.storedKey());
+      Optional<T> done = write.apply(WriteCommand.Target.of(layout, shard), shard, match);
+      if (done.isPresent()) return done;
+    }
   }
 }

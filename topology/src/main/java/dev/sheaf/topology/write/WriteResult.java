@@ -1,9 +1,12 @@
 package dev.sheaf.topology.write;
 
+import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedMap;
 import org.bson.BsonArray;
+import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +18,32 @@ public sealed interface WriteResult {
       implements WriteResult {}
 
   record Deleted(long deleted) implements WriteResult {}
+
+  /** {@code document} is null if nothing matched, and for an upsert's old document. */
+  record FoundAndModified(@Nullable BsonDocument document) implements WriteResult {}
+
+  /**
+   * @param ids of the documents that were inserted or upserted, each as its operation's {@code
+   *     index} and its {@code _id}
+   * @param appliedAfterError those of an ordered bulk that took effect although an earlier one
+   *     failed, if any did
+   */
+  record BulkApplied(
+      long inserted,
+      long matched,
+      long modified,
+      long deleted,
+      long upserted,
+      BsonArray ids,
+      List<BulkError> errors,
+      Optional<List<Integer>> appliedAfterError)
+      implements WriteResult {}
+
+  record BulkError(int index, String code, String detail) {
+    public Refusal asRefusal(String context) {
+      return new Refusal(ErrorCode.named(code), context + detail);
+    }
+  }
 
   /** Of a transaction, in the order of its writes. */
   record Committed(List<WriteResult> results) implements WriteResult {}

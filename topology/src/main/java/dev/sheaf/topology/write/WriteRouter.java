@@ -74,7 +74,7 @@ public final class WriteRouter {
     return run(
         layouts ->
             new RoutedUpdate(
-                CheckedUpdate.update(layouts.apply(collection), request, documentLimit),
+                CheckedUpdate.of(layouts.apply(collection), request, documentLimit),
                 queries,
                 caller.presence()),
         key,
@@ -89,11 +89,40 @@ public final class WriteRouter {
     return run(
         layouts ->
             new RoutedUpdate(
-                CheckedUpdate.delete(layouts.apply(collection), request),
+                CheckedUpdate.of(layouts.apply(collection), request, documentLimit),
                 queries,
                 caller.presence()),
         key,
         given -> Stream.of(label("delete", collection), Documents.bytesOf(given.request())));
+  }
+
+  public Acknowledged findAndModify(
+      String collection, WriteRequest.FindAndModifyRequest request, @Nullable IdempotencyKey key) {
+    return run(
+        layouts ->
+            new RoutedFindAndModify(
+                CheckedUpdate.of(layouts.apply(collection), request.change(), documentLimit),
+                request,
+                queries),
+        key,
+        given -> Stream.of(label("findAndModify", collection), Documents.bytesOf(given.request())));
+  }
+
+  /** Makes the writes that can be made, and reports the others in its result. */
+  public Acknowledged bulk(
+      String collection,
+      WriteRequest.BulkRequest request,
+      @Nullable IdempotencyKey key,
+      WaitingClient caller) {
+    // An operation that is refused is no reason to plan again, so its index must be known the first
+    // time.
+    catalog.latest(Deadlines.standard());
+    return run(
+        layouts ->
+            new RoutedBulk(
+                layouts.apply(collection), request, documentLimit, queries, caller.presence()),
+        key,
+        given -> Stream.of(label("bulk", collection), Documents.bytesOf(given.request())));
   }
 
   /** Makes all of the writes or none. They must concern one shard. */
@@ -124,7 +153,10 @@ public final class WriteRouter {
     try {
       return planner.plan(layouts::of);
     } catch (Refusal refusal) {
-      if (refusal.code() != ErrorCode.INVALID_HINT) throw refusal;
+      if (refusal.code() != ErrorCode.INVALID_HINT
+          && refusal.code() != ErrorCode.INVALID_TEXT_SEARCH) {
+        throw refusal;
+      }
       // The index may be newer than what this instance knows of the collection.
       layouts.refresh();
       return planner.plan(layouts::of);

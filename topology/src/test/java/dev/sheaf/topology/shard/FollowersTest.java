@@ -175,7 +175,16 @@ class FollowersTest {
               : json("{$set: {city: %d}, $inc: {total: 70}, $pop: {tags: -1}}", random.nextInt(8));
       var change =
           new WriteCommand.Modification(
-              filter, update, List.of(), true, null, 0, DocumentLimit.ofBytes(1 << 20), null);
+              filter,
+              update,
+              List.of(),
+              true,
+              null,
+              0,
+              DocumentLimit.ofBytes(1 << 20),
+              null,
+              null,
+              null);
       command = new WriteCommand.Modify(target, change, null, List.of());
     }
     cluster.log(shard).append(command, RequestId.fresh(Rig.NOW));
@@ -230,10 +239,10 @@ class FollowersTest {
             .sorted(Keyed.BY_KEY)
             .toList();
     try (PlanRun run = new PlanRun(limits, new Meters(false), Workers.NONE)) {
-      RowStream<byte[]> rows = run.alone(plan, driver -> driver.addStored(RowStream.of(matches)));
+      RowStream<Keyed> rows = run.alone(plan, driver -> driver.addStored(RowStream.of(matches)));
       return Stream.generate(rows::next)
           .takeWhile(Objects::nonNull)
-          .map(Documents::treeOf)
+          .map(row -> Documents.treeOf(row.value()))
           .toList();
     }
   }

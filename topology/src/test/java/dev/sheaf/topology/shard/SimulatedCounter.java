@@ -77,6 +77,8 @@ final class SimulatedCounter implements Runnable {
             null,
             0,
             DocumentLimit.ofBytes(1 << 20),
+            null,
+            null,
             null);
     shard = place.shard();
     id = RequestId.fresh(Rig.NOW);

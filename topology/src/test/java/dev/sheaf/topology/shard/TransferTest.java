@@ -234,6 +234,8 @@ class TransferTest {
             null,
             0,
             DocumentLimit.ofBytes(1 << 20),
+            null,
+            null,
             null);
     int shard = layout.place(unfit).shard();
     cluster

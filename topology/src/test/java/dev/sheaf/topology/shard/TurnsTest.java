@@ -100,6 +100,8 @@ class TurnsTest {
             null,
             0,
             DocumentLimit.HIGHEST,
+            null,
+            null,
             null);
     Modified total = Modified.NOTHING;
     byte[] after = null;
@@ -197,6 +199,8 @@ class TurnsTest {
             null,
             0,
             DocumentLimit.HIGHEST,
+            null,
+            null,
             null);
     Target target = Target.of(orders.layout(), 0);
 

@@ -86,7 +86,16 @@ class StateMachineTest {
     BsonDocument change = update == null ? null : json(update);
     Modification one =
         new Modification(
-            json(filter), change, List.of(), false, null, 0, DocumentLimit.ofBytes(1 << 20), null);
+            json(filter),
+            change,
+            List.of(),
+            false,
+            null,
+            0,
+            DocumentLimit.ofBytes(1 << 20),
+            null,
+            null,
+            null);
     return new Modify(Target.of(collection.layout(), 0), one, null, List.of());
   }
 

@@ -2,8 +2,10 @@ package dev.sheaf.topology.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.scan.Hint;
+import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.RecordCodec;
@@ -16,7 +18,10 @@ class CheckedUpdateTest {
   private static CheckedUpdate delete(Hint hint) {
     CollectionLayout layout =
         CollectionLayout.define(1, "orders", Members.of("", new BsonDocument()), 1, 0);
-    return CheckedUpdate.delete(layout, new DeleteRequest(new BsonDocument(), true, hint));
+    return CheckedUpdate.of(
+        layout,
+        new DeleteRequest(new BsonDocument(), true, hint, QueryContext.NONE),
+        DocumentLimit.HIGHEST);
   }
 
   @Test

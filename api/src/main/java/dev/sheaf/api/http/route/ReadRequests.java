@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.ReadOptions;
@@ -137,6 +138,8 @@ final class ReadRequests {
             Stream.of(own),
             Stream.of(
                 "hint",
+                "collation",
+                "let",
                 "explain",
                 "timeoutMs",
                 "allowPartial",
@@ -157,6 +160,7 @@ final class ReadRequests {
         fields.whole("maxLag", 0, Long.MAX_VALUE).orElse(ReadOptions.DEFAULT_MAX_LAG),
         fields.string("after").orElse(null),
         Hint.of(fields.value("hint").orElse(null)),
+        QueryContext.of(fields, System.currentTimeMillis()),
         asSent);
   }
 

@@ -72,7 +72,7 @@ class ReadRequestsTest {
                 new BsonDocument(),
                 SkipLimit.ALL,
                 100,
-                new ReadOptions(30_000, false, false, true, false, 10_000, null, Hint.NONE, body)));
+                new ReadOptions(30_000, false, false, true, false, 10_000, null, Hint.NONE, QueryContext.NONE, body)));
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.sheaf.engine.aggregate.group;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.ArrayList;
@@ -21,9 +22,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record Aggregation(String stage, Expression key, List<GroupOutput> outputs) {
   /** {@code outputs} maps each field's name to its accumulator. */
-  public static Aggregation parse(String stage, Expression key, BsonDocument outputs) {
+  public static Aggregation parse(
+      String stage, Expression key, BsonDocument outputs, Collation collation) {
     List<GroupOutput> parsed = new ArrayList<>();
-    Documents.forEach(outputs, (name, spec) -> parsed.add(GroupOutputParser.parse(name, spec)));
+    Documents.forEach(
+        outputs, (name, spec) -> parsed.add(GroupOutputParser.parse(name, spec, collation)));
     if (outputs.containsKey("_id")) {
       throw new Refusal(
           ErrorCode.INVALID_STAGE,

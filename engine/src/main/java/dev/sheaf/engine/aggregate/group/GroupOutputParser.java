@@ -3,8 +3,10 @@ package dev.sheaf.engine.aggregate.group;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Expression;
+import dev.sheaf.engine.expression.Percentiles;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
 import java.util.Map;
@@ -25,14 +27,16 @@ final class GroupOutputParser {
   private final String name;
   private final String operator;
   private final BsonValue argument;
+  private final Collation collation;
 
-  private GroupOutputParser(String name, String operator, BsonValue argument) {
+  private GroupOutputParser(String name, String operator, BsonValue argument, Collation collation) {
+    this.collation = collation;
     this.name = name;
     this.operator = operator;
     this.argument = argument;
   }
 
-  static GroupOutput parse(String name, BsonValue spec) {
+  static GroupOutput parse(String name, BsonValue spec, Collation collation) {
     if (name.contains(".") || name.startsWith("$")) {
       throw invalid(
           "'%s' cannot name a group's field. Use a name without '.' or a leading '$'."
@@ -44,7 +48,7 @@ final class GroupOutputParser {
               .formatted(name, Excerpt.of(spec)));
     }
     Map.Entry<String, BsonValue> call = spec.asDocument().entrySet().iterator().next();
-    return new GroupOutputParser(name, call.getKey(), call.getValue()).output();
+    return new GroupOutputParser(name, call.getKey(), call.getValue(), collation).output();
   }
 
   private GroupOutput output() {
@@ -56,6 +60,7 @@ final class GroupOutputParser {
       case "$stdDevPop" -> orderFree(() -> new StdDevAccumulator(0));
       case "$stdDevSamp" -> orderFree(() -> new StdDevAccumulator(1));
       case "$count" -> count();
+      case "$median", "$percentile" -> percentiles();
       case "$mergeObjects" ->
           new GroupOutput(
               name, operator, unary(), SortOrder.NONE, context -> new MergeObjectsAccumulator());
@@ -85,11 +90,21 @@ final class GroupOutputParser {
     return new GroupOutput(name, operator, unary(), null, context -> accumulator.get());
   }
 
+  private GroupOutput percentiles() {
+    Percentiles wanted = Percentiles.parse(operator, argument);
+    return new GroupOutput(
+        name,
+        operator,
+        Expression.parse(wanted.input(), collation),
+        null,
+        context -> new PercentileAccumulator(wanted));
+  }
+
   private GroupOutput count() {
     if (!argument.isDocument() || !argument.asDocument().isEmpty()) {
       throw invalid("The accumulator $count takes {}, but got %s.".formatted(Excerpt.of(argument)));
     }
-    return new GroupOutputParser(name, "$sum", new BsonInt32(1)).output();
+    return new GroupOutputParser(name, "$sum", new BsonInt32(1), collation).output();
   }
 
   private GroupOutput counted(ValueSelection selection) {
@@ -103,7 +118,8 @@ final class GroupOutputParser {
             ? Members.of(operator, argument, "output", "sortBy", "n")
             : Members.of(operator, argument, "output", "sortBy");
     SortOrder order =
-        SortOrder.parse(members.document("sortBy").orElseThrow(() -> members.missing("sortBy")));
+        SortOrder.parse(
+            members.document("sortBy").orElseThrow(() -> members.missing("sortBy")), collation);
     return selecting(
         selection, required(members, "output"), order, counted ? required(members, "n") : null);
   }
@@ -155,13 +171,13 @@ final class GroupOutputParser {
       throw invalid(
           "The accumulator %s takes one expression, not an array of them.".formatted(operator));
     }
-    return Expression.parse(argument);
+    return Expression.parse(argument, collation);
   }
 
   private Expression required(Members members, String field) {
     BsonValue spec = argument.asDocument().get(field);
     if (spec == null) throw members.missing(field);
-    return Expression.parse(spec);
+    return Expression.parse(spec, collation);
   }
 
   private static Refusal invalid(String detail) {

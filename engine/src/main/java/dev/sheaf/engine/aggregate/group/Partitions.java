@@ -16,9 +16,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chunks of partial groups, filed by the hash of their keys, so that each partition can be finished
- * alone, by any thread or instance. What the query's memory cannot hold goes to disk. Safe for many
- * threads.
+ * Chunks of partial groups or of a join's rows, filed by the hash of their keys, so that each
+ * partition can be finished alone, by any thread or instance. What the query's memory cannot hold
+ * goes to disk. Safe for many threads.
  */
 public final class Partitions implements AutoCloseable {
   static final int BITS = 6;
@@ -45,10 +45,15 @@ public final class Partitions implements AutoCloseable {
   private long heldBytes;
   private long allBytes;
 
-  Partitions(QueryLimits limits) {
+  public Partitions(QueryLimits limits) {
     spill = limits.spill();
     allowance = new Allowance(limits.memory());
     Arrays.setAll(partitions, partition -> new Partition());
+  }
+
+  /** The partition of a hash. */
+  public static int of(int hash) {
+    return hash >>> (Integer.SIZE - BITS);
   }
 
   /** The size of all the chunks that were ever added. */
@@ -76,7 +81,7 @@ public final class Partitions implements AutoCloseable {
   }
 
   /** A chunk's first byte is its partition. */
-  synchronized void add(byte[] chunk) {
+  public synchronized void add(byte[] chunk) {
     partitions[chunk[0]].held.add(chunk);
     allBytes += chunk.length;
     heldBytes += CHUNK_OVERHEAD_BYTES + chunk.length;
@@ -84,7 +89,7 @@ public final class Partitions implements AutoCloseable {
   }
 
   /** Whether a partition has no chunk left. */
-  synchronized boolean isEmpty(int partition) {
+  public synchronized boolean isEmpty(int partition) {
     return partitions[partition].held.isEmpty() && partitions[partition].spilled.isEmpty();
   }
 

@@ -3,18 +3,24 @@ package dev.sheaf.engine.aggregate.operator;
 import dev.sheaf.engine.RowStream;
 import dev.sheaf.engine.aggregate.group.GroupInputs;
 import dev.sheaf.engine.aggregate.group.GroupRun;
+import dev.sheaf.engine.aggregate.group.Partitions;
+import dev.sheaf.engine.aggregate.join.ChunkWriter;
 import dev.sheaf.engine.aggregate.plan.Exchange;
 import dev.sheaf.engine.aggregate.plan.Fragment;
+import dev.sheaf.engine.aggregate.stage.PipelineRow;
+import dev.sheaf.engine.aggregate.stage.PlannedJoin;
 import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.column.ColumnScan;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.kernel.Formula;
 import dev.sheaf.engine.kernel.KernelCompiler;
+import dev.sheaf.engine.kernel.Positions;
 import dev.sheaf.engine.kernel.RowShape;
 import dev.sheaf.engine.kernel.Selector;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.sort.Keyed;
 import dev.sheaf.engine.store.KeySpace;
+import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.vector.Batch;
 import dev.sheaf.engine.vector.PositionedDocuments;
 import dev.sheaf.engine.vector.Vector;
@@ -23,8 +29,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ObjIntConsumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.bson.BsonType;
 
 /** One thread's chain of operators for a fragment. It takes rows in any order, from any sources. */
@@ -39,10 +47,16 @@ public final class Driver {
   private final Deadline deadline;
   private final KernelCompiler kernels;
   private final int sourceNode;
+  private final Function<PlannedJoin, ForeignSide> sides;
+  private final List<ForeignSide> opened = new ArrayList<>();
   private final Operator first;
 
-  /** {@code sourceNode} is the node that makes its rows. */
-  Driver(PlanRun run, Fragment fragment, int sourceNode) {
+  /**
+   * @param sourceNode the node that makes its rows
+   * @param sides gives the foreign side of each join that is not broadcast
+   */
+  Driver(PlanRun run, Fragment fragment, int sourceNode, Function<PlannedJoin, ForeignSide> sides) {
+    this.sides = sides;
     this.run = run;
     this.meters = run.meters();
     this.deadline = run.limits().deadline();
@@ -69,7 +83,9 @@ public final class Driver {
 
   /** The items of the fragment's exchange. Add nothing afterwards. */
   public RowStream<Keyed> finish() {
-    return meters.timed(sourceNode, deadline, first).finish();
+    RowStream<Keyed> items = meters.timed(sourceNode, deadline, first).finish();
+    opened.forEach(ForeignSide::close);
+    return items;
   }
 
   /** Runs a source, which is given where to put its batches. */
@@ -117,6 +133,16 @@ public final class Driver {
   }
 
   private ChainLink linkOf(Stage stage, RowShape rows, KernelCompiler compiler) {
+    if (stage instanceof Stage.Transform transform && transform.needsRows()) {
+      return byRows(transform, rows, compiler);
+    }
+    if (stage instanceof PlannedJoin planned) return join(planned, rows, compiler);
+    if (stage instanceof Stage.UnionInput input) {
+      return new ChainLink(rows.numbered(input.number()));
+    }
+    if (stage instanceof Stage.Narrow narrow) {
+      return new ChainLink(rows.builtOf(narrow.fields(), compiler));
+    }
     if (stage instanceof Stage.Reshape reshape) {
       return new ChainLink(rows.projected(reshape.projection(), deadline));
     }
@@ -148,9 +174,52 @@ public final class Driver {
           return next.finish();
         };
     return new ChainLink(
-        RowShape.ofGroups(),
+        RowShape.ofMadeRows(),
         next ->
             Operator.of(compiler, batch -> groups.add(batch, inputs), () -> finish.apply(next)));
+  }
+
+  private ChainLink join(PlannedJoin planned, RowShape rows, KernelCompiler compiler) {
+    ForeignSide side =
+        planned.site() instanceof PlannedJoin.Broadcast
+            ? keys -> run.broadcast(planned)
+            : sides.apply(planned);
+    opened.add(side);
+    Joining joining = new Joining(planned.join(), side, rows, compiler, run);
+    return new ChainLink(
+        joining.rowsAfter(rows),
+        next -> Operator.of(compiler, batch -> joining.add(batch, next), next::finish));
+  }
+
+  /**
+   * Builds the rows' documents, puts them through the stage just once, and goes on from what it
+   * makes.
+   */
+  private ChainLink byRows(Stage.Transform stage, RowShape rows, KernelCompiler compiler) {
+    Positions.PositionReader positions = rows.positions().reader(compiler);
+    Function<Batch, RowStream<Keyed>> changed =
+        batch -> {
+          compiler.noteFallback("whole documents");
+          ObjIntConsumer<KeyBuilder> keys = positions.load(batch);
+          RowStream<PipelineRow> documents =
+              RowStream.of(() -> IntStream.range(0, batch.count()).iterator())
+                  .map(
+                      index -> {
+                        KeyBuilder position = new KeyBuilder();
+                        keys.accept(position, index);
+                        return new PipelineRow(
+                            position.build(), rows.documents().at(batch, index).document().get());
+                      });
+          return stage.apply(documents, deadline).map(PipelineRow::encoded);
+        };
+    return new ChainLink(
+        RowShape.ofMadeRows(),
+        next ->
+            Operator.of(
+                compiler,
+                batch ->
+                    PositionedDocuments.forEachBatch(changed.apply(batch), 0, deadline, next::add),
+                next::finish));
   }
 
   private Operator sink(Fragment fragment, RowShape rows, KernelCompiler compiler) {
@@ -161,7 +230,15 @@ public final class Driver {
       return Operator.of(
           compiler,
           batch -> groups.add(batch, inputs),
-          () -> meters.timed(node, deadline, groups.partials().map(Exchange.Partials::chunk)));
+          () -> meters.timed(node, deadline, groups.partials().map(Exchange::chunk)));
+    }
+    if (fragment.exchange() instanceof Exchange.JoinInput input) {
+      ChunkWriter writer = new ChunkWriter(input.layout(), rows, compiler);
+      Partitions chunks = run.partitions();
+      return Operator.of(
+          compiler,
+          batch -> chunks.add(writer.chunkOf(batch)),
+          () -> chunks.take(0, 1).atEnd(chunks::close).map(Exchange::chunk));
     }
     if (fragment.exchange() instanceof Exchange.Rows exchange) {
       FirstRows firstRows =

@@ -8,6 +8,8 @@ import dev.sheaf.engine.aggregate.plan.Fragment;
 import dev.sheaf.engine.aggregate.plan.PlanNode;
 import dev.sheaf.engine.aggregate.plan.QueryPlan;
 import dev.sheaf.engine.aggregate.plan.ScanFragment;
+import dev.sheaf.engine.aggregate.stage.GraphStage;
+import dev.sheaf.engine.aggregate.stage.PlannedJoin;
 import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.sort.Keyed;
@@ -36,6 +38,8 @@ public final class Meters {
     final LongAdder nanos = new LongAdder();
     final Set<String> fallbacks = new ConcurrentSkipListSet<>();
     volatile boolean repartitioned;
+    volatile @Nullable String strategy;
+    volatile @Nullable String reason;
   }
 
   private final boolean areOn;
@@ -93,6 +97,12 @@ public final class Meters {
 
   void noteRepartitioned(int node) {
     meterOf(node).repartitioned = true;
+  }
+
+  void noteJoin(int node, String strategy, String reason) {
+    if (!areOn) return;
+    meterOf(node).strategy = strategy;
+    meterOf(node).reason = reason;
   }
 
   /** Counts the time of some work as the node's. */
@@ -182,6 +192,15 @@ public final class Meters {
     for (Fragment fragment : fragments) {
       for (int i = 0; i < fragment.stages().size(); i++) {
         Stage stage = fragment.stages().get(i);
+        if (stage instanceof PlannedJoin join && !(join.site() instanceof PlannedJoin.Exchanged)) {
+          noteJoin(
+              fragment.firstNode() + i,
+              join.site() instanceof PlannedJoin.Broadcast ? "broadcast" : "colocated",
+              join.reason());
+        } else if (stage instanceof GraphStage) {
+          noteJoin(
+              fragment.firstNode() + i, "lookup", "A graph is searched a level at a time, by key.");
+        }
         last =
             add(
                 tree,
@@ -207,6 +226,8 @@ public final class Meters {
           ends.add(addAll(tree, branch, last));
         }
         last = add(tree, node, "facet", ends, "$facet " + branches.byName().keySet(), false);
+      } else if (fragment.exchange() instanceof Exchange.JoinInput) {
+        last = add(tree, node, "exchange", List.of(last), null, true);
       } else if (fragment.exchange() instanceof Exchange.Rows rows) {
         String text =
             rows.isLimited()
@@ -236,6 +257,8 @@ public final class Meters {
             inputs,
             Optional.ofNullable(stage),
             exchange,
+            Optional.ofNullable(meter.strategy),
+            Optional.ofNullable(meter.reason),
             meter.rows.sum(),
             millis,
             List.copyOf(meter.fallbacks)));
@@ -246,6 +269,9 @@ public final class Meters {
     if (stage instanceof Stage.Match) return "filter";
     if (stage instanceof Stage.Unwind) return "unwind";
     if (stage instanceof Stage.Group) return "aggregate";
-    return stage instanceof Stage.Transform ? "compute" : "sort";
+    if (stage instanceof PlannedJoin || stage instanceof GraphStage) return "join";
+    if (stage instanceof Stage.UnionInput) return "union";
+    if (stage instanceof Stage.Sequential) return "window";
+    return stage instanceof Stage.Transform || stage instanceof Stage.Narrow ? "compute" : "sort";
   }
 }

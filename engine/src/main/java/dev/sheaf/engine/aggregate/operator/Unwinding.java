@@ -5,6 +5,7 @@ import dev.sheaf.engine.aggregate.stage.UnwoundDocument;
 import dev.sheaf.engine.kernel.KernelCompiler;
 import dev.sheaf.engine.kernel.RowDocuments;
 import dev.sheaf.engine.kernel.RowShape;
+import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.vector.Batch;
 import dev.sheaf.engine.vector.BatchTooLarge;
 import dev.sheaf.engine.vector.BsonFrame;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Unwinding {
   private static final Frame ABSENT_VALUES = BsonFrame.ofAbsentValues();
   private static final int NULL_ROW = 0;
-  private static final int MISSING_ROW = 1;
+  static final int MISSING_ROW = 1;
   private static final int UNKNOWN_ROW = 2;
 
   private final Stage.Unwind stage;
@@ -84,11 +85,25 @@ final class Unwinding {
   }
 
   private void addItems(Items items, Batch batch, int rowIfMissing, Operator next) {
+    addItems(items, batch, stage.preservesEmpty(), rowIfMissing, next, compiler.deadline());
+  }
+
+  /**
+   * Passes on a batch's items. With {@code preservesEmpty}, a row that has none is passed on as
+   * well.
+   */
+  static void addItems(
+      Items items,
+      Batch batch,
+      boolean preservesEmpty,
+      int rowIfMissing,
+      Operator next,
+      Deadline deadline) {
     for (int from = 0; from < items.size(); from += Batch.MAX_COUNT) {
-      if (from > 0) compiler.deadline().check();
+      if (from > 0) deadline.check();
       next.add(items.between(batch, from, Math.min(items.size(), from + Batch.MAX_COUNT)));
     }
-    if (!stage.preservesEmpty()) return;
+    if (!preservesEmpty) return;
     int[] owners = new int[batch.count()];
     int[] rows = new int[batch.count()];
     int count = 0;

@@ -1,7 +1,7 @@
 package dev.sheaf.engine.aggregate.operator;
 
 import dev.sheaf.engine.RowStream;
-import dev.sheaf.engine.aggregate.group.GroupRun;
+import dev.sheaf.engine.aggregate.group.Partitions;
 import dev.sheaf.engine.aggregate.plan.Fragment;
 import dev.sheaf.engine.sort.Keyed;
 import java.util.List;
@@ -22,8 +22,7 @@ public interface Workers {
         }
 
         @Override
-        public RowStream<Keyed> repartition(
-            List<byte[]> receipts, GroupRun own, Fragment from, Fragment next) {
+        public RowStream<Keyed> repartition(List<HeldRows> inputs, Fragment from, Fragment next) {
           throw new IllegalStateException("only another instance sends a receipt");
         }
       };
@@ -34,12 +33,14 @@ public interface Workers {
   RowStream<Keyed> inBackground(RowStream<Keyed> items);
 
   /**
-   * Has the instances that hold partial groups share them out by hash. Each finishes its share and
-   * runs the next fragment on it.
+   * Has the instances that hold partial groups, or a join's two sides, share them out by hash. Each
+   * finishes its share and runs the next fragment on it.
    *
-   * @param own the partial groups that came here instead
-   * @param from the fragment whose exchange they are of
+   * @param from the fragment whose exchange the first input is of
    * @return the merged items of the next fragment's exchange
    */
-  RowStream<Keyed> repartition(List<byte[]> receipts, GroupRun own, Fragment from, Fragment next);
+  RowStream<Keyed> repartition(List<HeldRows> inputs, Fragment from, Fragment next);
+
+  /** Chunks that other instances hold, by their receipts, and those that came here instead. */
+  record HeldRows(List<byte[]> receipts, Partitions own) {}
 }

@@ -10,6 +10,9 @@ import java.util.Optional;
  * @param inputs the nodes whose rows it takes, which come before it in the list
  * @param stage the start of the text that it stands for
  * @param exchange how its rows came together: {@code gather} on the router, or {@code repartition}
+ * @param strategy how a join ran: {@code colocated}, {@code broadcast}, {@code lookup}, {@code
+ *     gather} or {@code repartition}
+ * @param reason why it ran so
  * @param rows how many it gave
  * @param fallbacks the operators and paths that it left to the row evaluator, for some values
  */
@@ -19,6 +22,8 @@ public record PlanNode(
     List<Integer> inputs,
     Optional<String> stage,
     Optional<String> exchange,
+    Optional<String> strategy,
+    Optional<String> reason,
     long rows,
     double tookMs,
     List<String> fallbacks) {}

@@ -4,6 +4,7 @@ import dev.sheaf.engine.aggregate.StageCodec;
 import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Collation;
 import java.util.List;
 import java.util.Optional;
 import org.bson.BsonDocument;
@@ -41,8 +42,9 @@ public record ScanFragment(Stage.Match match, Fragment fragment) {
     return fragment.toBson().append("match", StageCodec.toBson(match));
   }
 
-  public static ScanFragment fromBson(BsonDocument bson) {
+  public static ScanFragment fromBson(BsonDocument bson, Collation collation) {
     return new ScanFragment(
-        (Stage.Match) StageCodec.fromBson(bson.getDocument("match")), Fragment.fromBson(bson));
+        (Stage.Match) StageCodec.fromBson(bson.getDocument("match"), collation),
+        Fragment.fromBson(bson, collation));
   }
 }

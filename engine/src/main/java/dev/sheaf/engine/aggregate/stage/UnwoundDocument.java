@@ -30,7 +30,7 @@ public final class UnwoundDocument {
     this.value = valueIn(document, stage.path());
     this.rest =
         value instanceof BsonArray items
-            ? with(document, stage.path(), 0, items.isEmpty() ? null : BsonNull.VALUE)
+            ? Documents.withPath(document, stage.path(), items.isEmpty() ? null : BsonNull.VALUE)
             : document;
   }
 
@@ -44,10 +44,12 @@ public final class UnwoundDocument {
     BsonDocument document =
         ordinal < 0
             ? rest
-            : with(rest, stage.path(), 0, Objects.requireNonNull(value).asArray().get(ordinal));
+            : Documents.withPath(
+                rest, stage.path(), Objects.requireNonNull(value).asArray().get(ordinal));
     FieldPath indexPath = stage.indexPath();
     if (indexPath == null) return document;
-    return with(document, indexPath, 0, ordinal < 0 ? BsonNull.VALUE : new BsonInt64(ordinal));
+    return Documents.withPath(
+        document, indexPath, ordinal < 0 ? BsonNull.VALUE : new BsonInt64(ordinal));
   }
 
   RowStream<PipelineRow> rows(byte[] position, KeyBuilder scratch, DeadlineCheck deadlineCheck) {
@@ -75,25 +77,5 @@ public final class UnwoundDocument {
       value = Documents.member(object, path, part);
     }
     return value;
-  }
-
-  /**
-   * A copy with the path set to the value, or removed if that is null. Any non-object on the way
-   * becomes an object.
-   */
-  private static BsonDocument with(
-      BsonDocument document, FieldPath path, int part, @Nullable BsonValue value) {
-    BsonDocument copy = Documents.shallowCopy(document);
-    String name = path.part(part);
-    if (part < path.length() - 1) {
-      BsonDocument inner =
-          copy.get(name) instanceof BsonDocument object ? object : new BsonDocument();
-      copy.put(name, with(inner, path, part + 1, value));
-    } else if (value == null) {
-      copy.remove(name);
-    } else {
-      copy.put(name, value);
-    }
-    return copy;
   }
 }

@@ -32,8 +32,12 @@ final class BlockOrder {
     this.fields = fields.stream().map(field -> new FieldView(block, field)).toList();
   }
 
-  /** The rows with an array on a sort field's path, which the other methods cannot handle. */
-  long[] withArrays(long[] rows) {
+  /**
+   * The rows that the other methods cannot handle: those with an array on a sort field's path, or
+   * all under a collation.
+   */
+  long[] irregular(long[] rows) {
+    if (!sort.isPlain()) return rows;
     long[] found = new long[rows.length];
     for (FieldView field : fields) found = Bitmaps.or(found, field.arrays(rows));
     return found;

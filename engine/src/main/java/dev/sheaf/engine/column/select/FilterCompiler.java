@@ -45,9 +45,12 @@ public final class FilterCompiler {
     this.deadline = compiler.deadline();
   }
 
-  /** Whether the filter is short enough for columns to be the better way. */
+  /**
+   * Whether columns can be the better way: the filter is short, and needs no whole documents for a
+   * text search.
+   */
   public static boolean suits(Filter filter) {
-    return filter.size() <= MAX_CONDITIONS;
+    return filter.size() <= MAX_CONDITIONS && filter.textSearch() == null;
   }
 
   public BlockFilter compile(Filter filter) {

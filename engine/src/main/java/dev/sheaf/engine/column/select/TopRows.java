@@ -68,7 +68,7 @@ public final class TopRows implements AutoCloseable {
   public long[] contenders(BlockView block, long[] rows) {
     if (lastFirst.size() < limit) return rows;
     BlockOrder order = new BlockOrder(sort, fields, block);
-    long[] irregular = order.withArrays(rows);
+    long[] irregular = order.irregular(rows);
     return Bitmaps.or(
         irregular,
         order.beyond(lastFirst.element().position(), false, Bitmaps.minus(rows, irregular)));
@@ -76,7 +76,7 @@ public final class TopRows implements AutoCloseable {
 
   public void add(BlockView block, long[] rows) {
     BlockOrder order = new BlockOrder(sort, fields, block);
-    long[] irregular = order.withArrays(rows);
+    long[] irregular = order.irregular(rows);
     long[] plain = Bitmaps.minus(rows, irregular);
     if (lastFirst.size() == limit) {
       plain = order.beyond(lastFirst.element().position(), false, plain);

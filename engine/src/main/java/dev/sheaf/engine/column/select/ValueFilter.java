@@ -17,7 +17,10 @@ import dev.sheaf.engine.vector.ValueHashes;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.function.ToIntFunction;
 import org.bson.BsonType;
@@ -31,6 +34,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class ValueFilter {
   private static final int MAX_HASHES = 64;
+
+  /** These have no place in the order of values. */
+  private static final Set<BsonType> DEPRECATED =
+      EnumSet.of(
+          BsonType.END_OF_DOCUMENT,
+          BsonType.UNDEFINED,
+          BsonType.DB_POINTER,
+          BsonType.JAVASCRIPT,
+          BsonType.JAVASCRIPT_WITH_SCOPE,
+          BsonType.SYMBOL);
 
   private final Condition condition;
   private final ValuePredicate test;
@@ -58,6 +71,16 @@ final class ValueFilter {
           exact
               ? values.stream().map(value -> between(value, value)).toList()
               : List.of(between(values.get(0), values.get(values.size() - 1)));
+    } else if (condition instanceof Condition.Type type
+        && !type.types().contains(BsonType.ARRAY)
+        && Collections.disjoint(type.types(), DEPRECATED)) {
+      stretches =
+          type.types().stream()
+              .map(TypeRank::of)
+              .distinct()
+              .<ToIntFunction<BsonValue>>map(rank -> value -> Values.rankOf(value).compareTo(rank))
+              .toList();
+      exact = false;
     } else {
       stretches = List.of(value -> 0);
       exact = false;
@@ -109,10 +132,10 @@ final class ValueFilter {
 
   /** Whether a condition that tries an array's items could also hold for the array as a whole. */
   boolean mayHoldForAnArray() {
-    if (condition instanceof Condition.Compare compare) {
+    if (condition.uncollated() instanceof Condition.Compare compare) {
       return compare.operand().isArray() || isExtreme(compare.operand());
     }
-    if (condition instanceof Condition.In in) {
+    if (condition.uncollated() instanceof Condition.In in) {
       return in.values().stream().anyMatch(BsonValue::isArray);
     }
     return condition instanceof Condition.Type type && type.types().contains(BsonType.ARRAY);
@@ -127,7 +150,7 @@ final class ValueFilter {
   private long[] passingNumbers(FieldView view, long[] among) {
     Column column = view.column();
     boolean readsNumbers =
-        condition instanceof Condition.In
+        condition.uncollated() instanceof Condition.In
             || condition instanceof Condition.Mod
             || condition instanceof Condition.Bits;
     if (!readsNumbers) {

@@ -14,7 +14,9 @@ import dev.sheaf.engine.route.ShardRoute;
 import dev.sheaf.engine.scan.RekeyRounds;
 import dev.sheaf.engine.store.ShardLost;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -41,16 +43,35 @@ public final class Scatter {
   private final Policy policy;
   private final ReadRetries retries;
   private final List<ShardReport> reports = new ArrayList<>();
+
+  /** Those of the other collections that the read joins, as of its latest try. */
+  private final Map<String, Scatter> joined = new HashMap<>();
+
   private CollectionLayout layout;
   private RekeyRounds rounds;
   private @Nullable ShardRoute lastRoute;
+  private Filter lastFilter = Filter.none();
   private boolean stale;
 
   public Scatter(ReadRuntime readRuntime, String collection, Deadline deadline, Policy policy) {
+    this(
+        readRuntime,
+        collection,
+        deadline,
+        policy,
+        new ReadRetries(readRuntime, deadline, policy.allowPartial()));
+  }
+
+  private Scatter(
+      ReadRuntime readRuntime,
+      String collection,
+      Deadline deadline,
+      Policy policy,
+      ReadRetries retries) {
     this.readRuntime = readRuntime;
     this.deadline = deadline;
     this.policy = policy;
-    this.retries = new ReadRetries(readRuntime, deadline, policy.allowPartial());
+    this.retries = retries;
     // With a consistency token, refresh the layout first. A standby would accept an outdated chunk
     // map, and the read could miss the shard that has the token's write.
     boolean hasToken = policy.tolerance().filter(within -> !within.after().isEmpty()).isPresent();
@@ -75,14 +96,53 @@ public final class Scatter {
     return policy;
   }
 
+  public Deadline deadline() {
+    return deadline;
+  }
+
+  /**
+   * For another collection of the same read. What its shards did and lacked counts as this one's.
+   */
+  public Scatter joining(String collection) {
+    Scatter other =
+        new Scatter(
+            readRuntime,
+            collection,
+            deadline,
+            new Policy(policy.allowPartial(), true, false, policy.tolerance()),
+            retries);
+    joined.put(collection, other);
+    return other;
+  }
+
+  /** How many documents, index entries and column rows the shards have read. */
+  public long examined() {
+    long examined = 0;
+    for (ShardReport report : reports) examined += report.examined();
+    for (Scatter other : joined.values()) examined += other.examined();
+    return examined;
+  }
+
   public void refreshLayout() {
     layout = readRuntime.directory().refreshed(layout.name(), deadline);
     rounds = readRuntime.directory().roundsOf(layout.id());
   }
 
-  /** If the collection is a view, how many base documents it has skipped. */
+  /**
+   * Takes the latest rounds that this instance knows of, for a read that is not to agree with an
+   * earlier one.
+   */
+  public void refreshRounds() {
+    rounds = readRuntime.directory().roundsOf(layout.id());
+  }
+
+  /** How many base documents the views that it reads have skipped. */
   public long skipped() {
-    return readRuntime.directory().skippedBy(layout.id());
+    long skipped = readRuntime.directory().skippedBy(layout.id());
+    for (Scatter other : joined.values()) {
+      skipped += other.layout.id() == layout.id() ? 0 : other.skipped();
+    }
+    return skipped;
   }
 
   /** See {@link ShardDirectory#runsFragments}. */
@@ -149,6 +209,7 @@ public final class Scatter {
   public <T> MergedStream<T> open(ReadTask<T> task) {
     ShardRoute route = route(task.filter());
     lastRoute = route;
+    lastFilter = task.filter();
     TaskAttempt attempt = readRuntime.attempt(deadline);
     try {
       List<StartedCall<T>> started = start(route.shards(), task, attempt);
@@ -168,7 +229,7 @@ public final class Scatter {
 
   /** Whether any shard was read from a copy that may be behind. */
   public boolean isStale() {
-    return stale;
+    return stale || joined.values().stream().anyMatch(Scatter::isStale);
   }
 
   public boolean hasRouted() {
@@ -180,9 +241,19 @@ public final class Scatter {
     return requireNonNull(lastRoute);
   }
 
-  /** The shards of the last route that a partial read gave up. */
+  /** The filter that chose that route. */
+  public Filter lastFilter() {
+    return lastFilter;
+  }
+
+  /**
+   * The shards that a partial read gave up: of the last route, or of any if it joins other
+   * collections.
+   */
   public List<Integer> missingShards() {
-    return lastRoute().shards().stream().filter(retries.givenUp()::contains).toList();
+    return joined.isEmpty()
+        ? lastRoute().shards().stream().filter(retries.givenUp()::contains).toList()
+        : retries.givenUp().stream().sorted().toList();
   }
 
   private ShardRoute route(Filter filter) {

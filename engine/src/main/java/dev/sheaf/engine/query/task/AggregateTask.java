@@ -1,14 +1,16 @@
 package dev.sheaf.engine.query.task;
 
+import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.RowStream;
 import dev.sheaf.engine.aggregate.operator.Driver;
-import dev.sheaf.engine.aggregate.operator.Meters;
+import dev.sheaf.engine.aggregate.operator.ForeignReads;
 import dev.sheaf.engine.aggregate.operator.PlanRun;
 import dev.sheaf.engine.aggregate.plan.Exchange;
 import dev.sheaf.engine.aggregate.plan.Fragment;
 import dev.sheaf.engine.aggregate.plan.QueryPlan;
 import dev.sheaf.engine.aggregate.plan.ScanFragment;
+import dev.sheaf.engine.aggregate.stage.PlannedJoin;
 import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.column.ColumnScan;
 import dev.sheaf.engine.filter.Filter;
@@ -38,16 +40,7 @@ public final class AggregateTask extends FragmentTask {
   private final Filter filter;
   private final Hint hint;
 
-  /**
-   * @param heldFromBytes an instance with partial groups of this size lets the instances finish
-   *     them among themselves
-   */
-  public AggregateTask(
-      QueryPlan plan, Hint hint, Meters meters, HeldPartitions held, long heldFromBytes) {
-    this(plan.onShards(), hint, new TaskContext(meters, held, heldFromBytes));
-  }
-
-  private AggregateTask(ScanFragment scan, Hint hint, TaskContext context) {
+  public AggregateTask(ScanFragment scan, Hint hint, TaskContext context) {
     super(scan.fragment(), context);
     this.scan = scan;
     this.filter = scan.match().filter();
@@ -55,15 +48,25 @@ public final class AggregateTask extends FragmentTask {
   }
 
   static AggregateTask fromBson(BsonDocument bson, HeldPartitions held) {
+    TaskContext context = TaskContext.fromBson(bson, held);
     return new AggregateTask(
-        ScanFragment.fromBson(bson.getDocument("scan")),
+        ScanFragment.fromBson(bson.getDocument("scan"), context.collation()),
         Hint.of(bson.get("hint")),
-        TaskContext.fromBson(bson, held));
+        context);
   }
 
-  /** On the router: runs the plan's later fragments, and gives the answer's documents as BSON. */
-  public RowStream<byte[]> answer(QueryPlan plan, MergedStream<Keyed> items) {
-    return context.start(items.attempt()).answer(plan, items);
+  static void feed(Driver driver, UnorderedScan matches) {
+    Optional<ColumnScan> columns = driver.suitsColumns() ? matches.columns() : Optional.empty();
+    if (columns.isPresent()) {
+      driver.addColumns(columns.get());
+    } else {
+      driver.addStored(matches::nextRow);
+    }
+  }
+
+  /** On the router: runs the plan's later fragments, and gives the items of the last. */
+  public RowStream<Keyed> answer(QueryPlan plan, MergedStream<Keyed> items, ForeignReads foreign) {
+    return context.start(items.attempt(), foreign).answer(plan, items);
   }
 
   @Override
@@ -98,7 +101,7 @@ public final class AggregateTask extends FragmentTask {
 
     ShardScans(TaskAttempt attempt) {
       this.attempt = attempt;
-      this.run = context.start(attempt);
+      this.run = context.start(attempt, ForeignReads.NONE);
       this.inAnyOrder = new ScanPlanner(filter, SortOrder.NONE, attempt.limits(), hint);
       this.inOrder =
           scan.order().isEmpty()
@@ -110,6 +113,14 @@ public final class AggregateTask extends FragmentTask {
     public ShardWork<Keyed> plan(ShardSnapshot snapshot, CollectionLayout layout) {
       Fragment streamed = scan.afterOrder().orElse(null);
       if (streamed != null) return planRows(streamed, snapshot, layout);
+      List<PlannedJoin.CoLocated> sites =
+          fragment
+              .joins()
+              .map(PlannedJoin::site)
+              .filter(PlannedJoin.CoLocated.class::isInstance)
+              .map(PlannedJoin.CoLocated.class::cast)
+              .toList();
+      if (!sites.isEmpty()) return planJoins(sites, snapshot, layout);
       UnorderedScan matches =
           scan.onlyCounts()
               ? inAnyOrder.counting(snapshot, layout)
@@ -154,6 +165,26 @@ public final class AggregateTask extends FragmentTask {
           RowStream.lazy(() -> driveOr(byRows, matches, rows.isLimited())), matches);
     }
 
+    private ShardWork<Keyed> planJoins(
+        List<PlannedJoin.CoLocated> sites, ShardSnapshot snapshot, CollectionLayout layout) {
+      if (!sites.stream().allMatch(site -> ShardJoins.isCoLocated(site, snapshot, layout))) {
+        throw new Refusal(
+            ErrorCode.ROUTING_OUTDATED,
+            "A collection of the join was moved or dropped during the read.");
+      }
+      UnorderedScan matches = inAnyOrder.unordered(snapshot, layout);
+      return new ShardWork<>(
+          RowStream.lazy(
+              () -> {
+                Driver driver =
+                    run.driver(
+                        scan, join -> ShardJoins.sideOf(join, snapshot, run, attempt.limits()));
+                feed(driver, matches);
+                return driver.finish();
+              }),
+          matches);
+    }
+
     /**
      * Vectors see every row. An error past a limit must not count, so rows then have the last word.
      */
@@ -172,9 +203,7 @@ public final class AggregateTask extends FragmentTask {
       if (first == null) return () -> null;
       Driver driver = run.driver(scan);
       for (UnorderedScan matches = first; matches != null; matches = scans.next()) {
-        Optional<ColumnScan> columns = driver.suitsColumns() ? matches.columns() : Optional.empty();
-        if (columns.isPresent()) driver.addColumns(columns.get());
-        else driver.addStored(matches::nextRow);
+        feed(driver, matches);
       }
       return driver.finish();
     }

@@ -10,6 +10,7 @@ import dev.sheaf.engine.scan.Hint;
 import dev.sheaf.engine.scan.ScanPlanner;
 import dev.sheaf.engine.scan.UnorderedScan;
 import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Collation;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -22,13 +23,15 @@ import org.bson.BsonInt64;
 public final class CountTask implements ReadTask<Long> {
   private final BsonDocument filterSpec;
   private final Filter filter;
+  private final Collation collation;
   private final Hint hint;
   private final long enough;
 
   /** A shard stops counting at {@code enough}. */
-  public CountTask(BsonDocument filter, Hint hint, long enough) {
+  public CountTask(BsonDocument filter, Collation collation, Hint hint, long enough) {
     this.filterSpec = filter;
-    this.filter = Filter.parse(filter);
+    this.filter = Filter.parse(filter, collation);
+    this.collation = collation;
     this.hint = hint;
     this.enough = enough;
   }
@@ -41,13 +44,16 @@ public final class CountTask implements ReadTask<Long> {
 
   static CountTask fromBson(BsonDocument bson) {
     return new CountTask(
-        bson.getDocument("filter"), Hint.of(bson.get("hint")), bson.getInt64("enough").getValue());
+        bson.getDocument("filter"),
+        ReadTasks.collationOf(bson),
+        Hint.of(bson.get("hint")),
+        bson.getInt64("enough").getValue());
   }
 
   @Override
   public BsonDocument toBson() {
     return ReadTasks.TaskKind.COUNT
-        .toBson()
+        .toBson(collation)
         .append("filter", filterSpec)
         .append("hint", hint.spec())
         .append("enough", new BsonInt64(enough));

@@ -19,7 +19,9 @@ import dev.sheaf.engine.sort.KeyMerge;
 import dev.sheaf.engine.sort.Keyed;
 import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.value.ByteKey;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.PathValues;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -31,12 +33,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongConsumer;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
 
 /**
  * The distinct values of a field, in ascending order. An instance's shards fill one set, so a value
@@ -47,12 +52,14 @@ public final class DistinctTask implements ReadTask<DistinctValue> {
 
   private final BsonDocument filterSpec;
   private final Filter filter;
+  private final Collation collation;
   private final Hint hint;
   private final FieldPath path;
 
-  public DistinctTask(BsonDocument filter, Hint hint, String field) {
+  public DistinctTask(BsonDocument filter, Collation collation, Hint hint, String field) {
     this.filterSpec = filter;
-    this.filter = Filter.parse(filter);
+    this.filter = Filter.parse(filter, collation);
+    this.collation = collation;
     this.hint = hint;
     this.path = FieldPath.parse(field);
   }
@@ -62,7 +69,7 @@ public final class DistinctTask implements ReadTask<DistinctValue> {
    *
    * @param makeRoom is told the values' size in bytes, since they outlive the query's memory budget
    */
-  public static BsonArray values(MergedStream<DistinctValue> merged, LongConsumer makeRoom) {
+  public BsonArray values(MergedStream<DistinctValue> merged, LongConsumer makeRoom) {
     long bytes = 0;
     BsonArray values = new BsonArray();
     DistinctValue next = merged.next();
@@ -76,18 +83,24 @@ public final class DistinctTask implements ReadTask<DistinctValue> {
       values.add(shown.value());
     }
     makeRoom.accept(bytes);
-    return values;
+    if (collation.isSimple()) return values;
+    SortedMap<ByteKey, BsonValue> byKey = new TreeMap<>();
+    values.forEach(value -> byKey.putIfAbsent(ByteKey.of(collation.keyOf(value)), value));
+    return new BsonArray(List.copyOf(byKey.values()));
   }
 
   static DistinctTask fromBson(BsonDocument bson) {
     return new DistinctTask(
-        bson.getDocument("filter"), Hint.of(bson.get("hint")), bson.getString("field").getValue());
+        bson.getDocument("filter"),
+        ReadTasks.collationOf(bson),
+        Hint.of(bson.get("hint")),
+        bson.getString("field").getValue());
   }
 
   @Override
   public BsonDocument toBson() {
     return ReadTasks.TaskKind.DISTINCT
-        .toBson()
+        .toBson(collation)
         .append("filter", filterSpec)
         .append("hint", hint.spec())
         .append("field", new BsonString(path.toString()));
@@ -159,9 +172,9 @@ public final class DistinctTask implements ReadTask<DistinctValue> {
         columns.get().distinct(path, this::add);
         return;
       }
-      PathValues values = new PathValues(path, this::add);
+
       for (Keyed match = scan.nextRow(); match != null; match = scan.nextRow()) {
-        values.visit(match.value());
+        PathValues.forEach(new RawBsonDocument(match.value()), path, this::add);
       }
     }
 

@@ -5,6 +5,7 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.projection.Projection;
 import dev.sheaf.engine.scan.Hint;
 import dev.sheaf.engine.sort.SortOrder;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -20,21 +21,33 @@ public final class FindQuery {
   private final @Nullable Projection projection;
   private final Hint hint;
 
-  public FindQuery(BsonDocument filter, BsonDocument sort, BsonDocument projection, Hint hint) {
+  public FindQuery(
+      BsonDocument filter,
+      BsonDocument sort,
+      BsonDocument projection,
+      Collation collation,
+      Hint hint) {
     this.hint = hint;
     this.filterSpec = filter;
     this.sortSpec = sort;
     this.projectionSpec = projection;
-    this.filter = Filter.parse(filter);
-    this.sort = SortOrder.parse(sort);
-    this.projection = projection.isEmpty() ? null : Projection.forFind(projection, this.filter);
+    this.filter = Filter.parse(filter, collation);
+    this.sort = SortOrder.parse(sort, collation);
+    this.projection =
+        projection.isEmpty() ? null : Projection.forFind(projection, this.filter, collation);
   }
 
-  static FindQuery fromBson(BsonDocument bson) {
+  /** For whole documents, in no particular order. */
+  public FindQuery(BsonDocument filter, Collation collation, Hint hint) {
+    this(filter, new BsonDocument(), new BsonDocument(), collation, hint);
+  }
+
+  static FindQuery fromBson(BsonDocument bson, Collation collation) {
     return new FindQuery(
         bson.getDocument("filter"),
         bson.getDocument("sort"),
         bson.getDocument("projection"),
+        collation,
         Hint.of(bson.get("hint")));
   }
 
@@ -43,6 +56,10 @@ public final class FindQuery {
         .append("sort", sortSpec)
         .append("projection", projectionSpec)
         .append("hint", hint.spec());
+  }
+
+  public boolean isSorted() {
+    return !sort.isEmpty();
   }
 
   Filter filter() {

@@ -61,14 +61,15 @@ public record FindTask(FindQuery query, Window window) implements ReadTask<FindR
             bson.getInt64("rows").getValue(),
             bson.getInt64("maxBytes").getValue(),
             bson.getBoolean("documents").getValue());
-    return new FindTask(FindQuery.fromBson(bson.getDocument("query")), window);
+    return new FindTask(
+        FindQuery.fromBson(bson.getDocument("query"), ReadTasks.collationOf(bson)), window);
   }
 
   @Override
   public BsonDocument toBson() {
     BsonDocument bson =
         ReadTasks.TaskKind.FIND
-            .toBson()
+            .toBson(query.sort().collation())
             .append("query", query.toBson())
             .append("skip", new BsonInt64(window.skip))
             .append("rows", new BsonInt64(window.rows))

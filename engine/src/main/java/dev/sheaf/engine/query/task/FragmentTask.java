@@ -2,6 +2,8 @@ package dev.sheaf.engine.query.task;
 
 import dev.sheaf.engine.RowStream;
 import dev.sheaf.engine.aggregate.group.GroupRun;
+import dev.sheaf.engine.aggregate.group.Partitions;
+import dev.sheaf.engine.aggregate.operator.ForeignReads;
 import dev.sheaf.engine.aggregate.operator.Meters;
 import dev.sheaf.engine.aggregate.operator.PlanRun;
 import dev.sheaf.engine.aggregate.plan.Exchange;
@@ -9,6 +11,7 @@ import dev.sheaf.engine.aggregate.plan.Fragment;
 import dev.sheaf.engine.query.scatter.ReadTask;
 import dev.sheaf.engine.query.scatter.TaskAttempt;
 import dev.sheaf.engine.sort.Keyed;
+import dev.sheaf.engine.value.Collation;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -19,10 +22,10 @@ import org.bson.BsonInt64;
 
 /**
  * Runs one fragment of an aggregation's plan on an instance, and sends the items of its exchange.
- * Very many partial groups are not sent, but held until the instances that will finish them take
- * them. See {@link Repartition}.
+ * Very many partial groups, or rows of a join, are not sent, but held until the instances that will
+ * finish them take them. See {@link Repartition}.
  */
-abstract class FragmentTask implements ReadTask<Keyed> {
+public abstract class FragmentTask implements ReadTask<Keyed> {
 
   final Fragment fragment;
   final TaskContext context;
@@ -30,24 +33,27 @@ abstract class FragmentTask implements ReadTask<Keyed> {
   /**
    * What all the tasks of one aggregation have in common on an instance.
    *
-   * @param heldFromBytes partial groups of at least this size are held
+   * @param heldFromBytes partial groups, or a join's rows, of at least this size are held
    */
-  record TaskContext(Meters meters, HeldPartitions held, long heldFromBytes) {
+  public record TaskContext(
+      Meters meters, HeldPartitions held, long heldFromBytes, Collation collation) {
     static TaskContext fromBson(BsonDocument task, HeldPartitions held) {
       return new TaskContext(
           new Meters(task.getBoolean("explain").getValue()),
           held,
-          task.getInt64("heldFrom").getValue());
+          task.getInt64("heldFrom").getValue(),
+          ReadTasks.collationOf(task));
     }
 
     BsonDocument toBson(ReadTasks.TaskKind kind) {
-      return kind.toBson()
+      return kind.toBson(collation)
           .append("explain", BsonBoolean.valueOf(meters.areOn()))
           .append("heldFrom", new BsonInt64(heldFromBytes));
     }
 
-    PlanRun start(TaskAttempt attempt) {
-      PlanRun run = new PlanRun(attempt.limits(), meters, new Repartition(this, attempt));
+    PlanRun start(TaskAttempt attempt, ForeignReads foreign) {
+      PlanRun run =
+          new PlanRun(attempt.limits(), meters, new Repartition(this, attempt, foreign), foreign);
       attempt.onClose(run::close);
       return run;
     }
@@ -85,7 +91,7 @@ abstract class FragmentTask implements ReadTask<Keyed> {
 
   @Override
   public final boolean precedesWait(Keyed item) {
-    return fragment.exchange() instanceof Exchange.Partials && Exchange.Partials.isReceipt(item);
+    return fragment.exchange() instanceof Exchange.Chunks && Exchange.isReceipt(item);
   }
 
   @Override
@@ -100,6 +106,20 @@ abstract class FragmentTask implements ReadTask<Keyed> {
 
   /** What the router gets of the merged items of this instance's threads. */
   final RowStream<Keyed> handOver(RowStream<Keyed> items, PlanRun run, TaskAttempt attempt) {
+    if (fragment.exchange() instanceof Exchange.JoinInput input
+        && context.heldFromBytes() < Long.MAX_VALUE
+        && input.planned().join().canBeSplit()) {
+      return RowStream.lazy(
+          () -> {
+            Partitions chunks = run.collectChunks(items, receipt -> {});
+            if (chunks.bytes() < context.heldFromBytes()) {
+              return chunks.take(0, 1).map(Exchange::chunk);
+            }
+            Partitions split = run.split(input, chunks);
+            HeldPartitions.Hold hold = context.held().tryHold(split, attempt);
+            return hold == null ? split.take(0, 1).map(Exchange::chunk) : receiptOf(hold);
+          });
+    }
     if (!(fragment.exchange() instanceof Exchange.Partials)) return items;
     return RowStream.lazy(
         () -> {
@@ -108,9 +128,12 @@ abstract class FragmentTask implements ReadTask<Keyed> {
               groups.isPartitioned() && groups.partitioned().bytes() >= context.heldFromBytes();
           HeldPartitions.Hold hold =
               areMany ? context.held().tryHold(groups.partitioned(), attempt) : null;
-          if (hold == null) return groups.partials().map(Exchange.Partials::chunk);
-          return RowStream.of(List.of(Exchange.Partials.receipt(hold.receipt())))
-              .atEnd(hold::awaitTaken);
+          if (hold == null) return groups.partials().map(Exchange::chunk);
+          return receiptOf(hold);
         });
+  }
+
+  private static RowStream<Keyed> receiptOf(HeldPartitions.Hold hold) {
+    return RowStream.of(List.of(Exchange.receipt(hold.receipt()))).atEnd(hold::awaitTaken);
   }
 }

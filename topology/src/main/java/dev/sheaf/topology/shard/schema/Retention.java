@@ -1,8 +1,6 @@
 package dev.sheaf.topology.shard.schema;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.sheaf.engine.layout.Periods;
+import dev.sheaf.engine.layout.ExpiredEntries;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeyValueIterator;
@@ -13,14 +11,14 @@ import dev.sheaf.topology.statemachine.Turn;
 import dev.sheaf.topology.store.CollectionMetadata;
 import dev.sheaf.topology.store.MachineState;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Deletes, in steps, the documents of time partitions that are older than their collection's {@code
- * retain}.
+ * Deletes, in steps, the documents that have outlived their collection's {@code retain} or a TTL
+ * index.
  */
 public final class Retention {
   private static final long LOOK_MILLIS = 10_000;
@@ -59,13 +57,15 @@ public final class Retention {
     lookedAt.values().removeIf(last -> Math.abs(time - last) >= LOOK_MILLIS);
     boolean sent = false;
     for (CollectionMetadata metadata : state.collections().values()) {
-      Periods periods = expiringIn(metadata);
-      if (periods == null || lookedAt.putIfAbsent(metadata.id(), time) != null) continue;
-      KeyRange expired = periods.expiredAt(time);
-      try (KeyValueIterator entries = state.scan(expired.from(), expired.to(), false)) {
-        if (!entries.next()) continue;
-        outbox.send(shard, new ExpireStep(metadata.id(), entries.key()));
-        sent = true;
+      List<ExpiredEntries> all = expiredIn(metadata, time);
+      if (all.isEmpty() || lookedAt.putIfAbsent(metadata.id(), time) != null) continue;
+      for (ExpiredEntries expired : all) {
+        try (KeyValueIterator entries =
+            state.scan(expired.range().from(), expired.range().to(), false)) {
+          if (!entries.next()) continue;
+          outbox.send(shard, new ExpireStep(metadata.id(), entries.key()));
+          sent = true;
+        }
       }
     }
     return sent;
@@ -73,8 +73,13 @@ public final class Retention {
 
   public void apply(ExpireStep step, long time) {
     CollectionMetadata metadata = state.collection(step.collection());
-    Periods periods = metadata == null ? null : expiringIn(metadata);
-    if (metadata == null || periods == null) return;
+    if (metadata == null) return;
+    ExpiredEntries expired =
+        expiredIn(metadata, time).stream()
+            .filter(each -> each.isIndexOf(step.from()))
+            .findAny()
+            .orElse(null);
+    if (expired == null) return;
     lookedAt.put(metadata.id(), time);
     // Try again later. Expiry must not fill the view backlog, or clients' writes would wait.
     if (documents.isLocked(metadata)
@@ -84,16 +89,25 @@ public final class Retention {
     }
     KeyRanges owned = metadata.layout().ownedKeys(shard);
     long bytes = 0;
-    List<byte[]> entries = firstEntries(new KeyRange(step.from(), periods.expiredAt(time).to()));
+    List<byte[]> entries =
+        firstEntries(
+            new KeyRange(
+                Arrays.compareUnsigned(step.from(), expired.range().from()) > 0
+                    ? step.from()
+                    : expired.range().from(),
+                expired.range().to()));
     for (int done = 0; done < entries.size(); done++) {
       if (done == STEP_KEYS || bytes >= STEP_BYTES || (done > 0 && turn.isSpent())) {
         outbox.send(shard, new ExpireStep(metadata.id(), entries.get(done)));
         return;
       }
-      byte[] key = periods.storedKeyOf(entries.get(done));
+      byte[] key = expired.storedKeyOf(entries.get(done));
       // Skip a chunk that is still being moved here. Its donor sends the deletes.
       if (!owned.contains(key)) continue;
-      bytes += requireNonNull(state.get(key)).length;
+      // A document with several dates has gone with the first of its entries.
+      byte[] document = state.get(key);
+      if (document == null) continue;
+      bytes += document.length;
       documents.put(metadata, key, null);
     }
   }
@@ -110,11 +124,8 @@ public final class Retention {
     return keys;
   }
 
-  /**
-   * The collection's time partitions, or null if they never expire or this shard is holding writes.
-   */
-  private @Nullable Periods expiringIn(CollectionMetadata metadata) {
-    Periods periods = metadata.layout().periods().filter(Periods::expire).orElse(null);
-    return periods != null && metadata.entry().isWritableOn(shard) ? periods : null;
+  /** Nothing while this shard is holding writes. */
+  private List<ExpiredEntries> expiredIn(CollectionMetadata metadata, long time) {
+    return metadata.entry().isWritableOn(shard) ? metadata.queryable().expiredAt(time) : List.of();
   }
 }

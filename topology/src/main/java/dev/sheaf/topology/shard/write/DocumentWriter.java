@@ -122,7 +122,9 @@ public final class DocumentWriter {
   /** Writes a change that no home shard needs to be told of: a source's record or a view's row. */
   public void putKnown(CollectionMetadata collection, byte[] key, byte @Nullable [] value) {
     outbox.willWrite(collection.layout(), key, value);
-    if (collection.entry().changes()) announce(collection, state.get(key), value);
+    if (collection.entry().changes() && KeySpace.DOCUMENTS.holds(key)) {
+      announce(collection, state.get(key), value);
+    }
     putUnannounced(collection, key, value);
   }
 
@@ -131,10 +133,13 @@ public final class DocumentWriter {
       CollectionMetadata collection, byte @Nullable [] old, byte @Nullable [] now) {
     if (!collection.entry().changes() || Arrays.equals(old, now)) return;
     ChangeEvent change;
-    if (now == null) change = ChangeEvent.deleted(requireNonNull(old));
-    else if (old == null) {
+    if (now == null) {
+      change = ChangeEvent.deleted(requireNonNull(old));
+    } else if (old == null) {
       change = ChangeEvent.inserted(now);
-    } else change = ChangeEvent.updated(now, turn.isSecondLevel() ? old : null);
+    } else {
+      change = ChangeEvent.updated(now, turn.isSecondLevel() ? old : null);
+    }
     outbox.announce(collection.entry().lineage(), change);
   }
 

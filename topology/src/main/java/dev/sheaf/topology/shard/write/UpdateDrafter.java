@@ -7,11 +7,17 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.layout.CollectionLayout.DocumentLocation;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.projection.Projection;
 import dev.sheaf.engine.scan.Hint;
 import dev.sheaf.engine.scan.WriteTargets;
+import dev.sheaf.engine.sort.SortOrder;
 import dev.sheaf.engine.update.Update;
+import dev.sheaf.engine.value.Collation;
+import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Values;
+import dev.sheaf.engine.vector.ValueHashes;
+import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.log.WriteCommand.Modification;
 import dev.sheaf.topology.log.WriteCommand.Modified;
 import dev.sheaf.topology.metadata.IdentityFields;
@@ -23,6 +29,7 @@ import java.util.function.BooleanSupplier;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** Drafts one update or delete on one shard, and counts what it does. */
@@ -47,7 +54,7 @@ final class UpdateDrafter {
     this.asked = asked;
     this.swept = swept;
     this.deadline = deadline;
-    this.filter = Filter.parse(asked.filter());
+    this.filter = asked.parseFilter();
     this.update = asked.parseUpdate(filter, deadline);
   }
 
@@ -63,17 +70,9 @@ final class UpdateDrafter {
       int documents,
       BooleanSupplier searched,
       BooleanSupplier enough) {
-    if (matches == null) {
-      matches =
-          new WriteTargets(
-              collection.queryable(),
-              swept.leftOf(collection.layout(), shard),
-              filter,
-              Hint.of(asked.hint()),
-              deadline);
-    }
     WriteTargets.TargetBatch found =
-        matches.next(draft.store(), before.resumeAfter(), asked.multi() ? documents : 1, searched);
+        matches()
+            .next(draft.store(), before.resumeAfter(), asked.multi() ? documents : 1, searched);
     long matched = before.matched();
     long modified = before.modified();
     byte[] last = null;
@@ -88,7 +87,7 @@ final class UpdateDrafter {
       if (!asked.multi()) return new Modified(matched, modified, null, null);
     }
     if (found.resumeAfter() == null && matched == 0 && asked.upsertId() != null) {
-      return new Modified(0, 0, upsert(draft, new BsonInt64(asked.upsertId())), null);
+      return new Modified(0, 0, idOnly(upsert(draft, asked.upsertId())), null);
     }
     return new Modified(matched, modified, null, found.resumeAfter());
   }
@@ -97,6 +96,53 @@ final class UpdateDrafter {
     byte[] document = draft.store().get(key);
     if (document == null || !filter.matcher(deadline).matches(document)) return Modified.NOTHING;
     return new Modified(1, modify(draft, key, document) ? 1 : 0, null, null);
+  }
+
+  WriteCommand.ModifiedDocument findAndModify(
+      WriteDraft draft, WriteCommand.FindAndModify command) {
+    Collation collation = Collation.parse(asked.collation());
+    byte[] key =
+        command.storedKey() != null
+            ? command.storedKey()
+            : matches().first(draft.store(), SortOrder.parse(command.sort(), collation));
+    byte[] old = key == null ? null : draft.store().get(key);
+    Modified done = Modified.NOTHING;
+    byte[] shown = null;
+    if (key != null && old != null) {
+      boolean hasMoved =
+          command.storedKey() != null
+              && !command.sort().isEmpty()
+              && ValueHashes.ofKey(old) != command.digest();
+      if (!hasMoved) done = modifyIfMatches(draft, key);
+      if (done.matched() > 0) shown = command.returnsNew() ? draft.store().get(key) : old;
+    } else if (command.storedKey() == null && asked.upsertId() != null) {
+      byte[] inserted = upsert(draft, asked.upsertId());
+      done = new Modified(0, 0, idOnly(inserted), null);
+      if (command.returnsNew()) shown = inserted;
+    }
+    if (shown == null) return new WriteCommand.ModifiedDocument(done, null);
+    return new WriteCommand.ModifiedDocument(
+        done,
+        Documents.bytesOf(
+            Projection.forFind(command.projection(), filter, collation)
+                .apply(new RawBsonDocument(shown), deadline)));
+  }
+
+  private WriteTargets matches() {
+    if (matches == null) {
+      matches =
+          new WriteTargets(
+              collection.queryable(),
+              swept.leftOf(collection.layout(), shard),
+              filter,
+              Hint.of(asked.hint()),
+              deadline);
+    }
+    return matches;
+  }
+
+  private static BsonDocument idOnly(byte[] document) {
+    return new BsonDocument("_id", IdentityFields.idOf(document));
   }
 
   /** Updates or deletes one document. Returns whether it changed. */
@@ -114,19 +160,25 @@ final class UpdateDrafter {
     return true;
   }
 
-  /** Inserts the upsert's document, and returns a document with only its {@code _id}. */
-  private BsonDocument upsert(WriteDraft draft, BsonValue spareId) {
-    byte[] made = update.orElseThrow().upsert(asked.time());
-    byte[] document = IdentityFields.hasId(made) ? made : IdentityFields.withId(made, spareId);
+  /** Inserts the upsert's document, and returns it. */
+  private byte[] upsert(WriteDraft draft, long spareId) {
+    byte[] made =
+        asked.inserted() != null
+            ? Documents.bytesOf(asked.inserted())
+            : update.orElseThrow().upsert(asked.time());
+    byte[] document =
+        IdentityFields.hasId(made)
+            ? IdentityFields.withIdFirst(made)
+            : IdentityFields.withId(made, new BsonInt64(spareId));
     asked.documentLimit().check(document);
-    for (Filter.Equality named : filter.equalities()) {
+    for (Filter.Equality named : filter.givenValues()) {
       if (keyPaths().contains(named.path())) checkKept(named.path(), named.value(), document);
     }
     DocumentLocation place = collection.layout().place(document);
     if (place.shard() != shard) throw keyChange(collection.layout().key().pattern());
     IndexConstraints.checkNew(collection.layout(), draft.store(), place.storedKey(), document);
     draft.replace(collection, place.storedKey(), null, document);
-    return new BsonDocument("_id", IdentityFields.idOf(document));
+    return document;
   }
 
   private List<FieldPath> keyPaths() {

@@ -65,6 +65,27 @@ final class WriteDraft {
     bytes += (old == null ? 0L : old.length) + (now == null ? 0 : now.length);
   }
 
+  /** A draft on top of this one, for work that may fail without spoiling it. */
+  WriteDraft nested() {
+    return new WriteDraft(store);
+  }
+
+  void addAll(WriteDraft nested) {
+    nested
+        .store
+        .all()
+        .forEach(
+            write -> {
+              if (write.value() == null) {
+                store.delete(write.key());
+              } else {
+                store.put(write.key(), write.value());
+              }
+            });
+    edits.addAll(nested.edits);
+    bytes += nested.bytes;
+  }
+
   void commit(DocumentWriter shard) {
     edits.forEach(edit -> shard.put(edit.collection(), edit.key(), edit.now()));
   }

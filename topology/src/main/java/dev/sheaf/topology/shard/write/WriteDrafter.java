@@ -100,6 +100,11 @@ final class WriteDrafter {
     if (command instanceof Insert insert) return insertEach(insert, draft, from);
     if (command instanceof Transact transaction) return transact(transaction.steps(), draft);
     if (command instanceof Modify modify) return modifySome(modify, draft, from);
+    if (command instanceof WriteCommand.Bulk bulk) return takeEach(bulk, draft);
+    if (command instanceof WriteCommand.FindAndModify find) {
+      return modifier(find.target(), find.modification(), VisitedKeys.NONE)
+          .findAndModify(draft, find);
+    }
     ModifyOne one = (ModifyOne) command;
     return modifier(one.target(), one.modification(), VisitedKeys.NONE)
         .modifyIfMatches(draft, one.storedKey());
@@ -178,6 +183,31 @@ final class WriteDrafter {
       }
     }
     return new Transacted(results);
+  }
+
+  private Record takeEach(WriteCommand.Bulk bulk, WriteDraft draft) {
+    List<Modified> results = new ArrayList<>();
+    List<WriteFailure> failures = new ArrayList<>();
+    for (Step step : bulk.steps()) {
+      WriteDraft own = draft.nested();
+      try {
+        results.add(take(step, own));
+        draft.addAll(own);
+      } catch (Refusal refusal) {
+        if (refusal.kind() == Refusal.Kind.DEADLINE) throw refusal;
+        failures.add(new WriteFailure(results.size(), refusal.toBson()));
+        results.add(Modified.NOTHING);
+        // The router takes a step that is too large by itself, before those that follow it.
+        if (bulk.stopsAtFailure() || refusal.code() == ErrorCode.TRANSACTION_TOO_LARGE) break;
+      }
+      if (draft.documents() >= TURN_DOCUMENTS
+          || draft.bytes() >= TURN_BYTES
+          || 2 * deadline.remainingMillis() < bounds.limitMillis()) {
+        break;
+      }
+    }
+    if (bulk.rehearses()) draft.clear();
+    return new WriteCommand.BulkSteps(results, failures);
   }
 
   private Modified take(Step step, WriteDraft draft) {

@@ -1,23 +1,24 @@
-package dev.sheaf.engine.query.task;
+package dev.sheaf.engine.value;
 
-import dev.sheaf.engine.value.FieldPath;
-import dev.sheaf.engine.value.RawBson;
 import java.util.function.Consumer;
+import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 
-/** The values that {@code distinct} finds at a path. An array at its end gives its items. */
-final class PathValues {
+/**
+ * The values that {@code distinct} or a join finds at a path. An array at its end gives its items.
+ */
+public final class PathValues {
   private final FieldPath path;
   private final Consumer<BsonValue> found;
 
-  PathValues(FieldPath path, Consumer<BsonValue> found) {
+  private PathValues(FieldPath path, Consumer<BsonValue> found) {
     this.path = path;
     this.found = found;
   }
 
-  void visit(byte[] document) {
-    follow(document, 0, 0);
+  public static void forEach(BsonDocument document, FieldPath path, Consumer<BsonValue> found) {
+    new PathValues(path, found).follow(Documents.bytesOf(document), 0, 0);
   }
 
   private void follow(byte[] bson, int container, int part) {

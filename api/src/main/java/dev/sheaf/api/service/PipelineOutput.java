@@ -1,0 +1,195 @@
+package dev.sheaf.api.service;
+
+import dev.sheaf.api.access.Role;
+import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
+import dev.sheaf.engine.json.ParsedDocument;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.query.AggregateCursor;
+import dev.sheaf.engine.query.QueryEngine;
+import dev.sheaf.engine.query.ReadRequest;
+import dev.sheaf.engine.query.ReadRequest.AggregateRequest;
+import dev.sheaf.engine.query.ReadResult;
+import dev.sheaf.engine.query.ReadResult.Paged;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.admin.CollectionAdmin;
+import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.metadata.CollectionEntry;
+import dev.sheaf.topology.write.WriteRequest.BulkRequest;
+import dev.sheaf.topology.write.WriteRequest.InsertRequest;
+import dev.sheaf.topology.write.WriteRequest.TransactionWrite;
+import dev.sheaf.topology.write.WriteResult;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+
+/**
+ * Runs a pipeline that ends in {@code $out} or {@code $merge}. It runs to its end first, so one
+ * that fails writes nothing.
+ */
+record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin collections) {
+  /**
+   * {@code $out} fills a collection named by this, its deadline and a random number, and then
+   * renames it.
+   */
+  private static final Pattern UNFINISHED = Pattern.compile("_out\\.(\\d{1,18})\\.[0-9a-f]+");
+
+  private static final String DATABASE = "sheaf";
+
+  static boolean isAskedBy(AggregateRequest request) {
+    BsonArray stages = request.pipeline();
+    return !stages.isEmpty()
+        && stages.get(stages.size() - 1) instanceof BsonDocument last
+        && last.size() == 1
+        && (last.containsKey("$out") || last.containsKey("$merge"));
+  }
+
+  static String nameIn(String stage, BsonValue target) {
+    Members members =
+        Members.of(
+            stage, target.isString() ? new BsonDocument("coll", target) : target, "db", "coll");
+    if (!members.string("db").orElse(DATABASE).equals(DATABASE)) {
+      throw members.wrongType("db", "\"%s\", or left out".formatted(DATABASE));
+    }
+    return members.string("coll").orElseThrow(() -> members.missing("coll"));
+  }
+
+  static TransactionWrite insertOf(String collection, BsonDocument row) {
+    return new TransactionWrite(
+        collection,
+        new InsertRequest(List.of(new ParsedDocument.Valid(Documents.bytesOf(row)))),
+        null);
+  }
+
+  /** Gives the result of the stages before the last, for its {@code meta} and its plan. */
+  ReadResult<?> run(Caller caller, String collection, AggregateRequest request) {
+    caller.require(Role.WRITE);
+    if (request.options().allowPartial()) {
+      throw new Refusal(
+          ErrorCode.INVALID_STAGE,
+          "$out and $merge write only a whole result. Leave out allowPartial.");
+    }
+    Deadline deadline = Deadlines.in(request.options().timeoutMillis());
+    QueryContext context = request.options().context();
+    int last = request.pipeline().size() - 1;
+    BsonDocument stage =
+        context
+            .variables(deadline)
+            .inPipeline(new BsonArray(List.of(request.pipeline().get(last))))
+            .get(0)
+            .asDocument();
+    BsonValue spec = Objects.requireNonNull(stage.get(stage.getFirstKey()));
+    MergeStage merge = stage.containsKey("$merge") ? new MergeStage(spec, context) : null;
+    String name = merge != null ? merge.into() : nameIn("$out", spec);
+    CollectionEntry target =
+        collections.find(name).orElseGet(() -> collections.draft(name, new BsonDocument()));
+    if (target.view() != null) {
+      throw new Refusal(
+          ErrorCode.READ_ONLY_VIEW,
+          "'%s' is a view, and takes no writes. Name another collection.".formatted(name));
+    }
+    List<FieldPath> key = merge == null ? List.of() : merge.keyIn(target.queryable());
+    if (merge == null) checkReplaceable(target);
+    ResultPages pages =
+        new ResultPages(
+            caller,
+            collection,
+            new AggregateRequest(
+                new BsonArray(request.pipeline().subList(0, last)),
+                ReadRequest.MAX_PAGE_SIZE,
+                request.options()),
+            deadline);
+    // As with any other read, explain shows what was run. It is no reason to change a collection.
+    if (request.options().explain()) return pages.first;
+    if (merge == null) {
+      replace(target, pages, deadline);
+    } else if (!pages.first.value().documents().isEmpty()) {
+      if (collections.find(name).isEmpty()) collections.create(name, new BsonDocument());
+      pages.writeAll(name, row -> merge.writeOf(row, key, deadline));
+    }
+    return pages.first;
+  }
+
+  private static void checkReplaceable(CollectionEntry target) {
+    if (target.source() == null && target.zones().isEmpty() && target.views().isEmpty()) return;
+    throw new Refusal(
+        ErrorCode.INVALID_STAGE,
+        "$out would replace '%s', which has a source, zones or views. Use $merge, or another name."
+            .formatted(target.name()));
+  }
+
+  private void replace(CollectionEntry target, ResultPages pages, Deadline deadline) {
+    long now = System.currentTimeMillis();
+    for (CollectionAdmin.CollectionDescription each : collections.list()) {
+      Matcher abandoned = UNFINISHED.matcher(each.name());
+      if (abandoned.matches() && Long.parseLong(abandoned.group(1)) + Deadline.MAX_MILLIS < now) {
+        discard(each.name());
+      }
+    }
+    String draft =
+        "_out.%d.%x"
+            .formatted(now + deadline.remainingMillis(), ThreadLocalRandom.current().nextLong());
+    collections.create(draft, target.definition());
+    try {
+      pages.writeAll(draft, row -> Optional.of(insertOf(draft, row)));
+      collections.replace(target.name(), draft, deadline);
+    } catch (Refusal refusal) {
+      discard(draft);
+      throw refusal;
+    }
+  }
+
+  private void discard(String draft) {
+    try {
+      collections.drop(draft);
+    } catch (Refusal refusal) {
+      if (refusal.code() != ErrorCode.COLLECTION_NOT_FOUND) throw refusal;
+    }
+  }
+
+  /** A result, of which the first page has been read. */
+  private final class ResultPages {
+    private final Caller caller;
+    private final String collection;
+    private final AggregateRequest request;
+    private final Deadline deadline;
+    private final ReadResult<Paged<AggregateCursor>> first;
+
+    ResultPages(Caller caller, String collection, AggregateRequest request, Deadline deadline) {
+      this.caller = caller;
+      this.collection = collection;
+      this.request = request;
+      this.deadline = deadline;
+      this.first = queries.aggregate(collection, request, null, caller);
+    }
+
+    void writeAll(String target, Function<BsonDocument, Optional<TransactionWrite>> writeOf) {
+      for (Paged<AggregateCursor> page = first.value();
+          ;
+          page = queries.aggregate(collection, request, page.next(), caller).value()) {
+        deadline.check();
+        List<TransactionWrite> operations =
+            page.documents().stream()
+                .flatMap(row -> writeOf.apply(row.asDocument()).stream())
+                .toList();
+        WriteResult.BulkApplied done =
+            (WriteResult.BulkApplied)
+                writes.bulk(caller, target, new BulkRequest(operations, false), null).result();
+        if (!done.errors().isEmpty()) {
+          throw done.errors().get(0).asRefusal("A document of the result could not be written: ");
+        }
+        if (page.next() == null) return;
+      }
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package dev.sheaf.engine.expression;
+
+import dev.sheaf.engine.text.TextSearch;
+import org.bson.BsonBoolean;
+import org.bson.BsonDouble;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+
+/** Operators that the router writes into a query, in place of what only it can resolve. */
+public final class InternalOperators {
+  /** Takes a value, and gives its {@link Collation#keyOf key}. */
+  public static final String COLLATION_KEY = "$_collationKey";
+
+  /** These two take a bound {@link TextSearch}, and read the whole document. */
+  public static final String TEXT_MATCH = "$_textMatch";
+
+  public static final String TEXT_SCORE = "$_textScore";
+
+  private static final BsonValue ROOT = new BsonString("$$ROOT");
+
+  private InternalOperators() {}
+
+  public record TextMatch(TextSearch search, Expression document) implements Evaluator {
+    @Override
+    public BsonValue evaluate(EvaluationScope scope) {
+      return BsonBoolean.valueOf(search.matches(Operands.object(Operands.value(document, scope))));
+    }
+  }
+
+  static void defineIn(Operators table) {
+    table.define(
+        COLLATION_KEY,
+        arguments -> {
+          Expression operand = arguments.only();
+          return scope -> {
+            BsonValue value = Operands.read(operand, scope);
+            return value == null ? null : scope.collation().keyOf(value);
+          };
+        });
+    table.define(
+        TEXT_MATCH,
+        arguments -> new TextMatch(new TextSearch(arguments.spec()), arguments.parse(ROOT)));
+    table.define(
+        TEXT_SCORE,
+        arguments -> {
+          TextSearch search = new TextSearch(arguments.spec());
+          Expression document = arguments.parse(ROOT);
+          return scope ->
+              new BsonDouble(search.scoreOf(Operands.object(Operands.value(document, scope))));
+        });
+    table.define(
+        "$meta",
+        arguments -> {
+          throw new BadOperand(
+              "takes only \"textScore\", in a query whose first filter has $text, and before any group");
+        });
+  }
+}
