@@ -4,14 +4,17 @@ import dev.sheaf.bench.BenchFailure;
 import dev.sheaf.bench.client.MongoDbClient;
 import dev.sheaf.bench.client.SheafClient;
 import dev.sheaf.bench.differential.Differential;
+import dev.sheaf.bench.differential.Theme;
 import dev.sheaf.bench.server.MongoCluster;
 import dev.sheaf.bench.server.Scratch;
 import dev.sheaf.bench.server.SheafCluster;
 import java.net.URI;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Callable;
 import org.bson.json.JsonMode;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -31,6 +34,17 @@ final class DifferentialCommand implements Callable<Integer> {
   int rounds = 100;
 
   @Option(
+      names = "--themes",
+      split = ",",
+      paramLabel = "THEME",
+      converter = ThemeName.class,
+      description = "Draws rounds only of these: ${COMPLETION-CANDIDATES}.")
+  List<Theme> themes = List.of(Theme.values());
+
+  @Option(names = "--features", description = "Leaves out the theme core.")
+  boolean features;
+
+  @Option(
       names = "--max-differences",
       description = "Stops after this many (default: ${DEFAULT-VALUE}).")
   int maxDifferences = 10;
@@ -48,11 +62,20 @@ final class DifferentialCommand implements Callable<Integer> {
   @Option(names = "--help", usageHelp = true, description = "Shows this.")
   boolean help;
 
+  static final class ThemeName implements ITypeConverter<Theme> {
+    @Override
+    public Theme convert(String name) {
+      return Theme.valueOf(name.toUpperCase(Locale.ROOT));
+    }
+  }
+
   @Override
   public Integer call() {
     if (instances < 1 || rounds < 1 || maxDifferences < 1) {
       throw new BenchFailure("--instances, --rounds and --max-differences must be above 0");
     }
+    List<Theme> drawn = themes.stream().filter(theme -> !features || theme != Theme.CORE).toList();
+    if (drawn.isEmpty()) throw new BenchFailure("--features leaves none of the --themes");
     try (Scratch scratch = new Scratch();
         MongoDbClient mongoDb = new MongoCluster(scratch).startOracle();
         SheafClient sheaf =
@@ -60,7 +83,7 @@ final class DifferentialCommand implements Callable<Integer> {
                 running.isEmpty() ? SheafCluster.start(scratch, instances, HEAP).urls() : running,
                 JsonMode.EXTENDED);
         Differential differential = new Differential(sheaf, mongoDb, maxDifferences)) {
-      return differential.run(seed, rounds) ? 0 : 1;
+      return differential.run(drawn, seed, rounds) ? 0 : 1;
     }
   }
 }

@@ -11,6 +11,8 @@ record Difference(Symptom symptom, String detail) {
     ACCEPTED,
     /** The collections differ after a write. */
     STORED,
+    /** A view differs from its pipeline's result. */
+    VIEW,
     /** Sheaf failed, or did not answer. */
     FAILED
   }

@@ -48,6 +48,24 @@ record Expected(List<List<BsonValue>> runs, int skip, int limit) {
     return runs;
   }
 
+  /** Splits documents in order of their {@code score} into runs that differ only by rounding. */
+  static List<List<BsonValue>> runsOfScores(List<BsonValue> documents) {
+    List<List<BsonValue>> runs = new ArrayList<>();
+    int start = 0;
+    for (int end = 1; end <= documents.size(); end++) {
+      if (end == documents.size()
+          || !Likeness.GATHERED.same(scoreOf(documents.get(start)), scoreOf(documents.get(end)))) {
+        runs.add(documents.subList(start, end));
+        start = end;
+      }
+    }
+    return runs;
+  }
+
+  private static BsonValue scoreOf(BsonValue document) {
+    return document.asDocument().getNumber("score");
+  }
+
   /** What is wrong with an answer, if anything. */
   Optional<String> faultOf(List<BsonValue> answer, Likeness likeness) {
     int total = runs.stream().mapToInt(List::size).sum();
@@ -72,8 +90,9 @@ record Expected(List<List<BsonValue>> runs, int skip, int limit) {
     return Optional.empty();
   }
 
-  Expected in(UnaryOperator<List<BsonValue>> form) {
-    return new Expected(runs.stream().map(form).toList(), skip, limit);
+  Expected in(UnaryOperator<BsonValue> form) {
+    return new Expected(
+        runs.stream().map(run -> run.stream().map(form).toList()).toList(), skip, limit);
   }
 
   List<BsonValue> oneRightAnswer() {

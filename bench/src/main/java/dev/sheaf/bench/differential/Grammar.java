@@ -31,12 +31,15 @@ import org.jspecify.annotations.Nullable;
  * {@code ~} is nothing, and {@code <other 0-3>} up to three expansions with commas between. The
  * first alternative is the simplest. A rule written {@code name +=} nests: a few levels deep only
  * its first alternative is taken, so that one must not lead back to the rule.
+ *
+ * <p>A theme's file may change a common rule: {@code name :=} replaces its alternatives, and {@code
+ * name |=} adds to them.
  */
 final class Grammar {
   private static final List<String> FILES =
       List.of("data", "filters", "expressions", "reads", "writes");
   private static final int MAX_NESTING = 3;
-  private static final Pattern RULE = Pattern.compile("(\\w+) (\\+?)= (.*)");
+  private static final Pattern RULE = Pattern.compile("(\\w+) ([+:|]?)= (.*)");
   private static final Pattern WEIGHTED = Pattern.compile("(\\d+)x (.*)");
   private static final Pattern REFERENCE = Pattern.compile("<(\\w+)(?: (\\d+)-(\\d+))?>");
 
@@ -55,8 +58,10 @@ final class Grammar {
     uncommented.replaceAll("\n +", " ").lines().filter(line -> !line.isBlank()).forEach(this::add);
   }
 
-  static Grammar load() {
-    return new Grammar(FILES.stream().map(Grammar::read).collect(joining("\n")));
+  /** The common rules, and then those of the given files. */
+  static Grammar load(String... more) {
+    return new Grammar(
+        Stream.concat(FILES.stream(), Stream.of(more)).map(Grammar::read).collect(joining("\n")));
   }
 
   Phrase expand(String rule, RandomGenerator random) {
@@ -94,8 +99,14 @@ final class Grammar {
               ? Collections.nCopies(Integer.parseInt(weighted.group(1)), parse(weighted.group(2)))
               : List.of(parse(text)));
     }
-    if (rules.put(rule.group(1), new Rule(!rule.group(2).isEmpty(), alternatives)) != null) {
-      throw new IllegalArgumentException("Two rules are named " + rule.group(1));
+    String name = rule.group(1);
+    String sign = rule.group(2);
+    if (sign.equals(":") || sign.equals("|")) {
+      Rule common = Objects.requireNonNull(rules.get(name), name);
+      if (sign.equals("|")) alternatives.addAll(0, common.alternatives());
+      rules.put(name, new Rule(common.nests(), alternatives));
+    } else if (rules.put(name, new Rule(sign.equals("+"), alternatives)) != null) {
+      throw new IllegalArgumentException("Two rules are named " + name);
     }
   }
 

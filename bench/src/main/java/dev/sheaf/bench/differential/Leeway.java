@@ -3,7 +3,6 @@ package dev.sheaf.bench.differential;
 import dev.sheaf.bench.client.Likeness;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.bson.BsonArray;
@@ -17,6 +16,7 @@ final class Leeway {
 
   private static final Pattern BRANCH = Pattern.compile("\\$(cond|ifNull|switch|map|filter)");
   private static final Pattern POWER = Pattern.compile("\\$(pow|log)");
+  private static final Pattern PICK = Pattern.compile("\\$(set[UID]|min|max|sortArray)");
 
   private Leeway() {}
 
@@ -44,7 +44,7 @@ final class Leeway {
 
   /** In MongoDB, a field that one stage removes and another sets may return to its old place. */
   static boolean mayReorderFields(CaseKind kind, BsonDocument request) {
-    BsonValue stages = request.get(kind == CaseKind.UPDATE ? "update" : "pipeline");
+    BsonValue stages = request.get(request.containsKey("update") ? "update" : "pipeline");
     return kind != CaseKind.EXPRESSION
         && stages instanceof BsonArray array
         && array.stream().filter(Leeway::setsFields).count() > 1;
@@ -55,17 +55,24 @@ final class Leeway {
     return POWER.matcher(request.toJson()).find() ? Likeness.GATHERED : kind.likeness;
   }
 
-  /** With the fields of every object in the order of their names. */
-  static List<BsonValue> byName(List<BsonValue> values) {
-    return values.stream().map(Leeway::byName).toList();
+  /**
+   * MongoDB puts the fields that an upsert takes from its filter in no fixed order, and promises
+   * none for those that {@code $merge} adds.
+   */
+  static boolean mayStoreInAnyOrder(CaseKind kind, BsonDocument request, boolean grew) {
+    return kind == CaseKind.BULK || merges(request) || (grew && request.containsKey("upsert"));
   }
 
-  private static BsonValue byName(BsonValue value) {
-    if (value.isArray()) return new BsonArray(byName(value.asArray().getValues()));
-    if (!value.isDocument()) return value;
-    BsonDocument sorted = new BsonDocument();
-    new TreeMap<>(value.asDocument()).forEach((name, member) -> sorted.put(name, byName(member)));
-    return sorted;
+  static boolean merges(BsonDocument request) {
+    return request.getArray("pipeline", new BsonArray()).stream()
+        .anyMatch(stage -> stage.asDocument().containsKey("$merge"));
+  }
+
+  /** Under a collation, any of several equal strings may stand for a group, an extreme or a set. */
+  static boolean mayPickAmongEqualStrings(CaseKind kind, BsonDocument request) {
+    return request.containsKey("collation")
+        && (kind.likeness == Likeness.GATHERED
+            || (kind == CaseKind.EXPRESSION && PICK.matcher(request.toJson()).find()));
   }
 
   private static boolean setsFields(BsonValue stage) {

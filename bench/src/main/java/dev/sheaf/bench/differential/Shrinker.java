@@ -33,13 +33,24 @@ final class Shrinker {
   private Case shrink(Case failing) {
     List<Function<Case, Stream<Case>>> passes =
         List.of(
-            now -> Lists.cuts(now.documents()).map(now::withDocuments),
+            now -> varyDocuments(now, Lists::cuts),
             now -> now.request().smaller(grammar::simplest).map(now::withRequest),
+            now -> now.options().smaller(grammar::simplest).map(now::withOptions),
             now -> now.layout().smaller(grammar::simplest).map(now::withLayout),
-            now -> Lists.varyEach(now.documents(), Shrinker::thinner).map(now::withDocuments));
+            now -> varyDocuments(now, all -> Lists.varyEach(all, Shrinker::thinner)));
     Case smallest = failing;
     for (Function<Case, Stream<Case>> pass : passes) smallest = exhaust(pass, smallest);
     return smallest.equals(failing) ? smallest : shrink(smallest);
+  }
+
+  private static Stream<Case> varyDocuments(
+      Case given, Function<List<BsonDocument>, Stream<List<BsonDocument>>> variants) {
+    return given.documents().keySet().stream()
+        .flatMap(
+            name ->
+                variants
+                    .apply(given.documentsOf(name))
+                    .map(documents -> given.withDocuments(name, documents)));
   }
 
   private Case exhaust(Function<Case, Stream<Case>> pass, Case failing) {

@@ -1,27 +1,21 @@
 package dev.sheaf.bench.differential;
 
 import dev.sheaf.bench.BenchFailure;
-import dev.sheaf.bench.client.Database;
-import dev.sheaf.bench.client.Likeness;
-import dev.sheaf.bench.client.QueryRoute;
-import dev.sheaf.bench.client.SheafClient;
-import dev.sheaf.bench.differential.CaseOutcome.Answered;
-import dev.sheaf.bench.differential.CaseOutcome.TurnedDown;
 import dev.sheaf.bench.differential.Difference.Symptom;
+import dev.sheaf.bench.differential.Exchange.Yield;
+import dev.sheaf.bench.differential.Twin.Declined;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
-import org.jspecify.annotations.Nullable;
 
-/** One collection in Sheaf and one in MongoDB, which are sent the same requests. */
+/** The same collections in Sheaf and in MongoDB, which are sent the same requests. */
 final class Twins implements AutoCloseable {
-  private static final int CHARACTERS_SHOWN = 600;
-
   /** All that is stored, with the widths of integers, which Sheaf's JSON does not show. */
   private static final BsonDocument CONTENTS =
       BsonDocument.parse(
@@ -30,174 +24,215 @@ final class Twins implements AutoCloseable {
            pageSize: 10000}
           """);
 
-  private static final UnaryOperator<List<BsonValue>> AS_GIVEN = UnaryOperator.identity();
+  private static final BsonDocument ROWS = BsonDocument.parse("{pipeline: [], pageSize: 10000}");
+  private static final BsonDocument EVERYTHING = BsonDocument.parse("{filter: {}, multi: true}");
 
-  private record Contents(Phrase layout, List<BsonDocument> documents) {}
+  /** The one target of {@code $merge} and {@code $out} that no layout has. */
+  private static final String FRESH = "fresh";
 
-  private final String collection = "twin_" + UUID.randomUUID().toString().substring(0, 8);
-  private final SheafClient sheaf;
+  /** This view is created before its base has documents. Any other is filled from them. */
+  private static final String EARLY_VIEW = "early";
+
+  private final Twin sheaf;
   private final Oracle oracle;
 
-  /** Null when the two may have parted. */
-  private @Nullable Contents loaded;
+  /** The collections and views that exist on both sides. */
+  private final Map<String, BsonDocument> definitions = new LinkedHashMap<>();
 
-  private int sharedRefusals;
+  /** What they hold. A collection is absent when its two sides may have parted. */
+  private final Map<String, List<BsonDocument>> loaded = new HashMap<>();
 
-  Twins(SheafClient sheaf, Database mongoDb) {
+  private boolean lastDiffered;
+  private boolean lastFailedToLoad;
+  private Yield lastYield = Yield.REFUSED;
+
+  Twins(Twin sheaf, MongoTwin mongoDb) {
     this.sheaf = sheaf;
-    this.oracle = new Oracle(mongoDb, collection);
+    this.oracle = new Oracle(mongoDb);
   }
 
   /** Loads the case's documents unless they are there already, and sends its request. */
   Optional<Difference> run(Case given) {
+    lastFailedToLoad = true;
+    Optional<Difference> difference;
     try {
-      Contents wanted = new Contents(given.layout(), given.documents());
-      if (!wanted.equals(loaded)) {
-        loaded = null;
-        Optional<Difference> difference = load(wanted);
-        if (difference.isPresent()) return difference;
-        loaded = wanted;
-      }
-      BsonDocument request = given.request().document();
-      return given.kind().route.writes() ? sendWrite(given, request) : send(given.kind(), request);
+      difference = load(given).or(() -> send(given.kind(), given.body()));
+    } catch (Declined refusal) {
+      difference =
+          Optional.of(new Difference(Symptom.REFUSED, String.valueOf(refusal.getMessage())));
     } catch (BenchFailure failure) {
-      return differ(Symptom.FAILED, String.valueOf(failure.getMessage()));
+      difference =
+          Optional.of(new Difference(Symptom.FAILED, String.valueOf(failure.getMessage())));
     }
+    lastDiffered = difference.isPresent();
+    if (lastFailedToLoad) loaded.clear();
+    return difference;
   }
 
-  /** How many requests both sides have refused, which proves less than an answer does. */
-  int sharedRefusals() {
-    return sharedRefusals;
+  Yield lastYield() {
+    return lastYield;
+  }
+
+  /** Whether the last case differed before its request was sent, as the rest of its round would. */
+  boolean lastFailedToLoad() {
+    return lastFailedToLoad;
   }
 
   /** What the next case should start from, if it is to follow on from the last. */
-  List<BsonDocument> documents() {
-    return loaded == null ? oracle.documents() : loaded.documents();
+  Map<String, List<BsonDocument>> documents() {
+    Map<String, List<BsonDocument>> documents = new LinkedHashMap<>();
+    for (String name : names(false)) {
+      documents.put(name, loaded.containsKey(name) ? loaded.get(name) : oracle.documents(name));
+    }
+    return documents;
   }
 
   @Override
   public void close() {
-    if (sheaf.has(collection)) sheaf.drop(collection);
+    names(true).forEach(sheaf::drop);
+    names(false).forEach(sheaf::drop);
+    sheaf.drop(FRESH);
   }
 
-  private Optional<Difference> load(Contents contents) {
-    close();
-    sheaf.create(collection, contents.layout().document());
-    oracle.recreate(contents.layout().document());
-    if (contents.documents().isEmpty()) return Optional.empty();
-    BsonDocument insert = new BsonDocument("documents", new BsonArray(contents.documents()));
-    return send(CaseKind.INSERT, insert).or(() -> compareContents(AS_GIVEN));
+  private List<String> names(boolean ofViews) {
+    return definitions.keySet().stream().filter(name -> isView(name) == ofViews).toList();
+  }
+
+  private boolean isView(String name) {
+    return definitions.getOrDefault(name, new BsonDocument()).containsKey("view");
+  }
+
+  /**
+   * Makes anew what is not as the case wants it. A collection whose sides have parted in a way that
+   * is allowed is only emptied and filled again, which is quicker.
+   */
+  private Optional<Difference> load(Case given) {
+    BsonDocument layout = given.layout().document();
+    boolean newBase = !isKept(Case.MAIN, layout, given);
+    for (String view : names(true)) {
+      if (newBase || !isKept(view, layout, given)) drop(view);
+    }
+    for (String name : names(false)) {
+      if (!isKept(name, layout, given)) drop(name);
+    }
+    List<String> unloaded =
+        layout.keySet().stream().filter(name -> !loaded.containsKey(name)).toList();
+    for (String name : unloaded) {
+      if (name.equals(EARLY_VIEW) || !layout.getDocument(name).containsKey("view")) {
+        empty(name, layout.getDocument(name));
+      }
+    }
+    for (String name : unloaded) {
+      if (!definitions.containsKey(name)) empty(name, layout.getDocument(name));
+      Optional<Difference> difference = fill(name, given.documentsOf(name));
+      if (difference.isPresent()) return difference;
+      loaded.put(name, given.documentsOf(name));
+    }
+    return unloaded.isEmpty() ? Optional.empty() : compareViews();
+  }
+
+  private boolean isKept(String name, BsonDocument layout, Case given) {
+    // Equal documents may differ in the order of their fields, which matters in an index's key.
+    return layout.containsKey(name)
+        && layout.getDocument(name).toString().equals(String.valueOf(definitions.get(name)))
+        && (loaded.containsKey(name)
+            ? given.documentsOf(name).equals(loaded.get(name))
+            : !lastDiffered);
+  }
+
+  private void drop(String name) {
+    sheaf.drop(name);
+    definitions.remove(name);
+    loaded.remove(name);
+  }
+
+  private void empty(String name, BsonDocument definition) {
+    oracle.recreate(name, definition);
+    if (definitions.put(name, definition) == null) {
+      sheaf.create(name, definition);
+    } else {
+      sheaf.send(name, CaseRoute.DELETE, EVERYTHING);
+    }
+  }
+
+  private Optional<Difference> fill(String name, List<BsonDocument> documents) {
+    if (documents.isEmpty()) return Optional.empty();
+    BsonDocument insert = new BsonDocument("documents", new BsonArray(documents));
+    return exchange(name, CaseKind.INSERT, insert)
+        .difference(false)
+        .or(() -> stored(name, exchange(name, CaseKind.PIPELINE, CONTENTS), false));
   }
 
   private Optional<Difference> send(CaseKind kind, BsonDocument request) {
-    return send(kind, request, Leeway.mayReorderFields(kind, request) ? Leeway::byName : AS_GIVEN);
+    lastFailedToLoad = false;
+    if (kind.writes()) return sendWrite(kind, request);
+    Exchange read = exchange(Case.MAIN, kind, request);
+    lastYield = read.yieldOfMongoDb();
+    return read.difference(Leeway.mayReorderFields(kind, request));
   }
 
-  /** Both sides' answers are put in the given form before they are compared. */
-  private Optional<Difference> send(
-      CaseKind kind, BsonDocument request, UnaryOperator<List<BsonValue>> form) {
-    return compare(
-        kind,
-        request,
-        expect(kind, request).map(right -> right.in(form)),
-        ask(kind, request).map(form));
-  }
-
-  private Optional<Difference> sendWrite(Case given, BsonDocument request) {
-    loaded = null;
-    int sizeBefore = oracle.documents().size();
-    CaseOutcome<Expected> expected = expect(given.kind(), request);
-    CaseOutcome<List<BsonValue>> actual = ask(given.kind(), request);
-    // How far a multi write gets before it fails depends on the order of the documents, and so
-    // does whether it passes through a duplicate key on the way.
-    boolean multi = request.getBoolean("multi", BsonBoolean.FALSE).getValue();
-    if (multi && (expected.isDuplicateKey() || actual.isDuplicateKey())) return Optional.empty();
-    Optional<Difference> difference = compare(given.kind(), request, expected, actual);
-    if (multi && expected instanceof TurnedDown) return difference;
-    // MongoDB puts the fields that an upsert takes from its filter in no fixed order. Where the
-    // order may differ, the next case loads both sides afresh.
-    if (Leeway.mayReorderFields(given.kind(), request)
-        || (request.containsKey("upsert") && oracle.documents().size() > sizeBefore)) {
-      return difference.or(() -> compareContents(Leeway::byName));
+  private Optional<Difference> sendWrite(CaseKind kind, BsonDocument request) {
+    String target = kind == CaseKind.OUTPUT ? targetOf(request) : Case.MAIN;
+    loaded.remove(target);
+    if (target.equals(FRESH)) {
+      sheaf.drop(FRESH);
+      oracle.drop(FRESH);
     }
-    difference = difference.or(() -> compareContents(AS_GIVEN));
-    if (difference.isEmpty()) loaded = new Contents(given.layout(), oracle.documents());
+    int sizeBefore = oracle.documents(target).size();
+    Exchange write = exchange(Case.MAIN, kind, request);
+    lastYield = write.yieldOfMongoDb();
+    // How far a write of many documents gets before it fails depends on their order, and so does
+    // whether it passes through a duplicate key on the way.
+    boolean multi = request.getBoolean("multi", BsonBoolean.FALSE).getValue();
+    if (multi && write.metDuplicateKey()) return Optional.empty();
+    List<BsonDocument> after = oracle.documents(target);
+    boolean byName =
+        Leeway.mayReorderFields(kind, request)
+            || Leeway.mayStoreInAnyOrder(kind, request, after.size() > sizeBefore);
+    Optional<Difference> difference = write.difference(byName);
+    if (difference.isPresent()) return difference;
+    if (lastYield == Yield.REFUSED && (multi || Leeway.merges(request))) return difference;
+    if (target.equals(FRESH) && after.isEmpty() && !sheaf.has(FRESH)) return difference;
+    Exchange contents = exchange(target, CaseKind.PIPELINE, CONTENTS);
+    // Where the order of fields differs and may, the next case loads both sides afresh.
+    if (contents.difference(false).isPresent()) return stored(target, contents, byName);
+    difference = compareViews();
+    if (difference.isEmpty() && !target.equals(FRESH)) loaded.put(target, after);
     return difference;
   }
 
-  private Optional<Difference> compareContents(UnaryOperator<List<BsonValue>> form) {
-    return send(CaseKind.PIPELINE, CONTENTS, form)
-        .map(found -> new Difference(Symptom.STORED, found.detail()));
+  private static String targetOf(BsonDocument request) {
+    BsonArray stages = request.getArray("pipeline");
+    BsonValue last = stages.get(stages.size() - 1);
+    return Forms.strings(last)
+        .filter(text -> text.startsWith("@"))
+        .findFirst()
+        .orElseThrow()
+        .substring(1);
   }
 
-  private CaseOutcome<Expected> expect(CaseKind kind, BsonDocument request) {
-    return CaseOutcome.of(() -> oracle.expect(kind, request));
-  }
-
-  private CaseOutcome<List<BsonValue>> ask(CaseKind kind, BsonDocument request) {
-    return CaseOutcome.of(
-        () ->
-            kind.route == QueryRoute.FIND || kind.route == QueryRoute.AGGREGATE
-                ? sheaf.readPages(collection, kind.route, request)
-                : sheaf.send(collection, kind.route, request).decode());
-  }
-
-  private Optional<Difference> compare(
-      CaseKind kind,
-      BsonDocument request,
-      CaseOutcome<Expected> expected,
-      CaseOutcome<List<BsonValue>> actual) {
-    if (expected instanceof Answered<Expected> right) {
-      List<BsonValue> wanted = right.value().oneRightAnswer();
-      if (actual instanceof Answered<List<BsonValue>> answer) {
-        return right
-            .value()
-            .faultOf(answer.value(), Leeway.likenessOf(kind, request))
-            .flatMap(fault -> differ(Symptom.ANSWER, fault + contrast(wanted, answer.value())));
-      }
-      if (reasonOf(actual).contains("invalid_operand")
-          && Leeway.mayRefuse(
-              kind, request, wanted, other -> ask(kind, other) instanceof TurnedDown)) {
-        return Optional.empty();
-      }
-      return differ(Symptom.REFUSED, reasonOf(actual) + "\n  MongoDB: " + show(wanted));
+  private Optional<Difference> compareViews() {
+    for (String view : names(true)) {
+      sheaf.sync(view);
+      BsonDocument source = definitions.getOrDefault(view, ROWS).getDocument("view");
+      Optional<Difference> difference =
+          stored(
+              view,
+              exchange(view, CaseKind.GROUPING, ROWS),
+              Leeway.mayReorderFields(CaseKind.GROUPING, source));
+      if (difference.isPresent()) return difference;
     }
-    if (actual instanceof Answered<List<BsonValue>> answer) {
-      if (Leeway.mayAnswer(reasonOf(expected))) return Optional.empty();
-      return differ(Symptom.ACCEPTED, reasonOf(expected) + "\n  Sheaf: " + show(answer.value()));
-    }
-    sharedRefusals++;
     return Optional.empty();
   }
 
-  /** Leaves out the values that both have, unless they differ only in order. */
-  private static String contrast(List<BsonValue> mongoDb, List<BsonValue> sheaf) {
-    List<BsonValue> missing = without(mongoDb, sheaf);
-    List<BsonValue> extra = without(sheaf, mongoDb);
-    return missing.isEmpty() && extra.isEmpty()
-        ? "\n  MongoDB: %s\n  Sheaf: %s".formatted(show(mongoDb), show(sheaf))
-        : "\n  Only MongoDB: %s\n  Only Sheaf: %s".formatted(show(missing), show(extra));
+  private Optional<Difference> stored(String name, Exchange contents, boolean byName) {
+    Symptom symptom = isView(name) ? Symptom.VIEW : Symptom.STORED;
+    return contents
+        .difference(byName)
+        .map(found -> new Difference(symptom, "In " + name + ": " + found.detail()));
   }
 
-  private static List<BsonValue> without(List<BsonValue> values, List<BsonValue> others) {
-    return values.stream()
-        .filter(value -> others.stream().noneMatch(other -> Likeness.STRICT.same(value, other)))
-        .toList();
-  }
-
-  private static String reasonOf(CaseOutcome<?> outcome) {
-    return cut(String.valueOf(((TurnedDown<?>) outcome).refusal().getMessage()));
-  }
-
-  private static String show(List<BsonValue> values) {
-    return cut(Case.show(new BsonArray(values)));
-  }
-
-  private static String cut(String text) {
-    return text.length() > CHARACTERS_SHOWN ? text.substring(0, CHARACTERS_SHOWN) + "..." : text;
-  }
-
-  private static Optional<Difference> differ(Symptom symptom, String detail) {
-    return Optional.of(new Difference(symptom, detail));
+  private Exchange exchange(String collection, CaseKind kind, BsonDocument request) {
+    return new Exchange(sheaf, oracle, collection, kind, request);
   }
 }

@@ -6,6 +6,7 @@ import dev.sheaf.bench.client.Likeness;
 import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonValue;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -31,5 +32,12 @@ class ExpectedTest {
     Expected expected = new Expected(Expected.runsOfTies(up, up, down), skip, limit);
     assertThat(expected.faultOf(BsonArray.parse(answer), Likeness.STRICT).isEmpty())
         .isEqualTo(right);
+  }
+
+  @Test
+  void scoresThatDifferByRoundingAreTies() {
+    List<BsonValue> ranked =
+        BsonArray.parse("[{score: 2.0}, {score: 1.1000000000000003}, {score: 1.1}, {score: 1.09}]");
+    assertThat(Expected.runsOfScores(ranked)).map(List::size).containsExactly(1, 2, 1);
   }
 }

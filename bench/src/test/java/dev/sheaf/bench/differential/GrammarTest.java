@@ -3,6 +3,7 @@ package dev.sheaf.bench.differential;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -11,17 +12,23 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class GrammarTest {
-  private static final Grammar GRAMMAR = Grammar.load();
-
   @ParameterizedTest
   @EnumSource
-  void everyKindExpandsToVariedJson(CaseKind kind) {
+  void everyThemeExpandsToVariedJson(Theme theme) {
+    for (int seed = 0; seed < 5; seed++) {
+      Round round = new Round(theme, seed);
+      assertThat(round.firstDocuments().get(Case.MAIN)).isNotEmpty();
+      assertThat(Stream.generate(() -> round.next(Map.of()).body()).limit(400).distinct())
+          .hasSizeGreaterThan(200);
+    }
+  }
+
+  @Test
+  void aLaterRuleReplacesOrExtendsAnEarlierOne() {
+    Grammar grammar = new Grammar("both = <a><b>\na = 1\nb = 2\na := 3\nb |= 4");
     SplittableRandom random = new SplittableRandom(1);
-    assertThat(
-            Stream.generate(() -> GRAMMAR.expand(kind.rule(), random).document())
-                .limit(300)
-                .distinct())
-        .hasSizeGreaterThan(100);
+    assertThat(Stream.generate(() -> grammar.expand("both", random).text()).limit(50).distinct())
+        .containsExactlyInAnyOrder("32", "34");
   }
 
   @Test
@@ -36,6 +43,7 @@ class GrammarTest {
         new Grammar(
             """
             layout = {} | 99x {indexes: []}
+            options = {}
             request = {sum: <term>}
             term += 0 | 7 | 9x [<term 2-3>]
             """);
@@ -47,9 +55,10 @@ class GrammarTest {
     Case large =
         new Case(
             grammar.expand("layout", random),
-            documents,
+            Map.of(Case.MAIN, documents),
             CaseKind.FIND,
-            grammar.expand("request", random));
+            grammar.expand("request", random),
+            grammar.simplest("options"));
     assertThat(large.request().text()).contains("7", "[[");
 
     Case small =
@@ -61,11 +70,12 @@ class GrammarTest {
 
     assertThat(small.layout().text()).isEqualTo("{}");
     assertThat(small.request().text()).isEqualTo("{sum: 7}");
-    assertThat(small.documents()).containsExactly(BsonDocument.parse("{_id: 2, a: [{c: 'x'}]}"));
+    assertThat(small.documentsOf(Case.MAIN))
+        .containsExactly(BsonDocument.parse("{_id: 2, a: [{c: 'x'}]}"));
   }
 
   private static Case firstCase(long seed) {
-    Round round = new Round(GRAMMAR, seed);
+    Round round = new Round(Theme.JOINS, seed);
     return round.next(round.firstDocuments());
   }
 }
