@@ -17,6 +17,10 @@ import org.bson.BsonDocument;
 /** Runs rounds of random cases, and prints each difference as a case as small as it can make it. */
 public final class Differential implements AutoCloseable {
   private static final int CASES_PER_ROUND = 100;
+
+  /** A sync takes far longer than a write. This divides a round, so its end is checked. */
+  private static final int CASES_PER_VIEW_CHECK = 20;
+
   private static final String ROW = "%-14s %8s %8s %8s %8s%n";
 
   private static final class Score {
@@ -78,7 +82,7 @@ public final class Differential implements AutoCloseable {
     Map<String, List<BsonDocument>> documents = round.firstDocuments();
     for (int number = 0; number < CASES_PER_ROUND && !hasEnough(); number++) {
       Case next = round.next(documents);
-      Optional<Difference> difference = twins.run(next);
+      Optional<Difference> difference = twins.run(next, (number + 1) % CASES_PER_VIEW_CHECK == 0);
       boolean cannotGoOn = twins.lastFailedToLoad();
       documents = twins.documents();
       if (difference.isPresent()) {
@@ -117,17 +121,18 @@ public final class Differential implements AutoCloseable {
   }
 
   private String shrink(Case failing, Difference difference, Grammar grammar) {
+    boolean withViews = difference.symptom() == Difference.Symptom.VIEW;
     Case smallest =
         Shrinker.shrink(
             failing,
             grammar,
             candidate ->
                 twins
-                    .run(candidate)
+                    .run(candidate, withViews)
                     .filter(now -> now.symptom() == difference.symptom())
                     .isPresent());
     return twins
-        .run(smallest)
+        .run(smallest, withViews)
         .map(now -> describe(smallest, now))
         .orElseGet(() -> describe(failing, difference) + "\n  It agrees on a fresh collection.");
   }

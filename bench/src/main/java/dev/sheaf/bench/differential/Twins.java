@@ -51,12 +51,19 @@ final class Twins implements AutoCloseable {
     this.oracle = new Oracle(mongoDb);
   }
 
-  /** Loads the case's documents unless they are there already, and sends its request. */
-  Optional<Difference> run(Case given) {
+  /**
+   * Loads the case's documents unless they are there already, and sends its request.
+   *
+   * @param withViews whether to sync and compare the views afterwards
+   */
+  Optional<Difference> run(Case given, boolean withViews) {
     lastFailedToLoad = true;
     Optional<Difference> difference;
     try {
       difference = load(given).or(() -> send(given.kind(), given.body()));
+      if (withViews && loaded.containsKey(Case.MAIN)) {
+        difference = difference.or(this::compareViews);
+      }
     } catch (Declined refusal) {
       difference =
           Optional.of(new Difference(Symptom.REFUSED, String.valueOf(refusal.getMessage())));
@@ -128,7 +135,7 @@ final class Twins implements AutoCloseable {
       if (difference.isPresent()) return difference;
       loaded.put(name, given.documentsOf(name));
     }
-    return unloaded.isEmpty() ? Optional.empty() : compareViews();
+    return Optional.empty();
   }
 
   private boolean isKept(String name, BsonDocument layout, Case given) {
@@ -196,8 +203,7 @@ final class Twins implements AutoCloseable {
     Exchange contents = exchange(target, CaseKind.PIPELINE, CONTENTS);
     // Where the order of fields differs and may, the next case loads both sides afresh.
     if (contents.difference(false).isPresent()) return stored(target, contents, byName);
-    difference = compareViews();
-    if (difference.isEmpty() && !target.equals(FRESH)) loaded.put(target, after);
+    if (!target.equals(FRESH)) loaded.put(target, after);
     return difference;
   }
 
@@ -220,7 +226,10 @@ final class Twins implements AutoCloseable {
               view,
               exchange(view, CaseKind.GROUPING, ROWS),
               Leeway.mayReorderFields(CaseKind.GROUPING, source));
-      if (difference.isPresent()) return difference;
+      if (difference.isPresent()) {
+        loaded.remove(Case.MAIN);
+        return difference;
+      }
     }
     return Optional.empty();
   }
