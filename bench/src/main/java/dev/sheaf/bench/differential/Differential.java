@@ -4,7 +4,7 @@ import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import dev.sheaf.bench.client.MongoDbClient;
 import dev.sheaf.bench.client.SheafClient;
-import dev.sheaf.bench.differential.Exchange.Yield;
+import dev.sheaf.bench.differential.ComparedRequest.Yield;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.sheaf.bench.differential;
 
 import dev.sheaf.bench.BenchFailure;
 import dev.sheaf.bench.differential.Difference.Symptom;
-import dev.sheaf.bench.differential.Exchange.Yield;
+import dev.sheaf.bench.differential.ComparedRequest.Yield;
 import dev.sheaf.bench.differential.Twin.Declined;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -173,7 +173,7 @@ final class Twins implements AutoCloseable {
   private Optional<Difference> send(CaseKind kind, BsonDocument request) {
     lastFailedToLoad = false;
     if (kind.writes()) return sendWrite(kind, request);
-    Exchange read = exchange(Case.MAIN, kind, request);
+    ComparedRequest read = exchange(Case.MAIN, kind, request);
     lastYield = read.yieldOfMongoDb();
     return read.difference(Leeway.mayReorderFields(kind, request));
   }
@@ -186,7 +186,7 @@ final class Twins implements AutoCloseable {
       oracle.drop(FRESH);
     }
     int sizeBefore = oracle.documents(target).size();
-    Exchange write = exchange(Case.MAIN, kind, request);
+    ComparedRequest write = exchange(Case.MAIN, kind, request);
     lastYield = write.yieldOfMongoDb();
     // How far a write of many documents gets before it fails depends on their order, and so does
     // whether it passes through a duplicate key on the way.
@@ -200,7 +200,7 @@ final class Twins implements AutoCloseable {
     if (difference.isPresent()) return difference;
     if (lastYield == Yield.REFUSED && (multi || Leeway.merges(request))) return difference;
     if (target.equals(FRESH) && after.isEmpty() && !sheaf.has(FRESH)) return difference;
-    Exchange contents = exchange(target, CaseKind.PIPELINE, CONTENTS);
+    ComparedRequest contents = exchange(target, CaseKind.PIPELINE, CONTENTS);
     // Where the order of fields differs and may, the next case loads both sides afresh.
     if (contents.difference(false).isPresent()) return stored(target, contents, byName);
     if (!target.equals(FRESH)) loaded.put(target, after);
@@ -234,14 +234,14 @@ final class Twins implements AutoCloseable {
     return Optional.empty();
   }
 
-  private Optional<Difference> stored(String name, Exchange contents, boolean byName) {
+  private Optional<Difference> stored(String name, ComparedRequest contents, boolean byName) {
     Symptom symptom = isView(name) ? Symptom.VIEW : Symptom.STORED;
     return contents
         .difference(byName)
         .map(found -> new Difference(symptom, "In " + name + ": " + found.detail()));
   }
 
-  private Exchange exchange(String collection, CaseKind kind, BsonDocument request) {
-    return new Exchange(sheaf, oracle, collection, kind, request);
+  private ComparedRequest exchange(String collection, CaseKind kind, BsonDocument request) {
+    return new ComparedRequest(sheaf, oracle, collection, kind, request);
   }
 }

@@ -261,6 +261,6 @@ public record TextBinding(Function<String, TextIndex> indexes) {
   }
 
   private static @Nullable BsonValue argumentOf(BsonValue stage, String name) {
-    return nameOf(stage).equals(name) ? stage.asDocument().get(name) : null;
+    return stage instanceof BsonDocument object && object.size() == 1 ? object.get(name) : null;
   }
 }

@@ -47,6 +47,6 @@ class SortOrderTest {
     assertThatThrownBy(() -> order.keyOf(BsonDocument.parse("{a: [1], b: [2]}")))
         .hasMessageContaining("both 'a' and 'b'");
     assertThatThrownBy(() -> SortOrder.parse(BsonDocument.parse("{a: 2}")))
-        .hasMessageContaining("1 (ascending) or -1");
+        .hasMessageContaining("1 (ascending), -1");
   }
 }

@@ -29,8 +29,7 @@ class ViewPipelineTest {
           {} | [{$sample: {size: 1}}] | cannot use $sample
           {} | [{$count: 'n'}] | cannot use $count
           {} | [{$sort: {a: 1}}, {$group: {_id: 1}}] | cannot use $sort
-          {} | [{$group: {_id: 1}}, {$match: {}}] | last stage
-          {} | [{$group: {_id: 1}}, {$group: {_id: 1}}] | last stage
+          {} | [{$group: {_id: 1}}, {$group: {_id: 1}}] | at most one $group
           {} | [{$group: {_id: 1, all: {$push: '$a'}}}] | $push, in the field 'all'
           {} | [{$set: {at: '$$NOW'}}] | NOW
           {} | [{$set: {r: {$rand: {}}}}] | $rand

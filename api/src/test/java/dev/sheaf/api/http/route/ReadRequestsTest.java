@@ -1,5 +1,8 @@
 package dev.sheaf.api.http.route;
 
+import dev.sheaf.engine.expression.QueryContext;
+import dev.sheaf.engine.value.Collation;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -72,7 +75,7 @@ class ReadRequestsTest {
                 new BsonDocument(),
                 SkipLimit.ALL,
                 100,
-                new ReadOptions(30_000, false, false, true, false, 10_000, null, Hint.NONE, QueryContext.NONE, body)));
+                new ReadOptions(30_000, false, false, true, false, 10_000, null, Hint.NONE, new QueryContext(Collation.SIMPLE, new BsonDocument(), asked.request().options().context().nowMillis()), body)));
   }
 
   @Test

@@ -40,7 +40,7 @@ import org.junit.jupiter.api.io.TempDir;
 class RoutesTest {
   private static final Set<String> POSTED_READS =
       Set.of("find", "aggregate", "count", "distinct", "sync", "analyze");
-  private static final Set<String> WRITES = Set.of("documents", "update", "delete", "transactions");
+  private static final Set<String> WRITES = Set.of("documents", "update", "delete", "findAndModify", "bulk", "transactions");
   private static final Map<Role, String> KEYS = new EnumMap<>(Role.class);
 
   private static Path file;
@@ -98,6 +98,21 @@ class RoutesTest {
       if (route.method().equals("GET") && path.matches("/|/console/.*")) expected = Role.ANYONE;
 
       assertThat(route.policy().role()).as("%s %s", route.method(), path).isEqualTo(expected);
+    }
+  }
+
+  @Test
+  void aPipelineThatWritesNeedsTheRightTo() {
+    TestCollection source = cluster.create("{}").with("{'_id': 1}");
+    for (String stage : List.of("$out", "$merge")) {
+      TestCollection target = cluster.create("{}");
+      String path = source.path() + "/aggregate";
+      String body = "{'pipeline': [{'%s': '%s'}]}".formatted(stage, target.name());
+
+      stranger.withKey(keyOf(Role.READ)).post(path, body).problem(403);
+      assertThat(target.count("{}")).isZero();
+      stranger.withKey(keyOf(Role.WRITE)).post(path, body).ok();
+      assertThat(target.count("{}")).isOne();
     }
   }
 

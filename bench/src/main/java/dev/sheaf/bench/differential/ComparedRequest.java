@@ -13,7 +13,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
 /** One request that was sent to both engines, and what each made of it. */
-final class Exchange {
+final class ComparedRequest {
   private static final int CHARACTERS_SHOWN = 600;
 
   /** How much MongoDB had to say. An empty answer or a refusal proves less than a full one. */
@@ -31,7 +31,7 @@ final class Exchange {
   private final CaseOutcome<Expected> expected;
   private final CaseOutcome<List<BsonValue>> actual;
 
-  Exchange(Twin sheaf, Oracle oracle, String collection, CaseKind kind, BsonDocument request) {
+  ComparedRequest(Twin sheaf, Oracle oracle, String collection, CaseKind kind, BsonDocument request) {
     this.sheaf = sheaf;
     this.oracle = oracle;
     this.collection = collection;
