@@ -134,7 +134,7 @@ final class MergeStage {
     for (FieldPath path : key) {
       BsonValue value = PathReader.read(row, path, MemberFinder.PLAIN);
       if (value == null && path.equals(FieldPath.ID)) return withoutId(row);
-      if (value == null || value.isArray() || (value.isNull() && !path.equals(FieldPath.ID))) {
+      if (value == null || value.isArray() || value.isNull()) {
         throw new Refusal(
             ErrorCode.WRONG_TYPE,
             "$merge matches on '%s', which one document lacks, or has as null or an array."

@@ -1,5 +1,7 @@
 package dev.sheaf.engine.aggregate.operator;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.sheaf.engine.RowStream;
 import dev.sheaf.engine.aggregate.Rewriter;
 import dev.sheaf.engine.aggregate.plan.Exchange;
@@ -112,9 +114,7 @@ final class GraphSearch {
     bytes = 0;
     List<Walk> walks = rows.stream().map(Walk::new).toList();
     for (Walk walk : walks) {
-      BsonValue start =
-          Objects.requireNonNullElse(
-              stage.startWith().evaluate(walk.row.document(), deadline), BsonNull.VALUE);
+      BsonValue start = stage.startWith().evaluate(walk.row.document(), deadline); if (start == null) continue;
       (start instanceof BsonArray values ? values : List.of(start))
           .forEach(value -> follow(walk, value));
     }
@@ -141,19 +141,13 @@ final class GraphSearch {
             stage.foreign(),
             List.of(Filter.specOfAny(stage.connectTo(), values)),
             stage.collation());
-    try (PlanRun own = run.nested()) {
-      RowStream<Keyed> documents = own.open(foreign, Exchange.Rows.ALL, false);
-      for (Keyed next = documents.next(); next != null; next = documents.next()) {
-        Keyed document = next;
+    try (PlanRun nested = run.nested()) { RowStream<Keyed> documents = nested.open(foreign, Exchange.Rows.ALL, false);
+      for (Keyed document = documents.next(); document != null; document = documents.next()) {
         hold(document.heldBytes(), rows);
-        Filter.forEachValue(
-            stage.connectTo(),
-            new RawBsonDocument(document.value()),
-            deadline,
-            value -> {
-              List<Keyed> targets = value == null ? null : found.get(keyOf(value));
-              if (targets != null) targets.add(document);
-            });
+        List<@Nullable BsonValue> own = new ArrayList<>(1); Filter.forEachValue(stage.connectTo(), new RawBsonDocument(document.value()), deadline, own::add);
+// As in MongoDB, null reaches an item that lacks the field, but not a document that has it nowhere.
+if (own.stream().allMatch(Objects::isNull)) continue;
+for (BsonValue value : own) { List<Keyed> targets = found.get(keyOf(Objects.requireNonNullElse(value, BsonNull.VALUE))); if (targets != null) targets.add(document); }
       }
     }
     hold((long) NODE_BYTES * values.size(), rows);

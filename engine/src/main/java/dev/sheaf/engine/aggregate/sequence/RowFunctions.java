@@ -1,5 +1,8 @@
 package dev.sheaf.engine.aggregate.sequence;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Arithmetic;
@@ -40,11 +43,7 @@ final class RowFunctions {
     return new WindowFunction(
         List.of(output),
         partition -> {
-          IntFunction<BsonValue> values = partition.of(output);
-          return row ->
-              row + by >= 0 && row + by < partition.size()
-                  ? values.apply((int) (row + by))
-                  : otherwise;
+          List<@Nullable BsonValue> values = partition.raw(output); return row -> row + by >= 0 && row + by < partition.size() ? Objects.requireNonNullElse(values.get((int) (row + by)), otherwise) : otherwise;
         });
   }
 
@@ -69,8 +68,7 @@ final class RowFunctions {
           BsonValue[] average = {BsonNull.VALUE};
           return row -> {
             BsonValue value = values.apply(row);
-            if (!Arithmetic.isNumber(value)) return BsonNull.VALUE;
-            average[0] =
+            if (!Arithmetic.isNumber(value)) return average[0]; average[0] =
                 average[0].isNull()
                     ? Arithmetic.divide(value, new BsonInt32(1))
                     : Arithmetic.add(
