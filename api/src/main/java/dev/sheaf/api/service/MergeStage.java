@@ -111,6 +111,11 @@ final class MergeStage {
             .distinct()
             .toList();
     List<FieldPath> key = on.orElse(identity);
+    if (key.contains(FieldPath.ID) && whenMatched.isArray() && !context.collation().isSimple()) {
+      throw new Refusal(
+          ErrorCode.INVALID_STAGE,
+          "$merge matches an _id by its bytes, so its pipeline cannot have a collation. Leave that out.");
+    }
     Predicate<List<FieldPath>> isKey = paths -> Set.copyOf(paths).equals(Set.copyOf(key));
     boolean isUnique =
         layout.indexes().stream()

@@ -54,6 +54,19 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
         && (last.containsKey("$out") || last.containsKey("$merge"));
   }
 
+  /**
+   * {@code $merge} has no stored outcomes for a retry to find, so a key could not keep it from
+   * being applied twice.
+   */
+  static void checkKeyless(AggregateRequest request) {
+    BsonArray stages = request.pipeline();
+    if (isAskedBy(request) && stages.get(stages.size() - 1).asDocument().containsKey("$merge")) {
+      throw new Refusal(
+          ErrorCode.INVALID_STAGE,
+          "$merge takes no idempotency key, since each try writes anew. Leave the key out, or use $out.");
+    }
+  }
+
   static String nameIn(String stage, BsonValue target) {
     Members members =
         Members.of(
@@ -111,6 +124,11 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
             deadline);
     // As with any other read, explain shows what was run. It is no reason to change a collection.
     if (request.options().explain()) return pages.first;
+    if (pages.first.meta().partial()) {
+      throw new Refusal(
+          ErrorCode.INVALID_STAGE,
+          "$out and $merge write only a whole result, but a view that the pipeline reads has skipped documents. Mend those first.");
+    }
     if (merge == null) {
       replace(target, pages, deadline);
     } else if (!pages.first.value().documents().isEmpty()) {
@@ -143,9 +161,9 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
     try {
       pages.writeAll(draft, row -> Optional.of(insertOf(draft, row)));
       collections.replace(target.name(), draft, deadline);
-    } catch (Refusal refusal) {
+    } catch (RuntimeException failure) {
       discard(draft);
-      throw refusal;
+      throw failure;
     }
   }
 

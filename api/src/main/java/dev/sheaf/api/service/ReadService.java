@@ -126,6 +126,11 @@ public final class ReadService {
     return DocumentStream.EMPTY;
   }
 
+  /** Refuses an aggregation that an idempotency key would not make safe to retry. */
+  public void checkRetryable(AggregateRequest request) {
+    PipelineOutput.checkKeyless(request);
+  }
+
   public DocumentCount count(Caller caller, String collection, CountRequest request) {
     caller.require(READ);
     ReadResult<Long> result = queries.count(collection, request, caller);

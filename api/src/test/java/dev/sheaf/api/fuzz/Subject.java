@@ -14,7 +14,8 @@ import java.util.Set;
 /** A collection of awkward documents on a real cluster, for requests to be tried on. */
 final class Subject {
   private static final String DOCUMENTS = String.join("\n", SeedLines.of("documents.json"));
-  private static final Set<String> WRITES = Set.of("documents", "update", "delete", "findAndModify", "bulk", "transaction");
+  private static final Set<String> WRITES =
+      Set.of("documents", "update", "delete", "findAndModify", "bulk", "transaction");
 
   private final TestCluster cluster;
   private final TestCollection collection;

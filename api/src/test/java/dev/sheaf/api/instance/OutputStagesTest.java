@@ -20,6 +20,15 @@ record OutputStagesTest(TestCluster cluster) {
   private static final String TOTALS = "{'$group': {'_id': '$city', 'n': {'$sum': 1}}}";
 
   @Test
+  void mergeRefusesAKeyThatItCouldNotHonour() {
+    TestCollection things = cluster.create("{}").with("{'_id': 1}");
+    String body = "{'pipeline': [{'$merge': '%s'}]}".formatted(things.name());
+
+    assertThat(things.post("/aggregate", body, "Idempotency-Key", things.name()).detail(400))
+        .contains("idempotency key");
+  }
+
+  @Test
   void outReplacesTheDocumentsAndKeepsTheDefinition() {
     TestCollection report =
         cluster

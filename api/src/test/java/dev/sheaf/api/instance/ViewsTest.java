@@ -174,7 +174,9 @@ record ViewsTest(TestCluster cluster, TestBroker broker) {
     other.send("PUT", "", definition.formatted("absent", "", "")).problem(404);
     other.send("PUT", "", definition.formatted(view.name(), "", "")).problem(400);
     other.send("PUT", "", definition.formatted(orders.name(), "{'$limit': 1}", "")).problem(400);
-other.send("PUT", "", definition.formatted(orders.name(), "", ", 'source': {'topic': 't'}")).problem(400);
+    other
+        .send("PUT", "", definition.formatted(orders.name(), "", ", 'source': {'topic': 't'}"))
+        .problem(400);
     assertThat(orders.send("DELETE", "", "").detail(409)).contains(view.name());
     view.send("DELETE", "", "").ok();
     orders.with("{'_id': 1}").send("DELETE", "", "").ok();

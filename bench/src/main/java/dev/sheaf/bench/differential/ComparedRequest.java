@@ -31,7 +31,8 @@ final class ComparedRequest {
   private final CaseOutcome<Expected> expected;
   private final CaseOutcome<List<BsonValue>> actual;
 
-  ComparedRequest(Twin sheaf, Oracle oracle, String collection, CaseKind kind, BsonDocument request) {
+  ComparedRequest(
+      Twin sheaf, Oracle oracle, String collection, CaseKind kind, BsonDocument request) {
     this.sheaf = sheaf;
     this.oracle = oracle;
     this.collection = collection;

@@ -1,8 +1,8 @@
 package dev.sheaf.bench.differential;
 
 import dev.sheaf.bench.BenchFailure;
-import dev.sheaf.bench.differential.Difference.Symptom;
 import dev.sheaf.bench.differential.ComparedRequest.Yield;
+import dev.sheaf.bench.differential.Difference.Symptom;
 import dev.sheaf.bench.differential.Twin.Declined;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -22,6 +22,10 @@ public record QueryContext(Collation collation, BsonDocument let, long nowMillis
         nowMillis);
   }
 
+  public QueryContext at(long millis) {
+    return new QueryContext(collation, let, millis);
+  }
+
   public Variables variables(Deadline deadline) {
     return Variables.at(nowMillis).with(let, collation, deadline);
   }

@@ -83,6 +83,8 @@ class AnalyticsTest {
       {$densify: {field: 'x', partitionByFields: ['g'], range: {step: 3, bounds: 'full'}}}, {$match: {_id: null}}; [{g: 'a', x: 4}, {g: 'b', x: 1}, {g: 'b', x: 4}]
       {$match: {_id: 5}}, {$set: {o: [{}, 1]}}, {$setWindowFields: {output: {'o.n': {$count: {}}}}}, {$project: {o: 1}}; [{_id: 5, o: [{n: 1}, {n: 1}]}]
       {$match: {_id: 5}}, {$graphLookup: {from: 'c', startWith: '$none', connectFromField: 'x', connectToField: 'y', as: 'o'}}, {$project: {o: 1}}; [{_id: 5, o: []}]
+      {$match: {_id: 5}}, {$project: {o: []}}, {$densify: {field: 'o.x', range: {step: 1, bounds: 'full'}}}; [{_id: 5, o: []}]
+      {$match: {_id: 5}}, {$setWindowFields: {sortBy: {x: 1}, output: {r: {$integral: {input: NaN}}}}}, {$project: {r: 1}}; [{_id: 5, r: NaN}]
       {$densify: {field: 'x', range: {step: 1, bounds: [0, 4]}}}, {$match: {_id: null}}; [{x: 0}, {x: 3}]
       {$bucketAuto: {groupBy: '$x', buckets: 2}}; [{_id: {min: 1, max: 5}, count: 3}, {_id: {min: 5, max: 6}, count: 2}]
       {$bucketAuto: {groupBy: '$x', buckets: 2, granularity: 'POWERSOF2'}}; [{_id: {min: 0.5, max: 4}, count: 3}, {_id: {min: 4, max: 8}, count: 2}]

@@ -112,8 +112,8 @@ public final class CollectionAdmin {
   }
 
   /**
-   * Puts the collection {@code by} in the place of {@code name} in one step, once none of its
-   * chunks is moving.
+   * Puts the collection {@code by} in the place of {@code name} in one step, once no operation is
+   * working on either. Refuses if their definitions differ.
    */
   public void replace(String name, String by, Deadline deadline) {
     for (Backoff backoff = new Backoff(); ; ) {

@@ -127,12 +127,22 @@ record CollectionRules(CatalogState catalogState, OperationQueue operations) {
   void replace(String name, String by) {
     CollectionEntry successor = catalogState.named(by);
     // A move that has started goes by the name that it was given.
-    if (!successor.isIdle()) {
+    Optional<CollectionEntry> target = catalogState.find(name);
+    if (!successor.isIdle() || target.filter(entry -> !entry.isIdle()).isPresent()) {
       throw new Refusal(
           ErrorCode.CHUNKS_MOVING,
-          "Chunks of '%s' are moving. Try again when that has ended.".formatted(by));
+          "An operation is working on '%s'. Try again when that has ended.".formatted(name));
     }
-    if (catalogState.find(name).isPresent()) drop(name);
+    if (target.isPresent()) { // The balancer may have split either.
+      if (!target.get().zones().isEmpty()
+          || !List.of("splitPoints").containsAll(target.get().differencesFrom(successor))) {
+        throw new Refusal(
+            ErrorCode.COLLECTION_DIFFERS,
+            "The definition of '%s' changed meanwhile, so it was not replaced. Try again."
+                .formatted(name));
+      }
+      drop(name);
+    }
     operations.cancelAll(
         operation -> isOnlyFor(operation, successor), "its collection was renamed");
     catalogState.publish(successor.withLayout(successor.layout().withName(name)));

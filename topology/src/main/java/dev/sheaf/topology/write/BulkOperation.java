@@ -2,12 +2,14 @@ package dev.sheaf.topology.write;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
-import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.metadata.IdentityFields;
 import dev.sheaf.topology.metadata.RecordCodec;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -52,23 +54,24 @@ final class BulkOperation {
 
   /** An operation that is not valid becomes one that has failed. */
   static List<BulkOperation> of(
-      int index,
-      WriteRequest.TransactionWrite write,
-      CollectionLayout layout,
-      DocumentLimit documentLimit) {
+      int index, WriteRequest.TransactionWrite write, WriteSetting setting) {
+    CollectionLayout layout = setting.layout(write.collection());
     if (write.request() instanceof WriteRequest.InsertRequest documents) {
       return documents.documents().stream()
           .map(
               each ->
                   new BulkOperation(
-                      index, null, new RoutedInsert(layout, List.of(each), documentLimit), null))
+                      index,
+                      null,
+                      new RoutedInsert(layout, List.of(each), setting.documentLimit()),
+                      null))
           .toList();
     }
     try {
       return List.of(
           new BulkOperation(
               index,
-              CheckedUpdate.of(layout, write.request(), documentLimit),
+              setting.check(write.collection(), write.request()),
               null,
               write.expectMatched()));
     } catch (Refusal invalid) {
@@ -98,6 +101,11 @@ final class BulkOperation {
         update != null
             ? update.route(layout).shards()
             : List.of(layout.place(Objects.requireNonNull(document)).shard());
+  }
+
+  /** Whether a filter that reads these fields, or else all of them, may match more after it. */
+  boolean mayMakeMatchFor(Optional<Set<FieldPath>> fields) {
+    return update == null || update.mayMakeMatchFor(fields);
   }
 
   WriteCommand.Modification modification() {

@@ -14,6 +14,7 @@ import dev.sheaf.engine.scan.Hint;
 import dev.sheaf.engine.update.Update;
 import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.log.WriteCommand.Modification;
 import dev.sheaf.topology.log.WriteCommand.Modified;
@@ -22,6 +23,7 @@ import dev.sheaf.topology.write.WriteRequest.DeleteRequest;
 import dev.sheaf.topology.write.WriteRequest.UpdateRequest;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
@@ -62,17 +64,9 @@ final class CheckedUpdate {
     }
   }
 
-  /** {@code request} is an update or a delete. */
-  static CheckedUpdate of(
-      CollectionLayout layout, WriteRequest request, DocumentLimit documentLimit) {
-    return request instanceof UpdateRequest update
-        ? update(layout, update, documentLimit)
-        : delete(layout, (DeleteRequest) request);
-  }
-
-  private static CheckedUpdate update(
-      CollectionLayout layout, UpdateRequest request, DocumentLimit documentLimit) {
-    Variables variables = request.context().variables(Deadlines.standard());
+  static CheckedUpdate update(
+      CollectionLayout layout, UpdateRequest request, WriteSetting setting) {
+    Variables variables = request.context().at(setting.nowMillis()).variables(Deadlines.standard());
     TextBinding.BoundFilter bound = bind(layout, variables, request.filter());
     // The shard fills in $$NOW, with the time that $currentDate gets.
     BsonValue update =
@@ -87,7 +81,7 @@ final class CheckedUpdate {
             request.multi(),
             null,
             0,
-            documentLimit,
+            setting.documentLimit(),
             null,
             storedOf(request.context()),
             request.inserted());
@@ -95,8 +89,9 @@ final class CheckedUpdate {
         layout, modification, variables, bound, request.upsert(), request.hint());
   }
 
-  private static CheckedUpdate delete(CollectionLayout layout, DeleteRequest request) {
-    Variables variables = request.context().variables(Deadlines.standard());
+  static CheckedUpdate delete(
+      CollectionLayout layout, DeleteRequest request, WriteSetting setting) {
+    Variables variables = request.context().at(setting.nowMillis()).variables(Deadlines.standard());
     TextBinding.BoundFilter bound = bind(layout, variables, request.filter());
     Modification modification =
         new Modification(
@@ -135,6 +130,33 @@ final class CheckedUpdate {
 
   BsonDocument scored(BsonDocument spec) {
     return bound.scored(spec);
+  }
+
+  /** Empty if its filter may read any. */
+  Optional<Set<FieldPath>> fieldsRead() {
+    return filter.fieldsRead();
+  }
+
+  /**
+   * Whether a filter that reads these fields may match a document after this write that it did not
+   * before.
+   */
+  boolean mayMakeMatchFor(Optional<Set<FieldPath>> fields) {
+    if (deletes()) return false;
+    if (upsert || fields.isEmpty()) return true;
+    return fields.get().stream()
+        .map(path -> path.part(0))
+        .anyMatch(name -> !name.equals("_id") && mayChange(name));
+  }
+
+  private boolean mayChange(String field) {
+    return !(unstamped.update() instanceof BsonDocument operators)
+        || operators.isEmpty()
+        || !operators.getFirstKey().startsWith("$")
+        || operators.containsKey("$rename")
+        || operators.values().stream()
+            .flatMap(paths -> paths.asDocument().keySet().stream())
+            .anyMatch(path -> path.equals(field) || path.startsWith(field + "."));
   }
 
   boolean deletes() {

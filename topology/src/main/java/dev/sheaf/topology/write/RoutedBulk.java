@@ -5,7 +5,8 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.QueryEngine;
-import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.vector.ByteSink;
 import dev.sheaf.topology.log.Outcome;
 import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.metadata.FormatLevel;
@@ -13,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -22,6 +24,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -60,17 +63,17 @@ final class RoutedBulk implements WriteRouter.RoutedWrite {
   }
 
   RoutedBulk(
-      CollectionLayout layout,
+      String collection,
       WriteRequest.BulkRequest request,
-      DocumentLimit documentLimit,
+      WriteSetting setting,
       QueryEngine queries,
       Deadline wanted) {
-    this.collection = layout.name();
+    this.collection = setting.layout(collection).name();
     this.ordered = request.ordered();
     this.queries = queries;
     this.wanted = wanted;
     for (int index = 0; index < request.operations().size(); index++) {
-      all.addAll(BulkOperation.of(index, request.operations().get(index), layout, documentLimit));
+      all.addAll(BulkOperation.of(index, request.operations().get(index), setting));
     }
   }
 
@@ -96,6 +99,14 @@ final class RoutedBulk implements WriteRouter.RoutedWrite {
               .append("upserted", new BsonInt64(done.upserted())));
     }
     return execution.acknowledge(result());
+  }
+
+  /** Stored outcomes go by position, so a retry must leave out the same operations as invalid. */
+  @Override
+  public Stream<byte[]> premises() {
+    return all.stream()
+        .filter(operation -> operation.failure != null)
+        .map(operation -> new ByteSink().int32(operation.index).toArray());
   }
 
   /** Takes the next writes a step further, and says whether any were left. */
@@ -172,8 +183,12 @@ final class RoutedBulk implements WriteRouter.RoutedWrite {
         execution,
         (operation, result) ->
             results.computeIfAbsent(operation, first -> new ArrayList<>(1)).add(result));
+    // The fields of the filters that went to several shards. A write that its shard leaves for the
+    // next round is asked of them all again, and must not meet what a later write did.
+    Set<Optional<Set<FieldPath>>> narrowed = new HashSet<>();
     for (int at = 0; at < round.size(); at++) {
       BulkOperation operation = round.get(at);
+      if (narrowed.stream().anyMatch(operation::mayMakeMatchFor)) return round.subList(0, at);
       List<StepResult> answers = results.getOrDefault(operation, List.of());
       if (answers.size() < operation.shards.size()) return round.subList(0, at);
       List<StepResult> concerned =
@@ -186,6 +201,8 @@ final class RoutedBulk implements WriteRouter.RoutedWrite {
           operation.update != null
               && (concerned.size() > 1 || concerned.stream().anyMatch(StepResult::isTooLarge));
       if (operation.goesAlone) return round.subList(0, at);
+      if (ordered && answers.size() > 1 && !concerned.isEmpty())
+        narrowed.add(Objects.requireNonNull(operation.update).fieldsRead());
       operation.shards = concerned.stream().map(StepResult::shard).toList();
       if (ordered && concerned.stream().anyMatch(each -> each.failure() != null)) {
         return round.subList(0, at + 1);

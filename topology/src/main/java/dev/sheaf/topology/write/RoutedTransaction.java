@@ -3,7 +3,6 @@ package dev.sheaf.topology.write;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
-import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.topology.log.WriteCommand.Modified;
 import dev.sheaf.topology.log.WriteCommand.Step;
 import dev.sheaf.topology.log.WriteCommand.Target;
@@ -32,29 +31,25 @@ final class RoutedTransaction implements RoutedWrite {
 
   private final List<TransactionStep> parts = new ArrayList<>();
 
-  RoutedTransaction(
-      List<TransactionWrite> writes,
-      Function<String, CollectionLayout> layouts,
-      DocumentLimit documentLimit) {
+  RoutedTransaction(List<TransactionWrite> writes, WriteSetting setting) {
     if (writes.isEmpty()) {
       throw new Refusal(
           ErrorCode.INVALID_TRANSACTION, "A transaction needs at least one operation.");
     }
     TransactionWrite.checkCount(writes.size());
     for (TransactionWrite write : writes) {
-      parts.add(
-          TransactionWrite.at(
-              parts.size(), () -> check(write, layouts.apply(write.collection()), documentLimit)));
+      parts.add(TransactionWrite.at(parts.size(), () -> check(write, setting)));
     }
   }
 
-  private static TransactionStep check(
-      TransactionWrite write, CollectionLayout layout, DocumentLimit documentLimit) {
+  private static TransactionStep check(TransactionWrite write, WriteSetting setting) {
     if (write.request() instanceof InsertRequest insert) {
       TransactionWrite.checkCount(insert.documents().size());
-      return new Inserting(new RoutedInsert(layout, insert.documents(), documentLimit));
+      return new Inserting(
+          new RoutedInsert(
+              setting.layout(write.collection()), insert.documents(), setting.documentLimit()));
     }
-    CheckedUpdate update = CheckedUpdate.of(layout, write.request(), documentLimit);
+    CheckedUpdate update = setting.check(write.collection(), write.request());
     return new Updating(update, write.expectMatched());
   }
 

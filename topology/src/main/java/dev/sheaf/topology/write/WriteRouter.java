@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.ParsedDocument;
-import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.WaitingClient;
 import dev.sheaf.engine.query.QueryEngine;
 import dev.sheaf.engine.value.DocumentLimit;
@@ -29,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WriteRouter {
   private interface Planner {
-    RoutedWrite plan(Function<String, CollectionLayout> layouts);
+    RoutedWrite plan(WriteSetting setting);
   }
 
   private final CatalogFollower catalog;
@@ -58,7 +57,7 @@ public final class WriteRouter {
       String collection, InsertRequest request, @Nullable IdempotencyKey key) {
     List<ParsedDocument> documents = request.documents();
     return run(
-        layouts -> new RoutedInsert(layouts.apply(collection), documents, documentLimit),
+        setting -> new RoutedInsert(setting.layout(collection), documents, documentLimit),
         key,
         given ->
             Stream.concat(
@@ -72,11 +71,7 @@ public final class WriteRouter {
       @Nullable IdempotencyKey key,
       WaitingClient caller) {
     return run(
-        layouts ->
-            new RoutedUpdate(
-                CheckedUpdate.of(layouts.apply(collection), request, documentLimit),
-                queries,
-                caller.presence()),
+        setting -> new RoutedUpdate(setting.check(collection, request), queries, caller.presence()),
         key,
         given -> Stream.of(label("update", collection), Documents.bytesOf(given.request())));
   }
@@ -87,11 +82,7 @@ public final class WriteRouter {
       @Nullable IdempotencyKey key,
       WaitingClient caller) {
     return run(
-        layouts ->
-            new RoutedUpdate(
-                CheckedUpdate.of(layouts.apply(collection), request, documentLimit),
-                queries,
-                caller.presence()),
+        setting -> new RoutedUpdate(setting.check(collection, request), queries, caller.presence()),
         key,
         given -> Stream.of(label("delete", collection), Documents.bytesOf(given.request())));
   }
@@ -99,11 +90,8 @@ public final class WriteRouter {
   public Acknowledged findAndModify(
       String collection, WriteRequest.FindAndModifyRequest request, @Nullable IdempotencyKey key) {
     return run(
-        layouts ->
-            new RoutedFindAndModify(
-                CheckedUpdate.of(layouts.apply(collection), request.change(), documentLimit),
-                request,
-                queries),
+        setting ->
+            new RoutedFindAndModify(setting.check(collection, request.change()), request, queries),
         key,
         given -> Stream.of(label("findAndModify", collection), Documents.bytesOf(given.request())));
   }
@@ -118,9 +106,7 @@ public final class WriteRouter {
     // time.
     catalog.latest(Deadlines.standard());
     return run(
-        layouts ->
-            new RoutedBulk(
-                layouts.apply(collection), request, documentLimit, queries, caller.presence()),
+        setting -> new RoutedBulk(collection, request, setting, queries, caller.presence()),
         key,
         given -> Stream.of(label("bulk", collection), Documents.bytesOf(given.request())));
   }
@@ -128,7 +114,7 @@ public final class WriteRouter {
   /** Makes all of the writes or none. They must concern one shard. */
   public Acknowledged transact(List<TransactionWrite> writes, @Nullable IdempotencyKey key) {
     return run(
-        layouts -> new RoutedTransaction(writes, layouts, documentLimit),
+        setting -> new RoutedTransaction(writes, setting),
         key,
         given -> Stream.of(label("transaction", ""), Documents.bytesOf(given.request())));
   }
@@ -142,16 +128,21 @@ public final class WriteRouter {
     RoutingLayouts layouts =
         new RoutingLayouts(
             catalog, key == null ? catalog.known() : catalog.latest(Deadlines.standard()));
-    RoutedWrite write = plan(planner, layouts);
-    return write.carryOut(
-        key == null
-            ? stamps.issue(write, layouts)
-            : stamps.claim(write, key.value(), identity.apply(key), layouts));
+    long now = System.currentTimeMillis();
+    RoutedWrite write = plan(planner, layouts, now);
+    if (key == null) return write.carryOut(stamps.issue(write, layouts, now));
+    WriteExecution execution =
+        stamps.claim(
+            write, key.value(), Stream.concat(identity.apply(key), write.premises()), layouts, now);
+    // A retry's $$NOW is the first try's.
+    return (execution.time() == now ? write : plan(planner, layouts, execution.time()))
+        .carryOut(execution);
   }
 
-  private static RoutedWrite plan(Planner planner, RoutingLayouts layouts) {
+  private RoutedWrite plan(Planner planner, RoutingLayouts layouts, long now) {
+    WriteSetting setting = new WriteSetting(layouts::of, documentLimit, now);
     try {
-      return planner.plan(layouts::of);
+      return planner.plan(setting);
     } catch (Refusal refusal) {
       if (refusal.code() != ErrorCode.INVALID_HINT
           && refusal.code() != ErrorCode.INVALID_TEXT_SEARCH) {
@@ -159,7 +150,7 @@ public final class WriteRouter {
       }
       // The index may be newer than what this instance knows of the collection.
       layouts.refresh();
-      return planner.plan(layouts::of);
+      return planner.plan(setting);
     }
   }
 
@@ -180,5 +171,10 @@ public final class WriteRouter {
 
     /** Given the same stamp and the same outcomes, it sends the same commands. */
     Acknowledged carryOut(WriteExecution execution);
+
+    /** What else than its request decides its commands, and so must be the same for a retry. */
+    default Stream<byte[]> premises() {
+      return Stream.empty();
+    }
   }
 }

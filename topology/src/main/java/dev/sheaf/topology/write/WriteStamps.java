@@ -41,8 +41,7 @@ final class WriteStamps {
     this.catalog = catalog;
   }
 
-  WriteExecution issue(RoutedWrite write, RoutingLayouts layouts) {
-    long now = System.currentTimeMillis();
+  WriteExecution issue(RoutedWrite write, RoutingLayouts layouts, long now) {
     IdGenerator.IdRange ids = idGenerator.reserve(write.idsNeeded());
     WriteStamp stamp =
         new WriteStamp(new byte[0], layouts.routings(), RequestId.fresh(now), now, ids);
@@ -54,8 +53,7 @@ final class WriteStamps {
    * stored there. {@code request} is the bytes that tell this write from any other.
    */
   WriteExecution claim(
-      RoutedWrite write, String key, Stream<byte[]> request, RoutingLayouts layouts) {
-    long now = System.currentTimeMillis();
+      RoutedWrite write, String key, Stream<byte[]> request, RoutingLayouts layouts, long now) {
     RequestId id = RequestId.keptUntil(now + OUTCOMES_KEPT_MILLIS);
     WriteStamp mine =
         new WriteStamp(

@@ -55,6 +55,7 @@ record ReadRoutes(Supplier<Services> services) {
 
   private void aggregate(Context ctx) throws IOException {
     var asked = ReadRequests.aggregate(HttpCall.of(ctx).body());
+    if (ctx.header("Idempotency-Key") != null) reads().checkRetryable(asked.request());
     if (Answers.wantsLines(ctx)) {
       stream(
           ctx,

@@ -138,8 +138,9 @@ final class WriteRequests {
     return Hint.of(fields.value("hint").orElse(null));
   }
 
+  /** The write gets its time later, since a retry must have the first try's. */
   private static QueryContext contextOf(Members fields) {
-    return QueryContext.of(fields, System.currentTimeMillis());
+    return QueryContext.of(fields, 0);
   }
 
   private static BsonDocument filterOf(Members fields) {

@@ -1,17 +1,16 @@
 package dev.sheaf.api.http.route;
 
-import dev.sheaf.engine.expression.QueryContext;
-import dev.sheaf.engine.value.Collation;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.query.ReadOptions;
 import dev.sheaf.engine.query.ReadRequest.FindRequest;
 import dev.sheaf.engine.query.ReadRequest.LookupRequest;
 import dev.sheaf.engine.query.SkipLimit;
 import dev.sheaf.engine.scan.Hint;
+import dev.sheaf.engine.value.Collation;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -75,7 +74,20 @@ class ReadRequestsTest {
                 new BsonDocument(),
                 SkipLimit.ALL,
                 100,
-                new ReadOptions(30_000, false, false, true, false, 10_000, null, Hint.NONE, new QueryContext(Collation.SIMPLE, new BsonDocument(), asked.request().options().context().nowMillis()), body)));
+                new ReadOptions(
+                    30_000,
+                    false,
+                    false,
+                    true,
+                    false,
+                    10_000,
+                    null,
+                    Hint.NONE,
+                    new QueryContext(
+                        Collation.SIMPLE,
+                        new BsonDocument(),
+                        asked.request().options().context().nowMillis()),
+                    body)));
   }
 
   @Test

@@ -40,7 +40,8 @@ import org.junit.jupiter.api.io.TempDir;
 class RoutesTest {
   private static final Set<String> POSTED_READS =
       Set.of("find", "aggregate", "count", "distinct", "sync", "analyze");
-  private static final Set<String> WRITES = Set.of("documents", "update", "delete", "findAndModify", "bulk", "transactions");
+  private static final Set<String> WRITES =
+      Set.of("documents", "update", "delete", "findAndModify", "bulk", "transactions");
   private static final Map<Role, String> KEYS = new EnumMap<>(Role.class);
 
   private static Path file;

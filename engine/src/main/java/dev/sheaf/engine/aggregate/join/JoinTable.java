@@ -14,6 +14,7 @@ import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.engine.vector.Items;
+import dev.sheaf.engine.vector.ValueHashes;
 import dev.sheaf.engine.vector.Vector;
 import java.util.Arrays;
 import java.util.LongSummaryStatistics;
@@ -32,7 +33,7 @@ public final class JoinTable {
    */
   private static final int DENSE_SPREAD = 8;
 
-  private static final int ALWAYS_DENSE = 1 << 12;
+  private static final int ALWAYS_DENSE = 1 << 16;
 
   /** Estimates what the index takes for each row. */
   private static final int INDEX_ROW_BYTES = 40;
@@ -43,6 +44,9 @@ public final class JoinTable {
 
   /** Open addressing: the first key of a bucket plus one, or zero. Null if the keys are dense. */
   private int @Nullable [] slots;
+
+  /** Whether each key is one integer, which is hashed and compared without a look at its type. */
+  private final boolean hasIntegerKeys;
 
   private long least;
 
@@ -55,6 +59,8 @@ public final class JoinTable {
     this.table = table;
     this.collation = join.collation();
     this.keys = keysOf(join, table, deadline).collated(collation);
+    this.hasIntegerKeys =
+        keys.parts().length == 1 && keys.count() > 0 && areIntegers(keys.parts()[0]);
     int[] bucketOf = new int[keys.count()];
     this.starts = new int[assignBuckets(bucketOf) + 2];
     for (int bucket : bucketOf) starts[bucket + 2]++;
@@ -148,7 +154,7 @@ public final class JoinTable {
 
   /** Gives the number of buckets. One more, which is empty, is that of any other key. */
   private int assignBuckets(int[] bucketOf) {
-    if (keys.parts().length == 1 && bucketOf.length > 0 && areIntegers(keys.parts()[0])) {
+    if (hasIntegerKeys) {
       long[] numbers = keys.parts()[0].payloads();
       LongSummaryStatistics range = Arrays.stream(numbers, 0, bucketOf.length).summaryStatistics();
       long spread = range.getMax() - range.getMin();
@@ -162,7 +168,8 @@ public final class JoinTable {
     }
     int[] open = new int[4 * Integer.highestOneBit(bucketOf.length + 1)];
     for (int key = 0; key < bucketOf.length; key++) {
-      int slot = slotOf(open, keys, key);
+      int slot =
+          hasIntegerKeys ? slotOf(open, keys.parts()[0].payloads()[key]) : slotOf(open, keys, key);
       if (open[slot] == 0) open[slot] = key + 1;
       bucketOf[key] = open[slot] - 1;
     }
@@ -174,7 +181,7 @@ public final class JoinTable {
     int[] buckets = new int[outer.count()];
     int none = starts.length - 2;
     int[] open = slots;
-    if (open != null) {
+    if (open != null && !hasIntegerKeys) {
       for (int key = 0; key < buckets.length; key++) {
         int taken = open[slotOf(open, outer, key)];
         buckets[key] = taken == 0 ? none : taken - 1;
@@ -184,17 +191,27 @@ public final class JoinTable {
     Vector values = outer.parts()[0];
     boolean arePlain = areIntegers(values);
     for (int key = 0; key < buckets.length; key++) {
-      long offset = values.payloads()[key] - least;
+      long number = values.payloads()[key];
       if (!arePlain && !Vector.isInteger(values.kindAt(key))) {
         BsonValue other = values.valueAt(key);
-        offset =
-            other != null && Members.isWhole(other, Long.MIN_VALUE, Long.MAX_VALUE)
-                ? Values.exact(other).longValue() - least
-                : none;
+        if (other == null || !Members.isWhole(other, Long.MIN_VALUE, Long.MAX_VALUE)) {
+          buckets[key] = none;
+          continue;
+        }
+        number = Values.exact(other).longValue();
       }
-      buckets[key] = offset >= 0 && offset < none ? (int) offset : none;
+      long bucket = open == null ? number - least : open[slotOf(open, number)] - 1;
+      buckets[key] = bucket >= 0 && bucket < none ? (int) bucket : none;
     }
     return buckets;
+  }
+
+  private int slotOf(int[] open, long number) {
+    long[] numbers = keys.parts()[0].payloads();
+    int mask = open.length - 1;
+    int slot = ValueHashes.ofLong(number) & mask;
+    while (open[slot] != 0 && numbers[open[slot] - 1] != number) slot = (slot + 1) & mask;
+    return slot;
   }
 
   /** The slot of the key's bucket, or the free one where that would go. */

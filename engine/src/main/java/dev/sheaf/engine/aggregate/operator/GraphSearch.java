@@ -1,7 +1,5 @@
 package dev.sheaf.engine.aggregate.operator;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.sheaf.engine.RowStream;
 import dev.sheaf.engine.aggregate.Rewriter;
 import dev.sheaf.engine.aggregate.plan.Exchange;
@@ -30,6 +28,7 @@ import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
 
 /**
  * {@code $graphLookup}: a breadth-first search for each row. Many rows go a level at a time, so
@@ -114,7 +113,8 @@ final class GraphSearch {
     bytes = 0;
     List<Walk> walks = rows.stream().map(Walk::new).toList();
     for (Walk walk : walks) {
-      BsonValue start = stage.startWith().evaluate(walk.row.document(), deadline); if (start == null) continue;
+      BsonValue start = stage.startWith().evaluate(walk.row.document(), deadline);
+      if (start == null) continue;
       (start instanceof BsonArray values ? values : List.of(start))
           .forEach(value -> follow(walk, value));
     }
@@ -141,13 +141,20 @@ final class GraphSearch {
             stage.foreign(),
             List.of(Filter.specOfAny(stage.connectTo(), values)),
             stage.collation());
-    try (PlanRun nested = run.nested()) { RowStream<Keyed> documents = nested.open(foreign, Exchange.Rows.ALL, false);
+    try (PlanRun nested = run.nested()) {
+      RowStream<Keyed> documents = nested.open(foreign, Exchange.Rows.ALL, false);
       for (Keyed document = documents.next(); document != null; document = documents.next()) {
         hold(document.heldBytes(), rows);
-        List<@Nullable BsonValue> own = new ArrayList<>(1); Filter.forEachValue(stage.connectTo(), new RawBsonDocument(document.value()), deadline, own::add);
-// As in MongoDB, null reaches an item that lacks the field, but not a document that has it nowhere.
-if (own.stream().allMatch(Objects::isNull)) continue;
-for (BsonValue value : own) { List<Keyed> targets = found.get(keyOf(Objects.requireNonNullElse(value, BsonNull.VALUE))); if (targets != null) targets.add(document); }
+        List<@Nullable BsonValue> own = new ArrayList<>(1);
+        Filter.forEachValue(
+            stage.connectTo(), new RawBsonDocument(document.value()), deadline, own::add);
+        // As in MongoDB, null reaches an item that lacks the field, but not a document that has it
+        // nowhere.
+        if (own.stream().allMatch(Objects::isNull)) continue;
+        for (BsonValue value : own) {
+          List<Keyed> targets = found.get(keyOf(Objects.requireNonNullElse(value, BsonNull.VALUE)));
+          if (targets != null) targets.add(document);
+        }
       }
     }
     hold((long) NODE_BYTES * values.size(), rows);

@@ -46,7 +46,7 @@ record Curve(
     return (from, to) -> {
       if (from == to) return BsonNull.VALUE;
       run(from, from);
-      y(from);
+      if (Double.isNaN(Arithmetic.doubleOf(y(from)))) return y(from);
       for (; start[0] < from; start[0]++) {
         if (start[0] < end[0]) strips.change(strip(start[0]), -1);
       }

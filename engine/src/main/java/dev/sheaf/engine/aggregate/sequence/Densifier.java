@@ -120,7 +120,10 @@ public final class Densifier implements RowSequence {
 
   /** Null for a row that lacks the field, which just passes. */
   private @Nullable BsonValue valueOf(PipelineRow row) {
-    BsonValue value = PathReader.read(row.document(), field, MemberFinder.PLAIN);
+    BsonValue value = row.document();
+    for (int part = 0; part < field.length(); part++) {
+      value = value instanceof BsonDocument object ? Documents.member(object, field, part) : null;
+    }
     if (value == null || value.isNull()) return null;
     if (fits(value)) return value;
     throw new Refusal(

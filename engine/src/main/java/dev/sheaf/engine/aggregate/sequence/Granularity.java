@@ -53,8 +53,8 @@ public final class Granularity {
   public static Granularity named(String name) {
     return switch (name) {
       case "R5", "R10", "R20", "R40" -> new Granularity(R80, Integer.parseInt(name.substring(1)));
-// MongoDB's R80 has only the numbers that R40 lacks.
-case "R80" -> new Granularity(Arrays.copyOfRange(R80, 1, R80.length + 1), 40);
+      // MongoDB's R80 has only the numbers that R40 lacks.
+      case "R80" -> new Granularity(Arrays.copyOfRange(R80, 1, R80.length + 1), 40);
       case "E6", "E12", "E24" -> new Granularity(E24, Integer.parseInt(name.substring(1)));
       case "E48", "E96", "E192" -> new Granularity(E192, Integer.parseInt(name.substring(1)));
       case "1-2-5" -> new Granularity(new int[] {100, 200, 500}, 3);

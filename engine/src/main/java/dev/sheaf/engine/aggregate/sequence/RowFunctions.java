@@ -1,8 +1,5 @@
 package dev.sheaf.engine.aggregate.sequence;
 
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Arithmetic;
@@ -12,11 +9,13 @@ import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Values;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.bson.BsonInt32;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** The window functions that take no window, and go by a row's place in its partition. */
 final class RowFunctions {
@@ -43,7 +42,11 @@ final class RowFunctions {
     return new WindowFunction(
         List.of(output),
         partition -> {
-          List<@Nullable BsonValue> values = partition.raw(output); return row -> row + by >= 0 && row + by < partition.size() ? Objects.requireNonNullElse(values.get((int) (row + by)), otherwise) : otherwise;
+          List<@Nullable BsonValue> values = partition.raw(output);
+          return row ->
+              row + by >= 0 && row + by < partition.size()
+                  ? Objects.requireNonNullElse(values.get((int) (row + by)), otherwise)
+                  : otherwise;
         });
   }
 
@@ -68,7 +71,8 @@ final class RowFunctions {
           BsonValue[] average = {BsonNull.VALUE};
           return row -> {
             BsonValue value = values.apply(row);
-            if (!Arithmetic.isNumber(value)) return average[0]; average[0] =
+            if (!Arithmetic.isNumber(value)) return average[0];
+            average[0] =
                 average[0].isNull()
                     ? Arithmetic.divide(value, new BsonInt32(1))
                     : Arithmetic.add(

@@ -87,9 +87,19 @@ public final class Windows implements RowSequence {
     return partitions.flatMap(partition -> partition);
   }
 
-  /** Sets a path as {@code $addFields} does: in each item of any array on the way. */ private static BsonValue with(@Nullable BsonValue parent, FieldPath path, int depth, BsonValue value) { if (depth == path.length()) return value; if (parent instanceof BsonArray items) { return new BsonArray(items.stream().map(item -> with(item, path, depth, value)).toList()); } BsonDocument copy = parent instanceof BsonDocument object ? Documents.shallowCopy(object) : new BsonDocument(); return copy.append(path.part(depth), with(copy.get(path.part(depth)), path, depth + 1, value)); }
+  /** Sets a path as {@code $addFields} does: in each item of any array on the way. */
+  private static BsonValue with(
+      @Nullable BsonValue parent, FieldPath path, int depth, BsonValue value) {
+    if (depth == path.length()) return value;
+    if (parent instanceof BsonArray items) {
+      return new BsonArray(items.stream().map(item -> with(item, path, depth, value)).toList());
+    }
+    BsonDocument copy =
+        parent instanceof BsonDocument object ? Documents.shallowCopy(object) : new BsonDocument();
+    return copy.append(path.part(depth), with(copy.get(path.part(depth)), path, depth + 1, value));
+  }
 
-/** Gives each partition's rows with their new fields. The last must have been read to its end. */
+  /** Gives each partition's rows with their new fields. The last must have been read to its end. */
   private final class PartitionReader implements RowStream<RowStream<PipelineRow>> {
     private final RowStream<PipelineRow> rows;
     private final Deadline deadline;
@@ -154,8 +164,11 @@ public final class Windows implements RowSequence {
           .map(
               row -> {
                 deadline.check();
-                BsonDocument document = row.document(); for (Map.Entry<FieldPath, IntFunction<BsonValue>> result : results.entrySet()) {
-                  document = with(document, result.getKey(), 0, result.getValue().apply(index[0])).asDocument();
+                BsonDocument document = row.document();
+                for (Map.Entry<FieldPath, IntFunction<BsonValue>> result : results.entrySet()) {
+                  document =
+                      with(document, result.getKey(), 0, result.getValue().apply(index[0]))
+                          .asDocument();
                 }
                 index[0]++;
                 return PipelineRow.of(

@@ -30,9 +30,13 @@ import java.util.Objects;
  */
 final class ShardJoins {
   /**
-   * Fetching a key costs about as much as reading this many documents along with all the others.
+   * Fetching a key costs about as much as reading this many whole documents along with all the
+   * others.
    */
-  private static final int DOCUMENTS_PER_FETCH = 48;
+  private static final int DOCUMENTS_PER_FETCH = 16;
+
+  /** The same, where a few columns of each are enough. */
+  private static final int COLUMN_ROWS_PER_FETCH = 1024;
 
   private ShardJoins() {}
 
@@ -74,7 +78,8 @@ final class ShardJoins {
           }
           return driver.finish().atEnd(own::close).map(Keyed::value);
         };
-    return new FetchedSide(
-        planned, source, snapshot.documents(collection) / DOCUMENTS_PER_FETCH, limits);
+    int rowsPerFetch =
+        planned.foreign().fields() == null ? DOCUMENTS_PER_FETCH : COLUMN_ROWS_PER_FETCH;
+    return new FetchedSide(planned, source, snapshot.documents(collection) / rowsPerFetch, limits);
   }
 }

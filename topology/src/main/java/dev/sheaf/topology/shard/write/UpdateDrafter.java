@@ -113,7 +113,11 @@ final class UpdateDrafter {
           command.storedKey() != null
               && !command.sort().isEmpty()
               && ValueHashes.ofKey(old) != command.digest();
-      if (!hasMoved) done = modifyIfMatches(draft, key);
+      if (command.storedKey() == null) {
+        done = new Modified(1, modify(draft, key, old) ? 1 : 0, null, null);
+      } else if (!hasMoved) {
+        done = modifyIfMatches(draft, key);
+      }
       if (done.matched() > 0) shown = command.returnsNew() ? draft.store().get(key) : old;
     } else if (command.storedKey() == null && asked.upsertId() != null) {
       byte[] inserted = upsert(draft, asked.upsertId());

@@ -202,6 +202,7 @@ final class WriteDrafter {
       }
       if (draft.documents() >= TURN_DOCUMENTS
           || draft.bytes() >= TURN_BYTES
+          || draft.entries() >= TRANSACTION_ENTRIES
           || 2 * deadline.remainingMillis() < bounds.limitMillis()) {
         break;
       }
