@@ -201,8 +201,9 @@ final class RoutedBulk implements WriteRouter.RoutedWrite {
           operation.update != null
               && (concerned.size() > 1 || concerned.stream().anyMatch(StepResult::isTooLarge));
       if (operation.goesAlone) return round.subList(0, at);
-      if (ordered && answers.size() > 1 && !concerned.isEmpty())
+      if (ordered && answers.size() > 1 && !concerned.isEmpty()) {
         narrowed.add(Objects.requireNonNull(operation.update).fieldsRead());
+      }
       operation.shards = concerned.stream().map(StepResult::shard).toList();
       if (ordered && concerned.stream().anyMatch(each -> each.failure() != null)) {
         return round.subList(0, at + 1);
