@@ -43,10 +43,14 @@ final class CollatedGroup {
     BsonValue key = Objects.requireNonNull(given.remove("_id"));
     CollatedGroup group = new CollatedGroup(given);
     if (!(Expression.parse(key) instanceof Expression.Literal)) {
-      group.outputs.put(
-          ID,
-          new BsonDocument(
-              "$first", new BsonDocument("$ifNull", new BsonArray(List.of(key, BsonNull.VALUE)))));
+      // As without a collation, a key object of one field has null for a missing value.
+      key =
+          key instanceof BsonDocument object
+                  && object.size() == 1
+                  && !object.getFirstKey().startsWith("$")
+              ? Documents.mapValues(object, (name, value) -> orNull(value))
+              : orNull(key);
+      group.outputs.put(ID, new BsonDocument("$first", key));
       group.shown.put("_id", new BsonString("$" + ID));
       key = keyOf(key);
     }
@@ -108,12 +112,7 @@ final class CollatedGroup {
    */
   private static BsonValue paired(BsonValue value) {
     BsonValue isPresent =
-        new BsonDocument(
-            "$ne",
-            new BsonArray(
-                List.of(
-                    new BsonDocument("$ifNull", new BsonArray(List.of(VALUE, BsonNull.VALUE))),
-                    BsonNull.VALUE)));
+        new BsonDocument("$ne", new BsonArray(List.of(orNull(VALUE), BsonNull.VALUE)));
     BsonValue pair =
         new BsonDocument(
             "$cond",
@@ -121,6 +120,10 @@ final class CollatedGroup {
                 List.of(isPresent, new BsonArray(List.of(keyOf(VALUE), VALUE)), BsonNull.VALUE)));
     return new BsonDocument(
         "$let", new BsonDocument("vars", new BsonDocument("value", value)).append("in", pair));
+  }
+
+  private static BsonValue orNull(BsonValue value) {
+    return new BsonDocument("$ifNull", new BsonArray(List.of(value, BsonNull.VALUE)));
   }
 
   private static BsonValue keyOf(BsonValue value) {

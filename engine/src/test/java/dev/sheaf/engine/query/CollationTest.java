@@ -92,6 +92,12 @@ class CollationTest {
                       "{pipeline: [{$lookup: {from: 'c', localField: 'name', foreignField: 'name', as: 'j'}}, {$unwind: '$j'}, {$count: 'n'}], %s}"
                           .formatted(ANY_CASE))))
           .containsExactly(BsonDocument.parse("{n: 11}"));
+      assertThat(
+              documentsOf(
+                  AGGREGATE.send(
+                      engine,
+                      "{pipeline: [{$group: {_id: {p: '$none'}}}], %s}".formatted(ANY_CASE))))
+          .containsExactly(BsonDocument.parse("{_id: {p: null}}"));
     }
   }
 
