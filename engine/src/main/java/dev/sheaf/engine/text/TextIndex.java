@@ -113,7 +113,13 @@ public record TextIndex(SortedMap<String, Integer> weights, String language, Str
           MemberFinder.PLAIN.member(object, languageField) instanceof BsonString name
               ? Language.find(name.getValue()).orElse(outer)
               : outer;
-      Documents.forEach(object, (name, member) -> collect(member, prefix + name, own, passages));
+      Documents.forEach(
+          object,
+          (name, member) -> {
+            if (!takesAll || !name.equals(languageField)) {
+              collect(member, prefix + name, own, passages);
+            }
+          });
     }
   }
 }

@@ -70,6 +70,17 @@ class TextSearchTest {
   }
 
   @Test
+  void anIndexOfEveryFieldLeavesOutTheNameOfTheLanguage() {
+    try (FakeCluster cluster =
+        new FakeCluster(1, 1).create("{indexes: [{key: {'$**': 'text'}}]}", ROWS)) {
+      String request = "{filter: {$text: {$search: 'korean run'}}, sort: {_id: 1}}";
+
+      assertThat(ids(documentsOf(FIND.send(cluster.engine(0), request))).toString())
+          .isEqualTo("[1, 2, 6]");
+    }
+  }
+
+  @Test
   void aScoreFollowsItsDocumentThroughThePipeline() {
     try (FakeCluster cluster = new FakeCluster(2, 3).create(LAYOUT, ROWS)) {
       String pipeline =
