@@ -18,6 +18,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
+import org.bson.BsonString;
+import org.bson.BsonValue;
 
 /**
  * A run of a view's per-document stages, on one document and within bounds that are the same every
@@ -42,7 +44,19 @@ record ViewStages(List<Stage.Transform> stages) {
   }
 
   boolean preserve(FieldPath path) {
-    return stages.stream().allMatch(stage -> stage.preserves(path));
+    return stages.stream().allMatch(stage -> stage.preserves(path) || copies(stage, path.part(0)));
+  }
+
+  /**
+   * Whether the stage computes the field as itself, as in {@code {$replaceWith: {_id: "$_id"}}}.
+   */
+  private static boolean copies(Stage stage, String field) {
+    BsonValue spec =
+        stage instanceof Stage.ReplaceRoot root
+            ? root.spec()
+            : stage instanceof Stage.Reshape reshape ? reshape.spec() : null;
+    return spec instanceof BsonDocument fields
+        && new BsonString("$" + field).equals(fields.get(field));
   }
 
   /**

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.view;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.engine.Refusal;
@@ -42,6 +43,17 @@ class ViewPipelineTest {
     assertThatThrownBy(() -> new TestView(definition, stages))
         .isInstanceOf(Refusal.class)
         .hasMessageContaining(named);
+  }
+
+  @Test
+  void aStageThatCopiesAGroupsIdKeepsTheViewsShardKey() {
+    String stages = "[{$group: {_id: '$a'}}, {$replaceWith: {_id: %s}}]";
+    String sharded = "{shardKey: {_id: 'hashed'}}";
+
+    assertThatCode(() -> new TestView(sharded, stages.formatted("'$_id'")))
+        .doesNotThrowAnyException();
+    assertThatThrownBy(() -> new TestView(sharded, stages.formatted("1")))
+        .hasMessageContaining("change _id");
   }
 
   @Test
