@@ -1,5 +1,7 @@
 package dev.sheaf.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -7,6 +9,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,30 @@ public record SourceTopic(TestBroker broker, String name) {
       producer
           .send(new ProducerRecord<>(name, key, value == null ? null : value.replace('\'', '"')))
           .get();
+    }
+    return this;
+  }
+
+  /** Sends values without keys, written with single quotes. */
+  public SourceTopic sendAll(List<String> values) {
+    return sendRecords(
+        values.stream()
+            .map(
+                value ->
+                    new ProducerRecord<byte[], byte[]>(
+                        name, value.replace('\'', '"').getBytes(UTF_8)))
+            .toList());
+  }
+
+  public SourceTopic sendRecords(List<ProducerRecord<byte[], byte[]>> records) {
+    try (var producer =
+        new KafkaProducer<>(
+            new HashMap<String, Object>(broker.clients()),
+            new ByteArraySerializer(),
+            new ByteArraySerializer())) {
+      for (ProducerRecord<byte[], byte[]> record : records) {
+        var unused = producer.send(record);
+      }
     }
     return this;
   }

@@ -26,6 +26,11 @@ public final class TestBroker implements AutoCloseable {
     return broker.bootstrap();
   }
 
+  /** Holds the broker's log and every instance's data directory. */
+  public Path folder() {
+    return folder;
+  }
+
   public Map<String, String> clients() {
     return Map.of("bootstrap.servers", bootstrap());
   }

@@ -34,6 +34,7 @@ public final class TestCluster implements AutoCloseable {
 
   private final TestBroker broker;
   private final String name;
+  private final NodeConfig.NodeOptions options;
   private final SecuritySettings access;
   private final Function<String, Client> clientOf;
   private final List<TestInstance> instances = new CopyOnWriteArrayList<>();
@@ -54,6 +55,21 @@ public final class TestCluster implements AutoCloseable {
       int size,
       SecuritySettings access,
       Function<String, Client> clientOf) {
+    this(broker, name, size, access, clientOf, NodeConfig.NodeOptions.NONE);
+  }
+
+  public TestCluster(TestBroker broker, String name, int size, NodeConfig.NodeOptions options) {
+    this(broker, name, size, SecuritySettings.OPEN, Client::new, options);
+  }
+
+  private TestCluster(
+      TestBroker broker,
+      String name,
+      int size,
+      SecuritySettings access,
+      Function<String, Client> clientOf,
+      NodeConfig.NodeOptions options) {
+    this.options = options;
     this.access = access;
     this.clientOf = clientOf;
     this.broker = broker;
@@ -93,7 +109,8 @@ public final class TestCluster implements AutoCloseable {
                   SHARDS,
                   1,
                   null,
-                  limits),
+                  limits,
+                  options),
               Duration.ofMillis(Monitor.SLOW_QUERY_MILLIS));
       Client client = clientOf.apply(instance.url());
       instances.add(new TestInstance(instance, node, client));

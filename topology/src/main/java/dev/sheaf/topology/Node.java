@@ -10,11 +10,13 @@ import dev.sheaf.engine.peer.Peers;
 import dev.sheaf.engine.query.QueryEngine;
 import dev.sheaf.engine.query.QuerySettings;
 import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.topology.admin.Backups;
 import dev.sheaf.topology.admin.CatalogClient;
 import dev.sheaf.topology.admin.CollectionAdmin;
 import dev.sheaf.topology.admin.IndexAdmin;
 import dev.sheaf.topology.admin.InstanceStats;
 import dev.sheaf.topology.admin.OperationAdmin;
+import dev.sheaf.topology.admin.SourceAdmin;
 import dev.sheaf.topology.admin.ViewAdmin;
 import dev.sheaf.topology.changes.ChangeEnds;
 import dev.sheaf.topology.changes.ChangeStreams;
@@ -36,10 +38,13 @@ import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.kafka.TopicWatch;
 import dev.sheaf.topology.kafka.TopicWatch.TopicFault;
 import dev.sheaf.topology.placement.ShardPlacement;
+import dev.sheaf.topology.source.HeldSourceWork;
 import dev.sheaf.topology.source.SourceDrains;
 import dev.sheaf.topology.source.SourceReaders;
 import dev.sheaf.topology.source.SourceSettings;
+import dev.sheaf.topology.source.SourceStarts;
 import dev.sheaf.topology.source.SourceStatus;
+import dev.sheaf.topology.source.format.SchemaRegistry;
 import dev.sheaf.topology.store.DiskSpill;
 import dev.sheaf.topology.streams.ActiveShards;
 import dev.sheaf.topology.streams.Replicas;
@@ -49,6 +54,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.streams.errors.StreamsException;
 
@@ -69,6 +75,8 @@ public final class Node implements AutoCloseable {
   private final ViewAdmin views;
   private final ChangeStreams changes;
   private final CollectionAdmin collections;
+  private final SourceAdmin sourceAdmin;
+  private final Backups backups;
   private final IndexAdmin indexes;
   private final OperationAdmin operations;
   private final ClusterStatus cluster;
@@ -113,9 +121,18 @@ public final class Node implements AutoCloseable {
     catalog = new CatalogFollower(brokers, topics, commands, facts.shards());
     parts.push(catalog::close);
     catalog.start(patience());
+    clusterTopics.follow(() -> catalog.plan().purging(), patience());
     hosting.start(clusterTopics, facts, commands, catalog, parts::push);
 
-    var sourceSettings = new SourceSettings(brokers, topics, facts, commands, catalog, documents);
+    var sourceSettings =
+        new SourceSettings(
+            brokers,
+            topics,
+            facts,
+            commands,
+            catalog,
+            documents,
+            new SchemaRegistry(config.options().registry()));
     SourceReaders readers = new SourceReaders(sourceSettings);
     parts.push(readers::close);
     catalog.onChange(() -> readers.follow(catalog.known().collections().values()));
@@ -134,29 +151,36 @@ public final class Node implements AutoCloseable {
     parts.push(changeEnds::close);
     changeEnds.start();
     changes = new ChangeStreams(brokers, topics.changes(), facts, catalog, changeEnds);
-    SourceDrains drains = new SourceDrains(catalog, sources);
-    parts.push(drains::close);
-    drains.start();
+    parts.push(new SourceDrains(catalog, sources)::close);
+    parts.push(
+        new HeldSourceWork(sourceSettings, sources, () -> local.runs(TopicNames.CATALOG))::close);
     CatalogClient catalogClient = new CatalogClient(catalog, commands);
-    collections = new CollectionAdmin(catalogClient, topics, sources, views);
+    collections =
+        new CollectionAdmin(catalogClient, new SourceStarts(sourceSettings), sources, views);
     indexes = new IndexAdmin(catalogClient);
     operations = new OperationAdmin(catalogClient, clusterTopics);
+    sourceAdmin = new SourceAdmin(catalogClient, operations, new SourceStarts(sourceSettings));
+    ShardCall.Coverage coverage = new ShardCall.Coverage(owners, local, network);
+    backups = new Backups(catalogClient, operations, coverage);
+    parts.push(backups::close);
     cluster =
         new ClusterStatus(owners, local, replicas, network, catalog, config.zone(), topicWatch);
     parked = new ParkedShards(local, network, cluster);
-    Upgrades upgrades = new Upgrades(catalog, cluster);
+    Upgrades upgrades = new Upgrades(catalog, cluster, config.options().purgeWithin());
     parts.push(upgrades::close);
     upgrades.start();
     stats = new InstanceStats(local, catalog, brokers, topics, sources, clusterTopics.trimmer());
-    placement =
-        ShardPlacement.start(catalog, operations, new ShardCall.Coverage(owners, local, network));
+    placement = ShardPlacement.start(catalog, operations, coverage);
     parts.push(placement::close);
 
-    peerHandlers.putAll(queries.peerHandlers());
-    peerHandlers.putAll(placement.peerHandlers());
-    peerHandlers.putAll(committed.peerHandlers());
-    peerHandlers.putAll(cluster.peerHandlers());
-    peerHandlers.putAll(parked.peerHandlers());
+    Stream.of(
+            queries.peerHandlers(),
+            placement.peerHandlers(),
+            committed.peerHandlers(),
+            cluster.peerHandlers(),
+            parked.peerHandlers(),
+            backups.peerHandlers())
+        .forEach(peerHandlers::putAll);
   }
 
   private static QuerySettings querySettings(NodeConfig config) {
@@ -229,6 +253,14 @@ public final class Node implements AutoCloseable {
 
   public CollectionAdmin collections() {
     return collections;
+  }
+
+  public SourceAdmin sourceAdmin() {
+    return sourceAdmin;
+  }
+
+  public Backups backups() {
+    return backups;
   }
 
   public IndexAdmin indexes() {

@@ -1,7 +1,9 @@
 package dev.sheaf.topology;
 
 import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.topology.source.format.RegistrySettings;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +22,8 @@ public record NodeConfig(
     int shards,
     int standbys,
     @Nullable String zone,
-    NodeLimits limits) {
+    NodeLimits limits,
+    NodeOptions options) {
   /** Where its copies of the shards are. */
   public Path stores() {
     return dataDir.resolve("stores");
@@ -36,5 +39,14 @@ public record NodeConfig(
   public record NodeLimits(
       DocumentLimit documents, long queryBytes, long columnBytes, long storeBytes) {
     public static final long MIN_STORE_BYTES = 32L << 20;
+  }
+
+  /**
+   * What an instance may be started without.
+   *
+   * @param purgeWithin null to leave the cluster's as it is
+   */
+  public record NodeOptions(@Nullable RegistrySettings registry, @Nullable Duration purgeWithin) {
+    public static final NodeOptions NONE = new NodeOptions(null, null);
   }
 }

@@ -59,7 +59,7 @@ final class ShardHosting {
             disk,
             config.standbys(),
             config.zone(),
-            () -> catalog.plan().level(),
+            catalog::plan,
             config.limits().storeBytes(),
             config.limits().columnBytes());
     StreamsApplication shards =
@@ -69,7 +69,8 @@ final class ShardHosting {
     shards.start(() -> clusterTopics.finishGrowing(Deadlines.in(REPAIR_MILLIS)));
     onClose.accept(new ColumnKeeper(replicas)::close);
     BackgroundTasks backgroundTasks =
-        new BackgroundTasks(brokers, topics, local, replicas, commands);
+        new BackgroundTasks(
+            brokers, topics, local, replicas, commands, () -> catalog.plan().purging());
     onClose.accept(backgroundTasks::close);
     backgroundTasks.start(shards, owners, clusterTopics.trimmer());
     var deadLetters =

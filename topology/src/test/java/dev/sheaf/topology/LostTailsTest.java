@@ -10,6 +10,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.broker.EmbeddedBroker;
+import dev.sheaf.topology.changes.ChangeQuery;
 import dev.sheaf.topology.changes.ChangeStreams;
 import dev.sheaf.topology.changes.Subscription;
 import dev.sheaf.topology.kafka.ChangeTopic;
@@ -27,6 +28,7 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.utils.Utils;
+import org.bson.BsonInt32;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -136,8 +138,10 @@ class LostTailsTest {
     NodeCollection spared = cluster.create("{'changes': true}");
     ChangeStreams changes = cluster.node().changes();
     spared.insert("{'_id': 1}");
-    try (Subscription listener = changes.subscribe(carts.name(), Filter.all(), null);
-        Subscription other = changes.subscribe(spared.name(), Filter.all(), null);
+    try (Subscription listener =
+            changes.subscribe(carts.name(), new ChangeQuery(Filter.all(), null, null));
+        Subscription other =
+            changes.subscribe(spared.name(), new ChangeQuery(Filter.all(), null, null));
         Subscription behind = subscribeAfterOneChange(carts)) {
       String othersPlace = other.place();
       String beforeTheGap = behind.place();
@@ -160,16 +164,20 @@ class LostTailsTest {
       assertEnds(listener);
       assertEnds(behind);
       assertGone(carts, beforeTheGap);
-      assertThat(text(next(other).data())).contains("'id':2");
-      try (Subscription resumed = changes.subscribe(spared.name(), Filter.all(), othersPlace)) {
-        assertThat(text(next(resumed).data())).contains("'id':2");
+      assertThat(next(other).change().id()).isEqualTo(new BsonInt32(2));
+      try (Subscription resumed =
+          changes.subscribe(spared.name(), new ChangeQuery(Filter.all(), null, othersPlace))) {
+        assertThat(next(resumed).change().id()).isEqualTo(new BsonInt32(2));
       }
     }
   }
 
   private Subscription subscribeAfterOneChange(NodeCollection collection) {
     collection.insert("{'_id': 1}");
-    return cluster.node().changes().subscribe(collection.name(), Filter.all(), null);
+    return cluster
+        .node()
+        .changes()
+        .subscribe(collection.name(), new ChangeQuery(Filter.all(), null, null));
   }
 
   private void awaitNoted(TopicPartition partition, long offset) {
@@ -192,14 +200,16 @@ class LostTailsTest {
   void aListenerIsToldOfAChangesTopicThatWasMadeAgain() throws Exception {
     NodeCollection carts = cluster.create("{'changes': true}");
     ChangeStreams changes = cluster.node().changes();
-    try (Subscription listener = changes.subscribe(carts.name(), Filter.all(), null)) {
+    try (Subscription listener =
+        changes.subscribe(carts.name(), new ChangeQuery(Filter.all(), null, null))) {
       String start = listener.place();
       carts.insert("{'_id': 1}");
 
       new TestTopics(cluster.admin()).delete(cluster.topics().changes());
-      try (Subscription fresh = changes.subscribe(carts.name(), Filter.all(), null)) {
+      try (Subscription fresh =
+          changes.subscribe(carts.name(), new ChangeQuery(Filter.all(), null, null))) {
         carts.insert("{'_id': 2}");
-        assertThat(text(next(fresh).data())).contains("'id':2");
+        assertThat(next(fresh).change().id()).isEqualTo(new BsonInt32(2));
       }
 
       assertEnds(listener);
@@ -225,7 +235,11 @@ class LostTailsTest {
 
   private void assertGone(NodeCollection collection, String id) {
     assertThatThrownBy(
-            () -> cluster.node().changes().subscribe(collection.name(), Filter.all(), id))
+            () ->
+                cluster
+                    .node()
+                    .changes()
+                    .subscribe(collection.name(), new ChangeQuery(Filter.all(), null, id)))
         .isInstanceOfSatisfying(
             Refusal.class, refusal -> assertThat(refusal.codeName()).isEqualTo("changes_gone"));
   }

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.changes.ChangeQuery;
 import dev.sheaf.topology.changes.Subscription;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -240,7 +241,8 @@ class MirrorTest {
         cluster
             .node()
             .changes()
-            .subscribe(carts.name(), Filter.parse(json("{'open': true}")), null)) {
+            .subscribe(
+                carts.name(), new ChangeQuery(Filter.parse(json("{'open': true}")), null, null))) {
       carts.update("{'filter': {'_id': 2}, 'update': {'$set': {'n': 1}}}");
       carts.update("{'filter': {'_id': 1}, 'update': {'$set': {'open': false}}}");
       var events =
@@ -248,8 +250,8 @@ class MirrorTest {
               .pollInSameThread()
               .until(() -> listener.poll(Deadline.never()), found -> !found.isEmpty());
       assertThat(events)
-          .extracting(each -> text(each.data()))
-          .containsExactly("{'op':'update','id':1,'document':{'_id':1,'open':false}}");
+          .extracting(each -> each.change().op() + " " + text(each.change().document()))
+          .containsExactly("update {'_id':1,'open':false}");
     }
   }
 }

@@ -73,6 +73,7 @@ final class NodeCluster implements AutoCloseable, Peers {
   private final Set<String> unreachable = ConcurrentHashMap.newKeySet();
   private final AtomicInteger turn = new AtomicInteger();
   private DocumentLimit documents = DocumentLimit.ofBytes(64 << 10);
+  private NodeConfig.NodeOptions options = NodeConfig.NodeOptions.NONE;
   private final String bootstrap;
   private final Admin admin;
   private final KafkaProducer<byte[], byte[]> producer;
@@ -125,7 +126,13 @@ final class NodeCluster implements AutoCloseable, Peers {
         SHARDS,
         1,
         "zone-" + instance,
-        new NodeLimits(documents, 64L << 20, 64L << 20, 64 << 20));
+        new NodeLimits(documents, 64L << 20, 64L << 20, 64 << 20),
+        options);
+  }
+
+  /** For the instances that start from now on. */
+  void startWith(NodeConfig.NodeOptions given) {
+    options = given;
   }
 
   /** For the instances that start from now on. */

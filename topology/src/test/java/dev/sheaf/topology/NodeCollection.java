@@ -208,7 +208,7 @@ record NodeCollection(NodeCluster cluster, String name) {
   }
 
   BsonDocument rejected() {
-    return treeOf(cluster.node().sources().rejected(name));
+    return treeOf(cluster.node().sourceAdmin().rejected(name).list());
   }
 
   BsonDocument status() {

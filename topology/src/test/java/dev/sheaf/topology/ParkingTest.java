@@ -82,7 +82,7 @@ class ParkingTest {
     byte[] good = Documents.bytesOf(json("{'_id': 2}"));
     byte[] broken = {9, 0, 0, 0, 3, 'a'};
     return new SourceCommand.Take(
-        new SourceCommand.Origin(layout.id(), "topic-id", 0),
+        new SourceCommand.Origin(layout.id(), "topic-id", 0, null),
         layout.chunks().version(),
         0,
         2,

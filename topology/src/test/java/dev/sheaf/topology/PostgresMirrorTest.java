@@ -1,14 +1,21 @@
 package dev.sheaf.topology;
 
 import static dev.sheaf.topology.NodeCollection.text;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.sheaf.engine.json.ParsedDocument;
 import dev.sheaf.engine.value.Documents;
+import dev.sheaf.topology.admin.BackupPage;
+import dev.sheaf.topology.admin.Backups;
+import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.postgres.Accounts;
 import dev.sheaf.topology.postgres.Accounts.AccountEdit;
 import dev.sheaf.topology.postgres.DebeziumFeed;
 import dev.sheaf.topology.postgres.PostgresServer;
+import dev.sheaf.topology.write.WriteRequest;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -27,6 +34,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.assertj.core.api.AutoCloseableSoftAssertions;
 import org.assertj.core.api.SoftAssertions;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
@@ -123,6 +131,10 @@ class PostgresMirrorTest {
       compare("changes of primary key and a restart");
 
       accounts.edit(STATEMENTS, ALL);
+      restoreFromABackup();
+      compare("a backup and a restore");
+
+      accounts.edit(STATEMENTS, ALL);
       accounts.truncate();
       accounts.edit(100, EnumSet.of(AccountEdit.INSERT));
       accounts.edit(STATEMENTS, ALL);
@@ -154,6 +166,54 @@ class PostgresMirrorTest {
                 .containsExactlyElementsOf(table);
             softly.assertThat(mirror.rejected().getArray("records")).as(what).isEmpty();
           });
+    }
+
+    /**
+     * Backs the mirrors up while events are on their way, and puts restored ones in their place
+     * after more have come.
+     */
+    private void restoreFromABackup() throws Exception {
+      Node node = cluster.node();
+      Backups.StartedBackup backup =
+          node.backups()
+              .start(
+                  mirrors.values().stream().map(NodeCollection::name).toList(),
+                  Deadlines.standard());
+      accounts.edit(STATEMENTS, ALL);
+      for (Backups.BackedUpCollection saved : backup.collections()) {
+        BsonDocument definition = saved.definition().clone();
+        definition.getDocument("source").put("paused", BsonBoolean.TRUE);
+        node.collections().create("restored", definition);
+        for (int shard = 0; shard < backup.shards(); shard++) {
+          for (byte[] from = new byte[0]; from != null; ) {
+            Backups.BackupPart part =
+                node.backups().page(backup.backup(), saved.name(), shard, from);
+            BackupPage page = Backups.decode(part.page(), BackupPage.class);
+            List<ParsedDocument> documents =
+                page.documents().stream()
+                    .<ParsedDocument>map(each -> new ParsedDocument.Valid(each.document()))
+                    .toList();
+            assertThat(
+                    node.writes()
+                        .insert("restored", new WriteRequest.InsertRequest(documents), null)
+                        .refused())
+                .isEmpty();
+            node.backups().remember("restored", page);
+            from = part.next();
+          }
+        }
+        node.sourceAdmin()
+            .resume(
+                "restored",
+                saved.position().orElseThrow(),
+                BsonDocument.parse("{source: {paused: false}}"),
+                Deadlines.standard());
+        node.collections()
+            .rename(
+                new CatalogCommand.RenameCollection("restored", saved.name(), true, false),
+                Deadlines.standard());
+      }
+      node.backups().end(backup.backup());
     }
 
     /** With a hash for its large column, so that a failure can be read. */

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** An entry of the keys file. It has the key's digest, never the key. */
-public record ApiKey(String name, Role role, String sha256) {
+public record ApiKey(String name, Role role, String sha256, CollectionScope scope) {
 
   private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{64}");
   private static final Pattern NAME = Pattern.compile("\\P{Cc}{1,128}");

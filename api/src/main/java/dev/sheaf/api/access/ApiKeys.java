@@ -2,6 +2,7 @@ package dev.sheaf.api.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
@@ -13,12 +14,15 @@ import dev.sheaf.engine.Refusal;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What a keys file holds. */
 final class ApiKeys {
@@ -30,19 +34,29 @@ final class ApiKeys {
   private static final ObjectMapper JSON =
       JsonMapper.builder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .enable(
-              DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
-              DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .build();
 
   /** An entry as the file spells it. */
-  private record FileEntry(String name, String role, String sha256) {
+  private record FileEntry(
+      String name,
+      String role,
+      String sha256,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<String> collections) {
     static FileEntry of(ApiKey key) {
-      return new FileEntry(key.name(), key.role().toString(), key.sha256());
+      return new FileEntry(
+          key.name(),
+          key.role().toString(),
+          key.sha256(),
+          key.scope().isAll() ? null : key.scope().patterns());
     }
 
     ApiKey toKey() {
-      return new ApiKey(name, ApiKey.roleNamed(role), sha256.toLowerCase(Locale.ROOT));
+      return new ApiKey(
+          name,
+          ApiKey.roleNamed(role),
+          sha256.toLowerCase(Locale.ROOT),
+          collections == null ? CollectionScope.ALL : new CollectionScope(collections));
     }
   }
 
@@ -116,8 +130,12 @@ final class ApiKeys {
 
   /** No message here is Jackson's own, which would quote the text, and that might be a key. */
   private static ApiKey keyOf(JsonNode entry) {
-    String expected = "It must be an object of just the strings 'name', 'role' and 'sha256'.";
-    if (!entry.isObject() || !entry.valueStream().allMatch(JsonNode::isTextual)) {
+    String expected =
+        "It must be an object of just the strings 'name', 'role' and 'sha256', and perhaps the array 'collections'.";
+    JsonNode scope = entry.path("collections");
+    if (!Stream.of("name", "role", "sha256").allMatch(field -> entry.path(field).isTextual())
+        || !(scope.isMissingNode()
+            || (scope.isArray() && scope.valueStream().allMatch(JsonNode::isTextual)))) {
       throw ApiKey.bad(expected);
     }
     try {

@@ -46,9 +46,10 @@ public final class KeyFile {
   }
 
   /** Makes a key, adds its digest to the file, and gives the key. */
-  public static String addTo(Path file, String name, Role role) throws IOException {
+  public static String addTo(Path file, String name, Role role, CollectionScope scope)
+      throws IOException {
     String secret = "sheaf_" + Secrets.random();
-    ApiKey key = new ApiKey(name, role, Secrets.sha256(secret));
+    ApiKey key = new ApiKey(name, role, Secrets.sha256(secret), scope);
     change(
         file,
         keys -> {

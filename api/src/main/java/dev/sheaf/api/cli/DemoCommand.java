@@ -109,7 +109,8 @@ final class DemoCommand implements Callable<Integer> {
                   ServeCommand.DEFAULT_SHARDS,
                   1,
                   null,
-                  limits.limits(INSTANCES)),
+                  limits.limits(INSTANCES),
+                  NodeConfig.NodeOptions.NONE),
               limits.slowQuery()));
     }
     return nodes.get(0);

@@ -2,7 +2,10 @@ package dev.sheaf.api.cli;
 
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.metadata.ClusterPlan;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import java.net.URI;
+import java.time.Duration;
+import java.time.format.DateTimeParseException;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -117,5 +120,20 @@ final class Flags {
 
   private static void require(boolean holds, String text, String expected) {
     if (!holds) throw new TypeConversionException("'%s' is not %s".formatted(text, expected));
+  }
+
+  static final class PurgeFlag implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      try {
+        Duration time = Duration.parse(text.strip());
+        if (time.compareTo(PurgePolicy.SHORTEST) >= 0 && time.compareTo(PurgePolicy.LONGEST) <= 0)
+          return time;
+      } catch (DateTimeParseException malformed) {
+        // The message below says what it takes.
+      }
+      throw new TypeConversionException(
+          "it takes days, hours and minutes in ISO 8601, such as P30D or PT12H, from PT1M to P3650D");
+    }
   }
 }

@@ -70,6 +70,12 @@ final class ImportCommand implements Callable<Integer> {
   String encoding = UTF_8.name();
 
   @Option(
+      names = "--upsert",
+      fallbackValue = "true",
+      description = "Replace the documents whose _id is stored already.")
+  boolean upserts;
+
+  @Option(
       names = "--skip-bad-lines",
       fallbackValue = "true",
       description = "Import the good lines, and list the others.")
@@ -176,7 +182,7 @@ final class ImportCommand implements Callable<Integer> {
     if (bad.count() == 0) return;
     throw new CommandFailure(
         "Nothing was imported, since %s cannot be read. Correct the file, or give --skip-bad-lines."
-            .formatted(counted(bad.count(), "line")));
+            .formatted(Sheaf.counted(bad.count(), "line")));
   }
 
   private boolean exists(ClusterClient cluster) {
@@ -200,7 +206,7 @@ final class ImportCommand implements Callable<Integer> {
 
   private void load(DocumentFile documents, ClusterClient cluster, ImportId id) throws IOException {
     BadLines bad = new BadLines();
-    BatchLoader loader = new BatchLoader(cluster, collection, id, bad);
+    BatchLoader loader = new BatchLoader(cluster, collection, id, upserts, bad);
     String cure =
         "To store the rest and nothing twice, run the same command with --resume %s"
             .formatted(id.text());
@@ -221,21 +227,17 @@ final class ImportCommand implements Callable<Integer> {
       bad.report(spec.commandLine());
     }
     String result =
-        "Imported %s into %s".formatted(counted(loader.stored(), "document"), collection);
+        "Imported %s into %s".formatted(Sheaf.counted(loader.stored(), "document"), collection);
     if (bad.count() > 0 && !skipsBadLines) {
       throw new CommandFailure(
-          "%s, but %s could not be stored.".formatted(result, counted(bad.count(), "other")));
+          "%s, but %s could not be stored.".formatted(result, Sheaf.counted(bad.count(), "other")));
     }
-    String skipped = bad.count() == 0 ? "" : ", and skipped " + counted(bad.count(), "line");
+    String skipped = bad.count() == 0 ? "" : ", and skipped " + Sheaf.counted(bad.count(), "line");
     spec.commandLine().getOut().println(result + skipped);
   }
 
   private PrintWriter err() {
     return spec.commandLine().getErr();
-  }
-
-  private static String counted(long count, String noun) {
-    return count + " " + noun + (count == 1 ? "" : "s");
   }
 
   /**

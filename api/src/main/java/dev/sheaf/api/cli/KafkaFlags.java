@@ -30,19 +30,19 @@ final class KafkaFlags {
 
   /** The clients' properties, or empty if neither flag names any broker. */
   Optional<Map<String, String>> outside() {
-    Map<String, String> properties = fromFile();
+    Map<String, String> properties = propertiesIn(file);
     if (brokers != null) properties.put(BOOTSTRAP_SERVERS_CONFIG, brokers);
     return Optional.of(properties).filter(given -> given.containsKey(BOOTSTRAP_SERVERS_CONFIG));
   }
 
   /** The clients' properties, with {@code broker} as the bootstrap server. */
   Map<String, String> at(String broker) {
-    Map<String, String> properties = fromFile();
+    Map<String, String> properties = propertiesIn(file);
     properties.put(BOOTSTRAP_SERVERS_CONFIG, broker);
     return properties;
   }
 
-  private Map<String, String> fromFile() {
+  static Map<String, String> propertiesIn(@Nullable Path file) {
     Map<String, String> values = new HashMap<>();
     if (file == null) return values;
     Properties properties = new Properties();

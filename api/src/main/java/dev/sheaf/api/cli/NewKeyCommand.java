@@ -1,6 +1,7 @@
 package dev.sheaf.api.cli;
 
 import dev.sheaf.api.access.ApiKey;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.Refusal;
@@ -8,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -29,6 +31,13 @@ final class NewKeyCommand implements Callable<Integer> {
 
   @Option(names = "--role", paramLabel = "ROLE", description = "read, write or admin.")
   @Nullable String roleName;
+
+  @Option(
+      names = "--collections",
+      paramLabel = "NAME",
+      split = ",",
+      description = "The only collections that it reaches, such as 'sales,logs-*'.")
+  @Nullable List<String> collections;
 
   @Option(
       names = "--revoke",
@@ -68,7 +77,16 @@ final class NewKeyCommand implements Callable<Integer> {
   private String add() throws IOException {
     if (roleName == null) throw new CommandFailure("A new key needs --role read, write or admin.");
     Role role = ApiKey.roleNamed(roleName);
-    spec.commandLine().getOut().println(KeyFile.addTo(file, name, role));
+    spec.commandLine()
+        .getOut()
+        .println(
+            KeyFile.addTo(
+                file,
+                name,
+                role,
+                collections == null
+                    ? CollectionScope.ALL
+                    : new CollectionScope(collections.stream().map(String::strip).toList())));
     return "Added the %s key '%s' to %s. Keep the key now: the file has only its digest."
         .formatted(role, name, file);
   }

@@ -16,6 +16,7 @@ import dev.sheaf.topology.store.DataDirectoryFormat;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -114,6 +115,16 @@ final class ServeCommand implements Callable<Integer> {
       description = "The embedded broker's port.")
   int kafkaPort = BrokerCommand.DEFAULT_PORT;
 
+  @Mixin RegistryFlags registry = new RegistryFlags();
+
+  @Option(
+      names = "--purge-within",
+      paramLabel = "DURATION",
+      converter = Flags.PurgeFlag.class,
+      description =
+          "How soon deleted data leaves every topic and disk, such as P30D. It holds for the whole cluster until another is given, and starts as P14D.")
+  @Nullable Duration purgeWithin;
+
   @Mixin LimitFlags limits = new LimitFlags();
 
   @Override
@@ -121,6 +132,8 @@ final class ServeCommand implements Callable<Integer> {
     SecuritySettings access = guards.read(dataDir);
     HttpSettings http = httpSettings(access.scheme());
     Optional<Map<String, String>> outside = kafka.outside();
+    NodeConfig.NodeOptions options =
+        new NodeConfig.NodeOptions(registry.read().orElse(null), purgeWithin);
     // The instance stops before its broker, though it takes its port first.
     try (RunningServices lifetime = new RunningServices();
         Instance instance = Instance.listen(http, access)) {
@@ -140,7 +153,15 @@ final class ServeCommand implements Callable<Integer> {
       }
       NodeConfig config =
           new NodeConfig(
-              cluster, instance.url(), dataDir, clients, shards, standbys, zone, limits.limits(1));
+              cluster,
+              instance.url(),
+              dataDir,
+              clients,
+              shards,
+              standbys,
+              zone,
+              limits.limits(1),
+              options);
       if (access.keys() != null) BrokerCommand.keepPrivate(config.stores());
       lifetime.own(instance);
       lifetime.step(() -> instance.join(config, limits.slowQuery()));

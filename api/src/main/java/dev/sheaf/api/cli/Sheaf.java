@@ -37,6 +37,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ProduceCommand.class,
       ImportCommand.class,
       ExportCommand.class,
+      BackupCommand.class,
+      RestoreCommand.class,
       StatusCommand.class,
       NewKeyCommand.class
     },
@@ -149,5 +151,9 @@ public final class Sheaf {
    */
   static void say(CommandLine command, String message) {
     command.getErr().println("sheaf: " + message.replaceAll("\\R|\\p{Cc}", " "));
+  }
+
+  static String counted(long count, String noun) {
+    return count + " " + noun + (count == 1 ? "" : "s");
   }
 }

@@ -59,6 +59,10 @@ public final class ClusterClient {
     return treeOf(send("GET", path, NO_BODY));
   }
 
+  public void delete(String path) {
+    send("DELETE", path, NO_BODY);
+  }
+
   public BsonDocument put(String path, BsonDocument request) {
     return treeOf(send("PUT", path, JsonWriter.bytesOf(request)));
   }

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.LenientJson;
+import dev.sheaf.engine.value.Documents;
 import java.io.IOException;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -28,10 +30,14 @@ public record JsonFile(TextFile file) implements DocumentFile {
           text.next();
         } else {
           byte[] value = valueAt(text, openArray != null).getBytes(UTF_8);
-          DocumentFile.flawIn(value)
-              .ifPresentOrElse(
-                  flaw -> bad.accept(place.within(flaw).says(flaw)),
-                  () -> json.accept(place, value));
+          byte[] strict;
+          try {
+            strict = LenientJson.strict(value, Documents.MAX_BYTES);
+          } catch (Refusal flaw) {
+            bad.accept(place.within(flaw.detail()).says(flaw.detail()));
+            continue;
+          }
+          json.accept(place, strict);
         }
       }
       if (openArray != null) bad.accept(openArray.says("The file is cut off within this array."));

@@ -150,6 +150,8 @@ public final class HttpServer implements AutoCloseable {
                   rule.allowCredentials = true;
                   rule.exposeHeader("Location");
                   rule.exposeHeader("Retry-After");
+                  rule.exposeHeader("Sheaf-Skipped");
+                  rule.exposeHeader("Sheaf-Filling");
                 }));
   }
 

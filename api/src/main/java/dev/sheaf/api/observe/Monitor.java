@@ -2,6 +2,7 @@ package dev.sheaf.api.observe;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.topology.Node;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 public final class Monitor implements AutoCloseable {
 
   public static final int SLOW_QUERY_MILLIS = 500;
+
+  private static final Pattern OF_A_COLLECTION =
+      Pattern.compile("(?m)^.*[{,]collection=\"([^\"]*)\".*\n");
 
   /** The latest slow reads of all instances, newest first, each as it was logged. */
   public record SlowQueryList(long thresholdMs, List<BsonDocument> queries) {}
@@ -85,18 +90,23 @@ public final class Monitor implements AutoCloseable {
     return cluster.withKeysErrors(faults);
   }
 
-  public SlowQueryList slowQueries() {
-    return slowQueries.list(node.cluster().members());
+  public SlowQueryList slowQueries(CollectionScope scope) {
+    return slowQueries.list(node.cluster().members(), scope);
   }
 
   /** In Prometheus's text format. */
-  public String metrics() {
+  public String metrics(CollectionScope scope) {
     forgetDropped();
     // Made anew each time, so that a shard's series end here when it moves away.
     PrometheusMeterRegistry moment = newRegistry();
     try {
       new ShardMeters(moment).read(node);
-      return moment.scrape() + lasting.scrape();
+      String all = moment.scrape() + lasting.scrape();
+      return scope.isAll()
+          ? all
+          : OF_A_COLLECTION
+              .matcher(all)
+              .replaceAll(line -> scope.reaches(line.group(1)) ? "$0" : "");
     } finally {
       moment.close();
     }

@@ -2,6 +2,7 @@ package dev.sheaf.api.observe;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.query.scatter.ReadObserver;
 import dev.sheaf.engine.query.scatter.ReadObserver.ReadReport;
@@ -16,6 +17,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -64,11 +66,12 @@ final class SlowQueries implements ReadObserver {
   }
 
   /** The latest of this instance and of those others that answer, newest first. */
-  Monitor.SlowQueryList list(Collection<String> instances) {
+  Monitor.SlowQueryList list(Collection<String> instances, CollectionScope scope) {
     List<BsonDocument> latest =
         call.askAll(instances, Nothing.NOTHING).values().stream()
             .flatMap(report -> report.getArray("queries").stream())
             .map(BsonValue::asDocument)
+            .filter(entry -> scope.isAll() || isWithin(scope, entry))
             .sorted(Comparator.comparing((BsonDocument each) -> each.getDateTime("at")).reversed())
             .limit(KEPT)
             .toList();
@@ -77,5 +80,15 @@ final class SlowQueries implements ReadObserver {
 
   private synchronized BsonDocument own() {
     return new BsonDocument("queries", new BsonArray(List.copyOf(newestFirst)));
+  }
+
+  /**
+   * A join may quote another collection, and its request is kept only as text, so it needs a key
+   * that reaches all.
+   */
+  private static boolean isWithin(CollectionScope scope, BsonDocument entry) {
+    String request = entry.getString("request").getValue();
+    return scope.reaches(entry.getString("collection").getValue())
+        && Stream.of("$lookup", "$graphLookup", "$unionWith").noneMatch(request::contains);
   }
 }

@@ -3,6 +3,7 @@ package dev.sheaf.api.service;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.api.access.ApiKey;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.access.SecuritySettings;
@@ -53,7 +54,7 @@ public final class Authenticator {
 
   private static Identity identity(Supplier<Optional<ApiKey>> lookUp, Supplier<Refusal> ifNone) {
     return needed -> {
-      if (needed == Role.ANYONE) return;
+      if (needed == Role.ANYONE) return CollectionScope.ALL;
       ApiKey key = lookUp.get().orElseThrow(ifNone);
       if (!key.role().includes(needed)) {
         throw new Refusal(
@@ -61,6 +62,7 @@ public final class Authenticator {
             "This needs a key with the role '%s', but the key named '%s' has '%s'."
                 .formatted(needed, key.name(), key.role()));
       }
+      return key.scope();
     };
   }
 
@@ -83,9 +85,12 @@ public final class Authenticator {
    */
   public interface Identity {
     /** Whom an instance without keys takes everyone for. */
-    Identity UNCHECKED = needed -> {};
+    Identity UNCHECKED = needed -> CollectionScope.ALL;
 
-    /** Refuses unless the client has a key with this role or a higher one. */
-    void require(Role needed);
+    /**
+     * Refuses unless the client has a key with this role or a higher one. Gives the collections
+     * that the key reaches.
+     */
+    CollectionScope require(Role needed);
   }
 }

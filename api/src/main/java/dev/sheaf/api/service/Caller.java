@@ -1,5 +1,6 @@
 package dev.sheaf.api.service;
 
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.service.Authenticator.Identity;
 import dev.sheaf.engine.ErrorCode;
@@ -7,9 +8,13 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.MemoryPool;
 import dev.sheaf.engine.limit.WaitingClient;
+import dev.sheaf.engine.value.Excerpt;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import org.bson.BsonString;
 
 /**
  * One request that has been admitted: who made it, its place in a lane, the memory that it holds,
@@ -41,6 +46,7 @@ public final class Caller implements WaitingClient, AutoCloseable {
   private final MemoryPool pool;
   private final MemoryPool.Reservation memory;
   private final Consumer<Caller> onClose;
+  private final Set<String> reached = ConcurrentHashMap.newKeySet();
   private final List<Deadline> work = new CopyOnWriteArrayList<>();
 
   Caller(
@@ -57,14 +63,34 @@ public final class Caller implements WaitingClient, AutoCloseable {
     this.onClose = onClose;
   }
 
-  void require(Role needed) {
-    identity.require(needed);
+  /** For what concerns no collection, or is then limited to the scope that this gives. */
+  CollectionScope require(Role needed) {
+    return identity.require(needed);
+  }
+
+  void require(Role needed, String collection) {
+    CollectionScope scope = identity.require(needed);
+    reached.add(collection);
+    if (!scope.reaches(collection))
+      throw outOfReach("the collection " + Excerpt.of(new BsonString(collection)));
+  }
+
+  /** For what changes the whole cluster. */
+  void requireAll(Role needed) {
+    if (!identity.require(needed).isAll()) throw outOfReach("the whole cluster");
+  }
+
+  static Refusal outOfReach(String what) {
+    return new Refusal(
+        ErrorCode.OUT_OF_REACH,
+        "This key is limited to some collections, and does not reach %s.".formatted(what));
   }
 
   /** Stops the request if its key no longer allows it. */
   void recheck() {
     try {
       identity.require(admittedAs);
+      reached.forEach(collection -> require(admittedAs, collection));
     } catch (Refusal revoked) {
       connection.abort();
       work.forEach(Deadline::cancel);

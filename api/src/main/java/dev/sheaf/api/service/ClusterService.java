@@ -3,6 +3,8 @@ package dev.sheaf.api.service;
 import static dev.sheaf.api.access.Role.ADMIN;
 import static dev.sheaf.api.access.Role.READ;
 
+import dev.sheaf.api.access.CollectionScope;
+import dev.sheaf.api.access.Role;
 import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.api.service.AdminRequests.SkipCommandRequest;
 import dev.sheaf.topology.Node;
@@ -38,39 +40,47 @@ public final class ClusterService {
 
   /** {@code shard} is a shard's number, or "catalog". Gives why it had been parked. */
   public Parking skip(Caller caller, String shard, SkipCommandRequest request) {
-    caller.require(ADMIN);
+    caller.requireAll(ADMIN);
     return node.parked().skip(shard, request.offset());
   }
 
   public List<OperationStatus> operations(Caller caller) {
-    caller.require(READ);
-    return node.operations().list();
+    CollectionScope scope = caller.require(READ);
+    return node.operations().list().stream().filter(each -> reaches(scope, each)).toList();
   }
 
   public OperationStatus operation(Caller caller, String id) {
-    caller.require(READ);
-    return node.operations().get(id);
+    return operation(caller, READ, id);
+  }
+
+  private OperationStatus operation(Caller caller, Role needed, String id) {
+    CollectionScope scope = caller.require(needed);
+    OperationStatus operation = node.operations().get(id);
+    if (!reaches(scope, operation)) throw Caller.outOfReach("this operation");
+    return operation;
+  }
+
+  private static boolean reaches(CollectionScope scope, OperationStatus operation) {
+    return operation.collection().map(scope::reaches).orElse(scope.isAll());
   }
 
   /** Throws the operation's error if it fails. It goes on if the caller disconnects. */
   public OperationStatus awaitOperation(Caller caller, String id) {
-    caller.require(READ);
+    operation(caller, READ, id);
     return node.operations().await(id, caller.presence());
   }
 
   public OperationStatus cancelOperation(Caller caller, String id) {
-    caller.require(ADMIN);
+    operation(caller, ADMIN, id);
     return node.operations().cancel(id);
   }
 
   public Monitor.SlowQueryList slowQueries(Caller caller) {
-    caller.require(READ);
-    return monitor.slowQueries();
+    return monitor.slowQueries(caller.require(READ));
   }
 
   /** This instance's, in Prometheus's text format. */
   public String metrics(Caller caller) {
-    caller.require(READ);
-    return monitor.metrics();
+    return monitor.metrics(caller.require(READ));
   }
 }

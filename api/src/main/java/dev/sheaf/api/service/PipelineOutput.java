@@ -17,6 +17,7 @@ import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.admin.CollectionAdmin;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.write.WriteRequest.BulkRequest;
 import dev.sheaf.topology.write.WriteRequest.InsertRequest;
@@ -52,6 +53,10 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
         && stages.get(stages.size() - 1) instanceof BsonDocument last
         && last.size() == 1
         && (last.containsKey("$out") || last.containsKey("$merge"));
+  }
+
+  static boolean isDraft(String name) {
+    return UNFINISHED.matcher(name).matches();
   }
 
   /**
@@ -104,6 +109,7 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
     BsonValue spec = Objects.requireNonNull(stage.get(stage.getFirstKey()));
     MergeStage merge = stage.containsKey("$merge") ? new MergeStage(spec, context) : null;
     String name = merge != null ? merge.into() : nameIn("$out", spec);
+    caller.require(Role.WRITE, name);
     CollectionEntry target =
         collections.find(name).orElseGet(() -> collections.draft(name, new BsonDocument()));
     if (target.view() != null) {
@@ -160,7 +166,8 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
     collections.create(draft, target.definition());
     try {
       pages.writeAll(draft, row -> Optional.of(insertOf(draft, row)));
-      collections.replace(target.name(), draft, deadline);
+      collections.rename(
+          new CatalogCommand.RenameCollection(draft, target.name(), true, true), deadline);
     } catch (RuntimeException failure) {
       discard(draft);
       throw failure;
@@ -202,7 +209,9 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
                 .toList();
         WriteResult.BulkApplied done =
             (WriteResult.BulkApplied)
-                writes.bulk(caller, target, new BulkRequest(operations, false), null).result();
+                writes
+                    .bulkUnchecked(caller, target, new BulkRequest(operations, false), null)
+                    .result();
         if (!done.errors().isEmpty()) {
           throw done.errors().get(0).asRefusal("A document of the result could not be written: ");
         }

@@ -35,24 +35,24 @@ public final class PlacementService {
   }
 
   public List<ChunkDescription> chunks(Caller caller, String collection) {
-    caller.require(READ);
+    caller.require(READ, collection);
     return placement.statistics().chunks(collection);
   }
 
   /** Gives the number of chunks. */
   public int split(Caller caller, String collection, SplitChunkRequest request) {
-    caller.require(ADMIN);
+    caller.require(ADMIN, collection);
     return placement.admin().split(collection, request.at());
   }
 
   /** Gives the number of chunks. */
   public int merge(Caller caller, String collection, MergeChunksRequest request) {
-    caller.require(ADMIN);
+    caller.require(ADMIN, collection);
     return placement.admin().merge(collection, request.min(), request.max());
   }
 
   public String moveChunk(Caller caller, String collection, MoveChunkRequest request) {
-    caller.require(ADMIN);
+    caller.require(ADMIN, collection);
     return request.key().isPresent()
         ? placement.admin().moveByKey(collection, request.key().get(), (int) request.to())
         : placement
@@ -61,28 +61,28 @@ public final class PlacementService {
   }
 
   public Distribution distribution(Caller caller, String collection) {
-    caller.require(READ);
+    caller.require(READ, collection);
     return placement.statistics().distribution(collection);
   }
 
   public KeyAnalysis analyze(Caller caller, String collection, AnalyzeRequest request) {
-    caller.require(READ);
+    caller.require(READ, collection);
     long timeout = request.timeoutMs().orElse(ShardKeyAdvisor.DEFAULT_MILLIS);
     return placement.advisor().analyze(collection, request.shardKey(), timeout, caller);
   }
 
   public List<ZoneRange> zoneRanges(Caller caller, String collection) {
-    caller.require(READ);
+    caller.require(READ, collection);
     return placement.admin().zoneRanges(collection);
   }
 
   public List<ZoneRange> setZoneRanges(Caller caller, String collection, List<ZoneRange> ranges) {
-    caller.require(ADMIN);
+    caller.require(ADMIN, collection);
     return placement.admin().setZoneRanges(collection, ranges);
   }
 
   public List<String> setShardZones(Caller caller, String shard, List<String> zones) {
-    caller.require(ADMIN);
+    caller.requireAll(ADMIN);
     return placement.admin().setShardZones(shard, zones);
   }
 
@@ -92,28 +92,28 @@ public final class PlacementService {
   }
 
   public BalancerSettings configureBalancer(Caller caller, BsonDocument changes) {
-    caller.require(ADMIN);
+    caller.requireAll(ADMIN);
     return placement.admin().configure(changes);
   }
 
   public String addShards(Caller caller, AddShardsRequest request) {
-    caller.require(ADMIN);
+    caller.requireAll(ADMIN);
     return operations.addShards((int) request.count());
   }
 
   public String drain(Caller caller, String shard) {
-    caller.require(ADMIN);
+    caller.requireAll(ADMIN);
     return placement.admin().drain(shard);
   }
 
   /** Gives the shards that stay drained. */
   public List<Integer> undrain(Caller caller, String shard) {
-    caller.require(ADMIN);
+    caller.requireAll(ADMIN);
     return placement.admin().undrain(shard);
   }
 
   public String movePrimary(Caller caller, MovePrimaryRequest request) {
-    caller.require(ADMIN);
+    caller.requireAll(ADMIN);
     return placement.admin().movePrimary((int) request.to());
   }
 }

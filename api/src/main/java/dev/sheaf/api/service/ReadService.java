@@ -18,10 +18,12 @@ import dev.sheaf.engine.query.ReadResult;
 import dev.sheaf.engine.query.ReadResult.Paged;
 import dev.sheaf.engine.query.ReadResult.ShardPlan;
 import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.topology.admin.CollectionAdmin;
 import dev.sheaf.topology.admin.ViewAdmin;
 import dev.sheaf.topology.admin.ViewAdvice;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -48,22 +50,25 @@ public final class ReadService {
 
   private final QueryEngine queries;
   private final ViewAdmin views;
+  private final CollectionAdmin collections;
   private final PipelineOutput output;
 
-  ReadService(QueryEngine queries, ViewAdmin views, PipelineOutput output) {
+  ReadService(
+      QueryEngine queries, ViewAdmin views, CollectionAdmin collections, PipelineOutput output) {
+    this.collections = collections;
     this.output = output;
     this.queries = queries;
     this.views = views;
   }
 
   public BsonDocument lookup(Caller caller, String collection, LookupRequest request) {
-    caller.require(READ);
+    caller.require(READ, collection);
     return queries.lookup(collection, request, caller);
   }
 
   /** The fields that a lookup may name besides the id. */
   public List<String> shardKeyFields(Caller caller, String collection) {
-    caller.require(READ);
+    caller.require(READ, collection);
     return queries.layoutOf(collection).key().pattern().paths().stream()
         .map(FieldPath::toString)
         .toList();
@@ -71,37 +76,46 @@ public final class ReadService {
 
   /** How many documents a view lacks, for a lookup or a stream, which has no {@link ReadMeta}. */
   public long skippedBy(Caller caller, String collection) {
-    caller.require(READ);
+    caller.require(READ, collection);
     return queries.skippedBy(collection);
+  }
+
+  /** What {@link ReadMeta#filling} would say, for a lookup or a stream. Ask before the read. */
+  public boolean isFilling(Caller caller, String collection) {
+    caller.require(READ, collection);
+    return collections.isFilling(collection);
   }
 
   public DocumentPage find(
       Caller caller, String collection, FindRequest request, @Nullable String cursor) {
-    caller.require(READ);
+    caller.require(READ, collection);
     FindCursor from = cursor == null ? null : Cursors.open(collection, request, cursor);
+    boolean isFilling = collections.isFilling(collection);
     ReadResult<Paged<FindCursor>> result = queries.find(collection, request, from, caller);
     FindCursor next = result.value().next();
     return new DocumentPage(
         result.value().documents(),
         next == null ? null : Cursors.seal(collection, request, next),
-        result.meta(),
-        explain(collection, result));
+        metaOf(result, isFilling),
+        explain(caller, collection, result));
   }
 
   public DocumentStream streamFind(
       Caller caller, String collection, FindRequest request, @Nullable String cursor) {
-    caller.require(READ);
+    caller.require(READ, collection);
     FindCursor from = cursor == null ? null : Cursors.open(collection, request, cursor);
     return queries.streamFind(collection, request, from, caller);
   }
 
   public DocumentPage aggregate(
       Caller caller, String collection, AggregateRequest request, @Nullable String cursor) {
-    caller.require(READ);
+    boolean isFilling =
+        reach(caller, collection, request).stream().anyMatch(collections::isFilling);
     AggregateCursor from = cursor == null ? null : Cursors.open(collection, request, cursor);
     if (PipelineOutput.isAskedBy(request)) {
       ReadResult<?> written = output.run(caller, collection, request);
-      return new DocumentPage(new BsonArray(), null, written.meta(), explain(collection, written));
+      return new DocumentPage(
+          new BsonArray(), null, metaOf(written, isFilling), explain(caller, collection, written));
     }
     ReadResult<Paged<AggregateCursor>> result =
         queries.aggregate(collection, request, from, caller);
@@ -109,14 +123,14 @@ public final class ReadService {
     return new DocumentPage(
         result.value().documents(),
         next == null ? null : Cursors.seal(collection, request, next),
-        result.meta(),
-        explain(collection, result));
+        metaOf(result, isFilling),
+        explain(caller, collection, result));
   }
 
   /** A pipeline's stream cannot go on from a page, so this refuses a cursor. */
   public DocumentStream streamAggregate(
       Caller caller, String collection, AggregateRequest request, @Nullable String cursor) {
-    caller.require(READ);
+    reach(caller, collection, request);
     if (cursor != null) throw ReadOptions.notInStream("cursor");
     if (!PipelineOutput.isAskedBy(request)) {
       return queries.streamAggregate(collection, request, caller);
@@ -132,25 +146,43 @@ public final class ReadService {
   }
 
   public DocumentCount count(Caller caller, String collection, CountRequest request) {
-    caller.require(READ);
+    caller.require(READ, collection);
+    boolean isFilling = collections.isFilling(collection);
     ReadResult<Long> result = queries.count(collection, request, caller);
-    return new DocumentCount(result.value(), result.meta(), explain(collection, result));
+    return new DocumentCount(
+        result.value(), metaOf(result, isFilling), explain(caller, collection, result));
   }
 
   public FieldValues distinct(Caller caller, String collection, DistinctRequest request) {
-    caller.require(READ);
+    caller.require(READ, collection);
+    boolean isFilling = collections.isFilling(collection);
     ReadResult<BsonArray> result = queries.distinct(collection, request, caller);
-    return new FieldValues(result.value(), result.meta(), explain(collection, result));
+    return new FieldValues(
+        result.value(), metaOf(result, isFilling), explain(caller, collection, result));
   }
 
-  private Optional<Explanation> explain(String collection, ReadResult<?> result) {
+  /** Checks that the caller may read every collection that the pipeline names, and gives them. */
+  private static Set<String> reach(Caller caller, String collection, AggregateRequest request) {
+    Set<String> names = NamedCollections.in(request.pipeline());
+    names.add(collection);
+    names.forEach(name -> caller.require(READ, name));
+    return names;
+  }
+
+  /** {@code isFilling} must be from before the read, since the filling may end while it runs. */
+  private static ReadMeta metaOf(ReadResult<?> result, boolean isFilling) {
+    return isFilling ? result.meta().whileFilling() : result.meta();
+  }
+
+  private Optional<Explanation> explain(Caller caller, String collection, ReadResult<?> result) {
     return result
         .plan()
         .map(
             plan -> {
               Optional<ViewAdvice> advice =
                   result.meta().routing() == ReadMeta.Routing.BROADCAST
-                      ? Optional.of(views.adviceFor(collection, plan.filter()))
+                      ? Optional.of(
+                          views.adviceFor(collection, plan.filter(), caller.require(READ)::reaches))
                       : Optional.empty();
               return new Explanation(
                   plan.reason(),

@@ -9,17 +9,21 @@ public record Services(
     WriteService writes,
     CollectionService collections,
     PlacementService placement,
-    ClusterService cluster) {
+    ClusterService cluster,
+    BackupService backups) {
   public static Services of(Node node, Monitor monitor) {
     WriteService writes = new WriteService(node.writes());
+    CollectionService collections = new CollectionService(node);
     return new Services(
         new ReadService(
             node.queries(),
             node.views(),
+            node.collections(),
             new PipelineOutput(node.queries(), writes, node.collections())),
         writes,
-        new CollectionService(node),
+        collections,
         new PlacementService(node.placement(), node.operations()),
-        new ClusterService(node, monitor));
+        new ClusterService(node, monitor),
+        new BackupService(node, writes, collections));
   }
 }

@@ -30,25 +30,26 @@ public final class WriteService {
   /** Stores the documents that can be stored, and reports the others. */
   public Acknowledged insert(
       Caller caller, String collection, InsertRequest request, @Nullable IdempotencyKey key) {
-    caller.require(WRITE);
+    caller.require(WRITE, collection);
     return router.insert(collection, validated(request), key);
   }
 
   public Acknowledged update(
       Caller caller, String collection, UpdateRequest request, @Nullable IdempotencyKey key) {
-    caller.require(WRITE);
+    caller.require(WRITE, collection);
     return router.update(collection, request, key, caller);
   }
 
   public Acknowledged delete(
       Caller caller, String collection, DeleteRequest request, @Nullable IdempotencyKey key) {
-    caller.require(WRITE);
+    caller.require(WRITE, collection);
     return router.delete(collection, request, key, caller);
   }
 
   public Acknowledged transact(
       Caller caller, List<TransactionWrite> writes, @Nullable IdempotencyKey key) {
     caller.require(WRITE);
+    writes.forEach(write -> caller.require(WRITE, write.collection()));
     return router.transact(writes.stream().map(WriteService::validated).toList(), key);
   }
 
@@ -57,7 +58,7 @@ public final class WriteService {
       String collection,
       WriteRequest.FindAndModifyRequest request,
       @Nullable IdempotencyKey key) {
-    caller.require(WRITE);
+    caller.require(WRITE, collection);
     return router.findAndModify(collection, request, key);
   }
 
@@ -66,7 +67,16 @@ public final class WriteService {
       String collection,
       WriteRequest.BulkRequest request,
       @Nullable IdempotencyKey key) {
-    caller.require(WRITE);
+    caller.require(WRITE, collection);
+    return bulkUnchecked(caller, collection, request, key);
+  }
+
+  /** For a collection that the caller is known to be allowed to write, whatever its name. */
+  Acknowledged bulkUnchecked(
+      Caller caller,
+      String collection,
+      WriteRequest.BulkRequest request,
+      @Nullable IdempotencyKey key) {
     return router.bulk(
         collection,
         new WriteRequest.BulkRequest(

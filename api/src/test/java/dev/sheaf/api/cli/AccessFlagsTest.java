@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.api.access.ApiKey;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import java.io.IOException;
@@ -112,8 +113,8 @@ class AccessFlagsTest {
           "admin"                | "admin", "revoked": true
           """)
   void aBrokenEditEndsTheKeyThatItTouchedAndNoOther(String from, String to) throws IOException {
-    String ann = KeyFile.addTo(file(), "ann", Role.ADMIN);
-    String bo = KeyFile.addTo(file(), "bo {#1}", Role.READ);
+    String ann = KeyFile.addTo(file(), "ann", Role.ADMIN, CollectionScope.ALL);
+    String bo = KeyFile.addTo(file(), "bo {#1}", Role.READ, CollectionScope.ALL);
     KeyFile keys = new KeyFile(file());
     String sound = Files.readString(file());
 
@@ -133,7 +134,7 @@ class AccessFlagsTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aFileThatStaysGoneOrEmptyEndsAllKeys(boolean gone) throws IOException {
-    String ann = KeyFile.addTo(file(), "ann", Role.ADMIN);
+    String ann = KeyFile.addTo(file(), "ann", Role.ADMIN, CollectionScope.ALL);
     KeyFile keys = new KeyFile(file());
 
     Files.delete(file());

@@ -5,6 +5,7 @@ import static dev.sheaf.api.TestCertificates.SIGNED;
 import static dev.sheaf.api.http.RoutePolicy.READ;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.access.SecuritySettings;
@@ -24,7 +25,7 @@ class ClientFlagsTest {
   @Test
   void aToolReachesAnInstanceWithKeysAndTls(@TempDir Path folder) throws Exception {
     Path keys = folder.resolve("keys.json");
-    String key = KeyFile.addTo(keys, "reader", Role.READ);
+    String key = KeyFile.addTo(keys, "reader", Role.READ, CollectionScope.ALL);
     Path authority = Files.writeString(folder.resolve("ca.pem"), AUTHORITY.certificatePem());
     HttpSettings settings =
         new HttpSettings("127.0.0.1", 0, null, Set.of(), 4, 1000, DocumentLimit.ofBytes(1000));

@@ -9,6 +9,7 @@ import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.access.SecuritySettings;
@@ -47,7 +48,7 @@ class StatusCommandTest {
   void aBrokenKeysFileIsShownAndFailsIt(TestBroker broker, @TempDir Path folder)
       throws IOException {
     Path file = folder.resolve("keys.json");
-    String key = KeyFile.addTo(file, "ops", Role.READ);
+    String key = KeyFile.addTo(file, "ops", Role.READ, CollectionScope.ALL);
     SecuritySettings access = new SecuritySettings(new KeyFile(file), null, null);
     try (TestCluster cluster =
         new TestCluster(broker, "status", 1, access, url -> new Client(url).withKey(key))) {

@@ -16,6 +16,7 @@ import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
 import dev.sheaf.api.access.ClusterSecret;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.access.SecuritySettings;
@@ -61,8 +62,8 @@ class ConsoleTest {
   static void start(TestBroker broker, @TempDir Path folder) throws IOException {
     chromium = Chromium.start();
     Path keys = folder.resolve("keys.json");
-    readKey = KeyFile.addTo(keys, "reader", Role.READ);
-    adminKey = KeyFile.addTo(keys, "admin", Role.ADMIN);
+    readKey = KeyFile.addTo(keys, "reader", Role.READ, CollectionScope.ALL);
+    adminKey = KeyFile.addTo(keys, "admin", Role.ADMIN, CollectionScope.ALL);
     SecuritySettings access =
         new SecuritySettings(new KeyFile(keys), ClusterSecret.of("for tests"), null);
     cluster =

@@ -9,6 +9,7 @@ import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCertificates;
 import dev.sheaf.api.access.ClusterSecret;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.access.SecuritySettings;
@@ -63,8 +64,8 @@ class EventSourceTest {
   void itLogsInOutlastsARestartAndEndsWithItsKey(String scheme, String pageHost, TestBroker broker)
       throws Exception {
     Path keys = folder.resolve("keys.json");
-    String adminKey = KeyFile.addTo(keys, "admin", Role.ADMIN);
-    String pageKey = KeyFile.addTo(keys, "page", Role.READ);
+    String adminKey = KeyFile.addTo(keys, "admin", Role.ADMIN, CollectionScope.ALL);
+    String pageKey = KeyFile.addTo(keys, "page", Role.READ, CollectionScope.ALL);
     SecuritySettings access =
         new SecuritySettings(
             new KeyFile(keys),
@@ -135,7 +136,16 @@ class EventSourceTest {
     Path data = Files.createDirectories(folder.resolve("data"));
     NodeLimits limits = new NodeLimits(DocumentLimit.HIGHEST, 16 << 20, 16 << 20, 64 << 20);
     instance.join(
-        new NodeConfig(cluster, instance.url(), data, broker.clients(), 1, 0, null, limits),
+        new NodeConfig(
+            cluster,
+            instance.url(),
+            data,
+            broker.clients(),
+            1,
+            0,
+            null,
+            limits,
+            NodeConfig.NodeOptions.NONE),
         Duration.ofMinutes(1));
     await().until(() -> admin.get("/health/ready").status() == 200);
   }

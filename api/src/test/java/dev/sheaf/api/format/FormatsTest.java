@@ -169,7 +169,7 @@ class FormatsTest {
 
   @ParameterizedTest
   @CsvSource({
-    "json, avro",
+    "json, thrift",
     "WAITING, NAPPING",
     "running, paused",
     "'\"version\": 1', '\"version\": 2'"

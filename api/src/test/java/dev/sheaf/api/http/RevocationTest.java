@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import dev.sheaf.api.Client;
 import dev.sheaf.api.Client.HttpReply;
 import dev.sheaf.api.RawConnection;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.access.SecuritySettings;
@@ -42,8 +43,8 @@ class RevocationTest {
   @BeforeEach
   void start(@TempDir Path folder) throws IOException {
     file = folder.resolve("keys.json");
-    String annsKey = KeyFile.addTo(file, "ann", Role.WRITE);
-    String bosKey = KeyFile.addTo(file, "bo", Role.WRITE);
+    String annsKey = KeyFile.addTo(file, "ann", Role.WRITE, CollectionScope.ALL);
+    String bosKey = KeyFile.addTo(file, "bo", Role.WRITE, CollectionScope.ALL);
     server =
         HttpServer.listen(
             new HttpSettings("127.0.0.1", 0, null, Set.of(), 8, 1000, DocumentLimit.ofBytes(1000)),

@@ -12,6 +12,7 @@ import dev.sheaf.api.Shared;
 import dev.sheaf.api.SlowRead;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.engine.query.scatter.ReadObserver.ReadReport;
 import dev.sheaf.engine.query.scatter.ShardReport;
 import dev.sheaf.engine.route.ShardRoute;
@@ -64,7 +65,8 @@ class SlowQueriesTest {
   }
 
   private BsonArray listed() {
-    return new BsonArray(slow.list(List.of("http://here", "http://there")).queries());
+    return new BsonArray(
+        slow.list(List.of("http://here", "http://there"), CollectionScope.ALL).queries());
   }
 
   @Test

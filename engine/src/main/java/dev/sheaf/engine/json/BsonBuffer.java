@@ -8,7 +8,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** The bytes of one BSON document as it is written, which may not outgrow a limit. */
-final class BsonBuffer {
+public final class BsonBuffer {
   private static final VarHandle INT =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
   private static final VarHandle LONG =
@@ -19,12 +19,12 @@ final class BsonBuffer {
   private byte[] bytes;
   private int size;
 
-  BsonBuffer(int maxBytes) {
+  public BsonBuffer(int maxBytes) {
     this.maxBytes = maxBytes;
     this.bytes = new byte[Math.min(FIRST_BYTES, maxBytes)];
   }
 
-  int size() {
+  public int size() {
     return size;
   }
 
@@ -32,50 +32,59 @@ final class BsonBuffer {
     size = 0;
   }
 
-  byte[] toBytes() {
+  public byte[] toBytes() {
     return Arrays.copyOf(bytes, size);
   }
 
-  void int8(int value) {
+  public void int8(int value) {
     reserve(1);
     bytes[size++] = (byte) value;
   }
 
-  void int32(int value) {
+  public void int32(int value) {
     reserve(Integer.BYTES);
     INT.set(bytes, size, value);
     size += Integer.BYTES;
   }
 
-  void int64(long value) {
+  public void int64(long value) {
     reserve(Long.BYTES);
     LONG.set(bytes, size, value);
     size += Long.BYTES;
   }
 
-  void raw(byte[] more) {
+  public void raw(byte[] more) {
     reserve(more.length);
     System.arraycopy(more, 0, bytes, size, more.length);
     size += more.length;
   }
 
-  void setInt8(int position, int value) {
+  /**
+   * Appends {@code length} bytes, which the caller then puts at the end of the array that it gets.
+   */
+  public byte[] extend(int length) {
+    reserve(length);
+    size += length;
+    return bytes;
+  }
+
+  public void setInt8(int position, int value) {
     bytes[position] = (byte) value;
   }
 
   /** Starts a document or an array, and gives the position to pass to {@link #close}. */
-  int open() {
+  public int open() {
     int32(0);
     return size - Integer.BYTES;
   }
 
-  void close(int start) {
+  public void close(int start) {
     int8(0);
     INT.set(bytes, start, size - start);
   }
 
   /** The name of an array's item. */
-  void index(int index) {
+  public void index(int index) {
     if (index < 10) {
       int8('0' + index);
       int8(0);
@@ -85,7 +94,7 @@ final class BsonBuffer {
   }
 
   /** A field's name, or a part of a regular expression. */
-  void cString(String text) {
+  public void cString(String text) {
     reserve(text.length() + 1);
     int ascii = 0;
     for (; ascii < text.length(); ascii++) {
@@ -119,7 +128,7 @@ final class BsonBuffer {
   }
 
   /** Makes room for so many more bytes, or refuses the document. */
-  void reserve(int more) {
+  public void reserve(int more) {
     if (more > bytes.length - size) grow(more);
   }
 

@@ -32,6 +32,7 @@ final class BsonTranscoder {
   private String[] names = new String[2 * FEW_NAMES];
 
   private int nameCount;
+  private boolean sawRegex;
 
   BsonTranscoder(JsonParser parser, int maxBytes, int maxDepth) {
     this.parser = parser;
@@ -47,6 +48,14 @@ final class BsonTranscoder {
   /** The same, but its own braces do not count towards the nesting. */
   byte[] request() throws IOException {
     return topObject(-1);
+  }
+
+  /**
+   * Whether any field was named {@code $regex}, which in stored data is an older spelling of a
+   * value.
+   */
+  boolean sawRegex() {
+    return sawRegex;
   }
 
   private byte[] topObject(int depth) throws IOException {
@@ -138,6 +147,7 @@ final class BsonTranscoder {
     Set<String> manyNames = null;
     for (; name != null; name = parser.nextFieldName()) {
       if (TaggedValues.isTag(name)) throw TaggedValues.notAlone(name);
+      sawRegex |= name.equals("$regex");
       manyNames = remember(name, firstName, manyNames);
       int type = out.size();
       out.int8(0);

@@ -3,12 +3,14 @@ package dev.sheaf.engine.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.io.JsonEOFException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.DocumentLimit;
@@ -41,6 +43,14 @@ record JsonText(byte[] bytes, int start, int end, int firstLine) {
               StreamReadConstraints.builder().maxStringLength(MAX_STRING_CHARS).build())
           .build();
 
+  private static final JsonFactory LENIENT =
+      new JsonFactoryBuilder(FACTORY)
+          .enable(
+              JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS,
+              JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS,
+              JsonReadFeature.ALLOW_TRAILING_COMMA)
+          .build();
+
   /** The parts of Jackson's messages that speak to a programmer, not to the sender. */
   private static final Pattern JACKSON_ADVICE =
       Pattern.compile(
@@ -63,8 +73,20 @@ record JsonText(byte[] bytes, int start, int end, int firstLine) {
 
   /** Runs the reading, and refuses text that is not JSON in UTF-8. */
   <T> T read(ParserUse<T> reading) {
+    return read(FACTORY, reading);
+  }
+
+  /**
+   * The same, but it also takes NaN, Infinity, a raw control character in a string and a last
+   * comma.
+   */
+  <T> T readLeniently(ParserUse<T> reading) {
+    return read(LENIENT, reading);
+  }
+
+  private <T> T read(JsonFactory factory, ParserUse<T> reading) {
     requireUtf8();
-    try (JsonParser parser = FACTORY.createParser(bytes, start, end - start)) {
+    try (JsonParser parser = factory.createParser(bytes, start, end - start)) {
       try {
         return reading.from(parser);
       } catch (JsonProcessingException malformed) {

@@ -222,6 +222,13 @@ public final class CollectionLayout {
     return new CollectionLayout(id, other, key, unique, indexes, chunks, storedKeys.repeats());
   }
 
+  /**
+   * With the other layout's {@code retain}. The two must have the same time partitions otherwise.
+   */
+  public CollectionLayout withRetentionOf(CollectionLayout other) {
+    return with(new IndexList(indexes.all(), indexes.nextId(), other.indexes.partition()));
+  }
+
   private CollectionLayout with(IndexList changed) {
     return new CollectionLayout(id, name, key, unique, changed, chunks, storedKeys.repeats());
   }

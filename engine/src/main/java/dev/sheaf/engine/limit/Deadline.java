@@ -3,6 +3,8 @@ package dev.sheaf.engine.limit;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +63,14 @@ public final class Deadline {
   /** A deadline that passes only if cancelled, for work that may not depend on the time. */
   public static Deadline never() {
     return new Deadline(() -> 0, MAX_MILLIS);
+  }
+
+  /** A deadline that passes after so many checks, and so at the same place in every run. */
+  public static Deadline afterChecks(int most, BooleanSupplier abandoned) {
+    AtomicLong checks = new AtomicLong();
+    return new Deadline(
+        () -> TimeUnit.MILLISECONDS.toNanos(checks.getAndAdd(abandoned.getAsBoolean() ? most : 1)),
+        most);
   }
 
   /** A deadline that passes when this one does, and can also be cancelled on its own. */

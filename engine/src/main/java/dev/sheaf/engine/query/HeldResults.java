@@ -6,6 +6,7 @@ import dev.sheaf.engine.limit.HeapShares;
 import dev.sheaf.engine.limit.MemoryPool;
 import dev.sheaf.engine.limit.Spill;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -34,12 +35,14 @@ final class HeldResults implements AutoCloseable {
   private static final class Holding {
     final HeldResult result;
     final ReadMeta meta;
+    final long heldNanos;
     long usedNanos;
     volatile boolean readToEnd;
 
     Holding(HeldResult result, ReadMeta meta, long usedNanos) {
       this.result = result;
       this.meta = meta;
+      this.heldNanos = usedNanos;
       this.usedNanos = usedNanos;
     }
   }
@@ -63,7 +66,7 @@ final class HeldResults implements AutoCloseable {
 
   static Refusal expired() {
     return CursorErrors.expired(
-        "it was idle for 10 minutes, or the instance that held it has stopped");
+        "it was idle for 10 minutes or older than --purge-within allows, or the instance that held it has stopped");
   }
 
   /** An empty result, which the caller closes unless {@link #hold} takes it. */
@@ -101,6 +104,19 @@ final class HeldResults implements AutoCloseable {
       oldest.remove();
       release(entry);
     }
+  }
+
+  /** Drops the results that are so old that documents in them may have had to be erased. */
+  synchronized void dropOlderThan(Duration age) {
+    long now = nanoClock.getAsLong();
+    entries
+        .values()
+        .removeIf(
+            entry -> {
+              boolean isOld = now - entry.heldNanos > age.toNanos();
+              if (isOld) release(entry);
+              return isOld;
+            });
   }
 
   @Override

@@ -75,6 +75,7 @@ public final class QueryEngine implements AutoCloseable {
     this.heldPages = new HeldPages(cluster, readRuntime, held);
 
     readRuntime.repeat(held::dropIdle);
+    readRuntime.repeat(() -> cluster.longestKept().ifPresent(held::dropOlderThan));
   }
 
   /** What other instances call, by route. */

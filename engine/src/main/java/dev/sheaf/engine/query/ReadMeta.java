@@ -18,6 +18,7 @@ import org.bson.BsonValue;
  * @param stale whether a standby answered
  * @param skipped how many of its base's documents a view lacks, if any
  * @param missingShards the shards that did not answer, if the read allowed that
+ * @param filling true if a collection that was read is still taking in its topic for the first time
  */
 public record ReadMeta(
     Routing routing,
@@ -27,7 +28,8 @@ public record ReadMeta(
     boolean partial,
     boolean stale,
     Optional<Long> skipped,
-    Optional<List<Integer>> missingShards) {
+    Optional<List<Integer>> missingShards,
+    Optional<Boolean> filling) {
   public enum Routing {
     TARGETED,
     BROADCAST
@@ -35,7 +37,21 @@ public record ReadMeta(
 
   /** For a later page of a held result, for which no shard is read. */
   ReadMeta ofLaterPage(long millis) {
-    return new ReadMeta(routing, shards, 0, millis, partial, stale, skipped, missingShards);
+    return new ReadMeta(
+        routing, shards, 0, millis, partial, stale, skipped, missingShards, filling);
+  }
+
+  public ReadMeta whileFilling() {
+    return new ReadMeta(
+        routing,
+        shards,
+        examined,
+        tookMs,
+        partial,
+        stale,
+        skipped,
+        missingShards,
+        Optional.of(true));
   }
 
   /** The form in which it travels between instances with a page of a held result. */
@@ -61,7 +77,8 @@ public record ReadMeta(
         bson.getBoolean("partial").getValue(),
         bson.getBoolean("stale").getValue(),
         Optional.ofNullable(bson.get("skipped")).map(count -> count.asInt64().getValue()),
-        Optional.ofNullable(bson.get("missingShards")).map(ReadMeta::numbersIn));
+        Optional.ofNullable(bson.get("missingShards")).map(ReadMeta::numbersIn),
+        Optional.empty());
   }
 
   private static BsonArray arrayOf(List<Integer> numbers) {

@@ -194,7 +194,8 @@ final class RunningRead {
         !missing.isEmpty() || skipped > 0,
         scatter.isStale(),
         skipped > 0 ? Optional.of(skipped) : Optional.empty(),
-        policy.allowPartial() ? Optional.of(missing) : Optional.empty());
+        policy.allowPartial() ? Optional.of(missing) : Optional.empty(),
+        Optional.empty());
   }
 
   private long tookMillis() {

@@ -22,7 +22,7 @@ import org.bson.RawBsonDocument;
  * is immutable and safe for many threads.
  */
 public final class ViewPipeline {
-  private static final List<String> PER_DOCUMENT =
+  static final List<String> PER_DOCUMENT =
       List.of(
           "$match",
           "$project",

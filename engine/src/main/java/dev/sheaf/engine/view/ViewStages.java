@@ -13,8 +13,6 @@ import dev.sheaf.engine.value.KeyBuilder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
@@ -37,7 +35,7 @@ record ViewStages(List<Stage.Transform> stages) {
    * Limits the work on one document in deadline checks, since time would differ from run to run. A
    * check comes after 256 steps of an expression or 4,096 of a regular expression.
    */
-  private static final int MAX_CHECKS = 32_000;
+  static final int MAX_CHECKS = 32_000;
 
   static ViewStages of(List<Stage> stages) {
     return new ViewStages(stages.stream().map(Stage.Transform.class::cast).toList());
@@ -69,13 +67,7 @@ record ViewStages(List<Stage.Transform> stages) {
       BsonDocument document,
       boolean adds,
       BooleanSupplier abandoned) {
-    AtomicLong checks = new AtomicLong();
-    Deadline budget =
-        Deadline.after(
-            MAX_CHECKS,
-            () ->
-                TimeUnit.MILLISECONDS.toNanos(
-                    checks.getAndAdd(abandoned.getAsBoolean() ? MAX_CHECKS : 1)));
+    Deadline budget = Deadline.afterChecks(MAX_CHECKS, abandoned);
     try {
       byte[] position =
           KeyBuilder.encode(
@@ -96,11 +88,17 @@ record ViewStages(List<Stage.Transform> stages) {
       }
       return changes;
     } catch (Refusal refusal) {
-      if (refusal.kind() != Refusal.Kind.DEADLINE) throw refusal;
-      throw new Refusal(
-          ErrorCode.TOO_COSTLY,
-          "The pipeline takes too many steps for one document. Avoid loops within loops, and $unwind upon $unwind.");
+      throw costOr(refusal);
     }
+  }
+
+  /** The refusal, unless it only says that the budget of checks ran out. */
+  static Refusal costOr(Refusal refusal) {
+    return refusal.kind() != Refusal.Kind.DEADLINE
+        ? refusal
+        : new Refusal(
+            ErrorCode.TOO_COSTLY,
+            "The pipeline takes too many steps for one document. Avoid loops within loops, and $unwind upon $unwind.");
   }
 
   private static void checkSize(int rows, long bytes) {

@@ -32,6 +32,7 @@ class HeldResultsTest {
           false,
           false,
           Optional.empty(),
+          Optional.empty(),
           Optional.empty());
 
   private final MemorySpill spill = new MemorySpill();

@@ -7,8 +7,12 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.cluster.CatalogFollower;
 import dev.sheaf.topology.cluster.CommandClient;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.log.CatalogCommand;
+import dev.sheaf.topology.metadata.ClusterPlan;
+import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.Job;
+import java.util.List;
 import java.util.UUID;
 import org.bson.BsonDocument;
 
@@ -40,5 +44,20 @@ public record CatalogClient(CatalogFollower catalog, CommandClient commandClient
   /** Returns once every shard has taken all that the catalog has decided. */
   void awaitShards(Deadline deadline) {
     commandClient.settle(catalog.plan(deadline).allShards(), deadline);
+  }
+
+  /**
+   * The plan, with a format level that is not out of date, as it is while a new cluster is being
+   * founded.
+   */
+  ClusterPlan plan() {
+    if (catalog.plan().level() >= FormatLevel.LATEST) return catalog.plan();
+    Deadline deadline = Deadlines.standard();
+    commandClient.settle(List.of(TopicNames.CATALOG), deadline);
+    return catalog.plan(deadline);
+  }
+
+  void requireSecondLevel(String feature) {
+    if (plan().level() < FormatLevel.SECOND) throw Refusal.needsUpgrade(feature);
   }
 }

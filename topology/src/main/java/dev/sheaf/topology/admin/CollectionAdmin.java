@@ -3,18 +3,21 @@ package dev.sheaf.topology.admin;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.topology.cluster.CatalogFollower;
 import dev.sheaf.topology.cluster.ConsistencyTokens;
 import dev.sheaf.topology.cluster.LogPosition;
 import dev.sheaf.topology.kafka.Backoff;
 import dev.sheaf.topology.kafka.Deadlines;
-import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.log.CatalogCommand.CreateCollection;
 import dev.sheaf.topology.log.CatalogCommand.Created;
 import dev.sheaf.topology.log.CatalogCommand.DropCollection;
+import dev.sheaf.topology.metadata.CollectionDefinitions;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.SourceSpec;
+import dev.sheaf.topology.metadata.SourceStart;
 import dev.sheaf.topology.metadata.ViewSpec;
+import dev.sheaf.topology.source.SourceStarts;
 import dev.sheaf.topology.source.SourceStatus;
 import dev.sheaf.topology.store.CollectionMetadata;
 import java.util.List;
@@ -25,31 +28,32 @@ import org.bson.BsonDocument;
 /** Creates, describes, lists, syncs and drops collections. */
 public final class CollectionAdmin {
   static final int MAX_DEFINITION_BYTES = 1 << 20;
+  private static final long FILLING_LOOK_MILLIS = 250;
 
   private final CatalogClient catalogClient;
-  private final TopicNames topics;
+  private final SourceStarts starts;
   private final SourceStatus sources;
   private final ViewAdmin views;
 
   public CollectionAdmin(
-      CatalogClient catalogClient, TopicNames topics, SourceStatus sources, ViewAdmin views) {
+      CatalogClient catalogClient, SourceStarts starts, SourceStatus sources, ViewAdmin views) {
     this.views = views;
     this.catalogClient = catalogClient;
-    this.topics = topics;
+    this.starts = starts;
     this.sources = sources;
   }
 
-  /** False if it exists as described. */
+  /** False if it exists, with all that is asked for. */
   public boolean create(String name, BsonDocument definition) {
     CatalogClient.checkSize("a collection", definition, MAX_DEFINITION_BYTES);
     SourceSpec source = draft(name, definition).source();
-    if (source != null && topics.isOwn(source.topic())) {
-      throw new Refusal(
-          ErrorCode.INVALID_SOURCE,
-          "The topic '%s' is this cluster's own, and cannot feed one of its collections."
-              .formatted(source.topic()));
-    }
-    CreateCollection command = new CreateCollection(name, definition, UUID.randomUUID().toString());
+    if (source != null) starts.check(source);
+    SourceStart start =
+        source == null || !starts.settings().isSecondLevel()
+            ? null
+            : starts.of(source.topic(), source.startAt());
+    CreateCollection command =
+        new CreateCollection(name, definition, UUID.randomUUID().toString(), start);
     return catalogClient
         .catalog()
         .decide(command, Deadlines.standard())
@@ -108,22 +112,46 @@ public final class CollectionAdmin {
 
   /** What {@link #create} would make, or its refusal. */
   public CollectionEntry draft(String name, BsonDocument definition) {
-    return CollectionEntry.define(0, name, definition, catalogClient.catalog().plan());
+    return CollectionDefinitions.define(0, name, definition, catalogClient.plan());
   }
 
   /**
-   * Puts the collection {@code by} in the place of {@code name} in one step, once no operation is
-   * working on either. Refuses if their definitions differ.
+   * Renames a collection in one step, once no operation is working on it or on the one that it
+   * replaces.
    */
-  public void replace(String name, String by, Deadline deadline) {
+  public void rename(CatalogCommand.RenameCollection command, Deadline deadline) {
+    catalogClient.requireSecondLevel("Renaming");
     for (Backoff backoff = new Backoff(); ; ) {
       try {
-        catalogClient.enact(new CatalogCommand.ReplaceCollection(name, by));
+        catalogClient.enact(command);
         return;
       } catch (Refusal refusal) {
         if (refusal.code() != ErrorCode.CHUNKS_MOVING || !backoff.within(deadline)) throw refusal;
       }
     }
+  }
+
+  /**
+   * Whether the collection, or the base of this view, is still taking in the backlog with which its
+   * source began.
+   */
+  public boolean isFilling(String name) {
+    if (!isFilling(catalogClient.catalog().known(), name)) return false;
+    try {
+      // A sync through another instance may have just seen the backlog end.
+      return isFilling(catalogClient.catalog().latest(Deadlines.in(FILLING_LOOK_MILLIS)), name);
+    } catch (Refusal unanswered) {
+      return true;
+    }
+  }
+
+  private static boolean isFilling(CatalogFollower.CatalogSnapshot catalog, String name) {
+    CollectionMetadata collection = catalog.collections().get(name);
+    if (collection == null) return false;
+    ViewSpec view = collection.entry().view();
+    return view == null
+        ? !collection.entry().reading().backlog().isEmpty()
+        : isFilling(catalog, view.of());
   }
 
   /**

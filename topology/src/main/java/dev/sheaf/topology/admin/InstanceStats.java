@@ -12,7 +12,7 @@ import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.LogTrimmer;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.metadata.RecordCodec;
-import dev.sheaf.topology.shard.ingest.RejectedRecords.Rejected;
+import dev.sheaf.topology.shard.ingest.RejectedRecords;
 import dev.sheaf.topology.shard.ingest.ShardIngest.Ledger;
 import dev.sheaf.topology.source.SourceStatus;
 import dev.sheaf.topology.store.CollectionMetadata;
@@ -123,7 +123,12 @@ public final class InstanceStats {
         KeyValues store = snapshot.store();
         for (CollectionMetadata each : collections) {
           String name = each.layout().name();
-          losses.add(new Losses(shard, name, rejected(store, each), skipped(store, each)));
+          losses.add(
+              new Losses(
+                  shard,
+                  name,
+                  RejectedRecords.tallyIn(store, each.entry().lineage(), 0).last(),
+                  skipped(store, each)));
         }
       } catch (ShardLost moved) {
         // Its next owner reports it.
@@ -136,13 +141,6 @@ public final class InstanceStats {
     return catalog.known().collections().values().stream()
         .filter(metadata -> metadata.entry().source() != null)
         .toList();
-  }
-
-  private static long rejected(KeyValues store, CollectionMetadata collection) {
-    KeyRange listed = KeyPrefix.REJECTED.of(collection.entry().lineage());
-    try (KeyValueIterator last = store.scan(listed.from(), listed.to(), true)) {
-      return last.next() ? RecordCodec.decode(last.value(), Rejected.class).number() : 0;
-    }
   }
 
   private static long skipped(KeyValues store, CollectionMetadata collection) {

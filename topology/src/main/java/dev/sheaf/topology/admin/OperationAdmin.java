@@ -14,6 +14,7 @@ import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.metadata.ClusterPlan;
 import dev.sheaf.topology.metadata.Job;
 import dev.sheaf.topology.metadata.Operation;
+import dev.sheaf.topology.metadata.OperationPhase;
 import dev.sheaf.topology.store.KeyPrefix;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -103,6 +104,18 @@ public final class OperationAdmin {
                 ErrorCode.INSTANCE_STOPPING,
                 "This instance is stopping. The operation goes on; follow it at another.");
     throw reason.with("operation", new BsonString(id));
+  }
+
+  /** Waits until a running operation is in this phase, and throws its error if it ends first. */
+  void awaitPhase(String id, OperationPhase phase, Deadline patience) {
+    LogPosition start = catalog.end(Deadlines.standard());
+    Backoff backoff = new Backoff();
+    for (Operation now = read(start, id);
+        now.phase() != phase || !now.isRunning();
+        now = read(start, id)) {
+      if (now.refusal() != null) throw Refusal.fromBson(now.refusal());
+      if (!backoff.within(patience)) throw patience.refusal();
+    }
   }
 
   private Operation read(LogPosition after, String id) {

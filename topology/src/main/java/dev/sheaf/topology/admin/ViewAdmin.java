@@ -19,6 +19,7 @@ import dev.sheaf.topology.store.KeyPrefix;
 import dev.sheaf.topology.store.StoredQueue;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reports on views, and waits for one to catch up with its base. */
@@ -76,8 +77,13 @@ public final class ViewAdmin {
   }
 
   /** The views that would spare a broadcast with this filter on the collection. */
-  public ViewAdvice adviceFor(String collection, Filter filter) {
-    return ViewAdvice.of(catalog.known().collections().values(), collection, filter);
+  public ViewAdvice adviceFor(String collection, Filter filter, Predicate<String> isVisible) {
+    return ViewAdvice.of(
+        catalog.known().collections().values().stream()
+            .filter(each -> isVisible.test(each.entry().name()))
+            .toList(),
+        collection,
+        filter);
   }
 
   ViewHealth status(CollectionEntry view) {

@@ -86,12 +86,12 @@ public final class CatalogRules implements Rules {
   private Optional<Record> apply(CatalogCommand command, long time) {
     Optional<Record> lease = ids.apply(command, time);
     if (lease.isPresent()) return lease;
-    Optional<Record> answer = decide(command);
+    Optional<Record> answer = decide(command, time);
     operations.proceed(time);
     return answer;
   }
 
-  private Optional<Record> decide(CatalogCommand command) {
+  private Optional<Record> decide(CatalogCommand command, long time) {
     if (command instanceof CreateCollection create) {
       return Optional.of(new Created(collections.create(create)));
     }
@@ -114,8 +114,15 @@ public final class CatalogRules implements Rules {
       operations.cancel(cancel.operation());
     } else if (command instanceof DropCollection drop) {
       collections.drop(drop.name());
-    } else if (command instanceof CatalogCommand.ReplaceCollection replace) {
-      collections.replace(replace.name(), replace.by());
+    } else if (command instanceof CatalogCommand.RenameCollection rename) {
+      collections.rename(rename);
+    } else if (command instanceof CatalogCommand.CaughtUp caughtUp) {
+      catalog.noteCaughtUp(caughtUp);
+    } else if (command instanceof CatalogCommand.SetPurging purging) {
+      catalog.publish(
+          catalog
+              .plan()
+              .withPurging(catalog.plan().purging().changedTo(purging.withinMillis(), time)));
     } else if (command instanceof HideIndex hide) {
       collections.hideIndex(hide);
     } else if (command instanceof DropIndex drop) {

@@ -8,11 +8,13 @@ import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.ChunkMap;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.KeyValueIterator;
+import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.log.Command;
 import dev.sheaf.topology.log.Outbox;
 import dev.sheaf.topology.log.SchemaCommand;
 import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.metadata.ClusterPlan;
+import dev.sheaf.topology.metadata.CollectionDefinitions;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.metadata.TableTruncation;
@@ -120,7 +122,7 @@ public final class CatalogState {
     int id = Math.toIntExact(state.number(COLLECTIONS_MADE) + 1);
     ClusterPlan plan = plan();
     CollectionEntry entry =
-        CommandFault.contain(() -> CollectionEntry.define(id, name, definition, plan));
+        CommandFault.contain(() -> CollectionDefinitions.define(id, name, definition, plan));
     return membersOf(entry.group()).stream()
         .findAny()
         .map(member -> entry.withChunks(member.layout().chunks()))
@@ -191,6 +193,12 @@ public final class CatalogState {
     if (last == null || !last.outdates(truncation)) {
       publish(metadata.entry().withTruncation(truncation));
     }
+  }
+
+  void noteCaughtUp(CatalogCommand.CaughtUp report) {
+    CollectionMetadata metadata = state.collection(report.collection());
+    if (metadata == null || metadata.entry().reading().startedAt() != report.startedAt()) return;
+    note(metadata.entry().with(metadata.entry().flows().withoutBacklog()));
   }
 
   void remove(CollectionEntry entry, boolean succeeded) {

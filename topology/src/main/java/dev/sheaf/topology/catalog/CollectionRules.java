@@ -11,6 +11,7 @@ import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.log.CatalogCommand.CreateCollection;
 import dev.sheaf.topology.log.CatalogCommand.DropIndex;
 import dev.sheaf.topology.log.CatalogCommand.HideIndex;
+import dev.sheaf.topology.metadata.CollectionDefinitions;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.Job;
@@ -21,25 +22,29 @@ import dev.sheaf.topology.metadata.ViewSpec;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
 
 /** Creates and drops collections, and changes their indexes, whatever operations are under way. */
 record CollectionRules(CatalogState catalogState, OperationQueue operations) {
   /** Each write to a base is sent on to all of them. */
   private static final int MAX_VIEWS = 16;
 
-  /** False if it exists as described. */
+  /** False if it exists, with all that is asked for. */
   boolean create(CreateCollection command) {
     CollectionEntry asked = catalogState.draft(command.name(), command.definition());
     Optional<CollectionEntry> existing = catalogState.find(command.name());
     if (existing.isPresent()) {
-      checkSame(existing.get(), asked);
+      checkHas(existing.get(), asked, command.definition());
       return false;
     }
     if (asked.source() != null) asked.source().checkCreatable();
     catalogState.checkRoom(RecordCodec.encode(asked).length, catalogState.plan().shards());
     ViewSpec view = asked.view();
     if (view != null) checkBase(catalogState.named(view.of()));
-    add(asked, command.fill());
+    add(
+        command.start() == null ? asked : asked.with(asked.flows().startedAt(command.start())),
+        command.fill());
     return true;
   }
 
@@ -75,13 +80,14 @@ record CollectionRules(CatalogState catalogState, OperationQueue operations) {
     add(fresh, command.fill());
   }
 
-  private static void checkSame(CollectionEntry existing, CollectionEntry asked) {
-    List<String> differences = existing.differencesFrom(asked);
-    if (differences.isEmpty()) return;
+  private static void checkHas(
+      CollectionEntry existing, CollectionEntry asked, BsonDocument request) {
+    List<String> lacking = CollectionDefinitions.lacking(existing, asked, request);
+    if (lacking.isEmpty()) return;
     throw new Refusal(
         ErrorCode.COLLECTION_DIFFERS,
-        "The collection '%s' exists with another %s. Drop it or choose another name."
-            .formatted(existing.name(), String.join(" and ", differences)));
+        "The collection '%s' exists with another %s. Change it, drop it or choose another name."
+            .formatted(existing.name(), String.join(" and ", lacking)));
   }
 
   private void checkBase(CollectionEntry base) {
@@ -124,28 +130,47 @@ record CollectionRules(CatalogState catalogState, OperationQueue operations) {
     catalogState.remove(entry, false);
   }
 
-  void replace(String name, String by) {
-    CollectionEntry successor = catalogState.named(by);
-    // A move that has started goes by the name that it was given.
-    Optional<CollectionEntry> target = catalogState.find(name);
-    if (!successor.isIdle() || target.filter(entry -> !entry.isIdle()).isPresent()) {
+  void rename(CatalogCommand.RenameCollection command) {
+    String to = command.to();
+    CollectionDefinitions.checkName(to);
+    CollectionEntry entry = catalogState.named(command.name());
+    Optional<CollectionEntry> target = catalogState.find(to);
+    if (target.isPresent() && (!command.replaces() || to.equals(entry.name()))) {
+      throw new Refusal(
+          ErrorCode.COLLECTION_EXISTS,
+          "There is a collection '%s' already. Choose another name, or add \"replace\": true to drop that one."
+              .formatted(to));
+    }
+    List<CollectionEntry> views = viewsOf(entry).stream().map(catalogState::named).toList();
+    // An operation that has started goes by the names that it was given.
+    if (Stream.of(Stream.of(entry), target.stream(), views.stream())
+        .flatMap(some -> some)
+        .anyMatch(each -> !each.isIdle())) {
       throw new Refusal(
           ErrorCode.CHUNKS_MOVING,
-          "An operation is working on '%s'. Try again when that has ended.".formatted(name));
+          "An operation is working on '%s' or '%s'. Try again when that has ended."
+              .formatted(entry.name(), to));
     }
-    if (target.isPresent()) { // The balancer may have split either.
-      if (!target.get().zones().isEmpty()
-          || !List.of("splitPoints").containsAll(target.get().differencesFrom(successor))) {
+    if (target.isPresent()) {
+      // The balancer may have split either.
+      if (command.onlyIfAlike()
+          && (!target.get().zones().isEmpty()
+              || !List.of("splitPoints")
+                  .containsAll(CollectionDefinitions.differences(target.get(), entry)))) {
         throw new Refusal(
             ErrorCode.COLLECTION_DIFFERS,
             "The definition of '%s' changed meanwhile, so it was not replaced. Try again."
-                .formatted(name));
+                .formatted(to));
       }
-      drop(name);
+      drop(to);
     }
-    operations.cancelAll(
-        operation -> isOnlyFor(operation, successor), "its collection was renamed");
-    catalogState.publish(successor.withLayout(successor.layout().withName(name)));
+    operations.cancelAll(operation -> isOnlyFor(operation, entry), "its collection was renamed");
+    CollectionEntry current = catalogState.entry(entry.id());
+    catalogState.publish(current.withLayout(current.layout().withName(to)));
+    for (String name : viewsOf(entry)) {
+      CollectionEntry view = catalogState.named(name);
+      catalogState.publish(view.withView(requireNonNull(view.view()).following(to)));
+    }
   }
 
   /** A move that has started is the whole group's, and goes on while that has other members. */

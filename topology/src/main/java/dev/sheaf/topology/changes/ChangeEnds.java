@@ -8,12 +8,17 @@ import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.TruncationCheck;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -65,6 +70,27 @@ public final class ChangeEnds implements AutoCloseable {
     return end != null && TruncationCheck.find(brokers, partition, end, deadline).isPresent();
   }
 
+  /**
+   * Whether the partition's oldest record is the one that is left when it is emptied for a loss.
+   */
+  boolean beginsAfterLoss(TopicPartition partition, Deadline deadline) {
+    KafkaConsumer<byte[], byte[]> consumer =
+        brokers.consumer(Map.of(), Map.of("auto.offset.reset", "earliest", "max.poll.records", 1));
+    try {
+      consumer.assign(List.of(partition));
+      long end = consumer.endOffsets(List.of(partition)).getOrDefault(partition, 0L);
+      while (consumer.position(partition) < end) {
+        deadline.check();
+        Iterator<ConsumerRecord<byte[], byte[]>> oldest =
+            consumer.poll(Duration.ofMillis(NOTE_MILLIS)).iterator();
+        if (oldest.hasNext()) return oldest.next().key() == null;
+      }
+      return false;
+    } finally {
+      consumer.close(CloseOptions.timeout(Duration.ZERO));
+    }
+  }
+
   private void note() {
     Deadline deadline = Deadlines.standard();
     TopicDescription found = brokers.describe(topic, deadline).orElse(null);
@@ -107,6 +133,8 @@ public final class ChangeEnds implements AutoCloseable {
       long next = KafkaClients.await(producer.send(filler), deadline).offset() + 1;
       var all = Map.of(partition, RecordsToDelete.beforeOffset(next));
       KafkaClients.await(brokers.admin().deleteRecords(all).all(), deadline);
+      // This one stays, to tell a listener that starts at a time.
+      KafkaClients.await(producer.send(filler), deadline);
     } finally {
       producer.close(Duration.ZERO);
     }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.cluster.CatalogFollower;
 import dev.sheaf.topology.kafka.Backoff;
 import dev.sheaf.topology.kafka.ChangeTopic;
@@ -17,6 +17,7 @@ import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.store.CollectionMetadata;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -27,7 +28,6 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Starts and resumes subscriptions to a collection's changes. Any instance can resume one, since
@@ -59,21 +59,52 @@ public final class ChangeStreams {
     this.facts = facts;
   }
 
-  /**
-   * Subscribes to the changes after {@code lastEventId}, or from now on if there is none. The
-   * starting position is fixed before this returns.
-   */
-  public Subscription subscribe(String name, Filter filter, @Nullable String lastEventId) {
+  /** The starting position is fixed before this returns. */
+  public Subscription subscribe(String name, ChangeQuery query) {
     Deadline deadline = Deadlines.standard();
-    EventId start =
-        lastEventId == null || lastEventId.isEmpty()
-            ? now(name, deadline)
-            : resumed(name, EventId.parse(lastEventId), deadline);
-    TopicPartition partition = partitionOf(start.lineage());
+    String lastEventId = query.lastEventId();
+    EventId start;
+    if (lastEventId != null && !lastEventId.isEmpty())
+      start = resumed(name, EventId.parse(lastEventId), deadline);
+    else start = query.since() == null ? now(name, deadline) : since(name, query.since(), deadline);
     Map<String, Object> fixed =
         Map.of("auto.offset.reset", "none", "max.partition.fetch.bytes", FETCH_BYTES);
+    OfCollection collection = new OfCollection(catalog.cached(name, deadline).entry());
     return new Subscription(
-        brokers.consumer(Map.of(), fixed), partition, start, filter, new OfCollection(name));
+        brokers.consumer(Map.of(), fixed),
+        partitionOf(start.lineage()),
+        start,
+        query.filter(),
+        collection);
+  }
+
+  /** The first change of this time or later. Refuses if any such change may be gone. */
+  private EventId since(String name, long millis, Deadline deadline) {
+    EventId end = now(name, deadline);
+    TopicPartition partition = partitionOf(end.lineage());
+    long found =
+        position(partition, OffsetSpec.forTimestamp(Math.max(0, millis)), deadline).offset();
+    EventId start = found < 0 || found > end.next() ? end : end.at(found, end.leaderEpoch());
+    long oldest = position(partition, OffsetSpec.earliest(), deadline).offset();
+    Long turnedOn = catalog.cached(name, deadline).entry().flows().changesSince();
+    boolean isFirstTopic =
+        brokers
+            .describe(topic, deadline)
+            .filter(now -> now.topicId().equals(facts.firstChanges()))
+            .isPresent();
+    boolean hasExpired =
+        oldest > 0
+            && millis < System.currentTimeMillis() - catalog.plan().purging().kept().toMillis();
+    // A change from before that time shows that none is missing since.
+    boolean mayLack =
+        start.next() <= oldest
+            && (hasExpired || !isFirstTopic || ends.beginsAfterLoss(partition, deadline));
+    if (mayLack || (turnedOn != null && millis < turnedOn) || ends.hasGap(partition, deadline)) {
+      throw new Refusal(
+          ErrorCode.CHANGES_GONE,
+          "Changes from that time are not kept, or not all of them. Listen from now, and then read the collection afresh.");
+    }
+    return start;
   }
 
   private EventId now(String name, Deadline deadline) {
@@ -81,8 +112,7 @@ public final class ChangeStreams {
     if (!collection.changes()) {
       throw new Refusal(
           ErrorCode.CHANGES_NOT_KEPT,
-          "The collection '%s' keeps no changes. Only one created with \"changes\": true does."
-              .formatted(name));
+          "The collection '%s' keeps no changes. Give it \"changes\": true first.".formatted(name));
     }
     TopicPartition partition = partitionOf(collection.lineage());
     Backoff backoff = new Backoff();
@@ -102,7 +132,11 @@ public final class ChangeStreams {
       }
       if (!backoff.within(deadline)) throw deadline.refusal();
     }
-    return new EventId(log.getAsInt(), collection.lineage(), end.offset(), end.leaderEpoch());
+    return new EventId(
+        log.getAsInt() ^ spellOf(collection),
+        collection.lineage(),
+        end.offset(),
+        end.leaderEpoch());
   }
 
   private EventId resumed(String name, EventId id, Deadline deadline) {
@@ -110,8 +144,9 @@ public final class ChangeStreams {
       throw gone("is of a collection that has been dropped, or of another one");
     }
     TopicPartition partition = partitionOf(id.lineage());
-    if (!hasTopicOf(id, deadline)) {
-      throw gone("is of a topic of changes that has been deleted, or of another cluster's");
+    if (!hasTopicOf(id, catalog.cached(name, deadline).entry(), deadline)) {
+      throw gone(
+          "is from before changes were turned off or their topic was deleted, or of another cluster");
     }
     // Read the epoch before the checks, so that any later leader causes another check.
     Optional<Integer> epoch = position(partition, OffsetSpec.latest(), deadline).leaderEpoch();
@@ -132,12 +167,20 @@ public final class ChangeStreams {
       return Optional.empty();
     }
     return Optional.of(
-        "is too old: changes are kept for %d days, unless Kafka loses some"
-            .formatted(ChangeTopic.KEPT.toDays()));
+        "is too old: changes are kept for half of --purge-within, which makes 7 days by default, unless Kafka loses some");
   }
 
-  private boolean hasTopicOf(EventId id, Deadline deadline) {
-    return logOf(partitionOf(id.lineage()), deadline).equals(OptionalInt.of(id.log()));
+  private boolean hasTopicOf(EventId id, CollectionEntry collection, Deadline deadline) {
+    return logOf(partitionOf(id.lineage()), deadline)
+        .equals(OptionalInt.of(id.log() ^ spellOf(collection)));
+  }
+
+  /**
+   * Tells the times apart for which a collection had changes turned on, since no stream may pass
+   * over what lies between them.
+   */
+  private static int spellOf(CollectionEntry collection) {
+    return Objects.hashCode(collection.flows().changesSince());
   }
 
   /**
@@ -157,24 +200,32 @@ public final class ChangeStreams {
   }
 
   private final class OfCollection implements Subscription.Surroundings {
-    private final String name;
+    private CollectionEntry collection;
 
-    OfCollection(String name) {
-      this.name = name;
+    OfCollection(CollectionEntry collection) {
+      this.collection = collection;
+    }
+
+    @Override
+    public List<FieldPath> keyFields() {
+      return collection.layout().key().pattern().paths();
     }
 
     @Override
     public OptionalLong endIfDropped(EventId id) {
       Deadline deadline = Deadlines.standard();
-      return isOf(id, () -> catalog.cached(name, deadline))
-          ? OptionalLong.empty()
-          : OptionalLong.of(
-              position(partitionOf(id.lineage()), OffsetSpec.latest(), deadline).offset());
+      CollectionMetadata now = catalog.known().collections().get(collection.name());
+      if (now != null && isOf(id, () -> now) && spellOf(now.entry()) == spellOf(collection)) {
+        collection = now.entry();
+        return OptionalLong.empty();
+      }
+      return OptionalLong.of(
+          position(partitionOf(id.lineage()), OffsetSpec.latest(), deadline).offset());
     }
 
     @Override
     public boolean hasTopicOf(EventId id) {
-      return ChangeStreams.this.hasTopicOf(id, Deadlines.standard());
+      return ChangeStreams.this.hasTopicOf(id, collection, Deadlines.standard());
     }
 
     @Override

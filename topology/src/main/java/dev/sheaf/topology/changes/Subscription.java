@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.kafka.ChangeTopic;
 import dev.sheaf.topology.log.ChangeEvent;
 import dev.sheaf.topology.metadata.RecordCodec;
@@ -19,7 +20,6 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
-import org.bson.BsonDocument;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,7 +34,7 @@ public final class Subscription implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(250);
 
   /** A listener that resumes with {@code id} gets what follows this event. */
-  public record StreamEvent(String id, BsonDocument data) {}
+  public record StreamEvent(String id, DocumentChange change) {}
 
   /** What a subscription needs to know about its collection and the changes topic. */
   interface Surroundings {
@@ -51,6 +51,9 @@ public final class Subscription implements AutoCloseable {
 
     /** Prints the id in a form that every instance of the cluster can parse. */
     String textOf(EventId id);
+
+    /** The fields of the collection's shard key, as of now. */
+    List<FieldPath> keyFields();
   }
 
   private final KafkaConsumer<byte[], byte[]> consumer;
@@ -118,7 +121,10 @@ public final class Subscription implements AutoCloseable {
       place = place.at(record.offset() + 1, record.leaderEpoch());
       if (!Arrays.equals(record.key(), key)) continue;
       ChangeEvent change = RecordCodec.decode(record.value(), ChangeEvent.class);
-      if (passes(change, matcher, life)) events.add(new StreamEvent(place(), change.describe()));
+      if (passes(change, matcher, life))
+        events.add(
+            new StreamEvent(
+                place(), DocumentChange.of(change, record.timestamp(), surroundings.keyFields())));
     }
     if (next != null) place = place.at(next.offset(), next.leaderEpoch());
     return events;

@@ -8,6 +8,7 @@ import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.LogTrimmer;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.log.Command;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.streams.ActiveShards;
 import dev.sheaf.topology.streams.Replicas;
 import dev.sheaf.topology.streams.StreamsApplication;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -26,7 +28,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * An instance's periodic tasks: following rebalances, sending ticks to its shards, watching its
- * disk, its copies' lag and hanging transactions, and trimming logs.
+ * disk, its copies' lag and hanging transactions, trimming logs and purging stores.
  */
 public final class BackgroundTasks implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(BackgroundTasks.class);
@@ -37,7 +39,8 @@ public final class BackgroundTasks implements AutoCloseable {
   private static final long DISK_MILLIS = 250;
   private static final int LAG_MILLIS = 500;
   private static final long HANGING_MILLIS = 3_000;
-  private static final long TRIM_MILLIS = 30_000;
+  private static final long TRIM_MILLIS = 10_000;
+  private static final long PURGE_MILLIS = 1_000;
 
   private final KafkaClients brokers;
   private final TopicNames topics;
@@ -46,6 +49,7 @@ public final class BackgroundTasks implements AutoCloseable {
   private final CommandClient commands;
   private final Map<Integer, CommandClient.Sent> ticks = new HashMap<>();
   private final Map<Integer, Integer> changelogEpochs = new ConcurrentHashMap<>();
+  private final Supplier<PurgePolicy> purging;
   private int turn;
 
   /** Three threads, since two of the tasks can block on Kafka. */
@@ -57,7 +61,9 @@ public final class BackgroundTasks implements AutoCloseable {
       TopicNames topics,
       ActiveShards local,
       Replicas replicas,
-      CommandClient commands) {
+      CommandClient commands,
+      Supplier<PurgePolicy> purging) {
+    this.purging = purging;
     this.replicas = replicas;
     this.brokers = brokers;
     this.topics = topics;
@@ -71,6 +77,7 @@ public final class BackgroundTasks implements AutoCloseable {
     every(TICK_MILLIS, this::tick);
     every(LAG_MILLIS, this::measureLag);
     every(HANGING_MILLIS, this::findHanging);
+    every(PURGE_MILLIS, () -> replicas.purgeIfDue(purging.get()));
     // Trimming is safe, since the changelog holds all the effects of these commands.
     every(TRIM_MILLIS, () -> trimmer.trim(local.trimmableOffsets()));
   }
@@ -92,9 +99,12 @@ public final class BackgroundTasks implements AutoCloseable {
     Map<Integer, Long> committed = local.committedOffsets();
     committed.keySet().removeAll(local.parked().keySet());
     int position = 0;
-    turn = turn + 1 < committed.size() ? turn + 1 : 0;
+    // Under a short --purge-within, each shard must have a tick in time to note that it is current.
+    int each = 1 + (int) (2 * committed.size() * TICK_MILLIS / purging.get().rollMillis());
+    turn = turn + each < committed.size() ? turn + each : 0;
     for (Map.Entry<Integer, Long> shard : committed.entrySet()) {
-      boolean hasTurn = position++ == turn;
+      boolean hasTurn = position >= turn && position < turn + each;
+      position++;
       CommandClient.Sent last = ticks.get(shard.getKey());
       if ((hasTurn || shard.getValue() < 0) && (last == null || last.appended().isDone())) {
         ticks.put(shard.getKey(), commands.send(shard.getKey(), new Command.Tick()));

@@ -19,11 +19,11 @@ import dev.sheaf.topology.metadata.ClusterPlan;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.Operation;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.metadata.UnreadableFormat;
 import dev.sheaf.topology.store.CollectionMetadata;
 import dev.sheaf.topology.store.KeyPrefix;
-import dev.sheaf.topology.store.LocalCopy;
 import dev.sheaf.topology.store.MachineState;
 import java.time.Duration;
 import java.util.Collection;
@@ -259,7 +259,7 @@ public final class CatalogFollower implements AutoCloseable {
       if (startsAgain) startAgain();
       CatalogSnapshot before = snapshot;
       ConsumerRecords<byte[], byte[]> records = consumer.poll(POLL);
-      if (System.currentTimeMillis() - currentAt > LocalCopy.MAX_BEHIND_MILLIS) {
+      if (PurgePolicy.DEFAULT.outdates(currentAt, System.currentTimeMillis())) {
         // After so long, compaction may have dropped unread tombstones, so read from the start.
         startsAgain = true;
         return;

@@ -5,6 +5,7 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.ClusterDirectory;
 import dev.sheaf.engine.scan.RekeyRounds;
 import dev.sheaf.topology.metadata.FormatLevel;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -61,5 +62,10 @@ public record QueryDirectory(ShardOwners owners, CatalogFollower catalog)
   @Override
   public long skippedBy(int collection) {
     return catalog.skippedBy(collection);
+  }
+
+  @Override
+  public Optional<Duration> longestKept() {
+    return Optional.of(catalog.plan().purging().kept());
   }
 }

@@ -82,7 +82,7 @@ public final class ShardOwners {
     return assignment.standbys().getOrDefault(shard, List.of());
   }
 
-  SortedSet<String> instances() {
+  public SortedSet<String> instances() {
     return assignment.instances();
   }
 }

@@ -13,19 +13,22 @@ import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.ViewSpec;
 import dev.sheaf.topology.store.CollectionMetadata;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Completes an upgrade once all instances have had it: it raises the format level, and has the
  * views filled again whose evaluator has changed. Every instance does, and the catalog takes the
- * first.
+ * first. It also hands the catalog this instance's {@code --purge-within}, which needs the raised
+ * level.
  */
 public final class Upgrades implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Upgrades.class);
@@ -33,10 +36,15 @@ public final class Upgrades implements AutoCloseable {
 
   private final CatalogFollower catalog;
   private final ClusterStatus status;
+
+  /** What this instance was started with, until the catalog has it. */
+  private @Nullable Duration purgeWithin;
+
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(work -> new Thread(work, "sheaf-upgrades"));
 
-  public Upgrades(CatalogFollower catalog, ClusterStatus status) {
+  public Upgrades(CatalogFollower catalog, ClusterStatus status, @Nullable Duration purgeWithin) {
+    this.purgeWithin = purgeWithin;
     this.catalog = catalog;
     this.status = status;
   }
@@ -67,11 +75,20 @@ public final class Upgrades implements AutoCloseable {
 
   private void look() {
     if (catalog.plan().level() >= FormatLevel.LATEST) {
+      setPurging();
       renewViews();
     } else if (status.isRaiseDue(status.reports())) {
       catalog.decide(new CatalogCommand.RaiseFormatLevel(FormatLevel.LATEST), Deadlines.standard());
       LOG.info("The cluster is now at format level {}", FormatLevel.LATEST);
     }
+  }
+
+  private void setPurging() {
+    if (purgeWithin == null) return;
+    long millis = purgeWithin.toMillis();
+    if (millis != catalog.plan(Deadlines.standard()).purging().withinMillis())
+      catalog.decide(new CatalogCommand.SetPurging(millis), Deadlines.standard());
+    purgeWithin = null;
   }
 
   private void renewViews() {

@@ -1,7 +1,6 @@
 package dev.sheaf.topology.kafka;
 
 import java.nio.ByteBuffer;
-import java.time.Duration;
 
 /**
  * The layout of the topic {@code <cluster>.changes}. A record's key is its collection's lineage,
@@ -9,7 +8,6 @@ import java.time.Duration;
  * offset says how far a client has read.
  */
 public final class ChangeTopic {
-  public static final Duration KEPT = Duration.ofDays(7);
 
   /**
    * A listener must skip the other collections' records in its partition, so collections are spread

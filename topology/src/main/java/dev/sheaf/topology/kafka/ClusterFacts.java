@@ -2,7 +2,6 @@ package dev.sheaf.topology.kafka;
 
 import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
-import java.time.Duration;
 import org.apache.kafka.common.Uuid;
 
 /**
@@ -17,8 +16,6 @@ import org.apache.kafka.common.Uuid;
  */
 public record ClusterFacts(
     Uuid identity, int shards, int sessionMillis, int maxRecordBytes, Uuid firstChanges) {
-  /** How long a changelog keeps a delete. A local store must not be further behind than this. */
-  public static final Duration DELETES_KEPT = Duration.ofDays(7);
 
   /**
    * The largest document that fits in every kind of record. The largest record is a batch of 1 MiB

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.kafka.TopicWatch.TopicFault;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -44,6 +46,7 @@ public final class ClusterTopics {
   private final TopicSettings settings;
   private final LogTrimmer trimmer;
   private volatile @Nullable Manifest established;
+  private volatile @Nullable Supplier<PurgePolicy> purging;
 
   /** Asks the brokers how they are set up. */
   public ClusterTopics(KafkaClients brokers, TopicNames topics, Deadline deadline) {
@@ -69,9 +72,7 @@ public final class ClusterTopics {
     Optional<Manifest> current = stored.filter(each -> each.ids().equals(idsOf(found)));
     Manifest manifest = current.orElseGet(() -> createAll(found, shardsIfNew, deadline));
     established = manifest;
-    for (TopicFault fault : check(deadline)) {
-      if (fault.endangersData()) throw KafkaClients.unusable(fault.detail());
-    }
+    requireSafe(deadline);
     if (current.isEmpty()) manifest.write(brokers, topics, deadline);
     return new ClusterFacts(
         requireNonNull(manifest.ids().get(topics.commands())),
@@ -83,6 +84,18 @@ public final class ClusterTopics {
 
   public LogTrimmer trimmer() {
     return trimmer;
+  }
+
+  /** From now on, also keeps the topics' time limits as the catalog's policy needs them. */
+  public void follow(Supplier<PurgePolicy> policy, Deadline deadline) {
+    purging = policy;
+    requireSafe(deadline);
+  }
+
+  private void requireSafe(Deadline deadline) {
+    for (TopicFault fault : check(deadline)) {
+      if (fault.endangersData()) throw KafkaClients.unusable(fault.detail());
+    }
   }
 
   /**
@@ -137,7 +150,8 @@ public final class ClusterTopics {
       Map<String, TopicDescription> found, int shardsIfNew, Deadline deadline) {
     boolean lostChanges =
         !found.containsKey(topics.changes()) && hasRecords(idsOf(found).keySet(), deadline);
-    TopicSpec.Maker maker = maker(TopicNames.MIN_RECORD_BYTES, TopicNames.MAX_RECORD_BYTES);
+    TopicSpec.Maker maker =
+        maker(TopicNames.MIN_RECORD_BYTES, TopicNames.MAX_RECORD_BYTES, PurgePolicy.DEFAULT);
     Map<String, TopicDescription> made = new HashMap<>();
     int shards = shardsIfNew;
     int recordBytes = TopicNames.MAX_RECORD_BYTES;
@@ -173,13 +187,15 @@ public final class ClusterTopics {
         .orElse(TopicNames.MAX_RECORD_BYTES);
   }
 
-  private TopicSpec.Maker maker(int leastRecordBytes, int mostRecordBytes) {
+  private TopicSpec.Maker maker(
+      int leastRecordBytes, int mostRecordBytes, @Nullable PurgePolicy policy) {
     return new TopicSpec.Maker(
         topics,
         traits.replicas(),
         BrokerTraits.minInSync(traits.replicas()),
         leastRecordBytes,
-        mostRecordBytes);
+        mostRecordBytes,
+        policy);
   }
 
   /**
@@ -188,7 +204,11 @@ public final class ClusterTopics {
    */
   List<TopicFault> check(Deadline deadline) {
     Manifest manifest = requireNonNull(established);
-    TopicSpec.Maker maker = maker(manifest.maxRecordBytes(), manifest.maxRecordBytes());
+    TopicSpec.Maker maker =
+        maker(
+            manifest.maxRecordBytes(),
+            manifest.maxRecordBytes(),
+            Optional.ofNullable(purging).map(Supplier::get).orElse(null));
     Map<String, TopicDescription> found = brokers.describe(topics.all(), deadline);
     for (String name : List.of(topics.changes(), topics.rejected())) {
       found.put(name, ensure(maker.specOf(name, 1), found.get(name), deadline));
@@ -214,7 +234,8 @@ public final class ClusterTopics {
       } else if (hasExpired(topic, config, deadline)) {
         faults.add(expired(topic.name()));
       } else {
-        TopicSpec spec = maker.withReplicas(replicasOf(topic)).specOf(topic.name(), 1);
+        TopicSpec spec =
+            maker.withReplicas(replicasOf(topic)).specOf(topic.name(), topic.partitions().size());
         faults.addAll(settings.enforce(spec, config, deadline));
       }
     }

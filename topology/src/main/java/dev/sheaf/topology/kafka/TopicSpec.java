@@ -1,10 +1,12 @@
 package dev.sheaf.topology.kafka;
 
+import dev.sheaf.topology.metadata.PurgePolicy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The partitions and settings that one of the cluster's topics must have.
@@ -44,25 +46,49 @@ record TopicSpec(String name, int partitions, List<Setting> settings) {
           value -> value.equals("-1") || Long.parseLong(value) >= time.toMillis(),
           need);
     }
+
+    static Setting atMost(String name, long millis) {
+      return new Setting(
+          name,
+          List.of(Long.toString(millis)),
+          value -> !value.equals("-1") && Long.parseLong(value) <= millis,
+          Requirement.WANTED);
+    }
   }
 
   /** Kafka trims and compacts only closed segments, so they are kept small. */
   private static final Setting SEGMENTS =
       Setting.exactly("segment.bytes", 64 << 20, Requirement.OPTIONAL);
 
+  /** So that applied commands leave the disk within minutes. */
+  private static final long LOG_SEGMENT_MILLIS = 60_000;
+
+  /**
+   * For each partition. Segments pile up between compactions, so with more shards they are closed
+   * less often.
+   */
+  private static final long CHANGELOG_SEGMENT_MILLIS = 25_000;
+
   /**
    * Makes the specifications of one cluster's topics. Each is asked to take records of {@code
    * mostRecordBytes}, or else a MiB less, and so on down to {@code leastRecordBytes}.
+   *
+   * @param purging null until the catalog has been read, and until then no time limit is touched
    */
   record Maker(
-      TopicNames topics, int replicas, int inSync, int leastRecordBytes, int mostRecordBytes) {
+      TopicNames topics,
+      int replicas,
+      int inSync,
+      int leastRecordBytes,
+      int mostRecordBytes,
+      @Nullable PurgePolicy purging) {
     /**
      * A maker for an existing topic with that many replicas, since Sheaf never changes their
      * number.
      */
     Maker withReplicas(int actual) {
       int wanted = Math.min(inSync, BrokerTraits.minInSync(actual));
-      return new Maker(topics, actual, wanted, leastRecordBytes, mostRecordBytes);
+      return new Maker(topics, actual, wanted, leastRecordBytes, mostRecordBytes, purging);
     }
 
     TopicSpec specOf(String name, int shards) {
@@ -90,8 +116,7 @@ record TopicSpec(String name, int partitions, List<Setting> settings) {
           name,
           partitions,
           Requirement.REQUIRED,
-          Setting.exactly(CLEANUP_POLICY, "compact", Requirement.REQUIRED),
-          Setting.atLeast("delete.retention.ms", ClusterFacts.DELETES_KEPT, Requirement.REQUIRED));
+          Setting.exactly(CLEANUP_POLICY, "compact", Requirement.REQUIRED));
     }
 
     private TopicSpec changes() {
@@ -100,11 +125,7 @@ record TopicSpec(String name, int partitions, List<Setting> settings) {
           ChangeTopic.PARTITIONS,
           Requirement.REQUIRED,
           Setting.exactly(CLEANUP_POLICY, "delete", Requirement.REQUIRED),
-          // Not required, since a listener is told if it missed changes that expired early.
-          Setting.atLeast("retention.ms", ChangeTopic.KEPT, Requirement.WANTED),
-          Setting.exactly("retention.bytes", -1, Requirement.WANTED),
-          // Kafka deletes whole segments, so a quiet topic must close its own now and then.
-          Setting.exactly("segment.ms", Duration.ofDays(1).toMillis(), Requirement.OPTIONAL));
+          Setting.exactly("retention.bytes", -1, Requirement.WANTED));
     }
 
     private TopicSpec rejected() {
@@ -123,6 +144,38 @@ record TopicSpec(String name, int partitions, List<Setting> settings) {
           Setting.exactly(CLEANUP_POLICY, "compact", Requirement.WANTED));
     }
 
+    /**
+     * Kafka deletes and compacts only closed segments, so each topic must also close its own in
+     * time.
+     */
+    private List<Setting> timeLimits(String name, int partitions, PurgePolicy policy) {
+      long kept = policy.kept().toMillis();
+      if (name.equals(topics.manifest())) return List.of();
+      if (name.equals(topics.changes()) || name.equals(topics.rejected())) {
+        // Too short a time is no danger, since a listener is told if it missed changes that expired
+        // early.
+        return List.of(
+            Setting.exactly("retention.ms", kept, Requirement.WANTED),
+            Setting.atMost("segment.ms", policy.rollMillis()));
+      }
+      if (!topics.isChangelog(name))
+        return List.of(
+            Setting.atMost("segment.ms", Math.min(policy.rollMillis(), LOG_SEGMENT_MILLIS)));
+      // The catalog's keys are no one's data.
+      if (topics.isOfCatalog(name))
+        return List.of(
+            Setting.atLeast(
+                "delete.retention.ms", PurgePolicy.DEFAULT.kept(), Requirement.REQUIRED));
+      return List.of(
+          Setting.atLeast("delete.retention.ms", policy.kept(), Requirement.REQUIRED),
+          Setting.atMost("delete.retention.ms", kept),
+          Setting.exactly("min.compaction.lag.ms", 0, Requirement.WANTED),
+          Setting.atMost("max.compaction.lag.ms", policy.rollMillis()),
+          Setting.atMost(
+              "segment.ms",
+              Math.min(policy.rollMillis(), Math.max(12, partitions) * CHANGELOG_SEGMENT_MILLIS)));
+    }
+
     private TopicSpec spec(String name, int partitions, Requirement need, Setting... own) {
       List<Setting> settings = new ArrayList<>();
       settings.add(
@@ -133,6 +186,7 @@ record TopicSpec(String name, int partitions, List<Setting> settings) {
               value -> Integer.parseInt(value) >= inSync && Integer.parseInt(value) <= replicas,
               need));
       settings.addAll(List.of(own));
+      if (purging != null) settings.addAll(timeLimits(name, partitions, purging));
       settings.add(Setting.exactly("unclean.leader.election.enable", false, need));
       settings.add(
           new Setting(

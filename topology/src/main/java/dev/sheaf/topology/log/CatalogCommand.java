@@ -5,6 +5,7 @@ import dev.sheaf.topology.metadata.Job;
 import dev.sheaf.topology.metadata.Operation;
 import dev.sheaf.topology.metadata.OperationPhase;
 import dev.sheaf.topology.metadata.SourcePosition;
+import dev.sheaf.topology.metadata.SourceStart;
 import dev.sheaf.topology.metadata.StoredName;
 import dev.sheaf.topology.metadata.TableTruncation;
 import java.util.List;
@@ -71,16 +72,35 @@ public sealed interface CatalogCommand extends Command {
   record CreateCollection(
       @BsonProperty("name") String name,
       @BsonProperty("definition") BsonDocument definition,
-      @BsonProperty("fill") String fill)
+      @BsonProperty("fill") String fill,
+      @BsonProperty("start") @Nullable SourceStart start)
       implements CatalogCommand {}
 
   @StoredName("DropCollection")
   record DropCollection(@BsonProperty("name") String name) implements CatalogCommand {}
 
-  /** Gives a collection another's name, in one step with dropping that one if it exists. */
-  @StoredName(value = "ReplaceCollection", level = FormatLevel.SECOND)
-  record ReplaceCollection(@BsonProperty("name") String name, @BsonProperty("by") String by)
+  /**
+   * Gives a collection another name. With {@code replaces}, that is one step with dropping any that
+   * has it.
+   *
+   * @param onlyIfAlike whether to refuse if the two collections' definitions differ
+   */
+  @StoredName(value = "RenameCollection", level = FormatLevel.SECOND)
+  record RenameCollection(
+      @BsonProperty("name") String name,
+      @BsonProperty("to") String to,
+      @BsonProperty("replaces") boolean replaces,
+      @BsonProperty("onlyIfAlike") boolean onlyIfAlike)
       implements CatalogCommand {}
+
+  /** The source has taken in the backlog that it had when its reading began, at this revision. */
+  @StoredName(value = "CaughtUp", level = FormatLevel.SECOND)
+  record CaughtUp(
+      @BsonProperty("collection") int collection, @BsonProperty("startedAt") int startedAt)
+      implements CatalogCommand {}
+
+  @StoredName(value = "SetPurging", level = FormatLevel.SECOND)
+  record SetPurging(@BsonProperty("withinMillis") long withinMillis) implements CatalogCommand {}
 
   @StoredName("HideIndex")
   record HideIndex(

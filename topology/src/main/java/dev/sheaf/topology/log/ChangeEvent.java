@@ -3,11 +3,7 @@ package dev.sheaf.topology.log;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.IdentityFields;
 import dev.sheaf.topology.metadata.RecordCodec.Versioned;
-import org.bson.BsonDocument;
-import org.bson.BsonNull;
-import org.bson.BsonString;
 import org.bson.BsonValue;
-import org.bson.RawBsonDocument;
 import org.bson.codecs.pojo.annotations.BsonProperty;
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What happened to one document, as {@code <cluster>.changes} holds it.
  *
  * @param document the document after the change, or null for a delete
- * @param before the document before an update, which shows a listener with a filter that the
- *     document no longer matches
+ * @param before the document before an update or a delete, or null at the first format level
  */
 public record ChangeEvent(
     @BsonProperty("op") String op,
@@ -32,18 +27,13 @@ public record ChangeEvent(
     return new ChangeEvent("update", IdentityFields.idOf(document), document, before);
   }
 
-  public static ChangeEvent deleted(byte[] document) {
-    return new ChangeEvent("delete", IdentityFields.idOf(document), null, null);
+  public static ChangeEvent deleted(byte[] document, boolean keepsIt) {
+    return new ChangeEvent(
+        "delete", IdentityFields.idOf(document), null, keepsIt ? document : null);
   }
 
   @Override
   public int level() {
     return before == null ? FormatLevel.FIRST : FormatLevel.SECOND;
-  }
-
-  public BsonDocument describe() {
-    return new BsonDocument("op", new BsonString(op))
-        .append("id", id)
-        .append("document", document == null ? BsonNull.VALUE : new RawBsonDocument(document));
   }
 }

@@ -12,7 +12,7 @@ public sealed interface Command
         CatalogCommand,
         CopyCommand,
         PlanCommand,
-        RemovalCommand,
+        WalkCommand,
         RoundCommand,
         SchemaCommand,
         SequencerCommand,

@@ -33,6 +33,20 @@ public record Outcome(
     return DEFERRAL.equals(refusal);
   }
 
+  /** The same without its answer, which may quote documents. */
+  public Outcome erased() {
+    return isDeferred()
+        ? this
+        : new Outcome(
+            offset,
+            null,
+            new Refusal(
+                    ErrorCode.OUTCOME_ERASED,
+                    "This write was carried out before, and is not repeated. Its answer is no longer kept, because of --purge-within.")
+                .toBson(),
+            null);
+  }
+
   /** Throws unless the command was carried out. */
   public void check() {
     if (refusal != null) throw Refusal.fromBson(refusal);

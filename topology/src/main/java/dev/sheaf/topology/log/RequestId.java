@@ -45,4 +45,8 @@ public record RequestId(
         .putInt(part)
         .array();
   }
+
+  public static long expiryOf(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).getLong();
+  }
 }

@@ -3,10 +3,14 @@ package dev.sheaf.topology.log;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.value.Documents;
+import dev.sheaf.topology.metadata.CollectionEntry;
+import dev.sheaf.topology.metadata.Flows;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.SourceStamp;
 import dev.sheaf.topology.metadata.StoredName;
+import dev.sheaf.topology.metadata.Tombstone;
 import java.util.List;
+import java.util.Objects;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.codecs.pojo.annotations.BsonProperty;
@@ -147,6 +151,17 @@ public sealed interface SourceCommand extends Command {
       @BsonProperty("document") byte[] document)
       implements SourceCommand {}
 
+  /**
+   * Gives a shard the stamps of documents that it has, and the versions of deletes, from a backup
+   * or from another shard.
+   */
+  @StoredName(value = "Remember", level = FormatLevel.SECOND)
+  record Remember(
+      @BsonProperty("collection") int collection,
+      @BsonProperty("stamps") List<WalkCommand.Stamped> stamps,
+      @BsonProperty("tombstones") List<Tombstone> tombstones)
+      implements SourceCommand {}
+
   /** Stores in the partition's ledger what the reader has found out about the partition. */
   @StoredName(value = "Remark", level = FormatLevel.SECOND)
   record Remark(
@@ -170,16 +185,42 @@ public sealed interface SourceCommand extends Command {
       @BsonProperty("currentAt") long currentAt,
       @BsonProperty("stalledAt") @Nullable Long stalledAt,
       @BsonProperty("waitsAt") @Nullable Long waitsAt,
-      @BsonProperty("position") @Nullable BsonValue position) {}
+      @BsonProperty("position") @Nullable BsonValue position,
+      @BsonProperty("blocked") @Nullable Blocked blocked) {}
+
+  /** Why the record at an offset cannot be decoded for now. */
+  record Blocked(@BsonProperty("offset") long offset, @BsonProperty("reason") String reason) {}
 
   /** A home shard, and the offset in its log at which it passed records on. */
   record Relay(@BsonProperty("home") int home, @BsonProperty("sentAt") long sentAt) {}
 
-  /** A partition of a source. A topic that is deleted and made again has another id. */
+  /**
+   * A partition of a source.
+   *
+   * @param topicId the {@linkplain Flows.Reading#idOf reading's id}, which is another after a
+   *     rewind, and if the topic is deleted and made again
+   * @param revision of the source's settings that the records were decoded by, or null for the
+   *     first
+   */
   record Origin(
       @BsonProperty("collection") int collection,
       @BsonProperty("topicId") String topicId,
-      @BsonProperty("partition") int partition) {
+      @BsonProperty("partition") int partition,
+      @BsonProperty("revision") @Nullable Integer revision) {
+    public static Origin of(CollectionEntry entry, String readingId, int partition) {
+      int revision = entry.reading().revision();
+      return new Origin(entry.id(), readingId, partition, revision == 0 ? null : revision);
+    }
+
+    public boolean isCurrentIn(CollectionEntry entry) {
+      return Objects.requireNonNullElse(revision, 0) == entry.reading().revision();
+    }
+
+    /** Stands for the topic in a {@link SourceStamp}. */
+    public int topicHash() {
+      return Flows.Reading.topicIdOf(topicId).hashCode();
+    }
+
     /**
      * A number that tells this record apart from all others that can be in flight at the same time.
      */
@@ -229,16 +270,22 @@ public sealed interface SourceCommand extends Command {
       @BsonProperty("offset") long offset,
       @BsonProperty("reason") String reason,
       @BsonProperty("key") byte @Nullable [] key,
-      @BsonProperty("value") byte @Nullable [] value) {
+      @BsonProperty("value") byte @Nullable [] value,
+      @BsonProperty("time") @Nullable Long time) {
     /** A larger record would not fit in a command, so only its offset and the reason are sent. */
     private static final int MAX_COPIED_BYTES = 8 << 20;
 
     public static Unusable of(
         long offset, String reason, byte @Nullable [] key, byte @Nullable [] value) {
-      Unusable whole = new Unusable(offset, reason, key, value);
+      Unusable whole = new Unusable(offset, reason, key, value, null);
       return whole.copiedBytes() <= MAX_COPIED_BYTES
           ? whole
-          : new Unusable(offset, reason, null, null);
+          : new Unusable(offset, reason, null, null, null);
+    }
+
+    /** With the record's timestamp. */
+    public Unusable at(@Nullable Long timestamp) {
+      return new Unusable(offset, reason, key, value, timestamp);
     }
 
     public long copiedBytes() {

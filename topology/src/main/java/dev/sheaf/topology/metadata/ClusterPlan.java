@@ -25,7 +25,8 @@ public record ClusterPlan(
     @BsonProperty("drained") List<Integer> drained,
     @BsonProperty("zones") List<List<String>> zones,
     @BsonProperty("balancing") BalancerSettings balancing,
-    @BsonProperty("level") @Nullable Integer raisedTo)
+    @BsonProperty("level") @Nullable Integer raisedTo,
+    @BsonProperty("purging") @Nullable PurgePolicy chosenPurging)
     implements Versioned {
 
   public static final int MAX_SHARDS = 1_024;
@@ -38,6 +39,7 @@ public record ClusterPlan(
         List.of(),
         Collections.nCopies(shards, List.of()),
         BalancerSettings.DEFAULT,
+        null,
         null);
   }
 
@@ -54,7 +56,7 @@ public record ClusterPlan(
   public ClusterPlan atLeast(int level) {
     return level <= level()
         ? this
-        : new ClusterPlan(shards, homes, primary, drained, zones, balancing, level);
+        : new ClusterPlan(shards, homes, primary, drained, zones, balancing, level, chosenPurging);
   }
 
   public List<Integer> allShards() {
@@ -77,7 +79,8 @@ public record ClusterPlan(
   public ClusterPlan withShards(int count) {
     List<List<String>> more = new ArrayList<>(zones);
     more.addAll(Collections.nCopies(count - shards, List.of()));
-    return new ClusterPlan(count, homes, primary, drained, more, balancing, raisedTo);
+    return new ClusterPlan(
+        count, homes, primary, drained, more, balancing, raisedTo, chosenPurging);
   }
 
   /**
@@ -95,15 +98,26 @@ public record ClusterPlan(
   public ClusterPlan withZones(int shard, List<String> its) {
     List<List<String>> changed = new ArrayList<>(zones);
     changed.set(shard, its);
-    return new ClusterPlan(shards, homes, primary, drained, changed, balancing, raisedTo);
+    return new ClusterPlan(
+        shards, homes, primary, drained, changed, balancing, raisedTo, chosenPurging);
   }
 
   public ClusterPlan withBalancing(BalancerSettings settings) {
-    return new ClusterPlan(shards, homes, primary, drained, zones, settings, raisedTo);
+    return new ClusterPlan(
+        shards, homes, primary, drained, zones, settings, raisedTo, chosenPurging);
+  }
+
+  public PurgePolicy purging() {
+    return chosenPurging == null ? PurgePolicy.DEFAULT : chosenPurging;
+  }
+
+  public ClusterPlan withPurging(PurgePolicy policy) {
+    return new ClusterPlan(shards, homes, primary, drained, zones, balancing, raisedTo, policy);
   }
 
   public ClusterPlan withPrimary(int shard) {
-    return new ClusterPlan(shards, homes, shard, drained, zones, balancing, raisedTo);
+    return new ClusterPlan(
+        shards, homes, shard, drained, zones, balancing, raisedTo, chosenPurging);
   }
 
   public ClusterPlan withDrained(int shard, boolean isDrained) {
@@ -111,6 +125,7 @@ public record ClusterPlan(
         allShards().stream()
             .filter(each -> each == shard ? isDrained : drained.contains(each))
             .toList();
-    return new ClusterPlan(shards, homes, primary, changed, zones, balancing, raisedTo);
+    return new ClusterPlan(
+        shards, homes, primary, changed, zones, balancing, raisedTo, chosenPurging);
   }
 }

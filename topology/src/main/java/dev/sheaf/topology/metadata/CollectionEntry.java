@@ -7,23 +7,16 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.ChunkMap;
-import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
-import dev.sheaf.engine.value.Members;
-import dev.sheaf.engine.view.ViewPipeline;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
-import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.codecs.pojo.annotations.BsonProperty;
@@ -42,13 +35,6 @@ public record CollectionEntry(
     @BsonProperty("flows") Flows flows) {
   /** The name of the group that all unsharded collections belong to. */
   public static final String PRIMARY_GROUP = "primary";
-
-  private static final Pattern NAME =
-      Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_.-]{0,127}");
-  private static final List<String> TRAIT_FIELDS = List.of("source", "view", "changes");
-  private static final String[] FIELDS =
-      Stream.concat(CollectionLayout.DEFINITION_FIELDS.stream(), TRAIT_FIELDS.stream())
-          .toArray(String[]::new);
 
   /** An index that is still being built, so queries may not use it yet. */
   public record Build(
@@ -83,89 +69,7 @@ public record CollectionEntry(
     SUCCESSOR
   }
 
-  /**
-   * The state of the data that flows into and out of the collection.
-   *
-   * @param views the ids of its views that are filled
-   * @param floor the source's offsets below which all records were taken under an earlier chunk map
-   * @param truncation the latest truncation of the source's table
-   */
-  public record Flows(
-      @BsonProperty("stage") CollectionStage stage,
-      @BsonProperty("views") List<Integer> views,
-      @BsonProperty("transfer") @Nullable Transfer transfer,
-      @BsonProperty("floor") List<SourcePosition> floor,
-      @BsonProperty("truncation") @Nullable TableTruncation truncation) {}
-
-  /**
-   * Parses a new collection, and refuses a bad name or definition. Its chunks are assigned to
-   * shards as if it were the first collection of its group.
-   */
-  public static CollectionEntry define(
-      int id, String name, BsonDocument definition, ClusterPlan plan) {
-    if (!NAME.matcher(name).matches()) {
-      throw new Refusal(
-          ErrorCode.INVALID_NAME,
-          ("%s cannot name a collection. Use up to 128 letters, digits, '_', '-' and '.', and start"
-                  + " with a letter, a digit or '_'.")
-              .formatted(Excerpt.of(new BsonString(name))));
-    }
-    Members members = Members.of("a collection's definition", definition, FIELDS);
-    CollectionLayout layout = dealt(id, name, members, plan);
-    Traits traits =
-        new Traits(
-            id,
-            plan.shards(),
-            members
-                .value("source")
-                .map(source -> SourceSpec.parse(source, plan.level()))
-                .orElse(null),
-            members.value("view").map(ViewSpec::parse).orElse(null),
-            members.flag("changes", false));
-    if (traits.view() != null) layout = viewLayout(traits.view(), layout, members, plan.level());
-    for (IndexSpec index : layout.indexes()) FormatLevel.checkStorable(index, plan.level());
-    Flows flows =
-        new Flows(
-            traits.view() == null ? CollectionStage.OPEN : CollectionStage.FILLING,
-            List.of(),
-            null,
-            List.of(),
-            null);
-    return new CollectionEntry(
-        layout, List.of(), traits, new Siting(groupOf(layout), List.of()), flows);
-  }
-
-  private static CollectionLayout viewLayout(
-      ViewSpec view, CollectionLayout layout, Members definition, int formatLevel) {
-    if (definition.value("source").isPresent()) {
-      throw new Refusal(
-          ErrorCode.INVALID_VIEW, "A view only follows its base. Give 'source' to the base.");
-    }
-    ViewPipeline pipeline = view.compile();
-    if (formatLevel < FormatLevel.SECOND
-        && (definition.flag("changes", false) || !pipeline.isOfFirstRelease())) {
-      throw Refusal.needsUpgrade("This view");
-    }
-    return pipeline.fit(layout);
-  }
-
-  private static CollectionLayout dealt(int id, String name, Members definition, ClusterPlan plan) {
-    List<Integer> open = plan.openShards();
-    int first = Math.max(0, open.indexOf(plan.primary()));
-    CollectionLayout layout = CollectionLayout.define(id, name, definition, open.size(), first);
-    // The primary shard keeps its collections while it is being drained.
-    List<Integer> shards =
-        layout.key().sharded() ? open : Collections.nCopies(open.size(), plan.primary());
-    return layout.withChunks(layout.chunks().dealtOver(shards));
-  }
-
-  private static String groupOf(CollectionLayout layout) {
-    if (!layout.key().sharded()) return PRIMARY_GROUP;
-    boolean isOneHash = layout.key().leadsWithHash() && layout.key().pattern().size() == 1;
-    return isOneHash ? "hashed " + layout.chunks().slots() : ownGroup(layout);
-  }
-
-  private static String ownGroup(CollectionLayout layout) {
+  static String ownGroup(CollectionLayout layout) {
     return "collection " + layout.id();
   }
 
@@ -189,6 +93,14 @@ public record CollectionEntry(
 
   public @Nullable SourceSpec source() {
     return traits.source();
+  }
+
+  public SourceSpec requireSource() {
+    SourceSpec source = source();
+    if (source == null)
+      throw new Refusal(
+          ErrorCode.NO_SOURCE, "The collection '%s' has no source.".formatted(name()));
+    return source;
   }
 
   public @Nullable ViewSpec view() {
@@ -319,30 +231,46 @@ public record CollectionEntry(
         flows);
   }
 
+  public CollectionEntry withTraits(@Nullable SourceSpec source, boolean changes) {
+    return new CollectionEntry(
+        layout,
+        builds,
+        new Traits(lineage(), traits.homes(), source, view(), changes),
+        siting,
+        flows);
+  }
+
   public CollectionEntry withStage(CollectionStage stage) {
-    return with(new Flows(stage, views(), transfer(), flows.floor(), flows.truncation()));
+    return with(flows.withStage(stage));
   }
 
   public CollectionEntry withViews(List<Integer> views) {
-    return with(new Flows(flows.stage(), views, transfer(), flows.floor(), flows.truncation()));
+    return with(flows.withViews(views));
   }
 
   public CollectionEntry withTransfer(@Nullable Transfer transfer) {
-    return with(new Flows(flows.stage(), views(), transfer, flows.floor(), flows.truncation()));
+    return with(flows.withTransfer(transfer));
   }
 
   /**
-   * Raises the floor to the offsets at which {@code drained} had its source cut, and takes its last
-   * truncation.
+   * Raises the floor to the offsets at which {@code drained} had its source cut, and goes on with
+   * its reading and its changes.
    */
   public CollectionEntry withFloorOf(CollectionEntry drained) {
-    List<SourcePosition> floor =
-        SourcePosition.furthest(drained.flows.floor(), requireNonNull(drained.transfer()).cut());
-    return with(new Flows(flows.stage(), views(), transfer(), floor, drained.flows.truncation()));
+    return with(flows.after(drained.flows));
+  }
+
+  public Flows.Reading reading() {
+    return flows.readingOrFirst();
+  }
+
+  /** The offset below which every record of the partition has been taken, or was never to be. */
+  public long floorOf(String readingId, int partition) {
+    return SourcePosition.offsetIn(flows.floor(), readingId, partition);
   }
 
   public CollectionEntry withTruncation(TableTruncation truncation) {
-    return with(new Flows(flows.stage(), views(), transfer(), flows.floor(), truncation));
+    return with(flows.withTruncation(truncation));
   }
 
   /**
@@ -366,7 +294,7 @@ public record CollectionEntry(
         .withStage(CollectionStage.SUCCESSOR);
   }
 
-  private CollectionEntry with(Flows changed) {
+  public CollectionEntry with(Flows changed) {
     return new CollectionEntry(layout, builds, traits, siting, changed);
   }
 
@@ -424,25 +352,14 @@ public record CollectionEntry(
     return tracksIds() && layout.indexes().stream().anyMatch(IndexSpec::unique);
   }
 
-  /** The definition as {@link #define} takes it, with the complete indexes and all defaults. */
+  /**
+   * The definition as {@link CollectionDefinitions#define} takes it, with the complete indexes and
+   * all defaults.
+   */
   public BsonDocument definition() {
     BsonDocument definition = queryable().describe();
     if (traits.source() != null) definition.put("source", traits.source().describe());
     if (traits.view() != null) definition.put("view", traits.view().describe());
     return definition.append("changes", BsonBoolean.valueOf(changes()));
-  }
-
-  /** The fields in which two definitions differ. */
-  public List<String> differencesFrom(CollectionEntry other) {
-    List<String> fields = new ArrayList<>(layout.differencesFrom(other.layout));
-    BsonDocument mine = definition();
-    BsonDocument theirs = other.definition();
-    for (String field : TRAIT_FIELDS) {
-      if (!ByteKey.of(mine.get(field, BsonNull.VALUE))
-          .equals(ByteKey.of(theirs.get(field, BsonNull.VALUE)))) {
-        fields.add(field);
-      }
-    }
-    return fields;
   }
 }

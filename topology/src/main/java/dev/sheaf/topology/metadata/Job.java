@@ -93,6 +93,48 @@ public sealed interface Job {
     }
   }
 
+  /**
+   * Changes a collection's definition in place.
+   *
+   * @param start where its source is to begin reading, unless it goes on from where it is
+   */
+  @StoredName("Alter")
+  record Alter(
+      @BsonProperty("collection") String collection,
+      @BsonProperty("changes") BsonDocument changes,
+      @BsonProperty("start") @Nullable SourceStart start)
+      implements Job {
+    @Override
+    public Summary summary() {
+      return on(
+          collection,
+          "change",
+          changes.isEmpty()
+              ? "Rewind the source"
+              : "Change " + String.join(" and ", changes.keySet()));
+    }
+  }
+
+  @StoredName("RetryRejected")
+  record RetryRejected(@BsonProperty("collection") String collection) implements Job {
+    @Override
+    public Summary summary() {
+      return on(collection, "retry", "Try the rejected records again");
+    }
+  }
+
+  /**
+   * Keeps the collections' chunks and sources still, for the moment in which a backup takes its
+   * snapshots.
+   */
+  @StoredName("Backup")
+  record Backup(@BsonProperty("collections") List<String> collections) implements Job {
+    @Override
+    public Summary summary() {
+      return of("backup", "Take the snapshots for a backup");
+    }
+  }
+
   private static Summary of(String kind, String detail) {
     return new Summary(kind, detail, Optional.empty(), Optional.empty());
   }

@@ -28,6 +28,10 @@ public enum OperationPhase {
   /** The donors refuse reads too, and the recipients report what they have. */
   @StoredName("VERIFY")
   VERIFY("verifying"),
+
+  /** The source is drained, and waits while an instance does a job's work. */
+  @StoredName("SOURCE_HELD")
+  SOURCE_HELD("working while the source waits"),
   /** The copy has taken over or been given up, and what a shard does not own is deleted. */
   @StoredName("CLEAN")
   CLEAN("cleaning");

@@ -2,16 +2,20 @@ package dev.sheaf.topology.metadata;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.IsoDates;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Members;
+import dev.sheaf.engine.view.RecordStages;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
+import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -25,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param rules null if the collection was created at the first {@link FormatLevel}. Such a source
  *     keeps that level's behavior, so that new ids and dates match the stored ones: any whole
  *     number is milliseconds, any UTF-8 key is text, and a key is never the default id.
+ * @param startAt {@link #LATEST}, a date, or null for the topic's beginning
  */
 public record SourceSpec(
     @BsonProperty("topic") String topic,
@@ -33,20 +38,35 @@ public record SourceSpec(
     @BsonProperty("dates") List<String> dates,
     @BsonProperty("fixedKey") boolean fixedKey,
     @BsonProperty("version") @Nullable String version,
-    @BsonProperty("rules") @Nullable SourceRules rules) {
+    @BsonProperty("rules") @Nullable SourceRules rules,
+    @BsonProperty("pipeline") @Nullable BsonArray pipeline,
+    @BsonProperty("startAt") @Nullable BsonValue startAt,
+    @BsonProperty("paused") @Nullable Boolean paused) {
   public static final String KEY = "$key";
   public static final String OFFSET = "$offset";
 
   public static final String CONNECT = "connect";
   public static final String DEBEZIUM = "debezium";
 
-  private static final String JSON = "json";
+  public static final String JSON = "json";
+  public static final BsonString LATEST = new BsonString("latest");
+  private static final BsonString EARLIEST = new BsonString("earliest");
+  private static final List<String> BINARY_FORMATS = List.of("avro", "protobuf");
   private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}");
 
   private static final String[] FIELDS = {
-    "topic", "id", "format", "keyFormat", "dates", "fixedKey", "version"
+    "topic",
+    "id",
+    "format",
+    "keyFormat",
+    "dates",
+    "fixedKey",
+    "version",
+    "pipeline",
+    "startAt",
+    "paused"
   };
-  private static final List<String> FORMATS = List.of(JSON, CONNECT, DEBEZIUM);
+  private static final List<String> FORMATS = List.of(JSON, CONNECT, DEBEZIUM, "avro", "protobuf");
 
   /**
    * The units of dates and the format of keys. Either all {@code dates} have a unit, or none has.
@@ -76,7 +96,7 @@ public record SourceSpec(
     String format = source.string("format").orElse(JSON);
     if (!FORMATS.contains(format)) {
       throw invalid(
-          "The source format %s is not supported. Use 'json', 'connect' or 'debezium'."
+          "The source format %s is not supported. Use 'json', 'avro', 'protobuf', 'connect' or 'debezium'."
               .formatted(Excerpt.of(new BsonString(format))));
     }
     Optional<String> id = source.string("id");
@@ -91,7 +111,16 @@ public record SourceSpec(
                 .value("keyFormat")
                 .map(name -> oneOf(KeyFormat.values(), name, "'keyFormat'"))
                 .orElse(null));
+    BsonArray pipeline = source.array("pipeline").filter(stages -> !stages.isEmpty()).orElse(null);
+    if (pipeline != null) RecordStages.parse(pipeline);
+    BsonValue startAt =
+        source.value("startAt").flatMap(given -> startOf("'startAt'", given)).orElse(null);
+    Boolean paused = source.flag("paused", false) ? Boolean.TRUE : null;
     if (level < FormatLevel.SECOND) {
+      if (BINARY_FORMATS.contains(format))
+        throw upgradeRequired("The format '%s'".formatted(format));
+      if (pipeline != null || startAt != null || paused != null)
+        throw upgradeRequired("A source's 'pipeline', 'startAt' or 'paused'");
       if (!rules.units().isEmpty()) throw upgradeRequired("A unit in 'dates'");
       if (rules.keyFormat() != null) throw upgradeRequired("'keyFormat'");
     }
@@ -104,7 +133,25 @@ public record SourceSpec(
             : rules.units().stream().map(PathUnit::path).toList(),
         source.flag("fixedKey", false),
         version.orElse(null),
-        level < FormatLevel.SECOND ? null : rules);
+        level < FormatLevel.SECOND ? null : rules,
+        pipeline,
+        startAt,
+        paused);
+  }
+
+  /** Parses a place in a topic into {@link #LATEST} or a date. Empty stands for the beginning. */
+  public static Optional<BsonValue> startOf(String field, BsonValue given) {
+    if (given.equals(EARLIEST)) return Optional.empty();
+    if (given.equals(LATEST) || given.isDateTime()) return Optional.of(given);
+    OptionalLong date =
+        given.isString() ? IsoDates.parse(given.asString().getValue()) : OptionalLong.empty();
+    return Optional.of(
+        new BsonDateTime(
+            date.orElseThrow(
+                () ->
+                    invalid(
+                        "%s is \"earliest\", \"latest\" or a date such as \"2024-05-01T09:30:00Z\", and %s is not."
+                            .formatted(field, Excerpt.of(given))))));
   }
 
   private static List<PathUnit> unitsIn(BsonValue dates) {
@@ -159,10 +206,26 @@ public record SourceSpec(
   }
 
   /**
-   * This source with the original's rules, so that a reshard's copy gives each record the same id.
+   * This source under the first level's rules, which give some records other ids. A setting that
+   * needs the later rules brings them.
    */
+  public SourceSpec withFirstRules() {
+    if (keyFormat().isPresent() || !units().isEmpty()) return this;
+    return new SourceSpec(
+        topic, id, format, dates, fixedKey, version, null, pipeline, startAt, paused);
+  }
+
+  /** This source with the original's rules, so that it gives each record the same id. */
   public SourceSpec withRulesOf(SourceSpec original) {
-    return new SourceSpec(topic, id, format, dates, fixedKey, version, original.rules);
+    return original.hasRules() ? this : withFirstRules();
+  }
+
+  public boolean isPaused() {
+    return paused != null;
+  }
+
+  public boolean needsRegistry() {
+    return BINARY_FORMATS.contains(format);
   }
 
   public boolean hasRules() {
@@ -238,6 +301,9 @@ public record SourceSpec(
     description.put("dates", describeDates());
     description.put("fixedKey", BsonBoolean.valueOf(fixedKey));
     if (version != null) description.put("version", new BsonString(version));
+    if (pipeline != null) description.put("pipeline", pipeline);
+    if (startAt != null) description.put("startAt", startAt);
+    if (paused != null) description.put("paused", BsonBoolean.TRUE);
     return description;
   }
 

@@ -7,22 +7,24 @@ import org.bson.codecs.pojo.annotations.BsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A collection's part in an operation that copies documents. Shards act only when this record
- * changes.
+ * A collection's part in an operation that copies documents, or holds its source. Shards act only
+ * when this record changes.
  *
  * @param into the collection that the documents are copied into: this one in a move, else its
  *     successor or a new view. Null if this collection is only a successor, or the base of a moving
  *     view.
- * @param batchers whether one of the collection's views is being moved
+ * @param feeds whether one of the collection's views is being moved
  * @param cut the offsets up to which the source is drained before the cutover
+ * @param otherVersions set if the source's {@code version} has just become another field
  */
 public record Transfer(
     @BsonProperty("operation") String operation,
     @BsonProperty("phase") OperationPhase phase,
     @BsonProperty("into") @Nullable Integer into,
     @BsonProperty("move") @Nullable MovedRanges move,
-    @BsonProperty("feeds") boolean batchers,
-    @BsonProperty("cut") List<SourcePosition> cut) {
+    @BsonProperty("feeds") boolean feeds,
+    @BsonProperty("cut") List<SourcePosition> cut,
+    @BsonProperty("otherVersions") @Nullable Boolean otherVersions) {
 
   /** The ranges of chunk keys that move from one shard to another. */
   public record MovedRanges(
@@ -35,17 +37,31 @@ public record Transfer(
   }
 
   public static Transfer start(
-      String operation, @Nullable Integer into, @Nullable MovedRanges move, boolean batchers) {
-    return new Transfer(operation, OperationPhase.COPY, into, move, batchers, List.of());
+      String operation, @Nullable Integer into, @Nullable MovedRanges move, boolean feeds) {
+    return new Transfer(operation, OperationPhase.COPY, into, move, feeds, List.of(), null);
   }
 
   public Transfer in(OperationPhase next) {
-    return new Transfer(operation, next, into, move, batchers, cut);
+    return new Transfer(operation, next, into, move, feeds, cut, otherVersions);
+  }
+
+  public Transfer forgettingVersions() {
+    return new Transfer(operation, phase, into, move, feeds, cut, true);
+  }
+
+  public boolean forgetsVersions() {
+    return otherVersions != null;
   }
 
   public Transfer cutAtLeast(List<SourcePosition> positions) {
     return new Transfer(
-        operation, phase, into, move, batchers, SourcePosition.furthest(cut, positions));
+        operation,
+        phase,
+        into,
+        move,
+        feeds,
+        SourcePosition.furthest(cut, positions),
+        otherVersions);
   }
 
   public boolean isDonor(int shard) {
@@ -53,7 +69,7 @@ public record Transfer(
   }
 
   public boolean holdsWrites(int shard) {
-    return (batchers && phase.isHeldSince(OperationPhase.HOLD_BASES))
+    return (feeds && phase.isHeldSince(OperationPhase.HOLD_BASES))
         || (isDonor(shard) && phase.isHeldSince(OperationPhase.HOLD));
   }
 
@@ -67,7 +83,9 @@ public record Transfer(
 
   /** The offset below which the partition's records may be taken. */
   public long sourceLimit(String topicId, int partition) {
-    if (!phase.isHeldSince(OperationPhase.STOP_SOURCE)) return Long.MAX_VALUE;
+    if (!phase.isHeldSince(OperationPhase.STOP_SOURCE)
+        || (phase == OperationPhase.SOURCE_HELD && Flows.Reading.isRetry(topicId)))
+      return Long.MAX_VALUE;
     return phase == OperationPhase.DRAIN_SOURCE
         ? SourcePosition.offsetIn(cut, topicId, partition)
         : 0;
@@ -77,10 +95,10 @@ public record Transfer(
   public boolean involves(int shard, CollectionEntry entry) {
     boolean moves = move != null && (shard == move.from() || shard == move.to());
     return switch (phase) {
-      case WAITING, WORKING, DRAIN_SOURCE -> false;
+      case WAITING, WORKING, DRAIN_SOURCE, SOURCE_HELD -> false;
       case COPY, HOLD -> isDonor(shard);
       case STOP_SOURCE -> entry.source() != null && !entry.isSuccessor();
-      case HOLD_BASES -> batchers;
+      case HOLD_BASES -> feeds;
       case VERIFY -> moves || isDonor(shard) || entry.isSuccessor();
       case CLEAN -> moves;
     };

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import org.bson.BsonArray;
+import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
@@ -30,7 +31,7 @@ public final class UnavailableValues {
 
   private UnavailableValues() {}
 
-  /** The forms that the placeholder has in JSON, which depend on the column's type. */
+  /** The forms that the placeholder has, which depend on the column's type. */
   private static Set<BsonValue> spellings() {
     BsonString base64 = new BsonString(Base64.getEncoder().encodeToString(PLACEHOLDER_BYTES));
     BsonString uuid = new BsonString(UUID.nameUUIDFromBytes(PLACEHOLDER_BYTES).toString());
@@ -39,6 +40,8 @@ public final class UnavailableValues {
         PLACEHOLDER,
         base64,
         map,
+        new BsonBinary(PLACEHOLDER_BYTES),
+        new BsonArray(List.of(new BsonBinary(PLACEHOLDER_BYTES))),
         new BsonString(new String(JsonWriter.bytesOf(map), UTF_8)),
         new BsonArray(List.of(PLACEHOLDER)),
         new BsonArray(List.of(base64)),
@@ -48,7 +51,7 @@ public final class UnavailableValues {
 
   /** Whether a column, as Debezium sent it, stands for a value that did not change. */
   public static boolean isSpelledBy(BsonValue column) {
-    return (column.isString() || column.isArray() || column.isDocument())
+    return (column.isString() || column.isBinary() || column.isArray() || column.isDocument())
         && SPELLINGS.contains(column);
   }
 

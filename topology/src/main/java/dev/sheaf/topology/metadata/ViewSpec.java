@@ -43,6 +43,10 @@ public record ViewSpec(
     return new ViewSpec(of, pipeline, version);
   }
 
+  public ViewSpec following(String renamed) {
+    return new ViewSpec(renamed, pipeline, evaluator);
+  }
+
   public String versionUnder(EvaluatorVersion version) {
     return version.asUsedBy(pipeline);
   }

@@ -4,18 +4,18 @@ import dev.sheaf.topology.log.Command;
 import dev.sheaf.topology.log.CommandProgress;
 import dev.sheaf.topology.log.CopyCommand;
 import dev.sheaf.topology.log.Outbox;
-import dev.sheaf.topology.log.RemovalCommand;
 import dev.sheaf.topology.log.RoundCommand;
 import dev.sheaf.topology.log.SchemaCommand;
 import dev.sheaf.topology.log.SequencerCommand;
 import dev.sheaf.topology.log.SourceCommand;
+import dev.sheaf.topology.log.WalkCommand;
 import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.shard.copy.CopyDonor;
 import dev.sheaf.topology.shard.copy.CopyProtocol;
 import dev.sheaf.topology.shard.ingest.DeadLetters;
 import dev.sheaf.topology.shard.ingest.ShardIngest;
-import dev.sheaf.topology.shard.ingest.StampedRemovals;
+import dev.sheaf.topology.shard.ingest.WalkSteps;
 import dev.sheaf.topology.shard.outbox.RoundSender;
 import dev.sheaf.topology.shard.outbox.RowBatcher;
 import dev.sheaf.topology.shard.schema.IndexBuilds;
@@ -41,7 +41,7 @@ public final class ShardRules implements Rules {
   private final DocumentWriter documents;
   private final ClientWrites writes;
   private final ShardIngest sources;
-  private final StampedRemovals removals;
+  private final WalkSteps walks;
   private final DeadLetters deadLetters;
   private final CopyProtocol copies;
   private final SchemaChanges schema;
@@ -68,7 +68,7 @@ public final class ShardRules implements Rules {
             new DocumentWriter.Followers(views, viewRows, backlog, donor, batcher));
     writes = new ClientWrites(shard, state, documents, host, turn);
     sources = new ShardIngest(shard, state, outbox, documents, turn);
-    removals = new StampedRemovals(shard, state, documents, turn);
+    walks = new WalkSteps(shard, state, outbox, documents, turn);
     deadLetters = new DeadLetters(state);
     copies = new CopyProtocol(shard, state, outbox, documents, donor, turn);
     IndexBuilds builds = new IndexBuilds(shard, state, outbox, documents, turn);
@@ -89,8 +89,8 @@ public final class ShardRules implements Rules {
   public byte @Nullable [] apply(StateMachine.LogEntry entry) {
     Command command = entry.command();
     if (command instanceof WriteCommand write) return writes.apply(write, entry.bytes());
-    if (command instanceof RemovalCommand removal) {
-      return RecordCodec.encode(removals.apply(removal));
+    if (command instanceof WalkCommand step) {
+      return RecordCodec.encode(walks.apply(step));
     }
     if (command instanceof RoundCommand.StageCommand stage) {
       staging.hold(stage);
@@ -105,7 +105,7 @@ public final class ShardRules implements Rules {
   /** Applies a command that has no answer, using the offset and time of {@code entry}. */
   private void carryOut(Command command, StateMachine.LogEntry entry) {
     if (command instanceof SourceCommand records) {
-      sources.apply(records, entry.offset(), entry.time());
+      sources.apply(records, entry.offset());
     } else if (command instanceof SequencerCommand step) {
       sources.apply(step, entry.offset());
     } else if (command instanceof CopyCommand copy) {

@@ -151,7 +151,7 @@ record SkippedCommands(
 
   private void reject(
       CollectionMetadata metadata, Origin origin, long offset, byte @Nullable [] document) {
-    RejectedRecords rejections = new RejectedRecords(state);
+    RejectedRecords rejections = new RejectedRecords(state, edits.turn());
     if (document != null) rejections.add(metadata, origin, offset, document, Outcome.skipped());
     else {
       rejections.add(metadata, origin, Unusable.of(offset, Outcome.skipped().detail(), null, null));

@@ -2,30 +2,20 @@ package dev.sheaf.topology.source;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sheaf.engine.Refusal;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.log.CatalogCommand;
-import dev.sheaf.topology.log.RemovalCommand;
-import dev.sheaf.topology.log.RemovalCommand.ListStamped;
-import dev.sheaf.topology.log.RemovalCommand.RemovalStep;
-import dev.sheaf.topology.log.RemovalCommand.RemoveStamped;
-import dev.sheaf.topology.log.RemovalCommand.RemoveTruncated;
-import dev.sheaf.topology.log.RemovalCommand.Stamped;
-import dev.sheaf.topology.log.RequestId;
 import dev.sheaf.topology.log.SourceCommand.Origin;
+import dev.sheaf.topology.log.WalkCommand.ListStamped;
+import dev.sheaf.topology.log.WalkCommand.RemoveStamped;
+import dev.sheaf.topology.log.WalkCommand.RemoveTruncated;
+import dev.sheaf.topology.log.WalkCommand.Stamped;
 import dev.sheaf.topology.log.WriteCommand.Target;
-import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.SourceStamp;
 import dev.sheaf.topology.metadata.TableTruncation;
-import dev.sheaf.topology.store.CollectionMetadata;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
-import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -37,7 +27,7 @@ import org.apache.kafka.common.TopicPartition;
  * by tombstones that compaction removed unread. Both scan the whole collection, so they can be
  * slow.
  */
-record ImplicitDeletes(SourceSettings settings, String name, int lineage) {
+record ImplicitDeletes(SourceSettings settings, ShardWalks walks) {
   private static final Duration POLL = Duration.ofMillis(500);
 
   /** The key hashes held at once. A partition with more keys is read in several passes. */
@@ -47,7 +37,7 @@ record ImplicitDeletes(SourceSettings settings, String name, int lineage) {
   private static final Semaphore COMPARING = new Semaphore(1);
 
   void truncate(TableTruncation truncation) {
-    underOneMap(
+    walks.underOneMap(
         metadata -> {
           if (truncation.position() != null) {
             settings
@@ -56,10 +46,7 @@ record ImplicitDeletes(SourceSettings settings, String name, int lineage) {
                     new CatalogCommand.NoteTruncation(metadata.id(), truncation),
                     Deadlines.standard());
           }
-          walk(
-              metadata,
-              (target, from) -> new RemoveTruncated(target, truncation, from),
-              (shard, step) -> {});
+          walks.walk(metadata, (to, target, from) -> new RemoveTruncated(target, truncation, from));
         });
   }
 
@@ -96,11 +83,11 @@ record ImplicitDeletes(SourceSettings settings, String name, int lineage) {
                 && stamp.offset() >= start
                 && stamp.offset() < end
                 && keys.lacks(stamp.key());
-    underOneMap(
+    walks.underOneMap(
         metadata ->
-            walk(
+            walks.walk(
                 metadata,
-                (target, from) -> new ListStamped(target, origin, from),
+                (to, target, from) -> new ListStamped(target, origin, from),
                 (shard, step) -> {
                   List<Stamped> left =
                       step.documents().stream()
@@ -108,7 +95,8 @@ record ImplicitDeletes(SourceSettings settings, String name, int lineage) {
                           .toList();
                   while (!left.isEmpty()) {
                     var removal = new RemoveStamped(Target.of(metadata.layout(), shard), left);
-                    left = requireNonNull(call(Map.of(shard, removal)).get(shard)).documents();
+                    left =
+                        requireNonNull(walks.call(Map.of(shard, removal)).get(shard)).documents();
                   }
                 }));
   }
@@ -132,57 +120,5 @@ record ImplicitDeletes(SourceSettings settings, String name, int lineage) {
     } finally {
       consumer.close(CloseOptions.timeout(Duration.ZERO));
     }
-  }
-
-  /**
-   * Runs the work, and repeats it if the chunk map changed meanwhile, since a chunk that moves
-   * between shards could be missed on both.
-   */
-  private void underOneMap(Consumer<CollectionMetadata> work) {
-    while (true) {
-      CollectionMetadata metadata = current();
-      try {
-        work.accept(metadata);
-        CollectionMetadata now = current();
-        if (now.id() == metadata.id()
-            && now.layout().chunks().version() == metadata.layout().chunks().version()) return;
-      } catch (Refusal refusal) {
-        if (!Target.isOutdated(refusal)) throw refusal;
-      }
-    }
-  }
-
-  private CollectionMetadata current() {
-    CollectionMetadata metadata = settings.catalog().current(name, Deadlines.standard());
-    if (metadata.entry().lineage() != lineage) throw CollectionEntry.notFound(name);
-    return metadata;
-  }
-
-  private void walk(
-      CollectionMetadata metadata,
-      BiFunction<Target, byte[], RemovalCommand> stepFrom,
-      BiConsumer<Integer, RemovalStep> onStep) {
-    Map<Integer, RemovalCommand> next = new TreeMap<>();
-    BiConsumer<Integer, byte[]> goOn =
-        (shard, from) -> next.put(shard, stepFrom.apply(Target.of(metadata.layout(), shard), from));
-    metadata.layout().chunks().shards().forEach(shard -> goOn.accept(shard, new byte[0]));
-    while (!next.isEmpty()) {
-      Map<Integer, RemovalStep> steps = call(next);
-      next.clear();
-      steps.forEach(
-          (shard, step) -> {
-            onStep.accept(shard, step);
-            if (step.next() != null) goOn.accept(shard, step.next());
-          });
-    }
-  }
-
-  private Map<Integer, RemovalStep> call(Map<Integer, RemovalCommand> commands) {
-    Map<Integer, RemovalStep> steps = new TreeMap<>();
-    settings
-        .commandClient()
-        .call(commands, RequestId.fresh(System.currentTimeMillis()), Deadlines.standard())
-        .forEach((shard, outcome) -> steps.put(shard, outcome.answerAs(RemovalStep.class)));
-    return steps;
   }
 }

@@ -8,6 +8,7 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.cluster.LogPosition;
 import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.TruncationCheck;
+import dev.sheaf.topology.log.SourceCommand;
 import dev.sheaf.topology.log.SourceCommand.Origin;
 import dev.sheaf.topology.log.SourceCommand.Reach;
 import dev.sheaf.topology.metadata.CollectionEntry;
@@ -69,6 +70,20 @@ record LostTails(SourceSettings settings, CollectionEntry collection, TopicDescr
                     .findFirst());
   }
 
+  /** Why a partition waits at a record that cannot be decoded for now, if one does. */
+  Optional<String> blockage(Deadline deadline) {
+    return KafkaClients.partitionsOf(topic).stream()
+        .flatMap(partition -> ledgerOf(partition, List.of(), deadline).stream())
+        .flatMap(
+            ledger ->
+                Optional.ofNullable(ledger.condition())
+                    .map(SourceCommand.ReaderStatus::blocked)
+                    .filter(blocked -> blocked.offset() == ledger.through())
+                    .stream())
+        .map(SourceCommand.Blocked::reason)
+        .findFirst();
+  }
+
   private Optional<Refusal> unordered(
       TopicPartition partition, List<LogPosition> marks, Deadline deadline) {
     if (!requireNonNull(collection.source()).mayMirrorTable()) return Optional.empty();
@@ -95,9 +110,7 @@ record LostTails(SourceSettings settings, CollectionEntry collection, TopicDescr
   static String describe(TopicPartition partition, long lostFrom) {
     String text =
         "Partition %d of the topic %s lost its records from offset %d on after Sheaf had read them,"
-            + " as happens in an unclean leader election, so it is read no further. Drop the collection"
-            + " and create it again to read the topic as it is now. Or keep the documents, and delete"
-            + " the topic and create it again.";
+            + " as happens in an unclean leader election, so it is read no further. Rewind the source to keep the documents and read on. Or drop the collection and create it again, to match the topic as it is now.";
     return text.formatted(partition.partition(), partition.topic(), lostFrom);
   }
 
@@ -108,7 +121,8 @@ record LostTails(SourceSettings settings, CollectionEntry collection, TopicDescr
             .filter(each -> each.shard() == shard)
             .findAny()
             .orElse(new LogPosition(shard, -1));
-    Origin origin = new Origin(collection.id(), topic.topicId().toString(), partition.partition());
+    Origin origin =
+        Origin.of(collection, SourceSettings.readingIdOf(collection, topic), partition.partition());
     byte[] key = ShardIngest.ledgerKey(collection.lineage(), origin);
     return settings.commandClient().committedReader().read(position, key, Ledger.class, deadline);
   }

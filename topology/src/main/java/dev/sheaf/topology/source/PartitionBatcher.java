@@ -92,15 +92,19 @@ final class PartitionBatcher {
         if (decoded instanceof RecordRouter.PauseReason detour) {
           return new PendingRecords(byShard, unusable, index, new Stop(record.offset(), detour));
         }
-        RecordRouter.RoutedChange routed = (RecordRouter.RoutedChange) decoded;
-        for (int shard : routed.shards()) {
-          byShard.computeIfAbsent(shard, none -> new ArrayList<>()).add(routed);
+        for (RecordRouter.RoutedChange routed : ((RecordRouter.RoutedChanges) decoded).changes()) {
+          for (int shard : routed.shards())
+            byShard.computeIfAbsent(shard, none -> new ArrayList<>()).add(routed);
         }
       } catch (Refusal refusal) {
         unusable.add(unusable(record, refusal));
       }
     }
     return new PendingRecords(byShard, unusable, records.size(), null);
+  }
+
+  PendingRecords rejecting(ConsumerRecord<byte[], byte[]> record, Refusal refusal) {
+    return new PendingRecords(Map.of(), List.of(unusable(record, refusal)), 1, null);
   }
 
   /**
@@ -112,7 +116,11 @@ final class PartitionBatcher {
         .byShard()
         .forEach(
             (shard, all) -> {
-              for (var batch : CommandBatches.of(all, each -> each.change().document().length)) {
+              for (var batch :
+                  CommandBatches.of(
+                      all,
+                      each -> each.change().document().length,
+                      (last, next) -> last.change().offset() != next.change().offset())) {
                 Take take = take(shard, batch);
                 to.accept(shard, router.isSequenced() ? new SequencerCommand.Enqueue(take) : take);
               }
@@ -131,10 +139,12 @@ final class PartitionBatcher {
    * Describes a rejected record. Its key and value are left out if they would not fit in a command.
    */
   private Unusable unusable(ConsumerRecord<byte[], byte[]> record, Refusal refusal) {
-    Unusable copy = Unusable.of(record.offset(), refusal.detail(), record.key(), record.value());
+    Long time = router.isSecondLevel() ? Long.valueOf(record.timestamp()) : null;
+    Unusable copy =
+        Unusable.of(record.offset(), refusal.detail(), record.key(), record.value()).at(time);
     return copy.copiedBytes() <= maxCopiedBytes
         ? copy
-        : Unusable.of(record.offset(), refusal.detail(), null, null);
+        : Unusable.of(record.offset(), refusal.detail(), null, null).at(time);
   }
 
   private Take take(int shard, List<RecordRouter.RoutedChange> batch) {

@@ -8,6 +8,7 @@ import dev.sheaf.topology.cluster.LogPosition;
 import dev.sheaf.topology.kafka.Backoff;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.KafkaClients;
+import dev.sheaf.topology.log.SourceCommand;
 import dev.sheaf.topology.log.SourceCommand.Bequeath;
 import dev.sheaf.topology.log.SourceCommand.Origin;
 import dev.sheaf.topology.log.SourceCommand.ReaderStatus;
@@ -38,16 +39,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the slow work for which a partition is paused: a table truncation, the wait for a row whose
- * primary key changed, or a key comparison after missed tombstones. The work runs on helper
- * threads, so that the consumer goes on with its other partitions and stays in its group. Only the
- * reader's thread may call this class.
+ * Runs the slow work for which a partition is paused: a table truncation, the wait for the schema
+ * registry or for a row whose primary key changed, or a key comparison after missed tombstones. The
+ * work runs on helper threads, so that the consumer goes on with its other partitions and stays in
+ * its group. Only the reader's thread may call this class.
  */
 final class PartitionPauses implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionPauses.class);
 
   /** The result of a key comparison. It has no offset, since no record waits for a comparison. */
   private static final Passed COMPARED = new Passed(-1, null);
+
+  /** The result of a wait, after which the record is simply decoded again. */
+  private static final Passed WAITED = new Passed(-2, null);
+
+  private static final long REGISTRY_RETRY_MILLIS = 1_000;
 
   private final SourceSettings settings;
   private final CollectionEntry collection;
@@ -64,7 +70,9 @@ final class PartitionPauses implements AutoCloseable {
     this.settings = settings;
     this.collection = collection;
     this.inFlight = new InFlightCommands(settings.catalog(), settings.commandClient());
-    this.removals = new ImplicitDeletes(settings, collection.name(), collection.lineage());
+    this.removals =
+        new ImplicitDeletes(
+            settings, new ShardWalks(settings, collection.name(), collection.lineage()));
   }
 
   /**
@@ -98,7 +106,7 @@ final class PartitionPauses implements AutoCloseable {
         policy,
         System.currentTimeMillis(),
         () -> requireNonNull(endsOf(List.of(partition)).get(partition)))) {
-      remark(origin, new ReaderStatus(watch.currentAt(), null, null, null));
+      remark(origin, new ReaderStatus(watch.currentAt(), null, null, null, null));
     }
   }
 
@@ -133,19 +141,36 @@ final class PartitionPauses implements AutoCloseable {
     TopicPartition partition = new TopicPartition(topic.name(), origin.partition());
     if (running.containsKey(partition)) return true;
     if (!settings.isSecondLevel()) return false;
+    if (stop.detour() instanceof RecordRouter.AwaitRegistry down) {
+      remark(
+          origin,
+          new ReaderStatus(
+              watchOf(partition).currentAt(),
+              null,
+              null,
+              null,
+              new SourceCommand.Blocked(stop.offset(), down.reason())));
+      run(
+          partition,
+          () -> {
+            Thread.sleep(REGISTRY_RETRY_MILLIS);
+            return WAITED;
+          });
+      return true;
+    }
     Map<TopicPartition, Long> others = new HashMap<>(endsOf(KafkaClients.partitionsOf(topic)));
     others.remove(partition);
     others.values().removeIf(end -> end == 0);
     long currentAt = watchOf(partition).currentAt();
     if (stop.detour() instanceof RecordRouter.Inherit row) {
-      remark(origin, new ReaderStatus(currentAt, null, stop.offset(), row.position()));
+      remark(origin, new ReaderStatus(currentAt, null, stop.offset(), row.position(), null));
       run(partition, () -> new Passed(stop.offset(), inherit(topic, others, row)));
       return true;
     }
     TableTruncation truncation = ((RecordRouter.Truncate) stop.detour()).truncation();
     if (truncation.position() == null && !others.isEmpty()) {
       LOG.error("{}", LostTails.describeUnordered(partition, stop.offset()));
-      remark(origin, new ReaderStatus(currentAt, stop.offset(), null, null));
+      remark(origin, new ReaderStatus(currentAt, stop.offset(), null, null, null));
       return false;
     }
     run(
@@ -255,7 +280,7 @@ final class PartitionPauses implements AutoCloseable {
           if (!work.isDone()) return;
           Passed outcome = outcomeOf(work);
           if (outcome.equals(COMPARED)) watchOf(partition).compared();
-          else passed.put(partition, outcome);
+          else if (!outcome.equals(WAITED)) passed.put(partition, outcome);
           finished.add(partition);
         });
     running.keySet().removeAll(finished);

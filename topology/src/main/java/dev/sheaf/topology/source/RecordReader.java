@@ -10,18 +10,22 @@ import dev.sheaf.topology.log.SourceCommand.Change;
 import dev.sheaf.topology.log.SourceCommand.Origin;
 import dev.sheaf.topology.metadata.IdentityFields;
 import dev.sheaf.topology.metadata.SourceSpec;
-import dev.sheaf.topology.metadata.UnavailableValues;
 import dev.sheaf.topology.source.format.KeyReader;
 import dev.sheaf.topology.source.format.OldRow;
 import dev.sheaf.topology.source.format.RecordKey;
+import dev.sheaf.topology.source.format.SchemaRegistry;
 import dev.sheaf.topology.source.format.SourceFormat;
 import dev.sheaf.topology.source.format.SourceFormat.SourceEvent;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.bson.BsonDocument;
@@ -31,9 +35,8 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes a source's record into an upsert or a delete of the document with some {@code _id}, or
- * into a table truncation. It is not thread-safe, and must be given each partition's records in
- * order.
+ * Decodes a source's record into upserts or deletes of the documents with some {@code _id}, or into
+ * a table truncation. It is not thread-safe, and must be given each partition's records in order.
  */
 final class RecordReader {
   /** How much of the topic's id goes into an {@code _id}, to tell a recreated topic apart. */
@@ -77,7 +80,7 @@ final class RecordReader {
   private final KeyReader keys;
   private final Optional<FieldPath> idPath;
   private final Optional<FieldPath> versionPath;
-  private final List<DateRule> dates;
+  private final RecordShaper shaper;
   private final DocumentLimit documentLimit;
   private final boolean mayMirrorTable;
 
@@ -90,13 +93,17 @@ final class RecordReader {
   /** The last record of each partition, where that record was a delete event. */
   private final Map<Origin, DeleteEvent> lastDeletes = new HashMap<>();
 
-  RecordReader(SourceSpec source, List<FieldPath> shardKey, DocumentLimit documentLimit) {
+  RecordReader(
+      SourceSpec source,
+      List<FieldPath> shardKey,
+      DocumentLimit documentLimit,
+      SchemaRegistry registry) {
     this.source = source;
-    this.format = SourceFormat.of(source, documentLimit.bytes());
-    this.keys = new KeyReader(source, documentLimit.bytes());
+    this.format = new SourceFormat(source, registry, documentLimit.bytes());
+    this.keys = new KeyReader(source, registry, documentLimit.bytes());
     this.idPath = source.idPath();
     this.versionPath = source.versionPath();
-    this.dates = DateRule.allOf(source);
+    this.shaper = new RecordShaper(source, keys, documentLimit.bytes());
     this.documentLimit = documentLimit;
     this.mayMirrorTable = source.mayMirrorTable();
     this.identity = new ArrayList<>(shardKey);
@@ -104,28 +111,106 @@ final class RecordReader {
     versionPath.ifPresent(identity::add);
   }
 
-  /** Decodes the record, or returns empty if it changes nothing. Refuses an unusable record. */
-  Optional<ReadRecord> read(Origin origin, ConsumerRecord<byte[], byte[]> record) {
+  /**
+   * Decodes the record into all that it does, which may be nothing. Refuses the whole record if any
+   * part is unusable.
+   */
+  List<ReadRecord> read(Origin origin, ConsumerRecord<byte[], byte[]> record) {
     DeleteEvent previous = lastDeletes.isEmpty() ? null : lastDeletes.remove(origin);
-    SourceEvent event =
-        record.value() == null ? new SourceEvent.KeyTombstone() : format.read(record.value());
-    if (event instanceof SourceEvent.Upsert upsert) {
-      return Optional.of(upsert(origin, record, upsert));
-    }
+    SourceEvent event = format.read(record.value(), record.headers());
+    if (event instanceof SourceEvent.Upsert upsert) return upserts(origin, record, upsert);
     if (event instanceof SourceEvent.Delete delete) {
       lastDeletes.put(origin, new DeleteEvent(record.offset(), record.key()));
-      return Optional.of(deletion(record, delete));
+      return deletions(record, key -> deletion(record, key, delete));
     }
     if (event instanceof SourceEvent.TableTruncated truncation) {
       if (SourceSpec.OFFSET.equals(source.id()) || source.lacksRowIds()) {
         throw unusable(
             "The event is a truncation, but the source makes a new document of each event.");
       }
-      return Optional.of(new DecodedTruncation(record.offset(), truncation.position()));
+      return List.of(new DecodedTruncation(record.offset(), truncation.position()));
     }
-    if (onlyRepeats(record, previous)) return Optional.empty();
-    Change change = deleting(record, idIn(keyOf(record)));
-    return Optional.of(new DecodedRecord(change, false, null, null, null, null));
+    if (onlyRepeats(record, previous)) return List.of();
+    return deletions(
+        record,
+        key -> {
+          BsonValue id =
+              computedId(record, key, new BsonDocument()).orElseGet(() -> idIn(key.get()));
+          return new DecodedRecord(deleting(record, id), false, null, null, null, null);
+        });
+  }
+
+  /**
+   * Runs a delete with the record's key. Until an event has told whether the topic is MongoDB's, a
+   * key such as {@code {"id": "7"}} may stand for a number or a string. A table has only one of the
+   * two, so both are deleted.
+   */
+  private List<ReadRecord> deletions(
+      ConsumerRecord<byte[], byte[]> record, Function<Supplier<RecordKey>, DecodedRecord> delete) {
+    DecodedRecord known = delete.apply(() -> keyOf(record));
+    if (format.isMongo().isPresent() || record.key() == null || !source.hasPrimaryKeyAsId())
+      return List.of(known);
+    return keyOf(record)
+        .asMongoKey()
+        .map(key -> List.<ReadRecord>of(known, delete.apply(() -> key)))
+        .orElse(List.of(known));
+  }
+
+  private List<ReadRecord> upserts(
+      Origin origin, ConsumerRecord<byte[], byte[]> record, SourceEvent.Upsert event) {
+    List<byte[]> rows = shaper.shape(event.rows(), record);
+    boolean isTableRow =
+        (source.isDebezium() || event.isFlattened())
+            && !SourceSpec.OFFSET.equals(source.id())
+            && !source.lacksRowIds();
+    if (rows.isEmpty() && isTableRow) return List.of(filteredOut(record, event));
+    if (rows.size() == 1) return List.of(upsert(origin, record, event, rows.get(0), 0));
+    if (rows.size() > 1
+        && (isTableRow
+            || SourceSpec.KEY.equals(source.id())
+            || rows.stream().anyMatch(source::awaitsStored))) {
+      throw unusable(
+          "The record gives %d documents, but its key or its table's row stands for just one. Give the source another 'id', or take $unwind out of its pipeline."
+              .formatted(rows.size()));
+    }
+    return IntStream.range(0, rows.size())
+        .<ReadRecord>mapToObj(index -> upsert(origin, record, event, rows.get(index), index))
+        .toList();
+  }
+
+  /**
+   * A table's row that the pipeline filters out may have passed it before, so its document goes.
+   */
+  private DecodedRecord filteredOut(
+      ConsumerRecord<byte[], byte[]> record, SourceEvent.Upsert event) {
+    byte[] row = event.rows().get(0);
+    boolean isKeyed =
+        source.id() == null
+            && !(event.isFlattened()
+                && (IdentityFields.hasId(row) || !shaper.preserves(FieldPath.ID)));
+    BsonValue id =
+        isKeyed || idPath.isEmpty()
+            ? idIn(keyOf(record), isKeyed)
+            : computedId(record, () -> keyOf(record), new RawBsonDocument(row))
+                .orElseGet(() -> idAt(shaper.withDates(event.idColumn().orElse(row))));
+    BsonValue version =
+        versionPath
+            .flatMap(path -> shaper.computed(path, new RawBsonDocument(row), record))
+            .orElse(null);
+    return new DecodedRecord(deleting(record, id), false, version, event.position(), null, null);
+  }
+
+  /**
+   * The id of a deleted row, if the pipeline works ids out and can do so from the key and the known
+   * columns.
+   */
+  private Optional<BsonValue> computedId(
+      ConsumerRecord<byte[], byte[]> record, Supplier<RecordKey> key, BsonDocument columns) {
+    if (idPath.isEmpty() || shaper.preserves(idPath.get())) return Optional.empty();
+    BsonDocument known = Documents.shallowCopy(columns);
+    if (record.key() != null && key.get().value() instanceof BsonDocument keyColumns)
+      Documents.forEach(keyColumns, known::putIfAbsent);
+    return shaper.computed(idPath.get(), known, record);
   }
 
   /**
@@ -142,23 +227,30 @@ final class RecordReader {
   }
 
   private DecodedRecord upsert(
-      Origin origin, ConsumerRecord<byte[], byte[]> record, SourceEvent.Upsert event) {
-    byte[] row = withDates(event.row());
+      Origin origin,
+      ConsumerRecord<byte[], byte[]> record,
+      SourceEvent.Upsert event,
+      byte[] row,
+      int index) {
     for (FieldPath path : identity) {
-      if (isUnavailable(row, path)) {
+      if (shaper.isUnavailable(row, path)) {
         throw unusable(
             ("The event leaves out '%s', without which its document cannot be stored. Set the"
                     + " table's replica identity to FULL.")
                 .formatted(path));
       }
     }
-    Optional<byte[]> idColumn = event.idColumn().map(this::withDates);
+    Optional<byte[]> idColumn =
+        event
+            .idColumn()
+            .filter(column -> shaper.preserves(idPath.orElseThrow()))
+            .map(shaper::withDates);
     boolean lacksId = source.id() == null && idPath.isPresent() && !IdentityFields.hasId(row);
     boolean isKeyed = lacksId && event.isFlattened() && record.key() != null;
     boolean isAlwaysNew = SourceSpec.OFFSET.equals(source.id()) || (lacksId && !isKeyed);
     byte[] document;
     if (isAlwaysNew) {
-      document = IdentityFields.withId(row, idOf(origin, record.offset()));
+      document = IdentityFields.withId(row, idOf(origin, record.offset(), index));
     } else if (isKeyed || idPath.isEmpty()) {
       document = IdentityFields.withId(row, idIn(keyOf(record), isKeyed));
     } else if (source.id() != null) {
@@ -179,19 +271,26 @@ final class RecordReader {
         null);
   }
 
-  private DecodedRecord deletion(ConsumerRecord<byte[], byte[]> record, SourceEvent.Delete event) {
+  private DecodedRecord deletion(
+      ConsumerRecord<byte[], byte[]> record, Supplier<RecordKey> key, SourceEvent.Delete event) {
     OldRow row = event.row();
     // As in an upsert, a flattened row without an _id takes its id from the record's key.
     boolean isKeyed = source.id() == null && source.hasRules() && !row.has(FieldPath.ID);
+    Optional<BsonValue> computed =
+        source.pipeline() == null ? Optional.empty() : computedId(record, key, row.loggedColumns());
     BsonValue id =
-        isKeyed || idPath.isEmpty()
-            ? idIn(keyOf(record), isKeyed)
-            : idAt(withDates(idColumnOf(record, row, idPath.get())));
+        computed.orElseGet(
+            () ->
+                isKeyed || idPath.isEmpty()
+                    ? idIn(key.get(), isKeyed)
+                    : idAt(shaper.withDates(idColumnOf(record, row, idPath.get()))));
     BsonValue version =
         versionPath
+            .filter(shaper::preserves)
             .flatMap(
                 path ->
-                    row.versionColumn(path).map(each -> IdentityFields.at(withDates(each), path)))
+                    row.versionColumn(path)
+                        .map(each -> IdentityFields.at(shaper.withDates(each), path)))
             .filter(found -> !found.isNull())
             .orElse(null);
     return new DecodedRecord(
@@ -210,7 +309,7 @@ final class RecordReader {
   private byte[] idColumnOf(ConsumerRecord<byte[], byte[]> record, OldRow row, FieldPath id) {
     Optional<byte[]> column = row.idColumn(id);
     if (column.isEmpty() && record.key() != null) {
-      RecordKey key = keys.read(record.key());
+      RecordKey key = keyOf(record);
       // If there is an old row and it lacks the id, the key must be some other column.
       boolean isIdItself = row.isAbsent() && !key.value().isDocument();
       column = isIdItself ? Optional.of(key.asRowWith(id)) : key.column(id);
@@ -231,25 +330,15 @@ final class RecordReader {
     return new Change(record.offset(), Documents.bytesOf(new BsonDocument("_id", id)), true);
   }
 
-  private byte[] withDates(byte[] row) {
-    for (DateRule rule : dates) {
-      if (!isUnavailable(row, rule.path())) row = DateFields.convert(row, rule);
-    }
-    return row;
-  }
-
-  private boolean isUnavailable(byte[] row, FieldPath path) {
-    return mayMirrorTable
-        && UnavailableValues.PLACEHOLDER.equals(
-            Documents.member(new RawBsonDocument(row), path, 0));
-  }
-
   private RecordKey keyOf(ConsumerRecord<byte[], byte[]> record) {
     if (SourceSpec.OFFSET.equals(source.id())) {
       throw unusable(
           "The record is a delete, which cannot name a document whose id is \"$offset\".");
     }
-    if (record.key() != null) return keys.read(record.key());
+    if (record.key() != null) {
+      RecordKey key = keys.read(record.key(), record.headers());
+      return format.isMongo().orElse(false) ? key.asMongoKey().orElse(key) : key;
+    }
     if (SourceSpec.KEY.equals(source.id())) {
       throw unusable("The record has no key, and the source's id is \"$key\".");
     }
@@ -265,7 +354,7 @@ final class RecordReader {
   }
 
   private BsonValue idIn(RecordKey key) {
-    if (idPath.isPresent()) return idAt(withDates(key.asRowWith(idPath.get())));
+    if (idPath.isPresent()) return idAt(shaper.withDates(key.asRowWith(idPath.get())));
     return source.hasPrimaryKeyAsId() ? key.asPrimaryKey() : key.value();
   }
 
@@ -292,11 +381,19 @@ final class RecordReader {
 
   /**
    * The id for {@code "$offset"}. It is padded so that a partition's ids sort as their offsets do.
+   * A record's further documents add their number.
    */
-  private static BsonValue idOf(Origin origin, long offset) {
+  private static BsonValue idOf(Origin origin, long offset, int index) {
     String digits = Long.toString(offset);
     String padding = OFFSET_PADDING.substring(Math.min(digits.length(), OFFSET_PADDING.length()));
     String topic = origin.topicId().substring(0, TOPIC_ID_CHARS);
-    return new BsonString(topic + "-" + origin.partition() + "-" + padding + digits);
+    return new BsonString(
+        topic
+            + "-"
+            + origin.partition()
+            + "-"
+            + padding
+            + digits
+            + (index == 0 ? "" : String.format(Locale.ROOT, "-%04d", index)));
   }
 }

@@ -12,8 +12,10 @@ import dev.sheaf.topology.metadata.SourceStamp;
 import dev.sheaf.topology.metadata.TableTruncation;
 import dev.sheaf.topology.metadata.UnavailableValues;
 import dev.sheaf.topology.shard.ingest.CarriedColumns;
+import dev.sheaf.topology.source.format.SchemaRegistry;
 import dev.sheaf.topology.source.format.SourceFormat;
 import dev.sheaf.topology.store.CollectionMetadata;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
@@ -33,7 +35,10 @@ final class RecordRouter {
    * A change and its shards. A {@code tracked} change goes through its id's home shard, which knows
    * where the document is stored.
    */
-  record RoutedChange(Change change, List<Integer> shards, boolean tracked) implements Decoded {}
+  record RoutedChange(Change change, List<Integer> shards, boolean tracked) {}
+
+  /** All that one record changes. */
+  record RoutedChanges(List<RoutedChange> changes) implements Decoded {}
 
   /**
    * A record that pauses its partition: once all earlier records have taken effect, {@link
@@ -42,6 +47,9 @@ final class RecordRouter {
   sealed interface PauseReason extends Decoded {}
 
   record Truncate(TableTruncation truncation) implements PauseReason {}
+
+  /** The record's schema cannot be had from the registry. It is asked again after a while. */
+  record AwaitRegistry(String reason) implements PauseReason {}
 
   /**
    * The row's primary key changed, and the event leaves out large columns. Their values are in the
@@ -64,7 +72,7 @@ final class RecordRouter {
 
   RecordRouter(
       CollectionMetadata collection,
-      DocumentLimit documentLimit,
+      SourceSettings settings,
       TopicPolicy policy,
       boolean isSecondLevel) {
     this.collection = collection;
@@ -73,7 +81,11 @@ final class RecordRouter {
     this.isSecondLevel = isSecondLevel;
     this.isSequenced = isSecondLevel && collection.entry().isSequenced();
     this.reader =
-        new RecordReader(source, collection.layout().key().pattern().paths(), documentLimit);
+        new RecordReader(
+            source,
+            collection.layout().key().pattern().paths(),
+            settings.documentLimit(),
+            settings.registry());
   }
 
   /**
@@ -94,29 +106,55 @@ final class RecordRouter {
     return isSequenced;
   }
 
+  boolean isSecondLevel() {
+    return isSecondLevel;
+  }
+
   /**
-   * Decodes and routes the record, and refuses an unusable one. A record that changes nothing gets
-   * no shards. {@code last} is the result of the partition's last pause, if it had one.
+   * Decodes and routes the record, and refuses an unusable one. {@code last} is the result of the
+   * partition's last pause, if it had one.
    */
   Decoded decode(Origin origin, ConsumerRecord<byte[], byte[]> record, @Nullable Passed last) {
     Passed passed = last != null && last.offset() == record.offset() ? last : null;
-    RecordReader.ReadRecord result = reader.read(origin, record).orElse(null);
-    if (result instanceof RecordReader.DecodedRecord read) {
-      return read.change().deletes() ? deletion(read) : upsert(origin, record, read, passed);
+    List<RecordReader.ReadRecord> results;
+    try {
+      results = reader.read(origin, record);
+    } catch (SchemaRegistry.RegistryUnavailable down) {
+      return new AwaitRegistry(String.valueOf(down.getMessage()));
     }
-    if (result instanceof RecordReader.DecodedTruncation event && passed == null) {
-      return new Truncate(
-          new TableTruncation(
-              origin.topicId().hashCode(),
-              origin.partition(),
-              event.offset(),
-              record.timestamp(),
-              event.position()));
+    List<RoutedChange> changes = new ArrayList<>(results.size());
+    for (RecordReader.ReadRecord result : results) {
+      if (result instanceof RecordReader.DecodedRecord read) {
+        BsonValue formerId = read.formerId();
+        if (formerId != null
+            && passed == null
+            && isSecondLevel
+            && source.awaitsStored(read.change().document())) {
+          return new Inherit(
+              CarriedColumns.keyOf(
+                  collection.entry(),
+                  formerId,
+                  IdentityFields.idOf(read.change().document()),
+                  read.position()),
+              read.position());
+        }
+        changes.add(
+            read.change().deletes() ? deletion(read) : upsert(origin, record, read, passed));
+      } else if (passed == null) {
+        RecordReader.DecodedTruncation event = (RecordReader.DecodedTruncation) result;
+        return new Truncate(
+            new TableTruncation(
+                origin.topicHash(),
+                origin.partition(),
+                event.offset(),
+                record.timestamp(),
+                event.position()));
+      }
     }
-    return new RoutedChange(new Change(record.offset(), new byte[0], false), List.of(), false);
+    return new RoutedChanges(changes);
   }
 
-  private Decoded upsert(
+  private RoutedChange upsert(
       Origin origin,
       ConsumerRecord<byte[], byte[]> record,
       RecordReader.DecodedRecord read,
@@ -124,20 +162,9 @@ final class RecordRouter {
     byte[] document = read.change().document();
     checkVersion(document);
     int shard = collection.layout().place(document).shard();
-    if (read.formerId() != null && isSecondLevel && source.awaitsStored(document)) {
-      if (passed == null) {
-        return new Inherit(
-            CarriedColumns.keyOf(
-                collection.entry(),
-                read.formerId(),
-                IdentityFields.idOf(document),
-                read.position()),
-            read.position());
-      }
-      if (passed.document() != null) {
-        document = UnavailableValues.filled(document, passed.document());
-        DocumentLimit.HIGHEST.check(document);
-      }
+    if (passed != null && passed.document() != null) {
+      document = UnavailableValues.filled(document, passed.document());
+      DocumentLimit.HIGHEST.check(document);
     }
     Change change =
         new Change(record.offset(), document, false, stampOf(origin, record, read), null);
@@ -155,7 +182,7 @@ final class RecordRouter {
       return null;
     }
     return new SourceStamp(
-        origin.topicId().hashCode(),
+        origin.topicHash(),
         origin.partition(),
         record.offset(),
         record.timestamp(),

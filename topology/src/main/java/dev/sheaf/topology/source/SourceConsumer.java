@@ -34,7 +34,6 @@ import org.apache.kafka.clients.consumer.RoundRobinAssignor;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.WakeupException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -64,7 +63,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
   private final Supplier<CollectionMetadata> latest;
   private final InFlightCommands inFlight;
   private final PartitionPauses pauses;
-  private final String topicId;
+  private final String readingId;
 
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final Map<TopicPartition, PartitionBatcher> batchers = new HashMap<>();
@@ -88,7 +87,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
     this.latest = latest;
     this.collection = latest.get();
     this.topic = topic;
-    this.topicId = topic.topicId().toString();
+    this.readingId = SourceSettings.readingIdOf(collection.entry(), topic);
     this.policy = TopicPolicy.of(settings.brokers(), topic.name(), patience());
     this.inFlight = new InFlightCommands(settings.catalog(), settings.commandClient());
     this.pauses = new PartitionPauses(settings, collection.entry());
@@ -241,7 +240,8 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
     intact.clear();
     ends.forEach(
         (partition, end) -> {
-          if (offsetIn(committed.get(partition), topicId) > end.offset()) {
+          if (SourceSettings.readTo(collection.entry(), topic, partition, committed.get(partition))
+              > end.offset()) {
             lost.putIfAbsent(partition, end.offset());
           }
           if (!lost.containsKey(partition)) intact.put(partition, end.leaderEpoch());
@@ -262,8 +262,8 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
   /** Records the loss in the ledger, since retention will later erase the topic's evidence. */
   private void stall(TopicPartition partition, long lostFrom, Deadline deadline) {
     LOG.error("{}", LostTails.describe(partition, lostFrom));
-    Account directoryUpdates = new Account(originOf(partition), 0, 0, 0, List.of(), null, lostFrom);
-    settings.commandClient().send(ledgerShard(partition), directoryUpdates).mark(deadline);
+    Account loss = new Account(originOf(partition), 0, 0, 0, List.of(), null, lostFrom);
+    settings.commandClient().send(ledgerShard(partition), loss).mark(deadline);
   }
 
   private void startAgain() {
@@ -274,15 +274,18 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
     unsettled.clear();
     batchers.clear();
     consumer.resume(intact.keySet());
-    RecordRouter router =
-        new RecordRouter(collection, settings.documentLimit(), policy, isSecondLevel);
+    RecordRouter router = new RecordRouter(collection, settings, policy, isSecondLevel);
     settings
         .brokers()
         .offsets(intact.keySet(), OffsetSpec.earliest(), patience())
         .forEach(
             (partition, oldest) -> {
               // If retention deleted unread offsets, the ledger counts them as skipped.
-              long from = Math.max(oldest, offsetIn(committed.get(partition), topicId));
+              long from =
+                  Math.max(
+                      oldest,
+                      SourceSettings.readTo(
+                          collection.entry(), topic, partition, committed.get(partition)));
               seek(partition, from);
               batchers.put(
                   partition,
@@ -297,7 +300,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
   }
 
   private Origin originOf(TopicPartition partition) {
-    return new Origin(collection.id(), topicId, partition.partition());
+    return Origin.of(collection.entry(), readingId, partition.partition());
   }
 
   private int ledgerShard(TopicPartition partition) {
@@ -315,7 +318,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
         settings
             .brokers()
             .describe(topic.name(), patience())
-            .filter(found -> found.topicId().toString().equals(topicId));
+            .filter(found -> found.topicId().equals(topic.topicId()));
     topic = same.orElse(topic);
     return same.isPresent();
   }
@@ -354,7 +357,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
           batcher.announce(reach, sent::send);
           sends.add(() -> batcher.send(batch, reach, sent::send));
           if (pauses.mayCommit(partition)) {
-            sent.reach(partition, new OffsetAndMetadata(through, topicId));
+            sent.reach(partition, new OffsetAndMetadata(through, readingId));
           }
         });
     sent.awaitAppended(patience());
@@ -373,7 +376,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
           if (finished.contains(partition)) {
             consumer.resume(List.of(partition));
             if (pauses.mayCommit(partition)) {
-              sent.reach(partition, new OffsetAndMetadata(batcher.next(), topicId));
+              sent.reach(partition, new OffsetAndMetadata(batcher.next(), readingId));
             }
           } else if (isSecondLevel && !consumer.paused().contains(partition)) {
             pauses.reached(partition, originOf(partition), batcher.next(), policy);
@@ -383,7 +386,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
 
   /** The offset at which a move or a reshard holds the partition, if one is cutting over. */
   private long limitOf(TopicPartition partition) {
-    return collection.entry().sourceLimit(topicId, partition.partition());
+    return collection.entry().sourceLimit(readingId, partition.partition());
   }
 
   private void holdAt(TopicPartition partition, long offset) {
@@ -415,11 +418,6 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
     hold(partitions);
     isStarted = false;
     consumer.wakeup();
-  }
-
-  /** The committed offset, or 0 if it was committed for an earlier topic of the same name. */
-  static long offsetIn(@Nullable OffsetAndMetadata committed, String topicId) {
-    return committed != null && topicId.equals(committed.metadata()) ? committed.offset() : 0;
   }
 
   @Override

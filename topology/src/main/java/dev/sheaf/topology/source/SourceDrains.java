@@ -32,9 +32,6 @@ public final class SourceDrains implements AutoCloseable {
   public SourceDrains(CatalogFollower catalog, SourceStatus ingest) {
     this.catalog = catalog;
     this.ingest = ingest;
-  }
-
-  public void start() {
     thread.start();
     catalog.onChange(() -> LockSupport.unpark(thread));
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.metadata.CollectionEntry;
+import dev.sheaf.topology.metadata.SourceSpec;
 import dev.sheaf.topology.store.CollectionMetadata;
 import java.util.Collection;
 import java.util.HashSet;
@@ -13,12 +14,22 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Keeps a {@link SourceReader} running on this instance for each collection that has a source. */
+/**
+ * Keeps a {@link SourceReader} running on this instance for each collection that has a source which
+ * is not paused.
+ */
 public final class SourceReaders implements AutoCloseable {
   private static final long CLOSE_MILLIS = 5_000;
 
+  /** A reader is replaced when any of these changes. */
+  private record ReaderKey(int lineage, String name, int revision) {
+    static ReaderKey of(CollectionEntry entry) {
+      return new ReaderKey(entry.lineage(), entry.name(), entry.reading().revision());
+    }
+  }
+
   private final SourceSettings settings;
-  private final Map<Integer, SourceReader> readers = new ConcurrentHashMap<>();
+  private final Map<ReaderKey, SourceReader> readers = new ConcurrentHashMap<>();
   private boolean closed;
 
   public SourceReaders(SourceSettings settings) {
@@ -27,15 +38,18 @@ public final class SourceReaders implements AutoCloseable {
 
   public synchronized void follow(Collection<CollectionMetadata> collections) {
     if (closed) return;
-    Set<Integer> gone = new HashSet<>(readers.keySet());
+    Set<ReaderKey> gone = new HashSet<>(readers.keySet());
+    Set<Integer> fed = new HashSet<>();
     for (CollectionMetadata collection : collections) {
-      if (collection.entry().source() == null) continue;
-      gone.remove(collection.entry().lineage());
-      readers
-          .computeIfAbsent(collection.entry().lineage(), lineage -> started(collection))
-          .follow(collection);
+      SourceSpec source = collection.entry().source();
+      if (source == null) continue;
+      fed.add(collection.entry().lineage());
+      if (source.isPaused()) continue;
+      ReaderKey key = ReaderKey.of(collection.entry());
+      gone.remove(key);
+      readers.computeIfAbsent(key, none -> started(collection)).follow(collection);
     }
-    gone.forEach(id -> requireNonNull(readers.remove(id)).stop(true));
+    gone.forEach(key -> requireNonNull(readers.remove(key)).stop(!fed.contains(key.lineage())));
   }
 
   private SourceReader started(CollectionMetadata collection) {
@@ -45,7 +59,8 @@ public final class SourceReaders implements AutoCloseable {
   }
 
   Optional<String> failureOf(CollectionEntry collection) {
-    return Optional.ofNullable(readers.get(collection.lineage())).flatMap(SourceReader::failure);
+    return Optional.ofNullable(readers.get(ReaderKey.of(collection)))
+        .flatMap(SourceReader::failure);
   }
 
   @Override

@@ -10,10 +10,12 @@ import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.FormatLevel;
+import dev.sheaf.topology.source.format.SchemaRegistry;
 import java.util.Map;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** The clients and settings that all of an instance's source readers share. */
 public record SourceSettings(
@@ -22,7 +24,8 @@ public record SourceSettings(
     ClusterFacts facts,
     CommandClient commandClient,
     CatalogFollower catalog,
-    DocumentLimit documentLimit) {
+    DocumentLimit documentLimit,
+    SchemaRegistry registry) {
 
   static final long SHORTEST_CALL_MILLIS = 1_000;
 
@@ -34,7 +37,7 @@ public record SourceSettings(
     return topics.sourceGroup(facts.identity(), collection.lineage());
   }
 
-  boolean isSecondLevel() {
+  public boolean isSecondLevel() {
     return catalog.plan().level() >= FormatLevel.SECOND;
   }
 
@@ -51,10 +54,28 @@ public record SourceSettings(
         KafkaClients.await(asked.partitionsToOffsetAndMetadata(), patience);
     long unread = 0;
     for (Map.Entry<TopicPartition, Long> target : targets.entrySet()) {
-      long read =
-          SourceConsumer.offsetIn(committed.get(target.getKey()), topic.topicId().toString());
+      long read = readTo(collection, topic, target.getKey(), committed.get(target.getKey()));
       unread += Math.max(0, target.getValue() - read);
     }
     return unread;
+  }
+
+  static String readingIdOf(CollectionEntry collection, TopicDescription topic) {
+    return collection.reading().idOf(topic.topicId().toString());
+  }
+
+  /**
+   * How far a partition has been read. An offset that was committed for another reading, or an
+   * earlier topic of the same name, does not count.
+   */
+  static long readTo(
+      CollectionEntry collection,
+      TopicDescription topic,
+      TopicPartition partition,
+      @Nullable OffsetAndMetadata committed) {
+    String id = readingIdOf(collection, topic);
+    return Math.max(
+        collection.floorOf(id, partition.partition()),
+        committed != null && id.equals(committed.metadata()) ? committed.offset() : 0);
   }
 }

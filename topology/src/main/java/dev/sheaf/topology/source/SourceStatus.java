@@ -13,14 +13,12 @@ import dev.sheaf.topology.cluster.LogPosition;
 import dev.sheaf.topology.kafka.Backoff;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.kafka.KafkaClients;
+import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.SourcePosition;
 import dev.sheaf.topology.metadata.SourceSpec;
-import dev.sheaf.topology.shard.ingest.RejectedRecords;
-import dev.sheaf.topology.shard.ingest.RejectedRecords.Rejected;
 import dev.sheaf.topology.shard.ingest.ShardIngest.Ledger;
 import dev.sheaf.topology.store.KeyPrefix;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +47,7 @@ public final class SourceStatus {
   public enum SourceState {
     RUNNING,
     WAITING,
+    PAUSED,
     STALLED
   }
 
@@ -65,11 +64,6 @@ public final class SourceStatus {
       @Nullable Long rejected,
       Optional<String> error,
       Optional<String> warning) {}
-
-  /** The number of rejected records, and the last of them in the order of their origins. */
-  public record Rejections(long total, List<Rejection> records) {}
-
-  public record Rejection(int partition, long offset, String reason) {}
 
   private final SourceSettings settings;
   private final CatalogFollower catalog;
@@ -105,6 +99,7 @@ public final class SourceStatus {
     Map<TopicPartition, Long> targets =
         offsets.isPresent() ? targets(topic, offsets.get()) : ends(topic, deadline);
     awaitRead(collection, topic, targets, deadline);
+    noteIfCaughtUp(catalog.cached(collection.name(), deadline).entry(), deadline);
     List<LogPosition> ends = inFlight().awaitSentOn(collection.name(), deadline);
     requireTails(collection, topic, ends, deadline);
     long skipped = skipped(collection, ends, deadline);
@@ -132,9 +127,13 @@ public final class SourceStatus {
       Optional<TopicDescription> topic = settings.brokers().describe(name, deadline);
       if (topic.isPresent()) return topic.get();
     } while (backoff.within(grace));
-    throw new Refusal(
+    throw topicMissing(name);
+  }
+
+  static Refusal topicMissing(String name) {
+    return new Refusal(
         ErrorCode.SOURCE_TOPIC_MISSING,
-        "The source's topic %s does not exist. Check its spelling, or create it and sync again."
+        "The source's topic %s does not exist. Check its spelling, or create it and try again."
             .formatted(name));
   }
 
@@ -148,8 +147,13 @@ public final class SourceStatus {
   }
 
   private long skipped(CollectionEntry collection, List<LogPosition> ends, Deadline deadline) {
-    return readAll(collection, KeyPrefix.LEDGER, Ledger.class, ends, deadline).stream()
-        .flatMap(List::stream)
+    CommittedReader committed = settings.commandClient().committedReader();
+    return ends.stream()
+        .flatMap(
+            end ->
+                committed
+                    .read(end, KeyPrefix.LEDGER.of(collection.lineage()), Ledger.class, deadline)
+                    .stream())
         .mapToLong(Ledger::skipped)
         .sum();
   }
@@ -183,19 +187,36 @@ public final class SourceStatus {
       TopicDescription topic,
       Map<TopicPartition, Long> targets,
       Deadline deadline) {
-    String name = collection.layout().name();
     Backoff backoff = new Backoff();
     Deadline nextLook = Deadlines.in(LOSS_MILLIS);
-    while (settings.unread(collection, topic, targets, deadline) > 0) {
+    for (CollectionEntry now = collection; settings.unread(now, topic, targets, deadline) > 0; ) {
+      if (now.requireSource().isPaused()) {
+        throw new Refusal(
+            ErrorCode.SOURCE_PAUSED,
+            "The source is paused, and its topic has records that it has not read. Set \"paused\": false first.");
+      }
       if (!backoff.within(deadline)) throw deadline.refusal();
       if (nextLook.passed() && deadline.remainingMillis() > SourceSettings.SHORTEST_CALL_MILLIS) {
-        requireTails(collection, topic, List.of(), deadline);
+        requireTails(now, topic, List.of(), deadline);
         nextLook = Deadlines.in(LOSS_MILLIS);
       }
-      if (catalog.cached(name, deadline).entry().lineage() != collection.lineage()) {
-        throw CollectionEntry.notFound(name);
-      }
+      now = catalog.cached(collection.name(), deadline).entry();
+      if (now.lineage() != collection.lineage()) throw CollectionEntry.notFound(collection.name());
+      if (!now.requireSource().topic().equals(topic.name()))
+        throw new Refusal(
+            ErrorCode.NO_SOURCE, "The source was given another topic meanwhile. Sync again.");
     }
+  }
+
+  /**
+   * Tells the catalog if the collection has now taken in the backlog with which its source began.
+   */
+  void noteIfCaughtUp(CollectionEntry collection, Deadline deadline) {
+    List<SourcePosition> backlog = collection.reading().backlog();
+    if (backlog.isEmpty() || !hasReached(collection, backlog, deadline)) return;
+    inFlight().awaitSentOn(collection.name(), deadline);
+    catalog.decide(
+        new CatalogCommand.CaughtUp(collection.id(), collection.reading().startedAt()), deadline);
   }
 
   /** How many of the source's offsets the shards have yet to commit. */
@@ -216,7 +237,8 @@ public final class SourceStatus {
         .forEach(
             (partition, oldest) -> {
               long target =
-                  SourcePosition.offsetIn(cut, topic.topicId().toString(), partition.partition());
+                  SourcePosition.offsetIn(
+                      cut, SourceSettings.readingIdOf(collection, topic), partition.partition());
               if (target > oldest) targets.put(partition, target);
             });
     if (settings.unread(collection, topic, targets, deadline) == 0) return true;
@@ -229,7 +251,8 @@ public final class SourceStatus {
 
   public SourceHealth status(CollectionEntry collection) {
     Deadline deadline = Deadlines.in(STATUS_MILLIS);
-    SourceState state = SourceState.RUNNING;
+    SourceState state =
+        collection.requireSource().isPaused() ? SourceState.PAUSED : SourceState.RUNNING;
     Long lag = null;
     Long skipped = null;
     Long rejected = null;
@@ -238,18 +261,20 @@ public final class SourceStatus {
     Optional<String> failure = readers.failureOf(collection);
     try {
       Optional<TopicDescription> topic = topicOf(collection, deadline);
-      if (topic.isEmpty()) state = SourceState.WAITING;
+      if (topic.isEmpty() && !source.isPaused()) state = SourceState.WAITING;
       if (topic.isPresent()) {
         Optional<String> loss =
             new LostTails(settings, collection, topic.get())
                 .find(List.of(), deadline)
                 .map(Refusal::detail);
         if (loss.isPresent()) failure = loss;
+        else if (failure.isEmpty() && !source.isPaused())
+          failure = new LostTails(settings, collection, topic.get()).blockage(deadline);
       }
       lag = lag(collection, deadline);
       List<LogPosition> ends = endPositions(deadline);
       skipped = skipped(collection, ends, deadline);
-      rejected = total(rejections(collection, ends, deadline));
+      rejected = new Rejections(settings, collection, ends, deadline).total();
       warning = warning.or(() -> topic.flatMap(found -> types.warning(source, found, deadline)));
     } catch (Refusal unanswered) {
       if (failure.isEmpty() && isOutage(unanswered)) failure = Optional.of(unanswered.detail());
@@ -269,49 +294,8 @@ public final class SourceStatus {
         && unanswered.code() != ErrorCode.KAFKA_UNAVAILABLE;
   }
 
-  public Rejections rejected(String name) {
-    Deadline deadline = Deadlines.standard();
-    CollectionEntry collection = catalog.current(name, deadline).entry();
-    List<List<Rejected>> byShard = rejections(collection, endPositions(deadline), deadline);
-    List<Rejection> records =
-        byShard.stream()
-            .flatMap(List::stream)
-            .sorted(Comparator.comparingLong(Rejected::offset).reversed())
-            .limit(RejectedRecords.LISTED)
-            .sorted(
-                Comparator.comparingInt(Rejected::partition).thenComparingLong(Rejected::offset))
-            .map(each -> new Rejection(each.partition(), each.offset(), each.reason()))
-            .toList();
-    return new Rejections(total(byShard), records);
-  }
-
-  private List<List<Rejected>> rejections(
-      CollectionEntry collection, List<LogPosition> ends, Deadline deadline) {
-    return readAll(collection, KeyPrefix.REJECTED, Rejected.class, ends, deadline);
-  }
-
-  private static long total(List<List<Rejected>> byShard) {
-    return byShard.stream()
-        .filter(ofShard -> !ofShard.isEmpty())
-        .mapToLong(ofShard -> ofShard.get(ofShard.size() - 1).number())
-        .sum();
-  }
-
   private List<LogPosition> endPositions(Deadline deadline) {
     return settings.commandClient().endPositions(catalog.plan().allShards(), deadline);
-  }
-
-  /** Each shard's records of one kind, once the shard has committed up to its position. */
-  private <T> List<List<T>> readAll(
-      CollectionEntry collection,
-      KeyPrefix space,
-      Class<T> type,
-      List<LogPosition> marks,
-      Deadline deadline) {
-    CommittedReader committed = settings.commandClient().committedReader();
-    return marks.stream()
-        .map(position -> committed.read(position, space.of(collection.lineage()), type, deadline))
-        .toList();
   }
 
   private Optional<TopicDescription> topicOf(CollectionEntry collection, Deadline deadline) {

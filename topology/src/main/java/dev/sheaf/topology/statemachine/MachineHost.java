@@ -1,6 +1,7 @@
 package dev.sheaf.topology.statemachine;
 
 import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -13,6 +14,8 @@ public interface MachineHost {
 
   /** The cluster's format level, as far as this instance knows. */
   int formatLevel();
+
+  PurgePolicy purging();
 
   /** The largest value that the changelog takes. */
   int maxRecordBytes();

@@ -7,6 +7,8 @@ import dev.sheaf.topology.log.Command;
 import dev.sheaf.topology.log.CommandProgress;
 import dev.sheaf.topology.log.Outbox;
 import dev.sheaf.topology.log.Outcome;
+import dev.sheaf.topology.log.RequestId;
+import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.Transfer;
 import dev.sheaf.topology.store.CollectionMetadata;
@@ -72,7 +74,7 @@ public final class StateMachine {
    */
   public boolean apply(LogEntry entry) {
     if (entry.offset() <= applied.offset()) return true;
-    turn.begin(applied.next());
+    turn.begin(applied.next(), entry.time());
     byte[] requestId = entry.requestId();
     if (entry.command() instanceof Command.Tick) {
       if (!tick(entry.time())) return true;
@@ -81,7 +83,7 @@ public final class StateMachine {
     } else if (!isDecided(requestId)) {
       Outcome outcome = outcomeOf(entry);
       if (rules.isOffloaded()) return false;
-      if (turn.paused() == null) state.write(outcomeKey(requestId), outcome);
+      if (turn.paused() == null) keep(requestId, outcome, entry);
     }
     rules.flush();
     CommandProgress progress = turn.paused();
@@ -102,7 +104,7 @@ public final class StateMachine {
 
   /** Skips the rest of a command at an operator's request, and tells whoever waits for it. */
   public void skip(LogEntry entry) {
-    turn.begin(applied.next());
+    turn.begin(applied.next(), entry.time());
     rules.makeUpFor(entry.command(), turn.resumed());
     passOver(entry);
   }
@@ -158,7 +160,9 @@ public final class StateMachine {
     boolean changed = expiry.sweep(time);
     changed |= outbox.followUp();
     changed |= rules.tick(time);
-    return changed || Math.abs(time - applied.time()) >= IDLE_MARK_MILLIS;
+    return changed
+        || Math.abs(time - applied.time())
+            >= Math.min(IDLE_MARK_MILLIS, host.purging().rollMillis());
   }
 
   private void finish(LogEntry entry) {
@@ -174,6 +178,17 @@ public final class StateMachine {
   private boolean isDecided(byte[] requestId) {
     Optional<Outcome> kept = state.read(outcomeKey(requestId), Outcome.class);
     return kept.isPresent() && !kept.get().isDeferred();
+  }
+
+  /**
+   * A write's outcome may quote its documents. So one that would be kept too long is erased first,
+   * which still stops a retry from writing again.
+   */
+  private void keep(byte[] requestId, Outcome outcome, LogEntry entry) {
+    state.write(outcomeKey(requestId), outcome);
+    long erasedAt = entry.time() + turn.keptMillis();
+    if (entry.command() instanceof WriteCommand && erasedAt < RequestId.expiryOf(requestId))
+      expiry.schedule(outcomeKey(requestId), erasedAt);
   }
 
   private Outcome outcomeOf(LogEntry entry) {

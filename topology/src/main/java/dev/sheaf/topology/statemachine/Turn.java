@@ -23,6 +23,7 @@ public final class Turn {
 
   private final MachineHost host;
   private long startedAt;
+  private long time;
   private @Nullable CommandProgress resumed;
   private @Nullable CommandProgress paused;
 
@@ -31,7 +32,8 @@ public final class Turn {
   }
 
   /** {@code progress} is null in a command's first turn. */
-  void begin(@Nullable CommandProgress progress) {
+  void begin(@Nullable CommandProgress progress, long commandTime) {
+    time = commandTime;
     startedAt = host.nanoTime();
     resumed = progress;
     paused = null;
@@ -48,6 +50,16 @@ public final class Turn {
 
   public boolean isOverdrawn() {
     return host.nanoTime() - startedAt >= MILLISECONDS.toNanos(LIMIT_MILLIS);
+  }
+
+  /** The time of the command. */
+  public long time() {
+    return time;
+  }
+
+  /** How long anything may be kept that quotes a document. */
+  public long keptMillis() {
+    return host.purging().kept().toMillis();
   }
 
   /**

@@ -41,6 +41,17 @@ public record CollectionMetadata(
     return checked(versionPath.map(path -> IdentityFields.at(document, path)).orElse(null));
   }
 
+  /**
+   * The same for a stored document, which may be from before its field became the version. One that
+   * is too long counts as none.
+   */
+  public @Nullable BsonValue storedVersionOf(byte[] document) {
+    return versionPath
+        .map(path -> IdentityFields.at(document, path))
+        .filter(version -> KeyBuilder.encode(version).length <= MAX_VERSION_BYTES)
+        .orElse(null);
+  }
+
   public @Nullable BsonValue checked(@Nullable BsonValue version) {
     if (version == null || KeyBuilder.encode(version).length <= MAX_VERSION_BYTES) return version;
     throw new Refusal(

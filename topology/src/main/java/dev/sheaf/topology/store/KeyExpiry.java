@@ -1,6 +1,7 @@
 package dev.sheaf.topology.store;
 
 import dev.sheaf.engine.store.KeyValueIterator;
+import dev.sheaf.topology.log.Outcome;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +24,10 @@ public final class KeyExpiry {
     this.state = state;
   }
 
+  /**
+   * An outcome has its own time to go, so scheduling one only has it {@linkplain Outcome#erased
+   * erased}.
+   */
   public void schedule(byte[] key, long time) {
     state.write(entryOf(key, time), new MachineState.StoredCount(0));
   }
@@ -40,7 +45,10 @@ public final class KeyExpiry {
     List<byte[]> due = outcomes.dueAt(now);
     for (byte[] entry : scheduled.dueAt(now)) {
       due.add(entry);
-      due.add(Arrays.copyOfRange(entry, TIME_END, entry.length));
+      byte[] key = Arrays.copyOfRange(entry, TIME_END, entry.length);
+      if (KeyPrefix.OUTCOME.holds(key))
+        state.read(key, Outcome.class).ifPresent(outcome -> state.write(key, outcome.erased()));
+      else due.add(key);
     }
     due.forEach(state::delete);
     return !due.isEmpty();

@@ -69,8 +69,10 @@ public enum KeyPrefix {
   BACKLOG('N'),
   /** Per lineage and source partition: how far the partition was read, and how much was skipped. */
   LEDGER('L'),
-  /** Per lineage and serial number: a recently rejected source record. */
+  /** Per lineage and serial number: a rejected source record. */
   REJECTED('J'),
+  /** Per lineage: the counts of its rejected records. */
+  REJECTED_TALLY('#'),
   /** Per collection and {@code _id}, on the id's home shard: where its documents are. */
   ID_MEMORY('M'),
   /**

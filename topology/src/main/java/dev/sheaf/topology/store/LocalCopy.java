@@ -5,7 +5,7 @@ import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValueIterator;
-import dev.sheaf.topology.kafka.ClusterFacts;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.metadata.UnreadableFormat;
 import dev.sheaf.topology.store.rocks.RocksDatabase;
@@ -29,12 +29,6 @@ public final class LocalCopy implements AutoCloseable {
   private static final byte[] STATUS = KeyPrefix.COPY.key().build();
   public static final byte[] RESET = KeyPrefix.RESET.key().build();
 
-  /**
-   * A copy that is further behind could miss deletes that compaction has removed from the
-   * changelog.
-   */
-  public static final long MAX_BEHIND_MILLIS = ClusterFacts.DELETES_KEPT.toMillis() / 2;
-
   /** When the copy was begun, and the last changelog offset that it is known to hold. */
   public record CopyStatus(
       @BsonProperty("createdAt") long createdAt, @BsonProperty("offset") @Nullable Long offset) {}
@@ -54,13 +48,18 @@ public final class LocalCopy implements AutoCloseable {
   private Map<Integer, Long> rounds = Map.of();
 
   public LocalCopy(
-      int shard, Path directory, RocksResources resources, BlockCache blocks, long now) {
+      int shard,
+      Path directory,
+      RocksResources resources,
+      BlockCache blocks,
+      PurgePolicy purging,
+      long now) {
     database = new RocksDatabase(shard, directory, resources);
     pending = new PendingState(database.latest(), this::writeIfRestoring);
     applied = pending.applied();
     resetAt = pending.number(RESET);
     Optional<CopyStatus> found = pending.read(STATUS, CopyStatus.class);
-    if (found.isPresent() && !isOutdated(found.get(), now)) {
+    if (found.isPresent() && !isOutdated(found.get(), purging, now)) {
       status = found.get();
       KeyRange all = KeyPrefix.ROUND.whole();
       try (KeyValueIterator entries = pending.scan(all.from(), all.to(), false)) {
@@ -85,12 +84,12 @@ public final class LocalCopy implements AutoCloseable {
   }
 
   /** Whether the copy must be rebuilt from the changelog. Reopening an outdated copy wipes it. */
-  public boolean isOutdated(long now) {
-    return isOutdated(status, now);
+  public boolean isOutdated(PurgePolicy purging, long now) {
+    return isOutdated(status, purging, now);
   }
 
-  private boolean isOutdated(CopyStatus of, long now) {
-    return now - Math.max(of.createdAt(), applied.time()) > MAX_BEHIND_MILLIS
+  private boolean isOutdated(CopyStatus of, PurgePolicy purging, long now) {
+    return purging.outdates(Math.max(of.createdAt(), applied.time()), now)
         || resetAt > of.createdAt();
   }
 
@@ -163,6 +162,14 @@ public final class LocalCopy implements AutoCloseable {
 
   public int openHandles() {
     return database.openHandles();
+  }
+
+  /**
+   * Starts to rewrite the copy's files without their dead data, if it is time for that. Any thread
+   * may call it.
+   */
+  public void purgeIfDue(PurgePolicy purging) {
+    if (database.purgeIfOlderThan(purging.sweepMillis())) columns.tables().eraseDeadRows();
   }
 
   public Map<Integer, CollectionMetadata> collections() {

@@ -116,7 +116,7 @@ final class CommandEffects implements MachineState, Outbox {
     byte[] bytes = CommandCodec.encode(command);
     checkFits(bytes.length);
     // A recipient at the first format level would not count the sequence number.
-    boolean isCounted = shared.formatLevel().getAsInt() >= FormatLevel.SECOND;
+    boolean isCounted = shared.plan().get().level() >= FormatLevel.SECOND;
     SequenceHeader sequenceHeader = isCounted ? SequenceHeader.next(this, shard, recipient) : null;
     sends.add(() -> sink.send(recipient, bytes, sequenceHeader));
     hasCommands = true;

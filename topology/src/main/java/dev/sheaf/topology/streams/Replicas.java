@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.sheaf.engine.query.scatter.StandbyShards;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.store.LocalCopy;
 import java.util.Comparator;
 import java.util.List;
@@ -88,6 +89,10 @@ public final class Replicas implements StandbyShards {
 
   List<LocalCopy> copies() {
     return open.values().stream().map(Replica::copy).toList();
+  }
+
+  public void purgeIfDue(PurgePolicy purging) {
+    copies().forEach(copy -> copy.purgeIfDue(purging));
   }
 
   Replica add(int shard, LocalCopy copy) {

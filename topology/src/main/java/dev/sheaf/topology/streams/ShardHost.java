@@ -1,6 +1,7 @@
 package dev.sheaf.topology.streams;
 
 import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.statemachine.MachineHost;
 import dev.sheaf.topology.store.LocalCopy;
 import dev.sheaf.topology.store.rocks.RocksDatabase;
@@ -19,7 +20,12 @@ record ShardHost(StoreFactory.StoreResources shared, LocalCopy copy, ActiveShard
 
   @Override
   public int formatLevel() {
-    return shared.formatLevel().getAsInt();
+    return shared.plan().get().level();
+  }
+
+  @Override
+  public PurgePolicy purging() {
+    return shared.plan().get().purging();
   }
 
   @Override

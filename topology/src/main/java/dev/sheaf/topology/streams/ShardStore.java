@@ -66,6 +66,7 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
             directory,
             stores.shared().rocks(),
             stores.shared().blocks(),
+            stores.shared().plan().get().purging(),
             System.currentTimeMillis());
     replica = stores.shared().replicas().add(shard, copy);
     stores.opened(shard, this);
@@ -84,7 +85,8 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
   }
 
   private void checkCurrent() {
-    if (!copy().isOutdated(System.currentTimeMillis())) return;
+    if (!copy().isOutdated(stores.shared().plan().get().purging(), System.currentTimeMillis()))
+      return;
     throw new IllegalStateException(
         "The copy of shard %d is outdated, and is rebuilt".formatted(shard));
   }

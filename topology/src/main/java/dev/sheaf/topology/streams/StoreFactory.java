@@ -4,12 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.topology.kafka.TopicNames;
+import dev.sheaf.topology.metadata.ClusterPlan;
 import dev.sheaf.topology.store.rocks.RocksResources;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
-import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.processor.TaskId;
 import org.apache.kafka.streams.state.KeyValueBytesStoreSupplier;
@@ -28,7 +29,7 @@ final class StoreFactory implements KeyValueBytesStoreSupplier {
       ActiveShards active,
       Replicas replicas,
       BooleanSupplier closing,
-      IntSupplier formatLevel,
+      Supplier<ClusterPlan> plan,
       int maxRecordBytes,
       SteadyClock clock,
       AdaptiveTimeouts transactions,

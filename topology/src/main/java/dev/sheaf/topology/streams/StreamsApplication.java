@@ -11,6 +11,7 @@ import dev.sheaf.topology.kafka.ChangeTopic;
 import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.TopicNames;
+import dev.sheaf.topology.metadata.ClusterPlan;
 import dev.sheaf.topology.store.rocks.RocksResources;
 import dev.sheaf.topology.store.rocks.StoreFailure;
 import java.nio.file.Path;
@@ -26,8 +27,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.IntSupplier;
 import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serdes;
@@ -57,7 +58,7 @@ public final class StreamsApplication implements AutoCloseable {
       DataDisk disk,
       int standbys,
       @Nullable String zone,
-      IntSupplier formatLevel,
+      Supplier<ClusterPlan> plan,
       long storeBytes,
       long columnBytes) {}
 
@@ -97,7 +98,7 @@ public final class StreamsApplication implements AutoCloseable {
             active,
             replicas,
             () -> closing,
-            member.formatLevel(),
+            member.plan(),
             facts.maxRecordBytes(),
             new SteadyClock(System::currentTimeMillis, System::nanoTime),
             transactions,
@@ -110,7 +111,8 @@ public final class StreamsApplication implements AutoCloseable {
     Map<String, Object> settings = brokers.settings(defaults(facts), fixed(facts, member));
     TransactionFencer fencer = new TransactionFencer(brokers.admin(), topics);
     settings.put(
-        WarmAssignor.Wiring.SETTING, new WarmAssignor.Wiring(inputs, fencer, member.formatLevel()));
+        WarmAssignor.Wiring.SETTING,
+        new WarmAssignor.Wiring(inputs, fencer, () -> member.plan().get().level()));
     StreamsConfig config =
         new StreamsConfig(settings) {
           @Override

@@ -260,7 +260,7 @@ class FollowersTest {
       BsonDocument now = change.document() == null ? null : new RawBsonDocument(change.document());
       BsonDocument before = now == null ? mirror.remove(change.id()) : mirror.put(change.id(), now);
       assertThat(before == null)
-          .as("%s", change.describe())
+          .as("%s", change.op() + " of " + change.id())
           .isEqualTo(change.op().equals("insert"));
       assertThat(now).isNotEqualTo(before);
     }

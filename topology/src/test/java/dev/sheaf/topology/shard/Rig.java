@@ -14,6 +14,7 @@ import dev.sheaf.topology.log.Outbox;
 import dev.sheaf.topology.log.Outcome;
 import dev.sheaf.topology.log.RequestId;
 import dev.sheaf.topology.metadata.FormatLevel;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.statemachine.StateMachine;
 import dev.sheaf.topology.store.CollectionMetadata;
 import dev.sheaf.topology.store.LocalCopy;
@@ -65,14 +66,17 @@ public final class Rig implements AutoCloseable, Outbox {
   }
 
   public LocalCopy open(String name, long now) {
-    LocalCopy copy = new LocalCopy(0, directory.resolve(name), rocks, new BlockCache(1 << 20), now);
+    LocalCopy copy =
+        new LocalCopy(
+            0, directory.resolve(name), rocks, new BlockCache(1 << 20), PurgePolicy.DEFAULT, now);
     opened.add(copy);
     return copy;
   }
 
   /** The first collection has the id 1. */
   public CollectionMetadata create(String definition) {
-    call(TopicNames.CATALOG, new CreateCollection("orders", json(definition), "fill")).check();
+    call(TopicNames.CATALOG, new CreateCollection("orders", json(definition), "fill", null))
+        .check();
     deliverAll();
     return state(0).collection(1);
   }

@@ -176,7 +176,7 @@ public final class SimulatedReader implements Runnable {
     lastTake.put(shard, through);
     Take take =
         new Take(
-            new Origin(routed.id(), TOPIC, 0),
+            new Origin(routed.id(), TOPIC, 0, null),
             routed.layout().chunks().version(),
             previous,
             through,

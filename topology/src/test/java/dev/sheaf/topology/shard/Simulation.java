@@ -150,7 +150,8 @@ public final class Simulation {
   }
 
   public void create(String name, String definition) {
-    decide(new CatalogCommand.CreateCollection(name, Rig.json(definition), "fill " + name)).check();
+    decide(new CatalogCommand.CreateCollection(name, Rig.json(definition), "fill " + name, null))
+        .check();
   }
 
   /** Gives the operation's id. */

@@ -7,6 +7,7 @@ import dev.sheaf.topology.catalog.CatalogRules;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.log.Outbox;
 import dev.sheaf.topology.metadata.FormatLevel;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.statemachine.MachineHost;
 import dev.sheaf.topology.statemachine.StateMachine;
 import dev.sheaf.topology.store.MachineState;
@@ -52,6 +53,11 @@ final class TestHost implements MachineHost {
   @Override
   public int formatLevel() {
     return formatLevel;
+  }
+
+  @Override
+  public PurgePolicy purging() {
+    return PurgePolicy.DEFAULT;
   }
 
   @Override

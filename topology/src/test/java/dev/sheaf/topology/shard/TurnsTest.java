@@ -46,7 +46,7 @@ class TurnsTest {
   private static final int TAGS = 300;
   private static final int ENTRIES = DOCUMENTS * TAGS;
   private static final String INDEXED = "indexes: [{key: {tags: 1}}]";
-  private static final Origin ORIGIN = new Origin(1, "topic-id", 0);
+  private static final Origin ORIGIN = new Origin(1, "topic-id", 0, null);
 
   private Rig rig;
 
@@ -231,7 +231,7 @@ class TurnsTest {
     rig.call(
         TopicNames.CATALOG,
         new CatalogCommand.CreateCollection(
-            "copy", json("{%s, view: {of: 'orders'}}", INDEXED), "fill"));
+            "copy", json("{%s, view: {of: 'orders'}}", INDEXED), "fill", null));
     while (rig.state(TopicNames.CATALOG).collection(2).entry().isFilling()) {
       assertThat(rig.deliverOne()).isTrue();
     }

@@ -113,10 +113,10 @@ class RecordKeysTest {
   void aTombstoneDoesNothingOnlyRightAfterItsDelete() {
     RecordReader reader = reader(spec(DEBEZIUM + ", 'id': 'sku'"));
     String delete = "{'op': 'd', 'before': {'pk': 1, 'sku': 'a'}}";
-    Origin other = new Origin(1, "topic-id", 1);
+    Origin other = new Origin(1, "topic-id", 1, null);
 
-    assertThat(reader.read(ORIGIN, record(0, "{'pk': 1}", delete))).isPresent();
-    assertThat(reader.read(other, record(0, "{'pk': 2}", delete))).isPresent();
+    assertThat(reader.read(ORIGIN, record(0, "{'pk': 1}", delete))).hasSize(1);
+    assertThat(reader.read(other, record(0, "{'pk': 2}", delete))).hasSize(1);
     assertThat(reader.read(ORIGIN, record(1, "{'pk': 1}", null))).isEmpty();
     assertThatThrownBy(() -> reader.read(other, record(1, "{'pk': 3}", null)))
         .hasMessageContaining("has no 'sku'");

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.metadata.ClusterPlan;
+import dev.sheaf.topology.metadata.CollectionDefinitions;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.RecordCodec;
@@ -117,12 +118,12 @@ class SourceRulesTest {
   void aReshardKeepsThoseRules() {
     BsonDocument definition = json("{'source': {'topic': 't', %s}}".formatted(DEBEZIUM));
     ClusterPlan first = ClusterPlan.first(2);
-    CollectionEntry old = CollectionEntry.define(1, "c", definition, first);
+    CollectionEntry old = CollectionDefinitions.define(1, "c", definition, first);
     CollectionEntry copy =
-        CollectionEntry.define(2, "c", old.definition(), first.atLeast(FormatLevel.LATEST));
+        CollectionDefinitions.define(2, "c", old.definition(), first.atLeast(FormatLevel.LATEST));
 
     assertThat(copy.source().hasPrimaryKeyAsId()).isTrue();
-    assertThat(copy.differencesFrom(old)).isEmpty();
+    assertThat(CollectionDefinitions.differences(copy, old)).isEmpty();
     assertThat(copy.succeeding(old).source()).isEqualTo(old.source());
   }
 

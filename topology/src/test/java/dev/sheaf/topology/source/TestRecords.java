@@ -11,6 +11,7 @@ import dev.sheaf.topology.log.SourceCommand.Change;
 import dev.sheaf.topology.log.SourceCommand.Origin;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.SourceSpec;
+import dev.sheaf.topology.source.format.SchemaRegistry;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.bson.BsonDocument;
@@ -18,7 +19,7 @@ import org.bson.BsonValue;
 
 /** Reads records that are written as JSON with single quotes. The shard key is {@code user}. */
 final class TestRecords {
-  static final Origin ORIGIN = new Origin(1, "topic-id", 0);
+  static final Origin ORIGIN = new Origin(1, "topic-id", 0, null);
 
   private TestRecords() {}
 
@@ -44,11 +45,16 @@ final class TestRecords {
   }
 
   static RecordReader.DecodedRecord read(SourceSpec source, ConsumerRecord<byte[], byte[]> record) {
-    return (RecordReader.DecodedRecord) reader(source).read(ORIGIN, record).orElseThrow();
+    return (RecordReader.DecodedRecord) reader(source).read(ORIGIN, record).get(0);
   }
 
   static RecordReader reader(SourceSpec source) {
-    return new RecordReader(source, List.of(FieldPath.parse("user")), DocumentLimit.HIGHEST);
+    return reader(source, SchemaRegistry.NONE);
+  }
+
+  static RecordReader reader(SourceSpec source, SchemaRegistry registry) {
+    return new RecordReader(
+        source, List.of(FieldPath.parse("user")), DocumentLimit.HIGHEST, registry);
   }
 
   static ConsumerRecord<byte[], byte[]> record(long offset, String key, String value) {

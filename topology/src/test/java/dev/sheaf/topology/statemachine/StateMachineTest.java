@@ -10,7 +10,6 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.topology.catalog.OperationQueue;
-import dev.sheaf.topology.kafka.ClusterFacts;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.log.CatalogCommand.CancelOperation;
@@ -31,6 +30,7 @@ import dev.sheaf.topology.log.WriteCommand.Modify;
 import dev.sheaf.topology.log.WriteCommand.Target;
 import dev.sheaf.topology.metadata.Job;
 import dev.sheaf.topology.metadata.Operation;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.metadata.UnreadableFormat;
 import dev.sheaf.topology.shard.Rig;
@@ -60,7 +60,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StateMachineTest {
-  private static final Origin ORIGIN = new Origin(1, "topic-id", 0);
+  private static final Origin ORIGIN = new Origin(1, "topic-id", 0, null);
 
   private Rig rig;
 
@@ -243,14 +243,25 @@ class StateMachineTest {
   @Test
   void aCopyThatFallsTooFarBehindOrPredatesAResetIsOutdatedWhileItIsOpen() {
     LocalCopy copy = rig.open("standby", Rig.NOW);
-    assertThat(copy.isOutdated(Rig.NOW + Duration.ofDays(1).toMillis())).isFalse();
-    assertThat(copy.isOutdated(Rig.NOW + ClusterFacts.DELETES_KEPT.toMillis())).isTrue();
+    assertThat(copy.isOutdated(PurgePolicy.DEFAULT, Rig.NOW + Duration.ofDays(1).toMillis()))
+        .isFalse();
+    assertThat(
+            copy.isOutdated(PurgePolicy.DEFAULT, Rig.NOW + PurgePolicy.DEFAULT.kept().toMillis()))
+        .isTrue();
+
+    PurgePolicy raisedAgain =
+        PurgePolicy.DEFAULT
+            .changedTo(60_000, Rig.NOW)
+            .changedTo(PurgePolicy.DEFAULT.withinMillis(), Rig.NOW + 60_000);
+    assertThat(copy.isOutdated(raisedAgain, Rig.NOW + 60_000))
+        .as("after a spell of short retention")
+        .isTrue();
 
     copy.restore(
         List.of(
             new WriteOverlay.PendingWrite(
                 LocalCopy.RESET, RecordCodec.encode(new MachineState.StoredCount(Rig.NOW + 1)))));
-    assertThat(copy.isOutdated(Rig.NOW + 2)).isTrue();
+    assertThat(copy.isOutdated(PurgePolicy.DEFAULT, Rig.NOW + 2)).isTrue();
     assertThatThrownBy(
             () -> copy.restore(List.of(new WriteOverlay.PendingWrite(new byte[] {0}, new byte[1]))))
         .isInstanceOf(UnreadableFormat.class);
@@ -308,7 +319,8 @@ class StateMachineTest {
                 null,
                 new SourceCommand.Removal(new BsonInt32(version), null, null));
     var other =
-        new SourceCommand.Origin(ORIGIN.collection(), ORIGIN.topicId(), ORIGIN.partition() + 1);
+        new SourceCommand.Origin(
+            ORIGIN.collection(), ORIGIN.topicId(), ORIGIN.partition() + 1, null);
 
     rig.call(0, new Take(other, 0, 0, 1, List.of(delete.apply(5)), List.of()));
     rig.call(
@@ -421,7 +433,7 @@ class StateMachineTest {
         .containsOnlyKeys(HexFormat.of().formatHex(committed));
     soon.close();
 
-    LocalCopy late = rig.open("copy", Rig.NOW + ClusterFacts.DELETES_KEPT.toMillis());
+    LocalCopy late = rig.open("copy", Rig.NOW + PurgePolicy.DEFAULT.kept().toMillis());
     assertThat(late.offset()).isNull();
     assertThat(Rig.entries(late.state(), 'K')).isEmpty();
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.store.KeyPrefix;
 import dev.sheaf.topology.store.LocalCopy;
 import dev.sheaf.topology.store.rocks.RocksResources;
@@ -26,7 +27,7 @@ class ActiveShardTest {
 
   @BeforeEach
   void open(@TempDir Path directory) {
-    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), 0);
+    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), PurgePolicy.DEFAULT, 0);
     replica = new Replica(0, copy);
     shard = new ActiveShard(0, replica, lease);
   }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sheaf.engine.column.table.BlockCache;
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.store.KeyPrefix;
 import dev.sheaf.topology.store.LocalCopy;
@@ -32,7 +33,9 @@ class ReplicasTest {
 
   @BeforeEach
   void open(@TempDir Path directory) {
-    standby = replicas.add(0, new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), 0));
+    standby =
+        replicas.add(
+            0, new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), PurgePolicy.DEFAULT, 0));
   }
 
   @AfterEach

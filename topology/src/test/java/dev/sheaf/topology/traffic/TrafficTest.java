@@ -11,7 +11,7 @@ import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.metadata.ClusterPlan;
-import dev.sheaf.topology.metadata.CollectionEntry;
+import dev.sheaf.topology.metadata.CollectionDefinitions;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class TrafficTest {
   private static final CollectionLayout ORDERS =
-      CollectionEntry.define(
+      CollectionDefinitions.define(
               1, "orders", BsonDocument.parse("{shardKey: {user: 'hashed'}}"), ClusterPlan.first(4))
           .layout();
 

@@ -7,6 +7,7 @@ import dev.sheaf.topology.catalog.IdLeases;
 import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.log.Outcome;
 import dev.sheaf.topology.metadata.FormatLevel;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.store.LocalCopy;
 import dev.sheaf.topology.store.rocks.RocksResources;
@@ -36,7 +37,7 @@ class IdGeneratorTest {
 
   @BeforeEach
   void open(@TempDir Path directory) {
-    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), NOON);
+    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), PurgePolicy.DEFAULT, NOON);
     catalog = new IdLeases(copy.state());
   }
 

@@ -16,6 +16,7 @@ import dev.sheaf.api.service.AdminRequests.SyncRequest;
 import dev.sheaf.api.service.CollectionService;
 import dev.sheaf.api.service.Services;
 import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.admin.CollectionAdmin.CollectionDescription;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
@@ -36,7 +37,13 @@ record CollectionRoutes(Supplier<Services> services) {
     routes.get("/v1/collections", this::list, READ);
     routes.put(COLLECTION, this::create, ADMIN);
     routes.get(COLLECTION, this::describe, READ);
+    // These three are done when they answer, so "wait" is allowed and changes nothing.
+    routes.patch(COLLECTION, this::patch, LONG_WORK);
     routes.delete(COLLECTION, this::drop, ADMIN);
+    routes.post(COLLECTION + "/rename", this::rename, LONG_WORK);
+    routes.post(COLLECTION + "/source/rewind", this::rewind, LONG_WORK);
+    routes.post(COLLECTION + "/rejected/retry", this::retryRejected, LONG_WORK);
+    routes.delete(COLLECTION + "/rejected", this::forgetRejected, ADMIN);
     routes.post(COLLECTION + "/sync", this::sync, READ);
     routes.get(COLLECTION + "/rejected", this::rejected, READ);
     routes.post(COLLECTION + "/reshard", this::reshard, LONG_WORK);
@@ -59,6 +66,40 @@ record CollectionRoutes(Supplier<Services> services) {
 
   private void describe(Context ctx) {
     ctx.json(jsonOf(collections().describe(caller(ctx), collection(ctx))));
+  }
+
+  private void patch(Context ctx) {
+    ctx.json(jsonOf(collections().patch(caller(ctx), collection(ctx), HttpCall.of(ctx).body())));
+  }
+
+  private void rename(Context ctx) {
+    Members fields = Members.of("a rename request", HttpCall.of(ctx).body(), "to", "replace");
+    String to = fields.string("to").orElseThrow(() -> fields.missing("to"));
+    ctx.json(
+        jsonOf(
+            collections().rename(caller(ctx), collection(ctx), to, fields.flag("replace", false))));
+  }
+
+  private void rewind(Context ctx) {
+    Members fields = Members.of("a rewind request", HttpCall.of(ctx).body(), "to");
+    ctx.json(
+        jsonOf(
+            collections()
+                .rewind(
+                    caller(ctx),
+                    collection(ctx),
+                    fields.value("to").orElseThrow(() -> fields.missing("to")))));
+  }
+
+  private void retryRejected(Context ctx) {
+    // It takes no fields, and refuses any.
+    Members.of("a retry request", HttpCall.of(ctx).body());
+    answerOperation(
+        ctx, services.get(), () -> collections().retryRejected(caller(ctx), collection(ctx)));
+  }
+
+  private void forgetRejected(Context ctx) {
+    ctx.json(Map.of("forgotten", collections().forgetRejected(caller(ctx), collection(ctx))));
   }
 
   private void drop(Context ctx) {

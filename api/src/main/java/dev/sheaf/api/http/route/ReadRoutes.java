@@ -37,6 +37,7 @@ record ReadRoutes(Supplier<Services> services) {
             ctx.pathParam("id"),
             HttpCall.of(ctx).query().values(),
             reads().shardKeyFields(caller, collection(ctx)));
+    markFilling(ctx);
     BsonDocument found = reads().lookup(caller, collection(ctx), request);
     markSkipped(ctx);
     Answers.send(ctx, found);
@@ -45,6 +46,7 @@ record ReadRoutes(Supplier<Services> services) {
   private void find(Context ctx) throws IOException {
     var asked = ReadRequests.find(HttpCall.of(ctx).body());
     if (Answers.wantsLines(ctx)) {
+      markFilling(ctx);
       stream(
           ctx, reads().streamFind(caller(ctx), collection(ctx), asked.request(), asked.cursor()));
     } else {
@@ -57,6 +59,7 @@ record ReadRoutes(Supplier<Services> services) {
     var asked = ReadRequests.aggregate(HttpCall.of(ctx).body());
     if (ctx.header("Idempotency-Key") != null) reads().checkRetryable(asked.request());
     if (Answers.wantsLines(ctx)) {
+      markFilling(ctx);
       stream(
           ctx,
           reads().streamAggregate(caller(ctx), collection(ctx), asked.request(), asked.cursor()));
@@ -87,6 +90,10 @@ record ReadRoutes(Supplier<Services> services) {
   private void markSkipped(Context ctx) {
     long skipped = reads().skippedBy(caller(ctx), collection(ctx));
     if (skipped > 0) ctx.header("Sheaf-Skipped", Long.toString(skipped));
+  }
+
+  private void markFilling(Context ctx) {
+    if (reads().isFilling(caller(ctx), collection(ctx))) ctx.header("Sheaf-Filling", "true");
   }
 
   private ReadService reads() {

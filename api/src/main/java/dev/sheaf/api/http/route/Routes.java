@@ -31,6 +31,7 @@ public final class Routes {
     new ChangeRoutes(services).register(config.routes);
     new PlacementRoutes(services).register(config.routes);
     new ClusterRoutes(services).register(config.routes);
+    new BackupRoutes(services).register(config.routes);
     config.routes.get(
         "/openapi.json", ctx -> ctx.json(OpenApi.of(HttpRoute.allOf(config))), RoutePolicy.READ);
   }

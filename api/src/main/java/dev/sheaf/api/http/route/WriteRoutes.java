@@ -95,7 +95,7 @@ record WriteRoutes(Supplier<Services> services) {
     Answers.send(ctx, new WriteAnswer(done.result(), done.token()));
   }
 
-  private static @Nullable IdempotencyKey keyOf(Context ctx, BsonDocument body) {
+  static @Nullable IdempotencyKey keyOf(Context ctx, BsonDocument body) {
     String key = ctx.header("Idempotency-Key");
     return key == null ? null : new IdempotencyKey(key, body);
   }

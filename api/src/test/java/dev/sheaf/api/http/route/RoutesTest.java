@@ -14,6 +14,7 @@ import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
 import dev.sheaf.api.access.ClusterSecret;
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.KeyFile;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.access.SecuritySettings;
@@ -44,6 +45,25 @@ class RoutesTest {
       Set.of("documents", "update", "delete", "findAndModify", "bulk", "transactions");
   private static final Map<Role, String> KEYS = new EnumMap<>(Role.class);
 
+  /** Each route on a collection takes one of these. */
+  private static final List<String> BODIES =
+      List.of(
+          "",
+          "[]",
+          "{'filter': {}}",
+          "{'filter': {}, 'update': {}}",
+          "{'pipeline': []}",
+          "{'field': 'a'}",
+          "{'operations': []}",
+          "{'to': 'sales9'}",
+          "{'hidden': true}",
+          "{'at': {}}",
+          "{'min': {}, 'max': {}}",
+          "{'key': {}, 'to': 0}",
+          "{'shardKey': {}}",
+          "{'page': ''}",
+          "{'position': ''}");
+
   private static Path file;
   private static TestCluster cluster;
   private static Client stranger;
@@ -53,7 +73,7 @@ class RoutesTest {
   static void start(TestBroker broker, @TempDir Path folder) throws Exception {
     file = folder.resolve("keys.json");
     for (Role role : List.of(Role.READ, Role.WRITE, Role.ADMIN)) {
-      KEYS.put(role, KeyFile.addTo(file, "a " + role + " key", role));
+      KEYS.put(role, KeyFile.addTo(file, "a " + role + " key", role, CollectionScope.ALL));
     }
     SSLContext trust = AUTHORITY.trusted();
     SecuritySettings access =
@@ -196,7 +216,8 @@ class RoutesTest {
 
   @Test
   void keysAreAddedAndRevokedWithoutARestart() throws IOException {
-    Client newcomer = stranger.withKey(KeyFile.addTo(file, "newcomer", Role.READ));
+    Client newcomer =
+        stranger.withKey(KeyFile.addTo(file, "newcomer", Role.READ, CollectionScope.ALL));
     await().until(() -> newcomer.get("/v1/collections").status() == 200);
 
     KeyFile.removeFrom(file, "newcomer");
@@ -236,7 +257,7 @@ class RoutesTest {
     String text = "x".repeat(500_000);
     TestCollection carts =
         cluster.create("{'changes': true}").with(10, n -> "{'text': '%s'}".formatted(text));
-    String key = KeyFile.addTo(file, "leaver", Role.READ);
+    String key = KeyFile.addTo(file, "leaver", Role.READ, CollectionScope.ALL);
     await().until(() -> stranger.withKey(key).get("/v1/collections").status() == 200);
     String head = " HTTP/1.1\nHost: localhost\nAuthorization: Bearer " + key + "\n";
     String large =
@@ -287,5 +308,56 @@ class RoutesTest {
     assertThat(
             cluster.next().get("/v1/collections", "Origin", "https://stranger.example").code(403))
         .isEqualTo("foreign_origin");
+  }
+
+  @Test
+  void aLimitedKeyReachesOnlyItsCollections() throws IOException {
+    Client admin = cluster.next();
+    Client limited =
+        admin.withKey(
+            KeyFile.addTo(file, "limited", Role.ADMIN, new CollectionScope(List.of("sales*"))));
+    admin.send("PUT", "/v1/collections/people", "{'source': {'topic': 'staff'}}").json(201);
+    String build =
+        admin
+            .post("/v1/collections/people/indexes?wait=true", "{'key': {'a': 1}}")
+            .ok()
+            .getString("operation")
+            .getValue();
+    admin.post("/v1/collections/people/count", "{}").ok();
+    await().until(() -> limited.send("PUT", "/v1/collections/sales", "{}").status() == 201);
+
+    for (HttpRoute route : routes) {
+      if (!route.path().contains("{collection}") || route.path().endsWith("/session")) continue;
+      String path = route.path().replace("{collection}", "people").replaceAll("\\{\\w+}", "1");
+      List<Integer> statuses =
+          BODIES.stream().map(body -> limited.send(route.method(), path, body).status()).toList();
+      assertThat(statuses).as("%s %s", route.method(), path).contains(403).isSubsetOf(400, 403);
+    }
+    for (String stage :
+        List.of(
+            "{'$lookup': {'from': 'sales', 'as': 'x', 'pipeline': [{'$facet': {'a': [{'$unionWith': 'people'}]}}]}}",
+            "{'$out': 'people'}",
+            "{'$merge': {'into': {'coll': 'people'}}}")) {
+      assertThat(
+              limited
+                  .post("/v1/collections/sales/aggregate", "{'pipeline': [" + stage + "]}")
+                  .code(403))
+          .isEqualTo("out_of_reach");
+    }
+    limited.post("/v1/collections/sales/aggregate", "{'pipeline': [{'$out': 'sales2'}]}").ok();
+    limited.send("PUT", "/v1/collections/sales3", "{'view': {'of': 'people'}}").problem(403);
+    limited.send("PATCH", "/v1/collections/sales", "{'source': {'topic': 'staff'}}").problem(403);
+    limited.post("/v1/collections/sales/rename", "{'to': 'people', 'replace': true}").problem(403);
+    limited
+        .post("/v1/transactions", "{'operations': [{'collection': 'people', 'insert': {}}]}")
+        .problem(403);
+    limited.post("/v1/backups", "{'collections': ['people']}").problem(403);
+    limited.send("PUT", "/v1/balancer", "{'enabled': false}").problem(403);
+    limited.get("/v1/operations/" + build).problem(403);
+    for (String list :
+        List.of("/v1/collections", "/v1/operations", "/v1/slow-queries", "/metrics")) {
+      assertThat(limited.get(list).text()).doesNotContain("people");
+    }
+    assertThat(admin.get("/metrics").text()).contains("people");
   }
 }

@@ -148,6 +148,11 @@ public final class ShardColumns implements AutoCloseable {
     return worked;
   }
 
+  /** Has every segment that now holds a dead row written again without it. */
+  public void eraseDeadRows() {
+    tables.values().forEach(TableUpkeep::eraseDeadRows);
+  }
+
   /** Frees the shard's place in the cache. What it has stored stays. */
   @Override
   public void close() {

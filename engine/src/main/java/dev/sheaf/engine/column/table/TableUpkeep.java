@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +55,11 @@ final class TableUpkeep {
   /** The segments whose files are yet to be checked for missing columns. */
   private final Set<Block> unchecked = new HashSet<>();
 
+  /**
+   * The segments that must be written again, since their files still have the values of dead rows.
+   */
+  private final Set<Block> erasing = ConcurrentHashMap.newKeySet();
+
   private OptionalLong failedAt = OptionalLong.empty();
 
   TableUpkeep(BlockTable table, Journal journal) {
@@ -77,6 +83,12 @@ final class TableUpkeep {
   /** Null while the shard does not know the collection, whose journal then waits. */
   void define(@Nullable CollectionLayout defined) {
     layout = defined;
+  }
+
+  void eraseDeadRows() {
+    table.sealed().segments().stream()
+        .filter(each -> each.liveRows() < each.block().size())
+        .forEach(each -> erasing.add(each.block()));
   }
 
   /** Takes a step if one is due and no other thread is at it, and returns whether it did. */
@@ -148,7 +160,11 @@ final class TableUpkeep {
     if (failedAt.isEmpty() && table.takeIncomplete()) {
       sealed.segments().forEach(each -> unchecked.add(each.block()));
     }
-    return table.isAstray() || isSealDue(sealed) || !isTidy(sealed, known) || !unchecked.isEmpty();
+    return table.isAstray()
+        || isSealDue(sealed)
+        || !isTidy(sealed, known)
+        || !unchecked.isEmpty()
+        || !erasing.isEmpty();
   }
 
   private boolean isSealDue(TableState sealed) {
@@ -170,6 +186,13 @@ final class TableUpkeep {
       if (table.isAstray()) {
         change.startAfresh().commit();
         table.setAstray(false);
+      } else if (!erasing.isEmpty()) {
+        Block worn = erasing.iterator().next();
+        sealed.segments().stream()
+            .filter(each -> each.block().equals(worn))
+            .findAny()
+            .ifPresent(each -> change.rewrite(List.of(each), false).commit());
+        erasing.remove(worn);
       } else if (!isTidy(sealed, known)) {
         if (sealed.sequence() == stored.head()
             && sealed.unbuiltFrom() == null

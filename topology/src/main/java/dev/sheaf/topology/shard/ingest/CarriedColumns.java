@@ -3,6 +3,7 @@ package dev.sheaf.topology.shard.ingest;
 import dev.sheaf.topology.log.Outbox;
 import dev.sheaf.topology.log.SourceCommand.Bequeath;
 import dev.sheaf.topology.metadata.CollectionEntry;
+import dev.sheaf.topology.statemachine.Turn;
 import dev.sheaf.topology.store.CollectionMetadata;
 import dev.sheaf.topology.store.KeyExpiry;
 import dev.sheaf.topology.store.KeyPrefix;
@@ -54,8 +55,9 @@ public final class CarriedColumns {
     outbox.send(shardOf(metadata.entry(), key), new Bequeath(metadata.id(), key, document));
   }
 
-  static void keep(MachineState state, Bequeath carriedColumns, long time) {
+  static void keep(MachineState state, Bequeath carriedColumns, Turn turn) {
     state.write(carriedColumns.key(), carriedColumns);
-    new KeyExpiry(state).schedule(carriedColumns.key(), time + KEPT_MILLIS);
+    new KeyExpiry(state)
+        .schedule(carriedColumns.key(), turn.time() + Math.min(KEPT_MILLIS, turn.keptMillis()));
   }
 }

@@ -67,7 +67,7 @@ final class IdRouter {
     this.outbox = outbox;
     this.directory = new IdDirectory(state);
     this.tombstones = new Tombstones(state, documents.forwarder());
-    this.rejections = new RejectedRecords(state);
+    this.rejections = new RejectedRecords(state, turn);
   }
 
   static IdClaim claimOf(
@@ -102,15 +102,17 @@ final class IdRouter {
    * The reader sends that record again. If it lacks values that only its old document has, that
    * document is fetched meanwhile.
    *
-   * <p>Routing also stops if it takes far too long. It cannot pause instead, because all records
-   * that one command sends on count as sent at the same offset.
+   * <p>Routing also stops, between two records, if it takes far too long. It cannot pause instead,
+   * because all records that one command sends on count as sent at the same offset.
    */
   OptionalLong route(
       CollectionMetadata metadata, Origin origin, List<Change> changes, long offset) {
     RoutedBatch batch = new RoutedBatch(metadata, origin, offset);
     int routed = 0;
     while (routed < changes.size()
-        && (routed == 0 || !turn.isOverdrawn())
+        && (routed == 0
+            || changes.get(routed).offset() == changes.get(routed - 1).offset()
+            || !turn.isOverdrawn())
         && batch.route(changes.get(routed))) {
       routed++;
     }
@@ -125,14 +127,16 @@ final class IdRouter {
 
   /** Takes records that the sequencer holds, and tells it where their ids' documents were. */
   Located locate(CollectionMetadata metadata, Locate request, long offset) {
+    Map<Origin, Long> before = new HashMap<>();
     Map<Origin, Long> taken = new HashMap<>();
     List<Verdict> verdicts = new ArrayList<>();
     for (IdClaim claim : request.claims()) {
+      // Compare with where the request began, since one record may have several claims.
       long next =
-          taken.computeIfAbsent(
+          before.computeIfAbsent(
               claim.origin(),
               origin -> SourcePositions.taken(state, metadata, KeyPrefix.TAKEN, origin));
-      taken.put(claim.origin(), Math.max(next, claim.offset() + 1));
+      taken.merge(claim.origin(), Math.max(next, claim.offset() + 1), Math::max);
       Remembered known = directory.recall(metadata.id(), claim.id());
       boolean applies =
           claim.offset() >= next && (!claim.tracked() || isCurrent(metadata, claim, known));

@@ -137,7 +137,7 @@ public record ProvisionalRecords(
     byte[] document = state.get(key);
     Refusal unfit = document == null ? null : refusalOf(metadata, index, key, document);
     if (document == null || unfit == null) return;
-    RejectedRecords rejections = new RejectedRecords(state);
+    RejectedRecords rejections = new RejectedRecords(state, turn);
     rejections.add(metadata, record.origin(), record.offset(), document, unfit);
     byte[] replaced = record.replaced();
     for (IndexSpec each : metadata.layout().indexes()) {

@@ -86,7 +86,7 @@ final class SequencedBatch {
     this.metadata = metadata;
     this.outbox = outbox;
     this.documents = documents;
-    this.rejections = new RejectedRecords(state);
+    this.rejections = new RejectedRecords(state, documents.turn());
     this.unique = uniqueIndexesOf(metadata);
     replies.forEach(
         reply -> reply.entries().forEach(entry -> store.put(entry.key(), entry.value())));

@@ -336,7 +336,7 @@ public final class Sequencer {
     void abandon() {
       ResumableWalk.deleteAll(state, KeyPrefix.REPLY.of(metadata.id()));
       shards.forEach(asked -> outbox.send(asked, new Unlock(metadata.id(), -1, List.of())));
-      RejectedRecords rejections = new RejectedRecords(state);
+      RejectedRecords rejections = new RejectedRecords(state, turn);
       remove(
           (origin, item) -> {
             rejections.add(

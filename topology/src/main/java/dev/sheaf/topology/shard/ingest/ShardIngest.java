@@ -26,6 +26,7 @@ import dev.sheaf.topology.log.SourceCommand.ReaderStatus;
 import dev.sheaf.topology.log.SourceCommand.Remark;
 import dev.sheaf.topology.log.SourceCommand.Take;
 import dev.sheaf.topology.log.SourceCommand.Unusable;
+import dev.sheaf.topology.metadata.Flows;
 import dev.sheaf.topology.shard.view.ViewBacklog;
 import dev.sheaf.topology.shard.write.DocumentWriter;
 import dev.sheaf.topology.statemachine.Turn;
@@ -123,7 +124,7 @@ public final class ShardIngest {
     this.state = state;
     this.outbox = outbox;
     this.directory = new IdDirectory(state);
-    this.rejections = new RejectedRecords(state);
+    this.rejections = new RejectedRecords(state, turn);
     this.documents = new SourceDocuments(shard, state, outbox, edits, turn);
     this.backlog = edits.backlog();
     this.router = new IdRouter(shard, state, outbox, edits, turn);
@@ -131,11 +132,13 @@ public final class ShardIngest {
     this.participant = new SequencerParticipant(shard, state, turn);
   }
 
-  public void apply(SourceCommand command, long offset, long time) {
+  public void apply(SourceCommand command, long offset) {
     CollectionMetadata metadata = state.collection(command.collection());
     boolean isTaken = true;
     if (metadata == null) {
       isTaken = !(command instanceof Take || command instanceof Account);
+    } else if (command instanceof SourceCommand.Remember remember) {
+      documents.remember(metadata, remember);
     } else if (command instanceof Take take) {
       isTaken = take(metadata, take, offset);
     } else if (command instanceof Account account) {
@@ -148,7 +151,7 @@ public final class ShardIngest {
     } else if (command instanceof Fetched fetched) {
       router.keep(metadata, fetched);
     } else if (command instanceof Bequeath carriedColumns) {
-      CarriedColumns.keep(state, carriedColumns, time);
+      CarriedColumns.keep(state, carriedColumns, turn);
     } else if (command instanceof Remark remark) {
       byte[] key = ledgerKey(metadata.entry().lineage(), remark.origin());
       state
@@ -218,7 +221,9 @@ public final class ShardIngest {
   }
 
   private static boolean follows(CollectionMetadata metadata, Take take, long taken) {
-    return take.version() == metadata.layout().chunks().version() && take.previous() <= taken;
+    return take.origin().isCurrentIn(metadata.entry())
+        && take.version() == metadata.layout().chunks().version()
+        && take.previous() <= taken;
   }
 
   private boolean mustWait(CollectionMetadata metadata, Take take) {
@@ -265,6 +270,7 @@ public final class ShardIngest {
   }
 
   private boolean account(CollectionMetadata metadata, Account account) {
+    if (!account.origin().isCurrentIn(metadata.entry())) return false;
     byte[] key = ledgerKey(metadata.entry().lineage(), account.origin());
     Optional<Ledger> stored = state.read(key, Ledger.class);
     if (account.previous() > stored.map(Ledger::through).orElse(0L)
@@ -273,11 +279,16 @@ public final class ShardIngest {
       stored.ifPresent(ledger -> state.write(key, ledger.withNewsOf(account)));
       return false;
     }
-    Ledger before = stored.orElse(new Ledger(account.from(), 0, null, null, null));
+    long floor = metadata.entry().floorOf(account.origin().topicId(), account.origin().partition());
+    Ledger before =
+        stored.orElse(new Ledger(floor > 0 ? floor : account.from(), 0, null, null, null));
     for (Unusable record : account.unusable()) {
       if (record.offset() >= before.through()) rejections.add(metadata, account.origin(), record);
     }
-    long gap = Math.max(0, account.from() - before.through());
+    long gap =
+        Flows.Reading.isRetry(account.origin().topicId())
+            ? 0
+            : Math.max(0, account.from() - before.through());
     long through = Math.max(before.through(), account.through());
     Ledger after =
         new Ledger(

@@ -15,6 +15,7 @@ import dev.sheaf.topology.log.CommandProgress;
 import dev.sheaf.topology.log.Outbox;
 import dev.sheaf.topology.log.SequencerCommand;
 import dev.sheaf.topology.log.SequencerCommand.IdClaim;
+import dev.sheaf.topology.log.SourceCommand;
 import dev.sheaf.topology.log.SourceCommand.Change;
 import dev.sheaf.topology.log.SourceCommand.Copy;
 import dev.sheaf.topology.log.SourceCommand.Origin;
@@ -59,7 +60,7 @@ final class SourceDocuments {
     this.tombstones = new Tombstones(state, documents.forwarder());
     this.turn = turn;
     this.documents = documents;
-    this.rejections = new RejectedRecords(state);
+    this.rejections = new RejectedRecords(state, turn);
   }
 
   /** Applies a record that came straight from the source's reader. */
@@ -81,7 +82,7 @@ final class SourceDocuments {
 
   private @Nullable BsonValue versionAt(CollectionMetadata metadata, byte[] storedKey) {
     byte[] stored = metadata.versionPath().isPresent() ? state.get(storedKey) : null;
-    return stored == null ? null : metadata.versionOf(stored);
+    return stored == null ? null : metadata.storedVersionOf(stored);
   }
 
   /** Applies records that came through their ids' home shard. */
@@ -169,6 +170,13 @@ final class SourceDocuments {
         state.write(key, new MachineState.StoredCount(relay.sentAt()));
       }
     }
+  }
+
+  void remember(CollectionMetadata metadata, SourceCommand.Remember command) {
+    command.stamps().stream()
+        .filter(each -> state.get(each.storedKey()) != null)
+        .forEach(each -> documents.stamp(metadata, each.storedKey(), each.stamp()));
+    command.tombstones().forEach(each -> tombstones.keep(metadata, each));
   }
 
   /**

@@ -3,12 +3,15 @@ package dev.sheaf.topology.shard.ingest;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValueIterator;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.topology.log.SourceCommand.Origin;
+import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.metadata.SourcePosition;
+import dev.sheaf.topology.statemachine.ResumableWalk;
 import dev.sheaf.topology.store.CollectionMetadata;
 import dev.sheaf.topology.store.KeyPrefix;
 import dev.sheaf.topology.store.MachineState;
@@ -33,9 +36,7 @@ public final class SourcePositions {
   /** The offset below which the shard has taken every record for the chunks that it owns now. */
   public static long taken(
       MachineState state, CollectionMetadata collection, KeyPrefix space, Origin origin) {
-    long floor =
-        SourcePosition.offsetIn(
-            collection.entry().flows().floor(), origin.topicId(), origin.partition());
+    long floor = collection.entry().floorOf(origin.topicId(), origin.partition());
     return Math.max(floor, state.number(keyOf(space, collection.id(), origin).build()));
   }
 
@@ -72,14 +73,35 @@ public final class SourcePositions {
     try (KeyValueIterator entries = state.scan(keys.from(), keys.to(), false)) {
       while (entries.next()) {
         byte[] key = entries.key();
-        String topicId = new String(key, TOPIC_ID_START, key.length - TOPIC_ID_START, US_ASCII);
         positions.add(
             new SourcePosition(
-                topicId,
+                readingIdIn(key),
                 ByteBuffer.wrap(key).getInt(KeySpace.PREFIX_BYTES),
                 offsetOf.applyAsLong(entries.value())));
       }
     }
     return positions;
+  }
+
+  /** Deletes the positions of retries, and of the readings before a rewind. */
+  public static void forgetOtherReadings(MachineState state, CollectionEntry entry) {
+    KeyRanges keys =
+        KeyRanges.union(
+            List.of(
+                KeyPrefix.TAKEN.of(entry.id()),
+                KeyPrefix.ENQUEUED.of(entry.id()),
+                KeyPrefix.LEDGER.of(entry.lineage())));
+    ResumableWalk.over(
+        state,
+        keys,
+        new byte[0],
+        () -> false,
+        position -> {
+          if (!entry.reading().owns(readingIdIn(position.key()))) state.delete(position.key());
+        });
+  }
+
+  private static String readingIdIn(byte[] key) {
+    return new String(key, TOPIC_ID_START, key.length - TOPIC_ID_START, US_ASCII);
   }
 }

@@ -6,6 +6,7 @@ import dev.sheaf.engine.route.KeyRanges;
 import dev.sheaf.engine.store.KeyValueIterator;
 import dev.sheaf.topology.log.Outbox;
 import dev.sheaf.topology.log.SchemaCommand.ExpireStep;
+import dev.sheaf.topology.shard.ingest.RejectedRecords;
 import dev.sheaf.topology.shard.write.DocumentWriter;
 import dev.sheaf.topology.statemachine.Turn;
 import dev.sheaf.topology.store.CollectionMetadata;
@@ -50,15 +51,16 @@ public final class Retention {
   }
 
   /**
-   * Starts an expiry for each collection that has expired documents. Returns whether there were
-   * any.
+   * Starts an expiry for each collection that has expired documents, and erases old rejected
+   * records. Returns whether there were any.
    */
   public boolean look(long time) {
     lookedAt.values().removeIf(last -> Math.abs(time - last) >= LOOK_MILLIS);
     boolean sent = false;
     for (CollectionMetadata metadata : state.collections().values()) {
+      if (lookedAt.putIfAbsent(metadata.id(), time) != null) continue;
       List<ExpiredEntries> all = expiredIn(metadata, time);
-      if (all.isEmpty() || lookedAt.putIfAbsent(metadata.id(), time) != null) continue;
+      sent |= new RejectedRecords(state, turn).eraseOld(metadata.entry().lineage());
       for (ExpiredEntries expired : all) {
         try (KeyValueIterator entries =
             state.scan(expired.range().from(), expired.range().to(), false)) {

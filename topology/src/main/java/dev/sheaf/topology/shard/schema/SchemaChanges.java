@@ -17,6 +17,7 @@ import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.Operation;
 import dev.sheaf.topology.metadata.OperationPhase;
 import dev.sheaf.topology.shard.copy.CopyProtocol;
+import dev.sheaf.topology.shard.ingest.SourcePositions;
 import dev.sheaf.topology.shard.view.ViewRows;
 import dev.sheaf.topology.statemachine.ResumableWalk;
 import dev.sheaf.topology.statemachine.Turn;
@@ -85,6 +86,8 @@ public final class SchemaChanges {
       return;
     }
     state.write(KeyPrefix.COLLECTION.key(entry.id()).build(), entry);
+    if (old != null && old.entry().transfer() != null && entry.transfer() == null)
+      SourcePositions.forgetOtherReadings(state, entry);
     builds.follow(old == null ? List.of() : old.entry().builds(), entry);
     if (old != null && ViewRows.mayReadmit(old.entry(), entry)) {
       readmit(new ReadmitStep(entry.id(), new byte[0]));
@@ -103,8 +106,17 @@ public final class SchemaChanges {
     int collection = drop.collection();
     int lineage = requireNonNull(state.collection(collection)).entry().lineage();
     if (!drop.succeeded()) {
-      Stream.of(KeyPrefix.LEDGER, KeyPrefix.REJECTED)
+      Stream.of(KeyPrefix.LEDGER, KeyPrefix.REJECTED_TALLY)
           .forEach(few -> ResumableWalk.deleteAll(state, few.of(lineage)));
+      if (ResumableWalk.delete(
+              state, KeyRanges.of(KeyPrefix.REJECTED.of(lineage)), new byte[0], turn)
+          != null) {
+        if (turn.mayPause()) {
+          turn.pause(CommandProgress.NONE);
+          return;
+        }
+        ResumableWalk.deleteAll(state, KeyPrefix.REJECTED.of(lineage));
+      }
     }
     state.delete(KeyPrefix.COLLECTION.key(collection).build());
     state.write(KeyPrefix.PURGE.key(collection).build(), new Walked(new byte[0], 0));

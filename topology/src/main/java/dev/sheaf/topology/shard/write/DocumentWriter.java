@@ -76,6 +76,10 @@ public final class DocumentWriter {
     return forwarder;
   }
 
+  public Turn turn() {
+    return turn;
+  }
+
   public ViewRows viewRows() {
     return viewRows;
   }
@@ -134,7 +138,7 @@ public final class DocumentWriter {
     if (!collection.entry().changes() || Arrays.equals(old, now)) return;
     ChangeEvent change;
     if (now == null) {
-      change = ChangeEvent.deleted(requireNonNull(old));
+      change = ChangeEvent.deleted(requireNonNull(old), turn.isSecondLevel());
     } else if (old == null) {
       change = ChangeEvent.inserted(now);
     } else {

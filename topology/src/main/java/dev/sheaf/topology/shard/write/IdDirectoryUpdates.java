@@ -78,7 +78,7 @@ public final class IdDirectoryUpdates {
   /** What a home shard needs to know of a document: its {@code _id} and version. */
   public static BsonDocument summaryOf(CollectionMetadata collection, byte[] document) {
     BsonDocument summary = new BsonDocument("_id", IdentityFields.idOf(document));
-    BsonValue version = collection.versionOf(document);
+    BsonValue version = collection.storedVersionOf(document);
     return version == null ? summary : summary.append("version", version);
   }
 }

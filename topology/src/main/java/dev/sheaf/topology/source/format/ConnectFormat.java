@@ -6,6 +6,8 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.topology.metadata.SourceSpec;
+import dev.sheaf.topology.source.format.SourceFormat.SourceEvent;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.bson.BsonBoolean;
@@ -18,7 +20,7 @@ import org.bson.BsonValue;
  * a Debezium event that {@code ExtractNewRecordState} flattened, recognized by the fields that it
  * adds.
  */
-final class ConnectFormat implements SourceFormat {
+final class ConnectFormat implements ValueFormat {
   /** Starts the name of each field that flattening adds to a row. */
   static final String ADDED = "__";
 
@@ -43,7 +45,7 @@ final class ConnectFormat implements SourceFormat {
   }
 
   @Override
-  public SourceEvent read(byte[] value) {
+  public SourceEvent read(Payload value) {
     RowImage image = new RowImage(rows.read(value), null);
     BsonValue sent = image.sent();
     if (sent.isNull()) return new SourceEvent.KeyTombstone();
@@ -56,7 +58,7 @@ final class ConnectFormat implements SourceFormat {
     BsonValue row =
         source.mayMirrorTable() ? image.typed(rows) : rows.typed(image.message(), whole -> whole);
     return new SourceEvent.Upsert(
-        Documents.bytesOf(row.asDocument()), idColumn(image), null, false);
+        List.of(Documents.bytesOf(row.asDocument())), idColumn(image), null, false);
   }
 
   private SourceEvent unflatten(RowImage image) {
@@ -71,7 +73,7 @@ final class ConnectFormat implements SourceFormat {
     BsonDocument row = image.typed(rows);
     row.remove(DELETED);
     row.remove(OP);
-    return new SourceEvent.Upsert(Documents.bytesOf(row), idColumn(image), position, true);
+    return new SourceEvent.Upsert(List.of(Documents.bytesOf(row)), idColumn(image), position, true);
   }
 
   /**

@@ -1,11 +1,14 @@
 package dev.sheaf.topology.source.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.json.JsonWriter;
+import dev.sheaf.engine.json.LenientJson;
 import dev.sheaf.engine.value.Documents;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -14,7 +17,9 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
@@ -26,12 +31,17 @@ final class ConnectReader {
    * A message's size limit, in documents: it may hold a schema and a row twice, with bytes as
    * base64.
    */
-  private static final int DOCUMENTS_PER_MESSAGE = 4;
+  static final int DOCUMENTS_PER_MESSAGE = 4;
 
   private static final JsonFactory JSON = new JsonFactory();
 
-  /** A key or a value, as text and as it was parsed. */
-  record Message(byte[] json, BsonDocument whole) {
+  /** A key or a value, as it came and as it was parsed. */
+  record Message(Payload sent, BsonDocument whole) {
+    /** Text that has been parsed already. */
+    Message(byte[] json, BsonDocument whole) {
+      this(new Payload.TextPayload(json, BsonNull.VALUE), whole);
+    }
+
     boolean isWrapped() {
       return whole.keySet().equals(Set.of("schema", "payload"))
           && (whole.isDocument("schema") || whole.isNull("schema"));
@@ -58,6 +68,29 @@ final class ConnectReader {
     this.maxMessageBytes = DOCUMENTS_PER_MESSAGE * maxDocumentBytes;
   }
 
+  Message read(Payload payload) {
+    if (payload instanceof Payload.BinaryPayload binary) {
+      return new Message(
+          payload,
+          new BsonDocument("schema", binary.schema())
+              .append("payload", binary.decoder().apply(LogicalTypes.IN_ROWS)));
+    }
+    byte[] json = ((Payload.TextPayload) payload).bytes();
+    return read(payload.schema().isNull() ? json : wrapped(payload.schema(), json));
+  }
+
+  static byte[] wrapped(BsonValue schema, byte[] payload) {
+    ByteArrayOutputStream json = new ByteArrayOutputStream();
+    Stream.of(
+            "{\"schema\":".getBytes(UTF_8),
+            JsonWriter.bytesOf(schema),
+            ",\"payload\":".getBytes(UTF_8),
+            payload,
+            new byte[] {'}'})
+        .forEach(json::writeBytes);
+    return json.toByteArray();
+  }
+
   Message read(byte[] json) {
     try {
       return parse(json);
@@ -74,7 +107,7 @@ final class ConnectReader {
   }
 
   private Message parse(byte[] json) {
-    RawBsonDocument whole = new RawBsonDocument(JsonReader.document(json, maxMessageBytes));
+    RawBsonDocument whole = new RawBsonDocument(LenientJson.document(json, maxMessageBytes));
     return new Message(json, Documents.shallowCopy(whole));
   }
 
@@ -83,11 +116,16 @@ final class ConnectReader {
    * value in an unused part cannot reject the record.
    */
   BsonValue typed(Message message, UnaryOperator<BsonValue> wanted) {
+    if (message.sent() instanceof Payload.BinaryPayload binary) {
+      return wanted.apply(
+          types == LogicalTypes.IN_ROWS ? message.payload() : binary.decoder().apply(types));
+    }
     ConnectSchema schema = schemaOf(message);
     try {
       return schema.apply(wanted.apply(message.payload()));
     } catch (LogicalTypes.RoundedDecimal rounded) {
-      Message exact = parse(respelled(message.json(), true).orElse(message.json()));
+      byte[] json = ((Payload.TextPayload) message.sent()).bytes();
+      Message exact = parse(respelled(json, true).orElse(json));
       return typedExactly(schema, wanted.apply(exact.payload()));
     }
   }

@@ -14,6 +14,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonInvalidOperationException;
 import org.bson.BsonNull;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 
 /**
@@ -44,13 +45,25 @@ interface ConnectSchema {
     };
   }
 
+  /**
+   * The conversion for a logical type that has no parameters, or {@link #NONE} if the name is of
+   * none.
+   */
+  static ConnectSchema named(String name, String field, LogicalTypes types) {
+    BsonDocument schema = new BsonDocument("name", new BsonString(name));
+    return name.contains("Decimal") || types.named(name, schema).isEmpty()
+        ? NONE
+        : of(schema, field, types);
+  }
+
   /** The object's field, or BSON null if the field is missing or the value is not an object. */
   static BsonValue member(BsonValue object, String name) {
     BsonValue member = object.isDocument() ? object.asDocument().get(name) : null;
     return member == null ? BsonNull.VALUE : member;
   }
 
-  private static String text(BsonValue schema, String name) {
+  /** The object's string of that name, or else an empty one. */
+  static String text(BsonValue schema, String name) {
     BsonValue member = member(schema, name);
     return member.isString() ? member.asString().getValue() : "";
   }

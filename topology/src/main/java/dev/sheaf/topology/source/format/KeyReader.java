@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.JsonReader;
-import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.topology.metadata.KeyFormat;
 import dev.sheaf.topology.metadata.SourceSpec;
 import java.nio.ByteBuffer;
@@ -14,6 +13,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import org.apache.kafka.common.header.Headers;
 import org.bson.BsonBinary;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
@@ -30,8 +30,10 @@ public final class KeyReader {
   private final boolean refusesControls;
   private final int maxBytes;
   private final ConnectReader connect;
+  private final RegistryHeaders schemas;
 
-  public KeyReader(SourceSpec source, int maxDocumentBytes) {
+  public KeyReader(SourceSpec source, SchemaRegistry registry, int maxDocumentBytes) {
+    this.schemas = new RegistryHeaders(source, registry, maxDocumentBytes);
     this.keyFormat = source.keyFormat();
     this.isConnect = source.isDebezium() || source.format().equals(SourceSpec.CONNECT);
     this.refusesControls = source.hasRules();
@@ -40,9 +42,26 @@ public final class KeyReader {
   }
 
   /** Refuses a key that cannot be read. */
-  public RecordKey read(byte[] key) {
+  public RecordKey read(byte[] key, Headers headers) {
     if (key.length > maxBytes) throw unusable("The record's key is larger than a document.");
-    return keyFormat.isPresent() ? new RecordKey(binary(key, keyFormat.get()), false) : text(key);
+    if (keyFormat.isPresent()) return new RecordKey(binary(key, keyFormat.get()), false);
+    Optional<BsonValue> framed;
+    try {
+      framed = schemas.key(key, headers).map(this::valueOf);
+    } catch (Refusal unfit) {
+      // A number's bytes can look like a registry's header.
+      throw unusable(
+          "%s Or, if it has a schema: %s".formatted(notText(key).detail(), unfit.detail()));
+    }
+    if (framed.filter(BsonValue::isNull).isPresent())
+      throw unusable("The payload of the record's key is null.");
+    return framed.map(value -> new RecordKey(value, false)).orElseGet(() -> text(key));
+  }
+
+  private BsonValue valueOf(Payload key) {
+    if (key instanceof Payload.TextPayload text && (!isConnect || text.schema().isNull()))
+      return JsonReader.value(text.bytes());
+    return connect.typed(connect.read(key), whole -> whole);
   }
 
   /**
@@ -50,15 +69,12 @@ public final class KeyReader {
    * schema, so the schema of the record's own {@code key} is used.
    */
   public RecordKey readLike(byte[] header, byte[] key) {
+    // Under a registry, a header is still JSON.
     if (keyFormat.isPresent() || connect.read(header).hasSchema()) return text(header);
     Optional<BsonValue> own = objectIn(key, new String(key, UTF_8)).filter(BsonValue::isDocument);
-    if (own.isEmpty() || !new ConnectReader.Message(key, own.get().asDocument()).hasSchema()) {
+    if (own.isEmpty() || !new ConnectReader.Message(key, own.get().asDocument()).hasSchema())
       return text(header);
-    }
-    String schema =
-        new String(JsonWriter.bytesOf(ConnectSchema.member(own.get(), "schema")), UTF_8);
-    String wrapped = "{\"schema\":" + schema + ",\"payload\":" + new String(header, UTF_8) + "}";
-    return text(wrapped.getBytes(UTF_8));
+    return text(ConnectReader.wrapped(ConnectSchema.member(own.get(), "schema"), header));
   }
 
   private RecordKey text(byte[] key) {

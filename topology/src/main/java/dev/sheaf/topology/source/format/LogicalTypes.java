@@ -41,7 +41,8 @@ enum LogicalTypes {
   }
 
   private static final String CONNECT = "org.apache.kafka.connect.data.";
-  private static final String DEBEZIUM = "io.debezium.time.";
+  static final String DEBEZIUM = "io.debezium.time.";
+  static final String VARIABLE_DECIMAL = "io.debezium.data.VariableScaleDecimal";
   private static final long MILLIS_PER_DAY = 86_400_000;
 
   /** PostgreSQL's numeric, the widest, has this many digits after its point. */
@@ -85,7 +86,7 @@ enum LogicalTypes {
       BsonValue scale = ConnectSchema.member(ConnectSchema.member(schema, "parameters"), "scale");
       return Optional.of(value -> decimal(value, scale));
     }
-    if (name.equals("io.debezium.data.VariableScaleDecimal")) {
+    if (name.equals(VARIABLE_DECIMAL)) {
       return Optional.of(
           both ->
               decimal(ConnectSchema.member(both, "value"), ConnectSchema.member(both, "scale")));
@@ -108,15 +109,25 @@ enum LogicalTypes {
     if (value.isString() && LONG_NUMBER.matcher(value.asString().getValue()).matches()) {
       return value;
     }
-    BigDecimal exact;
     if (value.isString()) {
-      byte[] unscaled = bytesOf(value);
-      if (unscaled.length > MAX_UNSCALED_BYTES) throw tooManyDigits();
-      exact = new BigDecimal(new BigInteger(unscaled), scale);
-    } else {
-      exact = value.asNumber().decimal128Value().bigDecimalValue();
-      exact = exact.setScale(Math.max(scale, exact.scale()));
+      if (bytesOf(value).length == 0) throw new IllegalArgumentException();
+      return decimal(bytesOf(value), scale);
     }
+    BigDecimal exact = value.asNumber().decimal128Value().bigDecimalValue();
+    return decimal(exact.setScale(Math.max(scale, exact.scale())));
+  }
+
+  /**
+   * {@code unscaled} is a big-endian two's complement number. Protobuf sends a zero as no bytes.
+   */
+  static BsonValue decimal(byte[] unscaled, int scale) {
+    if (unscaled.length > MAX_UNSCALED_BYTES || scale < -MAX_SCALE || scale > MAX_SCALE)
+      throw tooManyDigits();
+    return decimal(
+        new BigDecimal(unscaled.length == 0 ? BigInteger.ZERO : new BigInteger(unscaled), scale));
+  }
+
+  private static BsonValue decimal(BigDecimal exact) {
     try {
       return new BsonDecimal128(new Decimal128(exact));
     } catch (NumberFormatException over34Digits) {

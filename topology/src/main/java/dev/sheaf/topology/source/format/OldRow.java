@@ -8,6 +8,7 @@ import dev.sheaf.topology.metadata.UnavailableValues;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
 /**
@@ -19,7 +20,7 @@ import org.bson.BsonValue;
 public final class OldRow {
   /** These connectors' databases must log whole rows, so their events never have fillers. */
   private static final Set<String> WHOLE_ROW_CONNECTORS =
-      Set.of("mysql", "mariadb", "sqlserver", "db2");
+      Set.of("mysql", "mariadb", "sqlserver", "db2", DebeziumFormat.MONGODB);
 
   /** The zeros of text, decimals, UUIDs, dates, times and JSON. */
   private static final Pattern ZERO =
@@ -42,31 +43,45 @@ public final class OldRow {
     return !image.sent().isDocument();
   }
 
+  /** The columns whose values are known to be real. */
+  public BsonDocument loggedColumns() {
+    if (isAbsent()) return new BsonDocument();
+    BsonDocument row = image.typed(rows);
+    row.keySet().removeIf(column -> !isLogged(column));
+    return row;
+  }
+
   /** Whether the path's column was sent with a value, even if that value may be a filler. */
   public boolean has(FieldPath path) {
-    BsonValue sent = member(image.sent(), path.part(0));
+    return has(path.part(0));
+  }
+
+  private boolean has(String column) {
+    BsonValue sent = member(image.sent(), column);
     return !sent.isNull() && !UnavailableValues.isSpelledBy(sent);
   }
 
   /** A row with only the id's column, or empty if its value may be a filler. */
   public Optional<byte[]> idColumn(FieldPath id) {
-    return isLogged(id) ? Optional.of(image.typedColumn(ids, id.part(0))) : Optional.empty();
+    return isLogged(id.part(0))
+        ? Optional.of(image.typedColumn(ids, id.part(0)))
+        : Optional.empty();
   }
 
   /** A row with only the version's column, or empty if its value may be a filler. */
   public Optional<byte[]> versionColumn(FieldPath version) {
     String column = version.part(0);
     boolean isAdded = image.field() == null && column.startsWith(ConnectFormat.ADDED);
-    return isLogged(version) && (isAdded || !mayHideDefaults())
+    return isLogged(column) && (isAdded || !mayHideDefaults())
         ? Optional.of(image.typedColumn(rows, column))
         : Optional.empty();
   }
 
-  private boolean isLogged(FieldPath path) {
-    if (!has(path)) return false;
+  private boolean isLogged(String column) {
+    if (!has(column)) return false;
     if (WHOLE_ROW_CONNECTORS.contains(connector)) return true;
-    BsonValue sent = member(image.sent(), path.part(0));
-    return !isBlank(sent) && !Values.equal(sent, image.defaultOf(path.part(0)));
+    BsonValue sent = member(image.sent(), column);
+    return !isBlank(sent) && !Values.equal(sent, image.defaultOf(column));
   }
 
   /**
@@ -83,6 +98,8 @@ public final class OldRow {
   private static boolean isBlank(BsonValue sent) {
     if (sent.isNumber()) return sent.asNumber().doubleValue() == 0;
     if (sent.isString()) return ZERO.matcher(sent.asString().getValue()).matches();
+    if (sent.isDateTime()) return sent.asDateTime().getValue() == 0;
+    if (sent.isBinary()) return sent.asBinary().getData().length == 0;
     if (sent.isBoolean()) return !sent.asBoolean().getValue();
     if (sent.isArray()) return sent.asArray().isEmpty();
     if (sent.isDocument()) return sent.asDocument().values().stream().allMatch(OldRow::isBlank);

@@ -5,15 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.JsonReader;
+import dev.sheaf.engine.json.LenientJson;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Values;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
 
 /**
  * A record's key, and the ids that it can stand for.
@@ -43,6 +46,27 @@ public record RecordKey(BsonValue value, boolean isBare) {
     BsonValue id = ConnectSchema.member(value, column);
     if (!id.isNull()) return id;
     throw unusable("The key's column '%s' is null, so it cannot be an _id.".formatted(column));
+  }
+
+  /**
+   * The key as Debezium's connector for MongoDB means it, if it has that form: an {@code _id} as a
+   * string of Extended JSON.
+   */
+  public Optional<RecordKey> asMongoKey() {
+    if (!(value instanceof BsonDocument key)
+        || key.size() != 1
+        || !Set.of("id", "_id").contains(key.getFirstKey())
+        || !(key.get(key.getFirstKey()) instanceof BsonString json)) {
+      return Optional.empty();
+    }
+    try {
+      byte[] row =
+          LenientJson.document(
+              ("{\"_id\":" + json.getValue() + "}").getBytes(UTF_8), Documents.MAX_BYTES);
+      return Optional.of(new RecordKey(new RawBsonDocument(row), false));
+    } catch (Refusal notJson) {
+      return Optional.empty();
+    }
   }
 
   /** A row of just the path's column, if the key is an object that has it. */

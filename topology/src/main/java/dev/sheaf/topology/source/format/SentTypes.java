@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.topology.metadata.SourceSpec;
 import java.util.Optional;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,8 @@ public enum SentTypes {
   public static Optional<SentTypes> in(
       SourceSpec source, byte @Nullable [] key, byte @Nullable [] value, int maxDocumentBytes) {
     if (value == null) return Optional.empty();
+    boolean namesItsSchema = value.length > 0 && value[0] == 0;
+    if (namesItsSchema) return Optional.of(ENOUGH);
     ConnectReader ids = new ConnectReader(maxDocumentBytes, LogicalTypes.IN_IDS);
     try {
       RowImage row = new RowImage(ids.read(value), source.isDebezium() ? "after" : null);
@@ -27,7 +30,12 @@ public enum SentTypes {
       }
       if (!row.message().hasSchema()) return Optional.of(NONE);
       boolean differs =
-          key != null && differs(new KeyReader(source, maxDocumentBytes).read(key), row, ids);
+          key != null
+              && differs(
+                  new KeyReader(source, SchemaRegistry.NONE, maxDocumentBytes)
+                      .read(key, new RecordHeaders()),
+                  row,
+                  ids);
       return Optional.of(differs ? NOT_IN_KEYS : ENOUGH);
     } catch (Refusal unusable) {
       return Optional.empty();

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.store.ShardLost;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,8 +13,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.StampedLock;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.CompactRangeOptions;
+import org.rocksdb.FlushOptions;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -36,6 +40,10 @@ public final class RocksDatabase implements AutoCloseable {
     T on(RocksDB db) throws RocksDBException;
   }
 
+  private interface Compaction {
+    void run() throws RocksDBException;
+  }
+
   private static final long RESTING_NANOS = SECONDS.toNanos(1);
   private static final long UNTIDY_BYTES = 8 << 20;
 
@@ -50,6 +58,11 @@ public final class RocksDatabase implements AutoCloseable {
   private final IdleCursors idleCursors = new IdleCursors();
   private final CompactionTrigger compaction = new CompactionTrigger();
   private final Future<?> sweeping;
+
+  /** Its time says when the files were last rewritten, even after a restart. */
+  private final File purged;
+
+  private final AtomicBoolean purging = new AtomicBoolean();
   private boolean closed;
   private long bytesSinceTidy;
   private long writtenAt;
@@ -59,6 +72,8 @@ public final class RocksDatabase implements AutoCloseable {
     this.resources = resources;
     try {
       db = RocksDB.open(resources.options(), Files.createDirectories(directory).toString());
+      purged = directory.resolve("purged").toFile();
+      purged.createNewFile();
     } catch (RocksDBException | IOException failure) {
       throw new StoreFailure(shard, failure);
     }
@@ -146,17 +161,51 @@ public final class RocksDatabase implements AutoCloseable {
 
   /** Compacts the range in the background, which also frees the disk space of deleted keys. */
   public void compact(KeyRange range) {
+    inBackground(() -> db.compactRange(range.from(), range.to()), () -> {});
+  }
+
+  /**
+   * Rewrites every file in the background, unless that was done within this time. Returns whether
+   * it does.
+   */
+  public boolean purgeIfOlderThan(long millis) {
+    long now = System.currentTimeMillis();
+    if (Math.abs(now - purged.lastModified()) < millis || !purging.compareAndSet(false, true))
+      return false;
+    inBackground(
+        () -> {
+          try (CompactRangeOptions all = new CompactRangeOptions();
+              FlushOptions flush = new FlushOptions()) {
+            db.compactRange(
+                db.getDefaultColumnFamily(),
+                null,
+                null,
+                all.setBottommostLevelCompaction(
+                    CompactRangeOptions.BottommostLevelCompaction.kForceOptimized));
+            // The manifest names each old file's first and last key, until a further change starts
+            // a new one.
+            db.delete(writing, EVERYTHING.from());
+            db.flush(flush);
+          }
+          purged.setLastModified(now);
+        },
+        () -> purging.set(false));
+    return true;
+  }
+
+  private void inBackground(Compaction work, Runnable afterwards) {
     resources
         .compactor()
         .execute(
             () -> {
               long stamp = lock.readLock();
               try {
-                if (!closed) db.compactRange(range.from(), range.to());
+                if (!closed) work.run();
               } catch (RocksDBException interrupted) {
                 // Closing the database cancels the compaction. RocksDB finishes the job later.
               } finally {
                 lock.unlockRead(stamp);
+                afterwards.run();
               }
             });
   }

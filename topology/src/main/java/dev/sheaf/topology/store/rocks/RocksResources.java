@@ -82,6 +82,8 @@ public final class RocksResources implements AutoCloseable {
         .setAllowFAllocate(false)
         .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
         .setKeepLogFileNum(2)
+        // A manifest that only grew would quote the keys of files that are long gone.
+        .setMaxManifestFileSize(1)
         .setStatsDumpPeriodSec(0);
     return made;
   }

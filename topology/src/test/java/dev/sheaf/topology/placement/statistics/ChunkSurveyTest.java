@@ -11,7 +11,9 @@ import dev.sheaf.engine.store.KeyValueIterator;
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.metadata.ClusterPlan;
+import dev.sheaf.topology.metadata.CollectionDefinitions;
 import dev.sheaf.topology.metadata.CollectionEntry;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.store.ChunkSizes;
 import dev.sheaf.topology.store.DataSize;
 import dev.sheaf.topology.store.KeyPrefix;
@@ -114,7 +116,7 @@ class ChunkSurveyTest {
       pendingCheck = () -> {};
       copy.commit(0);
       copy.close();
-      copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), 0);
+      copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), PurgePolicy.DEFAULT, 0);
     }
   }
 
@@ -167,10 +169,10 @@ class ChunkSurveyTest {
   }
 
   private void open(String key) {
-    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), 0);
+    copy = new LocalCopy(0, directory, rocks, new BlockCache(1 << 20), PurgePolicy.DEFAULT, 0);
     String slots = key.startsWith("{a: 'hashed'") ? ", initialChunks: 4" : "";
     define(
-        CollectionEntry.define(
+        CollectionDefinitions.define(
             ID, "c", BsonDocument.parse("{shardKey: " + key + slots + "}"), ClusterPlan.first(1)));
   }
 
