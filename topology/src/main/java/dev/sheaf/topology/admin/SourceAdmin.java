@@ -1,5 +1,8 @@
 package dev.sheaf.topology.admin;
 
+import dev.sheaf.topology.metadata.SourcePosition;
+import java.util.List;
+
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
@@ -47,10 +50,11 @@ public record SourceAdmin(
     CollectionEntry entry = current(name);
     String topic = entry.requireSource().topic();
     SourceStart start = starts.of(topic, SourceSpec.startOf("'to'", to).orElse(null));
-    Rejections rejected = new Rejections(starts.settings(), entry, Deadlines.standard());
+    List<SourcePosition> first = starts.firstRead(topic, start);
+Rejections rejected = new Rejections(starts.settings(), entry, Deadlines.standard());
     alter(new Job.Alter(name, new BsonDocument(), start), patience);
     // The records that are read again are listed anew if they still fail.
-    if (rejected.total() > 0) rejected.forget(starts.firstRead(topic, start));
+    if (rejected.total() > 0) rejected.forget(first);
   }
 
   /**

@@ -1,5 +1,9 @@
 package dev.sheaf.topology.catalog;
 
+import dev.sheaf.topology.metadata.CollectionEntry;
+import dev.sheaf.topology.metadata.Job;
+import org.bson.BsonDocument;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sheaf.engine.Refusal;
@@ -117,7 +121,7 @@ public final class CatalogRules implements Rules {
     } else if (command instanceof CatalogCommand.RenameCollection rename) {
       collections.rename(rename);
     } else if (command instanceof CatalogCommand.CaughtUp caughtUp) {
-      catalog.noteCaughtUp(caughtUp);
+      catalog.noteCaughtUp(caughtUp).filter(entry -> entry.reading().rereads()).ifPresent(this::endRereading);
     } else if (command instanceof CatalogCommand.SetPurging purging) {
       catalog.publish(
           catalog
@@ -140,5 +144,11 @@ public final class CatalogRules implements Rules {
       catalog.publish(ClusterPlan.first(found.shards()).atLeast(level));
     }
     return Optional.empty();
+  }
+
+/** A change of nothing holds the source for a moment, in which its ids can cease to be tracked. */
+  private void endRereading(CollectionEntry entry) {
+    String id = "reread-%d-%d".formatted(entry.lineage(), entry.reading().startedAt());
+    operations.submit(id, new Job.Alter(entry.name(), new BsonDocument(), null));
   }
 }

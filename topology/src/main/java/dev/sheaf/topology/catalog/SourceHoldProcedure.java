@@ -78,7 +78,9 @@ record SourceHoldProcedure(CatalogState catalogState, Job job, List<String> name
     boolean hasOtherVersions = !versionOf(before).equals(versionOf(after));
     if (hasOtherVersions)
       after = after.withTransfer(Objects.requireNonNull(after.transfer()).forgettingVersions());
-    if (hasOtherVersions || before.tracksIds() != after.tracksIds())
+    // Homes are not told of documents whose ids were made from offsets, until those are read again.
+    boolean beginsRereading = alter.start() != null && after.reading().rereads() && after.tracksIds();
+    if (hasOtherVersions || beginsRereading || before.tracksIds() != after.tracksIds())
       return Optional.of(hold(operation, List.of(after)));
     catalogState.publish(after.withTransfer(null));
     return Optional.empty();
@@ -110,7 +112,9 @@ record SourceHoldProcedure(CatalogState catalogState, Job job, List<String> name
         patched.changes() && !entry.changes()
             ? entry.flows().withChangesSince(time)
             : entry.flows();
-    if (start != null || !Objects.equals(patched.source(), entry.source())) flows = flows.revised();
+    Flows before = flows;
+    flows = flows.withoutFinishedRereading();
+    if (start != null || !flows.equals(before) || !Objects.equals(patched.source(), entry.source())) flows = flows.revised();
     return patched.with(start == null ? flows : flows.startedAt(start));
   }
 

@@ -305,8 +305,7 @@ public record CollectionEntry(
   public boolean tracksIds() {
     SourceSpec source = source();
     return source != null
-        && !source.fixedKey()
-        && !SourceSpec.OFFSET.equals(source.id())
+        && (reading().rereads() || !(source.fixedKey() || SourceSpec.OFFSET.equals(source.id())))
         && !idFixesKey(source.idPath().orElse(FieldPath.ID));
   }
 

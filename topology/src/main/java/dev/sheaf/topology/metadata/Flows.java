@@ -35,12 +35,13 @@ public record Flows(
    *     under another.
    * @param startedAt the revision at which this pass began
    * @param backlog where the topic ended then, until the collection has come that far
+   * @param rereads whether the pass may meet records whose documents are stored, perhaps under another shard key
    */
   public record Reading(
       @BsonProperty("revision") int revision,
       @BsonProperty("startedAt") int startedAt,
-      @BsonProperty("backlog") List<SourcePosition> backlog) {
-    public static final Reading FIRST = new Reading(0, 0, List.of());
+      @BsonProperty("backlog") List<SourcePosition> backlog, @BsonProperty("rereads") boolean rereads) {
+    public static final Reading FIRST = new Reading(0, 0, List.of(), false);
 
     /** Parts a topic's id from the rest of a reading's id. No topic's id has it. */
     private static final String MARK = "#";
@@ -109,18 +110,24 @@ public record Flows(
   /** For a source whose settings have changed, and which goes on from where it is. */
   public Flows revised() {
     Reading now = readingOrFirst();
-    return with(new Reading(now.revision() + 1, now.startedAt(), now.backlog()));
+    return with(new Reading(now.revision() + 1, now.startedAt(), now.backlog(), now.rereads()));
   }
 
   public Flows withoutBacklog() {
     Reading now = readingOrFirst();
-    return with(new Reading(now.revision(), now.startedAt(), List.of()));
+    return with(new Reading(now.revision(), now.startedAt(), List.of(), now.rereads()));
+  }
+
+  /** Once its backlog is read, a pass only meets new records. */
+  public Flows withoutFinishedRereading() {
+    Reading now = readingOrFirst();
+    return now.backlog().isEmpty() ? with(new Reading(now.revision(), now.startedAt(), List.of(), false)) : this;
   }
 
   /** Begins a new pass at the present revision. */
   public Flows startedAt(SourceStart start) {
     int revision = readingOrFirst().revision();
-    Reading pass = new Reading(revision, revision, List.of());
+    Reading pass = new Reading(revision, revision, List.of(), false);
     UnaryOperator<List<SourcePosition>> ofPass =
         positions ->
             positions.stream()
@@ -137,7 +144,7 @@ public record Flows(
             start.truncation(),
             reading,
             changesSince)
-        .with(new Reading(revision, revision, ofPass.apply(start.backlog())));
+        .with(new Reading(revision, revision, ofPass.apply(start.backlog()), revision > 0 && !start.backlog().isEmpty()));
   }
 
   private Flows with(Reading changed) {

@@ -168,7 +168,7 @@ final class RecordRouter {
     }
     Change change =
         new Change(record.offset(), document, false, stampOf(origin, record, read), null);
-    return collection.tracksIds() && !read.isAlwaysNew()
+    return collection.tracksIds() && (!read.isAlwaysNew() || collection.entry().reading().rereads())
         ? routed(change, List.of(collection.entry().homeOf(IdentityFields.idOf(document))), true)
         : routed(change, List.of(shard), false);
   }
