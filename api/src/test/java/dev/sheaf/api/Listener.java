@@ -55,6 +55,13 @@ public final class Listener implements AutoCloseable {
     return events;
   }
 
+  /** The events with only their {@code op}, {@code id} and {@code document}. */
+  public List<BsonDocument> takeBare(int count) throws IOException {
+    List<BsonDocument> events = take(count);
+    events.forEach(event -> event.keySet().retainAll(List.of("op", "id", "document")));
+    return events;
+  }
+
   /** Whether it ends before another event comes. */
   public boolean hasEnded() throws IOException {
     for (int quiet = 0; quiet < MAX_KEEP_ALIVES; quiet++) {

@@ -52,7 +52,7 @@ public record SourceTopic(TestBroker broker, String name) {
             new ByteArraySerializer(),
             new ByteArraySerializer())) {
       for (ProducerRecord<byte[], byte[]> record : records) {
-        var unused = producer.send(record);
+        producer.send(record);
       }
     }
     return this;

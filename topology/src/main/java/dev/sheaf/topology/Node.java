@@ -124,42 +124,25 @@ public final class Node implements AutoCloseable {
     clusterTopics.follow(() -> catalog.plan().purging(), patience());
     hosting.start(clusterTopics, facts, commands, catalog, parts::push);
 
-    var sourceSettings =
-        new SourceSettings(
-            brokers,
-            topics,
-            facts,
-            commands,
-            catalog,
-            documents,
-            new SchemaRegistry(config.options().registry()));
-    SourceReaders readers = new SourceReaders(sourceSettings);
-    parts.push(readers::close);
-    catalog.onChange(() -> readers.follow(catalog.known().collections().values()));
+    SchemaRegistry registry = new SchemaRegistry(config.options().registry());
+    var feeding =
+        new SourceSettings(brokers, topics, facts, commands, catalog, documents, registry);
+    sources = startSources(feeding, local);
 
-    QuerySettings reading = querySettings(config);
-    queries =
-        new QueryEngine(
-            new QueryDirectory(owners, catalog), local, replicas, peers, reading, System::nanoTime);
+    QueryDirectory map = new QueryDirectory(owners, catalog);
+    queries = new QueryEngine(map, local, replicas, peers, querySettings(config), System::nanoTime);
     parts.push(queries::close);
     queries.observe(local.traffic());
 
     writes = new WriteRouter(commands, catalog, queries, documents);
-    sources = new SourceStatus(sourceSettings, catalog, readers);
+
     views = new ViewAdmin(catalog, commands);
-    ChangeEnds changeEnds = new ChangeEnds(brokers, topics.changes(), facts);
-    parts.push(changeEnds::close);
-    changeEnds.start();
-    changes = new ChangeStreams(brokers, topics.changes(), facts, catalog, changeEnds);
-    parts.push(new SourceDrains(catalog, sources)::close);
-    parts.push(
-        new HeldSourceWork(sourceSettings, sources, () -> local.runs(TopicNames.CATALOG))::close);
+    changes = startChanges(brokers, topics, facts);
     CatalogClient catalogClient = new CatalogClient(catalog, commands);
-    collections =
-        new CollectionAdmin(catalogClient, new SourceStarts(sourceSettings), sources, views);
+    collections = new CollectionAdmin(catalogClient, new SourceStarts(feeding), sources, views);
     indexes = new IndexAdmin(catalogClient);
     operations = new OperationAdmin(catalogClient, clusterTopics);
-    sourceAdmin = new SourceAdmin(catalogClient, operations, new SourceStarts(sourceSettings));
+    sourceAdmin = new SourceAdmin(catalogClient, operations, new SourceStarts(feeding));
     ShardCall.Coverage coverage = new ShardCall.Coverage(owners, local, network);
     backups = new Backups(catalogClient, operations, coverage);
     parts.push(backups::close);
@@ -181,6 +164,23 @@ public final class Node implements AutoCloseable {
             parked.peerHandlers(),
             backups.peerHandlers())
         .forEach(peerHandlers::putAll);
+  }
+
+  private SourceStatus startSources(SourceSettings settings, ActiveShards local) {
+    SourceReaders readers = new SourceReaders(settings);
+    parts.push(readers::close);
+    catalog.onChange(() -> readers.follow(catalog.known().collections().values()));
+    SourceStatus status = new SourceStatus(settings, catalog, readers);
+    parts.push(new SourceDrains(catalog, status)::close);
+    parts.push(new HeldSourceWork(settings, status, () -> local.runs(TopicNames.CATALOG))::close);
+    return status;
+  }
+
+  private ChangeStreams startChanges(KafkaClients brokers, TopicNames topics, ClusterFacts facts) {
+    ChangeEnds ends = new ChangeEnds(brokers, topics.changes(), facts);
+    parts.push(ends::close);
+    ends.start();
+    return new ChangeStreams(brokers, topics.changes(), facts, catalog, ends);
   }
 
   private static QuerySettings querySettings(NodeConfig config) {

@@ -46,7 +46,19 @@ public record NodeConfig(
    *
    * @param purgeWithin null to leave the cluster's as it is
    */
-  public record NodeOptions(@Nullable RegistrySettings registry, @Nullable Duration purgeWithin) {
-    public static final NodeOptions NONE = new NodeOptions(null, null);
+  public record NodeOptions(
+      @Nullable RegistrySettings registry, @Nullable Duration purgeWithin, int shardThreads) {
+    public static final NodeOptions NONE = new NodeOptions(null, null, usualShardThreads());
+
+    /**
+     * One core is left for requests. Each thread has Kafka clients of its own, whose buffers need
+     * heap.
+     */
+    public static int usualShardThreads() {
+      Runtime machine = Runtime.getRuntime();
+      return (int)
+          Math.max(
+              1, Math.min(machine.availableProcessors() - 1, machine.maxMemory() / (384 << 20)));
+    }
   }
 }

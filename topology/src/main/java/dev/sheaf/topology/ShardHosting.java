@@ -57,6 +57,7 @@ final class ShardHosting {
             ShardOwners.addressOf(config.url()),
             config.stores(),
             disk,
+            config.options().shardThreads(),
             config.standbys(),
             config.zone(),
             catalog::plan,

@@ -17,7 +17,7 @@ class RegistryOutageTest {
       throws Exception {
     try (MockRegistry registry = new MockRegistry();
         NodeCluster cluster = new NodeCluster(directory)) {
-      cluster.startWith(new NodeConfig.NodeOptions(registry.settings(), null));
+      cluster.startWith(new NodeConfig.NodeOptions(registry.settings(), null, 3));
       List<Node> nodes = List.of(cluster.start(1), cluster.start(2));
       int id =
           registry.add(

@@ -14,6 +14,7 @@ import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.kafka.TopicWatch;
 import dev.sheaf.topology.kafka.TopicWatch.TopicFault;
+import dev.sheaf.topology.metadata.PurgePolicy;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -80,7 +81,9 @@ class TopicsTest {
       operator.create(topic, 2, stock);
     }
 
-    ClusterFacts facts = establish();
+    ClusterTopics all = new ClusterTopics(brokers, topics, Deadlines.standard());
+    ClusterFacts facts = all.establish(1, Deadlines.standard());
+    all.follow(() -> PurgePolicy.DEFAULT, Deadlines.standard());
 
     assertThat(facts.shards()).isEqualTo(2);
     assertThat(facts.maxRecordBytes()).isEqualTo(TopicNames.MAX_RECORD_BYTES);

@@ -11,6 +11,12 @@ public record CollectionScope(List<String> patterns) {
 
   private static final Pattern FORM = Pattern.compile("[\\p{L}\\p{M}\\p{N}_.:*-]{1,128}");
 
+  /**
+   * A restore fills a collection under its name with this ending, so that no one reads it while it
+   * is short.
+   */
+  public static final String DRAFT = "._restoring";
+
   public static final CollectionScope ALL = new CollectionScope(List.of("*"));
 
   public CollectionScope {
@@ -26,6 +32,10 @@ public record CollectionScope(List<String> patterns) {
   }
 
   public boolean reaches(String collection) {
+    if (collection.endsWith(DRAFT)
+        && reaches(collection.substring(0, collection.length() - DRAFT.length()))) {
+      return true;
+    }
     return isAll()
         || patterns.stream().anyMatch(pattern -> matches(pattern.split("\\*", -1), collection));
   }

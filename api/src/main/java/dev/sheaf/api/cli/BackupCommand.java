@@ -71,10 +71,11 @@ final class BackupCommand implements Callable<Integer> {
   private void take(ClusterClient cluster, BackupFolder folder) throws IOException {
     folder.prepare();
     BsonDocument request = new BsonDocument();
-    if (collections != null)
+    if (collections != null) {
       request.put(
           "collections",
           new BsonArray(collections.stream().map(String::strip).map(BsonString::new).toList()));
+    }
     BsonDocument started = cluster.post("/v1/backups", request);
     String path = "/v1/backups/" + started.getString("backup").getValue();
     BsonArray described = started.getArray("collections");
@@ -95,10 +96,18 @@ final class BackupCommand implements Callable<Integer> {
         folder.writePages(
             number,
             sink -> {
-              for (int shard = 0; shard < shards; shard++)
+              for (int shard = 0; shard < shards; shard++) {
                 copy(cluster, path, collection.getString("name"), shard, sink, bar);
+              }
             });
         collection.put("documents", new BsonInt64(bar.getCurrent() - before));
+        if (collection.getDocument("definition").containsKey("source")) {
+          collection.put(
+              "rejected",
+              cluster
+                  .get(ClusterClient.pathOf(collection.getString("name").getValue()) + "/rejected")
+                  .get("total"));
+        }
       }
       copied = bar.getCurrent();
     } finally {

@@ -127,8 +127,9 @@ final class Flags {
     public Duration convert(String text) {
       try {
         Duration time = Duration.parse(text.strip());
-        if (time.compareTo(PurgePolicy.SHORTEST) >= 0 && time.compareTo(PurgePolicy.LONGEST) <= 0)
+        if (time.compareTo(PurgePolicy.SHORTEST) >= 0 && time.compareTo(PurgePolicy.LONGEST) <= 0) {
           return time;
+        }
       } catch (DateTimeParseException malformed) {
         // The message below says what it takes.
       }

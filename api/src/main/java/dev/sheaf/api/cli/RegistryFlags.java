@@ -24,9 +24,10 @@ final class RegistryFlags {
 
   Optional<RegistrySettings> read() {
     Optional<RegistrySettings> settings = RegistrySettings.of(urls, KafkaFlags.propertiesIn(file));
-    if (settings.isEmpty() && file != null)
+    if (settings.isEmpty() && file != null) {
       throw new CommandFailure(
           "--schema-registry-config needs --schema-registry, or schema.registry.url in its file.");
+    }
     return settings;
   }
 }

@@ -1,5 +1,6 @@
 package dev.sheaf.api.cli;
 
+import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.client.ClusterClient;
 import dev.sheaf.api.file.BackupFolder;
 import dev.sheaf.engine.Refusal;
@@ -12,7 +13,6 @@ import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -38,11 +38,6 @@ import picocli.CommandLine.Spec;
     })
 @SuppressWarnings("NullAway.Init") // Picocli sets the folder and the spec.
 final class RestoreCommand implements Callable<Integer> {
-  /**
-   * A collection is filled under a name with this ending, so that no one reads it while it is
-   * short.
-   */
-  private static final String DRAFT = "._restoring";
 
   private static final int MAX_NAME_CHARS = 128;
 
@@ -88,11 +83,13 @@ final class RestoreCommand implements Callable<Integer> {
     try {
       List<SavedCollection> chosen = choose(folder.verify());
       ClusterClient cluster = client.connect();
+      BsonArray present = cluster.get("/v1/collections").getArray("collections");
       Set<String> existing =
-          cluster.get("/v1/collections").getArray("collections").stream()
+          present.stream()
               .map(each -> each.asDocument().getString("name").getValue())
               .collect(Collectors.toSet());
       check(chosen, existing);
+      present.forEach(each -> checkKeepsBase(each.asDocument(), chosen));
       long total = chosen.stream().mapToLong(SavedCollection::documents).sum();
       try (ProgressBar bar =
           progress.counting("Restoring", () -> total, spec.commandLine().getErr())) {
@@ -121,16 +118,17 @@ final class RestoreCommand implements Callable<Integer> {
                         number,
                         described.get(number).asDocument().getString("name").getValue(),
                         described.get(number).asDocument()))
-            .filter(each -> !each.name().endsWith(DRAFT))
+            .filter(each -> !each.name().endsWith(CollectionScope.DRAFT))
             .toList();
     List<String> names = all.stream().map(SavedCollection::name).toList();
     List<String> wanted =
         collections == null ? names : collections.stream().map(String::strip).toList();
     for (String name : wanted) {
-      if (!names.contains(name))
+      if (!names.contains(name)) {
         throw new CommandFailure(
             "The backup has no collection '%s'. It has: %s."
                 .formatted(name, String.join(", ", names)));
+      }
     }
     return all.stream().filter(each -> wanted.contains(each.name())).toList();
   }
@@ -153,12 +151,24 @@ final class RestoreCommand implements Callable<Integer> {
     }
   }
 
+  private static void checkKeepsBase(BsonDocument present, List<SavedCollection> chosen) {
+    List<String> names = chosen.stream().map(SavedCollection::name).toList();
+    String name = present.getString("name").getValue();
+    if (present.get("view") instanceof BsonDocument view
+        && names.contains(view.getString("of").getValue())
+        && !names.contains(name)) {
+      throw new CommandFailure(
+          "Nothing was restored, because the view '%s' follows a collection that would be replaced. Drop the view, or restore it too."
+              .formatted(name));
+    }
+  }
+
   private static String draftOf(String name) {
-    return name.length() + DRAFT.length() <= MAX_NAME_CHARS
-        ? name + DRAFT
+    return name.length() + CollectionScope.DRAFT.length() <= MAX_NAME_CHARS
+        ? name + CollectionScope.DRAFT
         : name.substring(0, name.offsetByCodePoints(0, MAX_NAME_CHARS / 4))
             + Integer.toHexString(name.hashCode())
-            + DRAFT;
+            + CollectionScope.DRAFT;
   }
 
   /** The source stays paused and changes are not kept until the documents are there. */
@@ -172,8 +182,9 @@ final class RestoreCommand implements Callable<Integer> {
     String draft = ClusterClient.pathOf(draftOf(collection.name()));
     if (existing.contains(draftOf(collection.name()))) cluster.delete(draft);
     BsonDocument definition = collection.definition().clone().append("changes", BsonBoolean.FALSE);
-    if (definition.isDocument("source"))
+    if (definition.isDocument("source")) {
       definition.getDocument("source").put("paused", BsonBoolean.TRUE);
+    }
     cluster.put(draft, definition);
     folder.readPages(
         collection.number(),
@@ -182,13 +193,7 @@ final class RestoreCommand implements Callable<Integer> {
               JsonWriter.bytesOf(
                   new BsonDocument(
                       "page", new BsonString(Base64.getEncoder().encodeToString(page))));
-          byte[] answer =
-              cluster.send(
-                  "POST",
-                  draft + "/restore",
-                  body,
-                  "Idempotency-Key",
-                  UUID.randomUUID().toString());
+          byte[] answer = cluster.send("POST", draft + "/restore", body);
           bar.stepBy(
               JsonReader.request(answer, Documents.MAX_BYTES).getInt32("inserted").getValue());
         });
@@ -234,6 +239,11 @@ final class RestoreCommand implements Callable<Integer> {
             spec.commandLine(),
             "The topic %s is missing, or is not the one that '%s' read. It will be read from its beginning."
                 .formatted(source.getString("topic").getValue(), collection.name()));
+      } else if (collection.saved().getNumber("rejected").longValue() > 0) {
+        Sheaf.say(
+            spec.commandLine(),
+            "'%s' had rejected records, whose list is not restored. Rewind its source to meet them again."
+                .formatted(collection.name()));
       }
     } else if (changes.getBoolean("changes").getValue()) {
       cluster.send("PATCH", draft, JsonWriter.bytesOf(changes));

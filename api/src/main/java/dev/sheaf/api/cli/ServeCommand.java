@@ -125,6 +125,14 @@ final class ServeCommand implements Callable<Integer> {
           "How soon deleted data leaves every topic and disk, such as P30D. It holds for the whole cluster until another is given, and starts as P14D.")
   @Nullable Duration purgeWithin;
 
+  @Option(
+      names = "--shard-threads",
+      paramLabel = "N",
+      converter = Flags.ShardsFlag.class,
+      description =
+          "The threads that apply this instance's shards. By default, one for each core but one.")
+  int shardThreads = NodeConfig.NodeOptions.usualShardThreads();
+
   @Mixin LimitFlags limits = new LimitFlags();
 
   @Override
@@ -133,7 +141,7 @@ final class ServeCommand implements Callable<Integer> {
     HttpSettings http = httpSettings(access.scheme());
     Optional<Map<String, String>> outside = kafka.outside();
     NodeConfig.NodeOptions options =
-        new NodeConfig.NodeOptions(registry.read().orElse(null), purgeWithin);
+        new NodeConfig.NodeOptions(registry.read().orElse(null), purgeWithin, shardThreads);
     // The instance stops before its broker, though it takes its port first.
     try (RunningServices lifetime = new RunningServices();
         Instance instance = Instance.listen(http, access)) {

@@ -62,8 +62,9 @@ public record BackupFolder(Path folder) {
   public void prepare() throws IOException {
     boolean isNew = Files.notExists(folder);
     Files.createDirectories(folder);
-    if (isNew && folder.getFileSystem().supportedFileAttributeViews().contains("posix"))
+    if (isNew && folder.getFileSystem().supportedFileAttributeViews().contains("posix")) {
       Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+    }
     List<Path> found = files();
     if (!found.stream()
         .allMatch(file -> SUM.matcher("0".repeat(64) + "  " + file.getFileName()).matches())) {
@@ -109,8 +110,9 @@ public record BackupFolder(Path folder) {
 
   /** Checks every file, and gives the collections' descriptions. */
   public BsonArray verify() throws IOException {
-    if (Files.notExists(folder.resolve(SUMS)))
+    if (Files.notExists(folder.resolve(SUMS))) {
       throw damaged("it has no " + SUMS + ", so it is unfinished or no backup at all");
+    }
     Set<Path> sound = new HashSet<>();
     for (String line :
         new String(Files.readAllBytes(folder.resolve(SUMS)), UTF_8).lines().toList()) {
@@ -118,18 +120,21 @@ public record BackupFolder(Path folder) {
       if (!sum.matches()) throw damaged(SUMS + " is damaged");
       Path file = folder.resolve(sum.group(2));
       if (Files.notExists(file)) throw damaged(sum.group(2) + " is missing");
-      if (!sha256Of(file).equals(sum.group(1)))
+      if (!sha256Of(file).equals(sum.group(1))) {
         throw damaged(sum.group(2) + " is damaged or cut off");
+      }
       sound.add(file);
     }
     if (!sound.contains(folder.resolve(MANIFEST))) throw damaged(SUMS + " is cut off");
     BsonDocument manifest =
         JsonReader.request(Files.readAllBytes(folder.resolve(MANIFEST)), Integer.MAX_VALUE);
-    if (!new BsonInt32(VERSION).equals(manifest.get("version")))
+    if (!new BsonInt32(VERSION).equals(manifest.get("version"))) {
       throw damaged("a newer release wrote it");
+    }
     BsonArray collections = manifest.getArray("collections");
-    if (!IntStream.range(0, collections.size()).mapToObj(this::pagesOf).allMatch(sound::contains))
+    if (!IntStream.range(0, collections.size()).mapToObj(this::pagesOf).allMatch(sound::contains)) {
       throw damaged(SUMS + " is cut off");
+    }
     return collections;
   }
 

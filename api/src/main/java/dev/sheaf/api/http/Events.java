@@ -2,13 +2,11 @@ package dev.sheaf.api.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.limit.Deadline;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.io.OutputStream;
-import org.bson.BsonDocument;
 
 /**
  * An answer of server-sent events, for a route in {@link AdmissionLane#EVENTS}. Javalin's own
@@ -35,9 +33,9 @@ public final class Events {
   }
 
   /** The id may not hold a line break. The event may be held back until the next {@link #flush}. */
-  public void add(String id, BsonDocument data) throws IOException {
+  public void add(String id, byte[] json) throws IOException {
     add("id: " + id + "\ndata: ");
-    JsonWriter.write(data, client);
+    client.write(json);
     add("\n\n");
   }
 

@@ -2,22 +2,16 @@ package dev.sheaf.api.service;
 
 import static dev.sheaf.api.access.Role.ADMIN;
 
-import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.json.ParsedDocument;
 import dev.sheaf.topology.Node;
 import dev.sheaf.topology.admin.BackupPage;
 import dev.sheaf.topology.admin.Backups;
 import dev.sheaf.topology.admin.CollectionAdmin;
-import dev.sheaf.topology.write.IdempotencyKey;
-import dev.sheaf.topology.write.WriteRequest;
 import java.util.List;
 import java.util.Optional;
-import java.util.SortedMap;
 import org.bson.BsonDocument;
-import org.jspecify.annotations.Nullable;
 
 /** What {@code sheaf backup} and {@code sheaf restore} ask of a cluster. */
-public record BackupService(Node node, WriteService writes, CollectionService collections) {
+public record BackupService(Node node, CollectionService collections) {
   /** With no names, it takes every collection that the caller reaches. */
   public Backups.StartedBackup start(Caller caller, Optional<List<String>> names) {
     caller.require(ADMIN);
@@ -44,21 +38,13 @@ public record BackupService(Node node, WriteService writes, CollectionService co
   }
 
   /** Gives the number of documents that it stored, and refuses if any could not be. */
-  public int restore(
-      Caller caller, String collection, byte[] encoded, @Nullable IdempotencyKey key) {
+  public int restore(Caller caller, String collection, byte[] encoded) {
     caller.require(ADMIN, collection);
     BackupPage page = Backups.decode(encoded, BackupPage.class);
-    if (!page.documents().isEmpty()) {
-      List<ParsedDocument> documents =
-          page.documents().stream()
-              .<ParsedDocument>map(each -> new ParsedDocument.Valid(each.document()))
-              .toList();
-      SortedMap<Integer, Refusal> refused =
-          writes
-              .insert(caller, collection, new WriteRequest.InsertRequest(documents), key)
-              .refused();
-      if (!refused.isEmpty()) throw refused.values().iterator().next();
-    }
+    node.writes()
+        .restore(
+            collection,
+            page.documents().stream().map(BackupPage.StampedDocument::document).toList());
     node.backups().remember(collection, page);
     return page.documents().size();
   }

@@ -70,9 +70,10 @@ public final class Caller implements WaitingClient, AutoCloseable {
 
   void require(Role needed, String collection) {
     CollectionScope scope = identity.require(needed);
-    reached.add(collection);
-    if (!scope.reaches(collection))
+    if (!scope.reaches(collection)) {
       throw outOfReach("the collection " + Excerpt.of(new BsonString(collection)));
+    }
+    reached.add(collection);
   }
 
   /** For what changes the whole cluster. */

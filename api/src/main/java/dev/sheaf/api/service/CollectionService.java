@@ -83,7 +83,9 @@ public final class CollectionService {
    */
   void checkInputs(Caller caller, BsonDocument definition) {
     if (definition.get("view") instanceof BsonDocument view
-        && view.get("of") instanceof BsonString base) caller.require(ADMIN, base.getValue());
+        && view.get("of") instanceof BsonString base) {
+      caller.require(ADMIN, base.getValue());
+    }
     CollectionScope scope = caller.require(ADMIN);
     if (scope.isAll() || !(definition.get("source") instanceof BsonDocument source)) return;
     for (CollectionDescription other : node.collections().list()) {

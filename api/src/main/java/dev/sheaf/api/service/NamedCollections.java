@@ -31,8 +31,9 @@ final class NamedCollections {
             switch (name) {
               case "$lookup", "$graphLookup", "$unionWith", "$out", "$merge" -> add(spec, names);
               case "$facet" -> {
-                if (spec.isDocument())
+                if (spec.isDocument()) {
                   spec.asDocument().values().forEach(branch -> addOfStages(branch, names));
+                }
               }
               default -> {}
             }

@@ -24,6 +24,6 @@ public record Services(
         collections,
         new PlacementService(node.placement(), node.operations()),
         new ClusterService(node, monitor),
-        new BackupService(node, writes, collections));
+        new BackupService(node, collections));
   }
 }

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WriteService {
   private final WriteRouter router;
+  private final WriteBacklog backlog = new WriteBacklog();
 
   WriteService(WriteRouter router) {
     this.router = router;
@@ -31,26 +32,27 @@ public final class WriteService {
   public Acknowledged insert(
       Caller caller, String collection, InsertRequest request, @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return router.insert(collection, validated(request), key);
+    return backlog.admit(() -> router.insert(collection, validated(request), key));
   }
 
   public Acknowledged update(
       Caller caller, String collection, UpdateRequest request, @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return router.update(collection, request, key, caller);
+    return backlog.admit(() -> router.update(collection, request, key, caller));
   }
 
   public Acknowledged delete(
       Caller caller, String collection, DeleteRequest request, @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return router.delete(collection, request, key, caller);
+    return backlog.admit(() -> router.delete(collection, request, key, caller));
   }
 
   public Acknowledged transact(
       Caller caller, List<TransactionWrite> writes, @Nullable IdempotencyKey key) {
     caller.require(WRITE);
     writes.forEach(write -> caller.require(WRITE, write.collection()));
-    return router.transact(writes.stream().map(WriteService::validated).toList(), key);
+    return backlog.admit(
+        () -> router.transact(writes.stream().map(WriteService::validated).toList(), key));
   }
 
   public Acknowledged findAndModify(
@@ -59,7 +61,7 @@ public final class WriteService {
       WriteRequest.FindAndModifyRequest request,
       @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return router.findAndModify(collection, request, key);
+    return backlog.admit(() -> router.findAndModify(collection, request, key));
   }
 
   public Acknowledged bulk(
@@ -68,7 +70,7 @@ public final class WriteService {
       WriteRequest.BulkRequest request,
       @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return bulkUnchecked(caller, collection, request, key);
+    return backlog.admit(() -> bulkUnchecked(caller, collection, request, key));
   }
 
   /** For a collection that the caller is known to be allowed to write, whatever its name. */

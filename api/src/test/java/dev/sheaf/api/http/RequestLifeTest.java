@@ -14,6 +14,7 @@ import dev.sheaf.api.http.HttpServer.Health;
 import dev.sheaf.api.peer.HttpPeers;
 import dev.sheaf.api.service.AdmissionLane;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.DocumentLimit;
 import io.javalin.config.RoutesConfig;
@@ -111,7 +112,7 @@ class RequestLifeTest {
 
   private void events(Context ctx) throws IOException {
     Events events = new Events(ctx);
-    events.add("7", new BsonDocument("n", new BsonInt32(1)));
+    events.add("7", JsonWriter.bytesOf(new BsonDocument("n", new BsonInt32(1))));
     events.flush();
     await().until(events.life()::passed);
   }

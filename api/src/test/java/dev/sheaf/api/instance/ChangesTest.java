@@ -44,7 +44,7 @@ record ChangesTest(TestCluster cluster, TestBroker broker) {
       }
       carts.post("/delete", "{'filter': {'_id': 1}}").ok();
 
-      assertThat(listener.take(3))
+      assertThat(listener.takeBare(3))
           .containsExactly(
               json("{op: 'insert', id: 1, document: {_id: 1, user_id: 1}}"),
               json("{op: 'update', id: 1, document: {_id: 1, user_id: 1, n: 2}}"),
@@ -70,7 +70,7 @@ record ChangesTest(TestCluster cluster, TestBroker broker) {
         best.post("/sync", "").ok();
       }
 
-      assertThat(listener.take(3))
+      assertThat(listener.takeBare(3))
           .containsExactly(
               json("{op: 'insert', id: 0, document: {_id: 0, top: 1}}"),
               json("{op: 'update', id: 0, document: {_id: 0, top: 2}}"),
@@ -125,7 +125,7 @@ record ChangesTest(TestCluster cluster, TestBroker broker) {
     topic.send("never", null).send("b", null);
 
     try (Listener listener = listen(carts, id)) {
-      assertThat(listener.take(3))
+      assertThat(listener.takeBare(3))
           .containsExactly(
               json("{op: 'update', id: 'b', document: {_id: 'b', user_id: 3}}"),
               json("{op: 'delete', id: 'a', document: null}"),

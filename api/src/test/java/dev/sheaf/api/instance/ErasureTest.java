@@ -28,7 +28,7 @@ class ErasureTest {
     try (TestBroker broker = new TestBroker();
         TestCluster cluster =
             new TestCluster(
-                broker, "erasing", 2, new NodeConfig.NodeOptions(null, Duration.ofMinutes(1)))) {
+                broker, "erasing", 2, new NodeConfig.NodeOptions(null, Duration.ofMinutes(1), 1))) {
       TestCollection people =
           cluster
               .create(
@@ -69,8 +69,9 @@ class ErasureTest {
     try {
       boolean isKafkasIndex = path.toString().endsWith("index");
       if (!isKafkasIndex
-          && new String(Files.readAllBytes(path), StandardCharsets.ISO_8859_1).contains(MARK))
+          && new String(Files.readAllBytes(path), StandardCharsets.ISO_8859_1).contains(MARK)) {
         found.add(path);
+      }
     } catch (NoSuchFileException deletedMeanwhile) {
       // It holds nothing any more.
     }

@@ -172,7 +172,7 @@ class MetricsTest {
       admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1))).all().get();
       producer.initTransactions();
       producer.beginTransaction();
-      send(producer, topic, "{}", "not JSON", "[]");
+      send(producer, topic, "{}", "not JSON", "[1]");
       producer.commitTransaction();
       TestCollection fed = cluster.create("{'source': {'topic': '%s'}}".formatted(topic));
       await().until(() -> Json.number(fed.get("/rejected").ok(), "total") == 2);

@@ -9,8 +9,8 @@ import dev.sheaf.bench.chaos.link.Saboteur;
 import dev.sheaf.bench.chaos.link.Transport;
 import dev.sheaf.bench.chaos.user.Users;
 import dev.sheaf.bench.history.History;
+import dev.sheaf.bench.server.ChaosCluster;
 import dev.sheaf.bench.server.Scratch;
-import dev.sheaf.bench.server.SheafCluster;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -30,17 +30,18 @@ import org.jspecify.annotations.Nullable;
  *     last, and the following ones make up for that.
  */
 public record Chaos(
-    long seed, Set<FaultKind> kinds, Duration length, Duration pace, @Nullable Plant plant) {
-  private static final int INSTANCES = 3;
-  private static final List<String> FLAGS = List.of("--shards=4", "--standbys=1");
-
-  /** No instance lives long enough to repay the optimising compiler. */
-  private static final String JAVA_OPTIONS = "-Xmx768m -XX:TieredStopAtLevel=1";
+    long seed,
+    Set<FaultKind> kinds,
+    Duration length,
+    Duration pace,
+    @Nullable Plant plant,
+    boolean isReplicated,
+    @Nullable Path release) {
 
   public void run(Path historyFile, Path logFolder) throws IOException {
     Files.deleteIfExists(historyFile);
     try (Scratch scratch = new Scratch(Optional.of(logFolder))) {
-      SheafCluster cluster = SheafCluster.start(scratch, INSTANCES, JAVA_OPTIONS, FLAGS);
+      ChaosCluster cluster = new ChaosCluster(scratch, isReplicated, release);
       try (History history = new History(historyFile)) {
         Transport http = new HttpTransport();
         Link link =
@@ -53,8 +54,18 @@ public record Chaos(
         try (Users users = new Users(link, cluster.kafka(), new SplittableRandom(seed))) {
           link.haltOnFailure(
               () -> {
-                users.start(cluster.urls());
-                strike(new Faults(cluster, awaitInstances, history, kinds, seed), users, scratch);
+                Faults faults = new Faults(cluster, scratch, awaitInstances, history, kinds, seed);
+                users.startWriters(cluster.urls());
+                if (release != null) faults.upgrade();
+                // The other clients check guarantees that need the latest format level.
+                scratch.await(
+                    "the format level",
+                    () ->
+                        link.insist(LinkCall.get("/v1/cluster")).getNumber("formatLevel").intValue()
+                            > 1);
+                users.startOthers();
+                if (plant == Plant.POWER_CUT) faults.cutAllPower();
+                strike(faults, users, scratch);
                 users.finish();
                 scratch.checkAlive();
               });

@@ -49,6 +49,18 @@ final class ChaosCommand implements Callable<Integer> {
   @Nullable Plant plant;
 
   @Option(
+      names = "--embedded",
+      description = "Uses the embedded broker in place of three stock ones.")
+  boolean isEmbedded;
+
+  @Option(
+      names = "--release",
+      paramLabel = "LAUNCHER",
+      description =
+          "Starts on this earlier release's bin/sheaf, and upgrades one instance at a time.")
+  @Nullable Path release;
+
+  @Option(
       names = "--out",
       paramLabel = "FOLDER",
       description = "For history.jsonl and the processes' logs (default: ${DEFAULT-VALUE}).")
@@ -65,7 +77,8 @@ final class ChaosCommand implements Callable<Integer> {
     Path history = out.resolve("history.jsonl");
     try {
       Files.createDirectories(out);
-      new Chaos(seed, faults, length, Duration.ofSeconds(pace), plant).run(history, out);
+      new Chaos(seed, faults, length, Duration.ofSeconds(pace), plant, !isEmbedded, release)
+          .run(history, out);
     } catch (IOException e) {
       throw new BenchFailure("Cannot write to the folder " + out + ", so choose another --out", e);
     }

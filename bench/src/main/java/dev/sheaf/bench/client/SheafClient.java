@@ -5,22 +5,28 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sheaf.bench.BenchFailure;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hc.client5.http.config.ConnectionConfig;
 import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
 import org.apache.hc.client5.http.impl.classic.HttpClients;
 import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
 import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.ContentType;
+import org.apache.hc.core5.http.Header;
 import org.apache.hc.core5.http.HttpHost;
 import org.apache.hc.core5.http.Method;
 import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
 import org.apache.hc.core5.http.io.entity.EntityUtils;
 import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
+import org.apache.hc.core5.http.message.BasicHeader;
 import org.apache.hc.core5.io.CloseMode;
 import org.apache.hc.core5.util.Timeout;
 import org.bson.BsonDocument;
@@ -170,8 +176,43 @@ public final class SheafClient implements Database {
     return call(Method.POST, COLLECTIONS + collection + "/" + route.path(), body);
   }
 
-  private SheafReply call(Method method, String path, String body) {
-    SheafReply reply = exchange(nextInstance(), method, path, body);
+  /** Inserts under a new idempotency key. */
+  public void insertUnderKey(String collection, BsonDocument document) {
+    call(
+        Method.POST,
+        COLLECTIONS + collection + "/documents",
+        document.toJson(json),
+        new BasicHeader("Idempotency-Key", UUID.randomUUID().toString()));
+  }
+
+  /**
+   * Opens a change stream, and reads and drops its events on a thread of its own until the
+   * collection is dropped.
+   */
+  public CompletableFuture<Long> listen(String collection) {
+    try {
+      ClassicHttpResponse stream =
+          http.executeOpen(
+              nextInstance(),
+              new BasicClassicHttpRequest(Method.GET, COLLECTIONS + collection + "/changes"),
+              null);
+      if (stream.getCode() != 200) throw new BenchFailure("A listener got " + stream.getCode());
+      return CompletableFuture.supplyAsync(
+          () -> {
+            try (stream) {
+              return stream.getEntity().getContent().transferTo(OutputStream.nullOutputStream());
+            } catch (IOException cut) {
+              throw new BenchFailure("A change stream broke", cut);
+            }
+          },
+          task -> new Thread(task).start());
+    } catch (IOException e) {
+      throw new BenchFailure("Cannot listen", e);
+    }
+  }
+
+  private SheafReply call(Method method, String path, String body, Header... headers) {
+    SheafReply reply = exchange(nextInstance(), method, path, body, headers);
     if (reply.status() == 400 || reply.status() == 409) {
       throw new Refused(reply.text(), reply.status() == 409);
     }
@@ -186,8 +227,10 @@ public final class SheafClient implements Database {
     return instances.get(Math.floorMod(turn.getAndIncrement(), instances.size()));
   }
 
-  private SheafReply exchange(HttpHost instance, Method method, String path, String body) {
+  private SheafReply exchange(
+      HttpHost instance, Method method, String path, String body, Header... headers) {
     ClassicHttpRequest request = new BasicClassicHttpRequest(method, instance, path);
+    request.setHeaders(headers);
     if (!body.isEmpty()) {
       request.setEntity(new ByteArrayEntity(body.getBytes(UTF_8), ContentType.APPLICATION_JSON));
     }

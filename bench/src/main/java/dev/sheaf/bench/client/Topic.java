@@ -3,6 +3,7 @@ package dev.sheaf.bench.client;
 import dev.sheaf.bench.BenchFailure;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.admin.Admin;
@@ -53,7 +54,7 @@ public final class Topic implements AutoCloseable {
 
   public boolean create(int partitions) {
     try (Admin admin = Admin.create(Map.of(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG, kafka))) {
-      NewTopic topic = new NewTopic(name, partitions, (short) 1);
+      NewTopic topic = new NewTopic(name, Optional.of(partitions), Optional.empty());
       admin.createTopics(List.of(topic)).all().toCompletionStage().toCompletableFuture().join();
       return true;
     } catch (CompletionException e) {

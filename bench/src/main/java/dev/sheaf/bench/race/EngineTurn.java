@@ -26,9 +26,11 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -36,6 +38,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 
 /**
  * The measurements that are taken of every engine in the same way.
@@ -202,6 +205,40 @@ final class EngineTurn {
     if (!plan.has(RacePart.WRITES)) return;
     timeInserts(
         database, warmUp, Figure.CONCURRENT_WRITES, Figure.LONE_WRITE, Figure.LONE_WRITE_P99);
+    database.create(WRITTEN_COLLECTION, Orders.definition());
+    AtomicInteger nextId = new AtomicInteger();
+    record(
+        Figure.CROWDED_WRITES,
+        Clients.throughput(
+            4 * Clients.MANY,
+            plan.window(),
+            unused ->
+                database.send(
+                    WRITTEN_COLLECTION, QueryRoute.INSERT, insertOf(nextId.getAndIncrement()))));
+    LongConsumer readOrUpdate =
+        number -> {
+          BsonDocument lookup =
+              Query.POINT_LOOKUP.request(
+                  plan.orders().get(ThreadLocalRandom.current().nextInt(nextId.get())));
+          if (number % 2 == 0) {
+            database.send(WRITTEN_COLLECTION, QueryRoute.FIND, lookup);
+          } else {
+            database.send(
+                WRITTEN_COLLECTION,
+                QueryRoute.UPDATE,
+                new BsonDocument("filter", lookup.get("filter"))
+                    .append(
+                        "update",
+                        new BsonDocument("$inc", new BsonDocument("total", new BsonInt32(1)))));
+          }
+        };
+    Clients.throughput(Clients.MANY, warmUp.dividedBy(3), readOrUpdate);
+    record(Figure.READS_AND_UPDATES, Clients.throughput(Clients.MANY, plan.window(), readOrUpdate));
+    database.drop(WRITTEN_COLLECTION);
+  }
+
+  BsonDocument insertOf(int order) {
+    return new BsonDocument("documents", new BsonArray(List.of(plan.orders().get(order))));
   }
 
   /** The same again, to show what durability costs. */
@@ -224,8 +261,7 @@ final class EngineTurn {
     AtomicInteger nextId = new AtomicInteger();
     Supplier<Runnable> insert =
         () -> {
-          BsonArray order = new BsonArray(List.of(plan.orders().get(nextId.getAndIncrement())));
-          BsonDocument request = new BsonDocument("documents", order);
+          BsonDocument request = insertOf(nextId.getAndIncrement());
           return () -> database.send(WRITTEN_COLLECTION, QueryRoute.INSERT, request);
         };
     Clients.throughput(Clients.MANY, warmUp, unused -> insert.get().run());

@@ -100,7 +100,8 @@ public final class Race {
       sheaf.timeScansUnderUpdates();
       // After the queries, since a full collection shrinks the heap that they have grown into.
       own.ifPresent(cluster -> weigh(turn, cluster));
-      turn.timeWrites(client, plan.warmUp().dividedBy(2));
+      turn.timeWrites(client, plan.warmUp());
+      new Contention(plan, turn, client).time();
       own.ifPresent(
           cluster -> turn.timeUnflushedWrites(client, plan.warmUp().dividedBy(6), cluster));
       // After the weighing, which is of the orders alone, and before their shard key changes.

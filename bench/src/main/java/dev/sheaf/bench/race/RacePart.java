@@ -16,6 +16,8 @@ public enum RacePart {
   TAIL,
   /** Durable inserts, alone and from many clients, and Sheaf's again without flushing. */
   WRITES,
+  /** Sheaf's inserts under idempotency keys, and beside a backlog, listeners and a reshard. */
+  CONTENTION,
   /** The latency of looking up one order's customer and products. */
   JOIN,
   /** The latency of a text search's top 20. */

@@ -7,6 +7,25 @@ public record Figure(FigureTable table, String title) {
   public static final Figure LOAD = new Figure(FigureTable.RATES, "load, with both indexes");
   public static final Figure CONCURRENT_WRITES =
       new Figure(FigureTable.RATES, "durable inserts, 16 clients");
+  public static final Figure CROWDED_WRITES =
+      new Figure(FigureTable.RATES, "durable inserts, 64 clients");
+  public static final Figure READS_AND_UPDATES =
+      new Figure(FigureTable.RATES, "half reads and half updates by key, 16 clients");
+  public static final Figure KEYED_WRITES =
+      new Figure(FigureTable.RATES, "inserts under idempotency keys, 16 clients");
+  public static final Figure UNHEARD_WRITES =
+      new Figure(FigureTable.RATES, "inserts with changes and no listener, 16 clients");
+  public static final Figure HEARD_WRITES =
+      new Figure(FigureTable.RATES, "the same with 200 listeners");
+  public static final Figure YIELDING_LOAD =
+      new Figure(FigureTable.RATES, "load beside one client's inserts");
+  public static final Figure LOOSE_LOAD = new Figure(FigureTable.RATES, "load without fixedKey");
+  public static final Figure KEYED_WRITE =
+      new Figure(FigureTable.DELAYS, "one insert under an idempotency key, median");
+  public static final Figure BACKLOG_WRITE_P99 =
+      new Figure(FigureTable.DELAYS, "one durable insert beside a backlog, p99");
+  public static final Figure CUTOVER_INSERT =
+      new Figure(FigureTable.COPYING, "insert during a reshard with no other load, longest");
   public static final Figure UNFLUSHED_WRITES =
       new Figure(FigureTable.RATES, "inserts if the broker does not flush, 16 clients");
   public static final Figure UPDATE_RATE =

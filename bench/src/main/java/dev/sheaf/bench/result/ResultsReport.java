@@ -67,6 +67,9 @@ public final class ResultsReport {
         .ifPresent(x -> rows.add(List.of("Scans under updates", "the same at rest", x)));
     slowdown(Figure.BUSY_LOOKUP_P99, Figure.LOOKUP_P99)
         .ifPresent(x -> rows.add(List.of("A lookup's p99 while scans run", "its p99 at rest", x)));
+    slowdown(Figure.BACKLOG_WRITE_P99, Figure.LONE_WRITE_P99)
+        .ifPresent(
+            x -> rows.add(List.of("An insert's p99 beside a backlog", "its p99 at rest", x)));
     slowdown(Figure.MOVE_LOOKUP_P99, Figure.LOOKUP_BEFORE_MOVE_P99)
         .ifPresent(x -> rows.add(List.of("A lookup's p99 during a move", "its p99 at rest", x)));
     slowdown(Figure.STALLED_HEDGED_P99, Figure.STALLED_BROADCAST_P99)

@@ -25,7 +25,7 @@ public final class Server {
   private static final int LOG_LINES_SHOWN = 10;
   private static final int LONGEST_STOP_SECONDS = 120;
 
-  private final ProcessBuilder command;
+  private ProcessBuilder command;
   private final Path data;
   private final Path log;
   private volatile Process process;
@@ -75,6 +75,13 @@ public final class Server {
   public synchronized void start() {
     if (retired) throw new BenchFailure("The run is ending");
     process = launch();
+  }
+
+  synchronized void replaceCommand(ProcessBuilder other) {
+    command =
+        other
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
   }
 
   /** Asks it to stop, and waits until it has. */

@@ -16,6 +16,8 @@ import org.bson.json.JsonMode;
 
 /** A broker and some instances, each started by the {@code sheaf} launcher. */
 public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Server> instances) {
+  static final String LAUNCHER = System.getProperty("sheaf.launcher", "./sheaf");
+
   private static final List<String> NO_STANDBYS = List.of("--standbys=0");
 
   /** Starts instances without standbys. The heap is each one's, as for -Xmx. */
@@ -28,8 +30,7 @@ public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Ser
       Scratch scratch, int size, String javaOptions, List<String> flags) {
     int kafkaPort = Scratch.freePort();
     String kafka = "127.0.0.1:" + kafkaPort;
-    Server broker = scratch.start("broker", launcher(scratch, "broker", "broker", kafkaPort));
-    scratch.await("the broker", () -> Server.listensOn(kafkaPort));
+    Server broker = startBroker(scratch, kafkaPort);
     return new SheafCluster(List.of(), kafka, broker, List.of())
         .grownTo(scratch, size, javaOptions, flags);
   }
@@ -102,9 +103,12 @@ public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Ser
 
   private static ProcessBuilder launcher(Scratch scratch, String command, String name, int port) {
     return new ProcessBuilder(
-        System.getProperty("sheaf.launcher", "./sheaf"),
-        command,
-        "--port=" + port,
-        "--data-dir=" + scratch.path(name));
+        LAUNCHER, command, "--port=" + port, "--data-dir=" + scratch.path(name));
+  }
+
+  static Server startBroker(Scratch scratch, int port) {
+    Server broker = scratch.start("broker", launcher(scratch, "broker", "broker", port));
+    scratch.await("the broker", () -> Server.listensOn(port));
+    return broker;
   }
 }

@@ -64,8 +64,9 @@ public final class LenientJson {
       List<byte[]> clean = text.read(parser -> objects(text, parser, maxBytes, true));
       if (!clean.isEmpty()) return new StrictText(json, clean);
     } catch (Refusal strict) {
-      if (LIMITS.contains(strict.code()) || json.length / TEXT_BYTES_PER_BSON_BYTE > maxBytes)
+      if (LIMITS.contains(strict.code()) || json.length / TEXT_BYTES_PER_BSON_BYTE > maxBytes) {
         throw strict;
+      }
       unread = strict;
     }
     JsonText mended = JsonText.of(respelled(json));

@@ -39,6 +39,10 @@ final class ChunkBoundaries {
 
   private static final int MAX_POINT_BYTES = 1 << 20;
 
+  /** Most collections have these, and every copy of every shard holds every collection. */
+  private static final ChunkBoundaries USUAL =
+      cut(ShardKey.NONE, ChunkMap.DEFAULT_SLOTS, new BitSet(), List.of());
+
   /** One boundary. {@code values} holds a split point, or is null for the start of a hash slot. */
   private record Cut(int slot, @Nullable BsonArray values) {}
 
@@ -56,6 +60,12 @@ final class ChunkBoundaries {
 
   /** Refuses a split point that does not fit the shard key, or is given twice. */
   static ChunkBoundaries of(ShardKey key, int slots, BitSet merged, List<BsonDocument> points) {
+    boolean isUsual = slots == ChunkMap.DEFAULT_SLOTS && merged.isEmpty() && points.isEmpty();
+    return isUsual ? USUAL : cut(key, slots, merged, points);
+  }
+
+  private static ChunkBoundaries cut(
+      ShardKey key, int slots, BitSet merged, List<BsonDocument> points) {
     NavigableMap<byte[], Cut> cuts = new TreeMap<>(Arrays::compareUnsigned);
     for (int slot = 1; slot < slots; slot++) {
       if (merged.get(slot)) continue;

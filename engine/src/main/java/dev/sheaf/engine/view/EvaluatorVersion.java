@@ -59,4 +59,10 @@ public record EvaluatorVersion(
                 field ->
                     wanted.test(field.getKey(), field.getValue()) || has(field.getValue(), wanted));
   }
+
+  /** Whether a filter, an update or a stage may give another result each time. */
+  public static boolean usesChance(BsonValue spec) {
+    return has(
+        spec, (operator, value) -> operator.equals("$rand") || operator.equals("$sampleRate"));
+  }
 }

@@ -64,7 +64,7 @@ public final class RecordStages {
             "A source's pipeline cannot use %s. It takes %s."
                 .formatted(name, String.join(", ", ViewPipeline.PER_DOCUMENT)));
       }
-      if (EvaluatorVersion.has(spec, (operator, value) -> operator.equals("$rand"))) {
+      if (EvaluatorVersion.usesChance(spec)) {
         throw invalid(
             "A source's pipeline cannot use $rand, since a record that is read again must give the same documents.");
       }
@@ -75,8 +75,9 @@ public final class RecordStages {
   }
 
   private static BsonValue standIn(Optional<FieldPath> path) {
-    if (path.isEmpty() || RECORD_FIELDS.contains(path.get().part(0)))
+    if (path.isEmpty() || RECORD_FIELDS.contains(path.get().part(0))) {
       return new BsonString("$record");
+    }
     throw invalid(
         "$$RECORD has no '%s'. It has: %s."
             .formatted(path.get().part(0), String.join(", ", RECORD_FIELDS)));
@@ -107,10 +108,12 @@ public final class RecordStages {
   }
 
   private static boolean names(BsonValue spec, String field, boolean isFilter) {
-    if (spec instanceof BsonString text)
+    if (spec instanceof BsonString text) {
       return (text.getValue() + ".").startsWith("$" + field + ".");
-    if (spec instanceof BsonArray items)
+    }
+    if (spec instanceof BsonArray items) {
       return items.stream().anyMatch(item -> names(item, field, isFilter));
+    }
     return spec instanceof BsonDocument object
         && object.entrySet().stream()
             .anyMatch(

@@ -187,8 +187,10 @@ final class BackupSnapshots implements AutoCloseable {
     Map.copyOf(backups)
         .forEach(
             (id, pinned) -> {
-              if (now - pinned.usedAt > IDLE_NANOS || now - pinned.pinnedAt > longestKept.toNanos())
+              if (now - pinned.usedAt > IDLE_NANOS
+                  || now - pinned.pinnedAt > longestKept.toNanos()) {
                 release(id);
+              }
             });
   }
 

@@ -185,10 +185,12 @@ public final class Backups implements AutoCloseable {
   }
 
   public BackupPart page(String backup, String collection, int shard, byte[] from) {
-    if (shard >= catalogClient.catalog().shards())
+    if (shard >= catalogClient.catalog().shards()) {
       throw new Refusal(ErrorCode.SHARD_NOT_FOUND, "There is no shard %d.".formatted(shard));
-    if (touched.asMap().putIfAbsent(backup, true) == null)
+    }
+    if (touched.asMap().putIfAbsent(backup, true) == null) {
       touches.askAll(owners.instances(), backup);
+    }
     PageReply reply =
         pages.ask(shard, new PageRequest(backup, collection, from), Deadlines.standard());
     return new BackupPart(reply.page(), reply.documents(), reply.next());

@@ -86,7 +86,7 @@ public final class InstanceStats {
 
   /** For each shard that runs here, how far its log goes past its last commit. */
   public Map<Integer, Long> shardLags(Deadline deadline) {
-    Map<Integer, Long> committed = local.committedOffsets();
+    Map<Integer, Long> committed = local.publishedOffsets();
     committed
         .entrySet()
         .removeIf(each -> each.getKey() == TopicNames.CATALOG || each.getValue() < 0);
@@ -119,7 +119,7 @@ public final class InstanceStats {
     List<Losses> losses = new ArrayList<>();
     List<CollectionMetadata> collections = withSources();
     for (int shard : served()) {
-      try (ShardSnapshot snapshot = local.open(shard)) {
+      try (ShardSnapshot snapshot = local.peek(shard)) {
         KeyValues store = snapshot.store();
         for (CollectionMetadata each : collections) {
           String name = each.layout().name();

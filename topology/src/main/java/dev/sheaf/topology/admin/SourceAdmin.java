@@ -1,8 +1,5 @@
 package dev.sheaf.topology.admin;
 
-import dev.sheaf.topology.metadata.SourcePosition;
-import java.util.List;
-
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
@@ -10,10 +7,12 @@ import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.metadata.CollectionDefinitions;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.Job;
+import dev.sheaf.topology.metadata.SourcePosition;
 import dev.sheaf.topology.metadata.SourceSpec;
 import dev.sheaf.topology.metadata.SourceStart;
 import dev.sheaf.topology.source.Rejections;
 import dev.sheaf.topology.source.SourceStarts;
+import java.util.List;
 import java.util.Objects;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -51,7 +50,7 @@ public record SourceAdmin(
     String topic = entry.requireSource().topic();
     SourceStart start = starts.of(topic, SourceSpec.startOf("'to'", to).orElse(null));
     List<SourcePosition> first = starts.firstRead(topic, start);
-Rejections rejected = new Rejections(starts.settings(), entry, Deadlines.standard());
+    Rejections rejected = new Rejections(starts.settings(), entry, Deadlines.standard());
     alter(new Job.Alter(name, new BsonDocument(), start), patience);
     // The records that are read again are listed anew if they still fail.
     if (rejected.total() > 0) rejected.forget(first);

@@ -1,9 +1,5 @@
 package dev.sheaf.topology.catalog;
 
-import dev.sheaf.topology.metadata.CollectionEntry;
-import dev.sheaf.topology.metadata.Job;
-import org.bson.BsonDocument;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sheaf.engine.Refusal;
@@ -28,7 +24,9 @@ import dev.sheaf.topology.log.CommandProgress;
 import dev.sheaf.topology.log.Outbox;
 import dev.sheaf.topology.log.PlanCommand;
 import dev.sheaf.topology.metadata.ClusterPlan;
+import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.FormatLevel;
+import dev.sheaf.topology.metadata.Job;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.statemachine.MachineHost;
 import dev.sheaf.topology.statemachine.Rules;
@@ -36,6 +34,7 @@ import dev.sheaf.topology.statemachine.StateMachine;
 import dev.sheaf.topology.store.KeyExpiry;
 import dev.sheaf.topology.store.MachineState;
 import java.util.Optional;
+import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** Applies the catalog's commands. A command may be refused only before it has changed anything. */
@@ -121,7 +120,10 @@ public final class CatalogRules implements Rules {
     } else if (command instanceof CatalogCommand.RenameCollection rename) {
       collections.rename(rename);
     } else if (command instanceof CatalogCommand.CaughtUp caughtUp) {
-      catalog.noteCaughtUp(caughtUp).filter(entry -> entry.reading().rereads()).ifPresent(this::endRereading);
+      catalog
+          .noteCaughtUp(caughtUp)
+          .filter(entry -> entry.reading().rereads())
+          .ifPresent(this::endRereading);
     } else if (command instanceof CatalogCommand.SetPurging purging) {
       catalog.publish(
           catalog
@@ -146,7 +148,9 @@ public final class CatalogRules implements Rules {
     return Optional.empty();
   }
 
-/** A change of nothing holds the source for a moment, in which its ids can cease to be tracked. */
+  /**
+   * A change of nothing holds the source for a moment, in which its ids can cease to be tracked.
+   */
   private void endRereading(CollectionEntry entry) {
     String id = "reread-%d-%d".formatted(entry.lineage(), entry.reading().startedAt());
     operations.submit(id, new Job.Alter(entry.name(), new BsonDocument(), null));

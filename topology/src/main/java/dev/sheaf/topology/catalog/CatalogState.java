@@ -195,10 +195,14 @@ public final class CatalogState {
     }
   }
 
-/** Gives the collection, unless the report is of an earlier pass or a repeat. */
+  /** Gives the collection, unless the report is of an earlier pass or a repeat. */
   Optional<CollectionEntry> noteCaughtUp(CatalogCommand.CaughtUp report) {
     CollectionMetadata metadata = state.collection(report.collection());
-    if (metadata == null || metadata.entry().reading().startedAt() != report.startedAt() || metadata.entry().reading().backlog().isEmpty()) return Optional.empty();
+    if (metadata == null
+        || metadata.entry().reading().startedAt() != report.startedAt()
+        || metadata.entry().reading().backlog().isEmpty()) {
+      return Optional.empty();
+    }
     note(metadata.entry().with(metadata.entry().flows().withoutBacklog()));
     return Optional.of(metadata.entry());
   }

@@ -59,12 +59,15 @@ public final class OperationQueue {
     if (job instanceof Job.Drain drain) return new DrainProcedure(catalog, rules, drain.shard());
     if (job instanceof Job.AddShards add) return new AddShardsProcedure(catalog, add.count());
     if (job instanceof Job.Reshard reshard) return new ReshardProcedure(catalog, reshard);
-    if (job instanceof Job.Alter alter)
+    if (job instanceof Job.Alter alter) {
       return new SourceHoldProcedure(catalog, job, List.of(alter.collection()));
-    if (job instanceof Job.RetryRejected retry)
+    }
+    if (job instanceof Job.RetryRejected retry) {
       return new SourceHoldProcedure(catalog, job, List.of(retry.collection()));
-    if (job instanceof Job.Backup backup)
+    }
+    if (job instanceof Job.Backup backup) {
       return new SourceHoldProcedure(catalog, job, backup.collections());
+    }
     return new ViewFillProcedure(catalog, ((Job.Fill) job).view());
   }
 

@@ -31,9 +31,10 @@ record SourceHoldProcedure(CatalogState catalogState, Job job, List<String> name
     for (String name : names) {
       CollectionEntry entry = catalogState.named(name);
       if (job instanceof Job.RetryRejected) entry.requireSource();
-      if (job instanceof Job.Alter alter)
+      if (job instanceof Job.Alter alter) {
         catalogState.checkRoom(
             RecordCodec.encode(altered(entry, alter, 0)).length, catalogState.plan().shards());
+      }
     }
   }
 
@@ -76,12 +77,15 @@ record SourceHoldProcedure(CatalogState catalogState, Job job, List<String> name
     CollectionEntry before = drained.get(0);
     CollectionEntry after = altered(before, alter, time);
     boolean hasOtherVersions = !versionOf(before).equals(versionOf(after));
-    if (hasOtherVersions)
+    if (hasOtherVersions) {
       after = after.withTransfer(Objects.requireNonNull(after.transfer()).forgettingVersions());
+    }
     // Homes are not told of documents whose ids were made from offsets, until those are read again.
-    boolean beginsRereading = alter.start() != null && after.reading().rereads() && after.tracksIds();
-    if (hasOtherVersions || beginsRereading || before.tracksIds() != after.tracksIds())
+    boolean beginsRereading =
+        alter.start() != null && after.reading().rereads() && after.tracksIds();
+    if (hasOtherVersions || beginsRereading || before.tracksIds() != after.tracksIds()) {
       return Optional.of(hold(operation, List.of(after)));
+    }
     catalogState.publish(after.withTransfer(null));
     return Optional.empty();
   }
@@ -104,17 +108,24 @@ record SourceHoldProcedure(CatalogState catalogState, Job job, List<String> name
         CommandFault.contain(
             () -> CollectionDefinitions.patched(entry, alter.changes(), catalogState.plan()));
     SourceStart start = alter.start();
-    if (start != null && start.firstRules())
+    if (start != null && start.firstRules()) {
       patched = patched.withTraits(patched.requireSource().withFirstRules(), patched.changes());
-    else if (start != null) patched.requireSource();
-    else if (!topicOf(patched).equals(topicOf(entry))) start = SourceStart.BEGINNING;
+    } else if (start != null) {
+      patched.requireSource();
+    } else if (!topicOf(patched).equals(topicOf(entry))) {
+      start = SourceStart.BEGINNING;
+    }
     Flows flows =
         patched.changes() && !entry.changes()
             ? entry.flows().withChangesSince(time)
             : entry.flows();
     Flows before = flows;
     flows = flows.withoutFinishedRereading();
-    if (start != null || !flows.equals(before) || !Objects.equals(patched.source(), entry.source())) flows = flows.revised();
+    if (start != null
+        || !flows.equals(before)
+        || !Objects.equals(patched.source(), entry.source())) {
+      flows = flows.revised();
+    }
     return patched.with(start == null ? flows : flows.startedAt(start));
   }
 

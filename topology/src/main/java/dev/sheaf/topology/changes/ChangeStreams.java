@@ -15,6 +15,7 @@ import dev.sheaf.topology.kafka.KafkaClients;
 import dev.sheaf.topology.kafka.TruncationCheck;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.store.CollectionMetadata;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,8 +35,6 @@ import org.apache.kafka.common.TopicPartition;
  * the topic and the event id hold all its state.
  */
 public final class ChangeStreams {
-  /** What one listener holds in memory, unless a single change is larger. */
-  private static final int FETCH_BYTES = 256 << 10;
 
   /** From this format level on, every instance can parse an event id that has a leader epoch. */
   private static final int EPOCHS_LEVEL = 2;
@@ -45,6 +44,9 @@ public final class ChangeStreams {
   private final CatalogFollower catalog;
   private final ClusterFacts facts;
   private final ChangeEnds ends;
+
+  /** By the {@linkplain #logOf topic} and the partition. */
+  private final Map<List<Integer>, SharedTail> tails = new HashMap<>();
 
   public ChangeStreams(
       KafkaClients brokers,
@@ -64,16 +66,16 @@ public final class ChangeStreams {
     Deadline deadline = Deadlines.standard();
     String lastEventId = query.lastEventId();
     EventId start;
-    if (lastEventId != null && !lastEventId.isEmpty())
+    if (lastEventId != null && !lastEventId.isEmpty()) {
       start = resumed(name, EventId.parse(lastEventId), deadline);
-    else start = query.since() == null ? now(name, deadline) : since(name, query.since(), deadline);
-    Map<String, Object> fixed =
-        Map.of("auto.offset.reset", "none", "max.partition.fetch.bytes", FETCH_BYTES);
+    } else {
+      start = query.since() == null ? now(name, deadline) : since(name, query.since(), deadline);
+    }
+
     OfCollection collection = new OfCollection(catalog.cached(name, deadline).entry());
     return new Subscription(
-        brokers.consumer(Map.of(), fixed),
-        partitionOf(start.lineage()),
         start,
+        query.since() == null && (lastEventId == null || lastEventId.isEmpty()),
         query.filter(),
         collection);
   }
@@ -224,13 +226,36 @@ public final class ChangeStreams {
     }
 
     @Override
-    public boolean hasTopicOf(EventId id) {
-      return ChangeStreams.this.hasTopicOf(id, collection, Deadlines.standard());
+    public ChangeReader readerAt(EventId id) {
+      TopicPartition partition = partitionOf(id.lineage());
+      OptionalInt log = OptionalInt.of(id.log() ^ spellOf(collection));
+      return new ChangeReader(
+          brokers,
+          partition,
+          id.position(),
+          new ChangeReader.TopicChecks() {
+            @Override
+            public boolean isSameTopic() {
+              return logOf(partition, Deadlines.standard()).equals(log);
+            }
+
+            @Override
+            public boolean hasAllAfter(OffsetAndMetadata position) {
+              return lossAt(id.at(position.offset(), position.leaderEpoch()), Deadlines.standard())
+                  .isEmpty();
+            }
+          });
     }
 
     @Override
-    public boolean hasAllAfter(EventId id) {
-      return lossAt(id, Deadlines.standard()).isEmpty();
+    public Optional<SharedTail> joinTail(EventId id, boolean isAtEnd) {
+      List<Integer> which =
+          List.of(id.log() ^ spellOf(collection), ChangeTopic.partitionOf(id.lineage()));
+      synchronized (tails) {
+        tails.values().removeIf(SharedTail::hasEnded);
+        if (isAtEnd) tails.computeIfAbsent(which, none -> new SharedTail(readerAt(id), id.next()));
+        return Optional.ofNullable(tails.get(which)).filter(tail -> tail.join(id.next()));
+      }
     }
 
     @Override

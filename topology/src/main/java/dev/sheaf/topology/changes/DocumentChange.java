@@ -26,13 +26,14 @@ public record DocumentChange(
     BsonValue id,
     long time,
     @Nullable BsonDocument shardKey,
-    @Nullable BsonDocument document,
-    @Nullable BsonDocument before) {
+    @Nullable RawBsonDocument document,
+    @Nullable RawBsonDocument before) {
   static DocumentChange of(ChangeEvent event, long time, List<FieldPath> keyFields) {
     byte[] known = event.document() != null ? event.document() : event.before();
     BsonDocument shardKey = new BsonDocument();
-    if (known != null)
+    if (known != null) {
       keyFields.forEach(path -> shardKey.put(path.toString(), IdentityFields.keyAt(known, path)));
+    }
     return new DocumentChange(
         event.op(),
         event.id(),
@@ -42,7 +43,7 @@ public record DocumentChange(
         viewOf(event.before()));
   }
 
-  private static @Nullable BsonDocument viewOf(byte @Nullable [] bson) {
+  private static @Nullable RawBsonDocument viewOf(byte @Nullable [] bson) {
     return bson == null ? null : new RawBsonDocument(bson);
   }
 
@@ -64,9 +65,11 @@ public record DocumentChange(
         now,
         (name, value) -> {
           BsonValue was = left.remove(name);
-          if (was instanceof BsonDocument object && value.isDocument())
+          if (was instanceof BsonDocument object && value.isDocument()) {
             compare(prefix + name + ".", object, value.asDocument(), changed);
-          else if (!value.equals(was)) changed.put(prefix + name, Optional.of(value));
+          } else if (!value.equals(was)) {
+            changed.put(prefix + name, Optional.of(value));
+          }
         });
     left.keySet().forEach(name -> changed.put(prefix + name, Optional.empty()));
   }

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
@@ -36,6 +37,11 @@ public final class BackgroundTasks implements AutoCloseable {
 
   private static final long TICK_MILLIS = 250;
 
+  /**
+   * Resting shards get their ticks together and seldom, since each commit writes to Kafka's logs.
+   */
+  private static final long REST_TICK_MILLIS = 15_000;
+
   private static final long DISK_MILLIS = 250;
   private static final int LAG_MILLIS = 500;
   private static final long HANGING_MILLIS = 3_000;
@@ -51,6 +57,7 @@ public final class BackgroundTasks implements AutoCloseable {
   private final Map<Integer, Integer> changelogEpochs = new ConcurrentHashMap<>();
   private final Supplier<PurgePolicy> purging;
   private int turn;
+  private long restTickAt = System.nanoTime();
 
   /** Three threads, since two of the tasks can block on Kafka. */
   private final ScheduledExecutorService timer =
@@ -96,14 +103,19 @@ public final class BackgroundTasks implements AutoCloseable {
    * tick proves that this instance still owns the shard.
    */
   private void tick() {
-    Map<Integer, Long> committed = local.committedOffsets();
+    Map<Integer, Long> committed = local.publishedOffsets();
     committed.keySet().removeAll(local.parked().keySet());
     int position = 0;
     // Under a short --purge-within, each shard must have a tick in time to note that it is current.
-    int each = 1 + (int) (2 * committed.size() * TICK_MILLIS / purging.get().rollMillis());
+    int each = 1 + (int) (2L * committed.size() * TICK_MILLIS / purging.get().rollMillis());
     turn = turn + each < committed.size() ? turn + each : 0;
+    boolean isRestTick =
+        TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - restTickAt)
+            >= Math.min(REST_TICK_MILLIS, purging.get().rollMillis() / 2);
+    if (isRestTick) restTickAt = System.nanoTime();
     for (Map.Entry<Integer, Long> shard : committed.entrySet()) {
-      boolean hasTurn = position >= turn && position < turn + each;
+      boolean hasTurn =
+          local.isResting(shard.getKey()) ? isRestTick : position >= turn && position < turn + each;
       position++;
       CommandClient.Sent last = ticks.get(shard.getKey());
       if ((hasTurn || shard.getValue() < 0) && (last == null || last.appended().isDone())) {

@@ -296,8 +296,9 @@ public final class CatalogFollower implements AutoCloseable {
   private void take(ConsumerRecord<byte[], byte[]> record) {
     byte[] key = record.key();
     if (KeyPrefix.COLLECTION.holds(key)) {
-      if (record.value() == null) read.remove(KeySpace.collectionOf(key));
-      else {
+      if (record.value() == null) {
+        read.remove(KeySpace.collectionOf(key));
+      } else {
         read.put(
             KeySpace.collectionOf(key),
             new CollectionMetadata(RecordCodec.decode(record.value(), CollectionEntry.class)));

@@ -13,6 +13,7 @@ import dev.sheaf.topology.log.Command;
 import dev.sheaf.topology.log.CommandCodec;
 import dev.sheaf.topology.log.Outcome;
 import dev.sheaf.topology.log.RequestId;
+import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.statemachine.StateMachine;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,12 +46,16 @@ public final class CommandClient implements AutoCloseable {
   private final int maxRecordBytes;
   private final KafkaProducer<byte[], byte[]> producer;
 
+  /** Clients' writes do not queue behind sources' records. */
+  private final KafkaProducer<byte[], byte[]> forClients;
+
   public CommandClient(
       KafkaClients brokers, TopicNames topics, ClusterFacts facts, CommittedReader committed) {
     this.topics = topics;
     this.committed = committed;
     this.maxRecordBytes = facts.maxRecordBytes();
     this.producer = brokers.producer(maxRecordBytes);
+    this.forClients = brokers.producer(maxRecordBytes);
   }
 
   public CommittedReader committedReader() {
@@ -119,8 +124,11 @@ public final class CommandClient implements AutoCloseable {
               .formatted(maxRecordBytes >> 20));
     }
     TopicPartition log = topics.logOf(shard);
+    boolean isClients = command instanceof WriteCommand || command instanceof Command.Claim;
     return new Sent(
-        shard, producer.send(new ProducerRecord<>(log.topic(), log.partition(), requestId, bytes)));
+        shard,
+        (isClients ? forClients : producer)
+            .send(new ProducerRecord<>(log.topic(), log.partition(), requestId, bytes)));
   }
 
   private static Refusal forgotten() {
@@ -132,5 +140,6 @@ public final class CommandClient implements AutoCloseable {
   @Override
   public void close() {
     producer.close(Duration.ZERO);
+    forClients.close(Duration.ZERO);
   }
 }

@@ -14,9 +14,11 @@ import dev.sheaf.topology.cluster.PeerCall.PeerCodec;
 import dev.sheaf.topology.kafka.Backoff;
 import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.metadata.RecordCodec;
+import dev.sheaf.topology.store.KeyPrefix;
 import dev.sheaf.topology.store.MachineState;
 import dev.sheaf.topology.streams.ActiveShards;
 import dev.sheaf.topology.streams.ActiveShards.ShardParked;
+import dev.sheaf.topology.streams.WritePressure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -128,8 +130,12 @@ public final class CommittedReader {
 
   private CommittedValues answer(CommittedRead question) {
     try {
+      long askedAt = System.nanoTime();
       Optional<ShardSnapshot> opened =
           local.openAfter(question.shard(), question.offset(), question.waitMillis());
+      if (KeyPrefix.OUTCOME.holds(question.from())) {
+        local.pressure().waited(System.nanoTime() - askedAt);
+      }
       if (opened.isEmpty()) return new CommittedValues(true, null, null);
       try (ShardSnapshot snapshot = opened.get()) {
         return new CommittedValues(true, valuesOf(snapshot.store(), question), null);
@@ -151,5 +157,9 @@ public final class CommittedReader {
       while (entries.next()) values.add(entries.value());
     }
     return values;
+  }
+
+  public WritePressure pressure() {
+    return local.pressure();
   }
 }

@@ -59,7 +59,7 @@ public final class DeadLetterPublisher implements AutoCloseable {
   }
 
   private void publish(int shard) {
-    try (ShardSnapshot snapshot = local.open(shard)) {
+    try (ShardSnapshot snapshot = local.peek(shard)) {
       StoredQueue.Extent waiting = DeadLetters.extentIn(snapshot.store());
       if (waiting.first() == waiting.end()) return;
       long serial = Math.max(waiting.first(), local.deadLettersDelivered(shard));

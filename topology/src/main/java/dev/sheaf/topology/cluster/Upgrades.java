@@ -86,8 +86,9 @@ public final class Upgrades implements AutoCloseable {
   private void setPurging() {
     if (purgeWithin == null) return;
     long millis = purgeWithin.toMillis();
-    if (millis != catalog.plan(Deadlines.standard()).purging().withinMillis())
+    if (millis != catalog.plan(Deadlines.standard()).purging().withinMillis()) {
       catalog.decide(new CatalogCommand.SetPurging(millis), Deadlines.standard());
+    }
     purgeWithin = null;
   }
 

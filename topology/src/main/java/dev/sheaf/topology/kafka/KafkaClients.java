@@ -157,7 +157,7 @@ public final class KafkaClients implements AutoCloseable {
   }
 
   /** Describes those of the topics that exist, in the order given. */
-  Map<String, TopicDescription> describe(List<String> topics, Deadline deadline) {
+  public Map<String, TopicDescription> describe(List<String> topics, Deadline deadline) {
     Map<String, KafkaFuture<TopicDescription>> asked =
         admin.describeTopics(topics).topicNameValues();
     Map<String, TopicDescription> found = new LinkedHashMap<>();

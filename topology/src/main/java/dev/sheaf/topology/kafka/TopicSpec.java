@@ -158,14 +158,16 @@ record TopicSpec(String name, int partitions, List<Setting> settings) {
             Setting.exactly("retention.ms", kept, Requirement.WANTED),
             Setting.atMost("segment.ms", policy.rollMillis()));
       }
-      if (!topics.isChangelog(name))
+      if (!topics.isChangelog(name)) {
         return List.of(
             Setting.atMost("segment.ms", Math.min(policy.rollMillis(), LOG_SEGMENT_MILLIS)));
+      }
       // The catalog's keys are no one's data.
-      if (topics.isOfCatalog(name))
+      if (topics.isOfCatalog(name)) {
         return List.of(
             Setting.atLeast(
                 "delete.retention.ms", PurgePolicy.DEFAULT.kept(), Requirement.REQUIRED));
+      }
       return List.of(
           Setting.atLeast("delete.retention.ms", policy.kept(), Requirement.REQUIRED),
           Setting.atMost("delete.retention.ms", kept),

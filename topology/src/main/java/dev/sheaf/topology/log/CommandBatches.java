@@ -27,8 +27,9 @@ public final class CommandBatches {
     for (int end = 1; end <= items.size(); end++) {
       bytes += bytesOf.applyAsLong(items.get(end - 1));
       boolean isFull = bytes >= BYTES || end - start >= ITEMS;
-      if (end < items.size() && !(isFull && mayPart.test(items.get(end - 1), items.get(end))))
+      if (end < items.size() && !(isFull && mayPart.test(items.get(end - 1), items.get(end)))) {
         continue;
+      }
       batches.add(items.subList(start, end));
       start = end;
       bytes = 0;

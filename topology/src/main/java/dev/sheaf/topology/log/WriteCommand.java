@@ -9,6 +9,7 @@ import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.update.Update;
 import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.engine.view.EvaluatorVersion;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.StoredName;
 import java.util.List;
@@ -23,6 +24,11 @@ import org.jspecify.annotations.Nullable;
 public sealed interface WriteCommand extends Command {
   /** The collections that this command writes to. */
   List<Target> targets();
+
+  /** Whether it may have another effect each time, on the same documents. */
+  default boolean usesChance() {
+    return false;
+  }
 
   /** A write to one collection. */
   sealed interface Single extends WriteCommand {
@@ -41,6 +47,15 @@ public sealed interface WriteCommand extends Command {
       implements Single {}
 
   /**
+   * An {@link Insert} of documents from a backup. They were stored once, so rules that only hold
+   * for new ones are not checked.
+   */
+  @StoredName(value = "Restore", level = FormatLevel.SECOND)
+  record Restore(
+      @BsonProperty("target") Target target, @BsonProperty("documents") List<byte[]> documents)
+      implements Single {}
+
+  /**
    * Updates or deletes a bounded number of the matches after a stored key. It skips the {@code
    * swept} ranges, which the same write has covered on other shards. Answers {@link Modified}.
    */
@@ -50,7 +65,12 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("modification") Modification modification,
       @BsonProperty("after") byte @Nullable [] after,
       @BsonProperty("swept") List<Swept> swept)
-      implements Single {}
+      implements Single {
+    @Override
+    public boolean usesChance() {
+      return modification.usesChance();
+    }
+  }
 
   /**
    * Ranges of stored keys that a write has covered. The collection's id and shard key come with
@@ -67,7 +87,12 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("target") Target target,
       @BsonProperty("modification") Modification modification,
       @BsonProperty("storedKey") byte[] storedKey)
-      implements Single {}
+      implements Single {
+    @Override
+    public boolean usesChance() {
+      return modification.usesChance();
+    }
+  }
 
   /** Applies all of the steps or none. Answers {@link Transacted}. */
   @StoredName("Transact")
@@ -77,6 +102,11 @@ public sealed interface WriteCommand extends Command {
     @Override
     public List<Target> targets() {
       return steps.stream().map(Step::target).toList();
+    }
+
+    @Override
+    public boolean usesChance() {
+      return steps.stream().anyMatch(Step::usesChance);
     }
 
     public static Refusal tooManyDocuments() {
@@ -105,7 +135,12 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("steps") List<Step> steps,
       @BsonProperty("stopsAtFailure") boolean stopsAtFailure,
       @BsonProperty("rehearses") boolean rehearses)
-      implements Single {}
+      implements Single {
+    @Override
+    public boolean usesChance() {
+      return steps.stream().anyMatch(Step::usesChance);
+    }
+  }
 
   /**
    * The results of the first steps of a {@link Bulk}, among which those that failed changed
@@ -131,7 +166,12 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("returnsNew") boolean returnsNew,
       @BsonProperty("storedKey") byte @Nullable [] storedKey,
       @BsonProperty("digest") long digest)
-      implements Single {}
+      implements Single {
+    @Override
+    public boolean usesChance() {
+      return modification.usesChance() || EvaluatorVersion.usesChance(projection);
+    }
+  }
 
   record ModifiedDocument(
       @BsonProperty("modified") Modified modified,
@@ -177,6 +217,12 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("hint") @Nullable BsonValue hint,
       @BsonProperty("collation") @Nullable BsonDocument collation,
       @BsonProperty("inserted") @Nullable BsonDocument inserted) {
+    boolean usesChance() {
+      return EvaluatorVersion.usesChance(filter)
+          || (update != null && EvaluatorVersion.usesChance(update))
+          || arrayFilters.stream().anyMatch(EvaluatorVersion::usesChance);
+    }
+
     public Filter parseFilter() {
       return Filter.parse(filter, Collation.parse(collation));
     }
@@ -216,7 +262,11 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("target") Target target,
       @BsonProperty("documents") List<byte[]> documents,
       @BsonProperty("modification") @Nullable Modification modification,
-      @BsonProperty("expectMatched") @Nullable Long expectMatched) {}
+      @BsonProperty("expectMatched") @Nullable Long expectMatched) {
+    boolean usesChance() {
+      return modification != null && modification.usesChance();
+    }
+  }
 
   record Inserted(@BsonProperty("failures") List<WriteFailure> failures) {}
 

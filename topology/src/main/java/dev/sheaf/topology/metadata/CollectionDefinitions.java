@@ -16,6 +16,7 @@ import dev.sheaf.topology.metadata.CollectionEntry.Traits;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -81,10 +82,11 @@ public final class CollectionDefinitions {
     BsonDocument definition = Documents.shallowCopy(description);
     definition.remove("name");
     for (String part : List.of("source", "view")) {
-      if (definition.isDocument(part))
+      if (definition.isDocument(part)) {
         definition.put(
             part,
             Documents.withPath(definition.getDocument(part), FieldPath.parse("status"), null));
+      }
     }
     return definition;
   }
@@ -179,9 +181,9 @@ public final class CollectionDefinitions {
 
   /** The order of an object's fields matters, and the type of a number does not. */
   private static boolean isSame(@Nullable BsonValue one, @Nullable BsonValue other) {
-    return one == null || other == null
-        ? one == null && other == null
-        : ByteKey.of(one).equals(ByteKey.of(other));
+    return Optional.ofNullable(one)
+        .map(ByteKey::of)
+        .equals(Optional.ofNullable(other).map(ByteKey::of));
   }
 
   /**

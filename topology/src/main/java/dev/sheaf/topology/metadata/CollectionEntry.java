@@ -97,9 +97,10 @@ public record CollectionEntry(
 
   public SourceSpec requireSource() {
     SourceSpec source = source();
-    if (source == null)
+    if (source == null) {
       throw new Refusal(
           ErrorCode.NO_SOURCE, "The collection '%s' has no source.".formatted(name()));
+    }
     return source;
   }
 

@@ -35,12 +35,14 @@ public record Flows(
    *     under another.
    * @param startedAt the revision at which this pass began
    * @param backlog where the topic ended then, until the collection has come that far
-   * @param rereads whether the pass may meet records whose documents are stored, perhaps under another shard key
+   * @param rereads whether the pass may meet records whose documents are stored, perhaps under
+   *     another shard key
    */
   public record Reading(
       @BsonProperty("revision") int revision,
       @BsonProperty("startedAt") int startedAt,
-      @BsonProperty("backlog") List<SourcePosition> backlog, @BsonProperty("rereads") boolean rereads) {
+      @BsonProperty("backlog") List<SourcePosition> backlog,
+      @BsonProperty("rereads") boolean rereads) {
     public static final Reading FIRST = new Reading(0, 0, List.of(), false);
 
     /** Parts a topic's id from the rest of a reading's id. No topic's id has it. */
@@ -121,7 +123,9 @@ public record Flows(
   /** Once its backlog is read, a pass only meets new records. */
   public Flows withoutFinishedRereading() {
     Reading now = readingOrFirst();
-    return now.backlog().isEmpty() ? with(new Reading(now.revision(), now.startedAt(), List.of(), false)) : this;
+    return now.backlog().isEmpty()
+        ? with(new Reading(now.revision(), now.startedAt(), List.of(), false))
+        : this;
   }
 
   /** Begins a new pass at the present revision. */
@@ -144,7 +148,12 @@ public record Flows(
             start.truncation(),
             reading,
             changesSince)
-        .with(new Reading(revision, revision, ofPass.apply(start.backlog()), revision > 0 && !start.backlog().isEmpty()));
+        .with(
+            new Reading(
+                revision,
+                revision,
+                ofPass.apply(start.backlog()),
+                revision > 0 && !start.backlog().isEmpty()));
   }
 
   private Flows with(Reading changed) {

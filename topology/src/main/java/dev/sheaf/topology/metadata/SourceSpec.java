@@ -117,10 +117,12 @@ public record SourceSpec(
         source.value("startAt").flatMap(given -> startOf("'startAt'", given)).orElse(null);
     Boolean paused = source.flag("paused", false) ? Boolean.TRUE : null;
     if (level < FormatLevel.SECOND) {
-      if (BINARY_FORMATS.contains(format))
+      if (BINARY_FORMATS.contains(format)) {
         throw upgradeRequired("The format '%s'".formatted(format));
-      if (pipeline != null || startAt != null || paused != null)
+      }
+      if (pipeline != null || startAt != null || paused != null) {
         throw upgradeRequired("A source's 'pipeline', 'startAt' or 'paused'");
+      }
       if (!rules.units().isEmpty()) throw upgradeRequired("A unit in 'dates'");
       if (rules.keyFormat() != null) throw upgradeRequired("'keyFormat'");
     }
@@ -312,5 +314,18 @@ public record SourceSpec(
     BsonDocument described = new BsonDocument();
     units().forEach(each -> described.put(each.path(), new BsonString(each.unit().toString())));
     return described;
+  }
+
+  /** The same source, but its pipeline drops no record. */
+  public SourceSpec withoutFilters() {
+    BsonArray stages =
+        pipeline == null
+            ? null
+            : new BsonArray(
+                pipeline.stream()
+                    .filter(stage -> !stage.asDocument().containsKey("$match"))
+                    .toList());
+    return new SourceSpec(
+        topic, id, format, dates, fixedKey, version, rules, stages, startAt, paused);
   }
 }

@@ -84,8 +84,9 @@ public record Transfer(
   /** The offset below which the partition's records may be taken. */
   public long sourceLimit(String topicId, int partition) {
     if (!phase.isHeldSince(OperationPhase.STOP_SOURCE)
-        || (phase == OperationPhase.SOURCE_HELD && Flows.Reading.isRetry(topicId)))
+        || (phase == OperationPhase.SOURCE_HELD && Flows.Reading.isRetry(topicId))) {
       return Long.MAX_VALUE;
+    }
     return phase == OperationPhase.DRAIN_SOURCE
         ? SourcePosition.offsetIn(cut, topicId, partition)
         : 0;

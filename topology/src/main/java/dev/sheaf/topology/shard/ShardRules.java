@@ -159,4 +159,9 @@ public final class ShardRules implements Rules {
   public void close() {
     writes.forget();
   }
+
+  @Override
+  public boolean wasRepeatable(Command applied) {
+    return applied instanceof WriteCommand && writes.wasRepeatable();
+  }
 }

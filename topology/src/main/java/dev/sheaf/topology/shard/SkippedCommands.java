@@ -152,8 +152,9 @@ record SkippedCommands(
   private void reject(
       CollectionMetadata metadata, Origin origin, long offset, byte @Nullable [] document) {
     RejectedRecords rejections = new RejectedRecords(state, edits.turn());
-    if (document != null) rejections.add(metadata, origin, offset, document, Outcome.skipped());
-    else {
+    if (document != null) {
+      rejections.add(metadata, origin, offset, document, Outcome.skipped());
+    } else {
       rejections.add(metadata, origin, Unusable.of(offset, Outcome.skipped().detail(), null, null));
     }
   }
@@ -167,7 +168,9 @@ record SkippedCommands(
     if (transfer == null) return;
     if (transfer.phase() == OperationPhase.CLEAN) {
       reportDone(transfer.operation(), OperationPhase.CLEAN, entry.id());
-    } else fail(transfer.operation());
+    } else {
+      fail(transfer.operation());
+    }
   }
 
   private void fail(String operation) {

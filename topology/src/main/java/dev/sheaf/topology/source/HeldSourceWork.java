@@ -107,8 +107,9 @@ public final class HeldSourceWork implements AutoCloseable {
           if (now == null
               || !now.entry().isTransferredBy(id)
               || !runsCatalog.getAsBoolean()
-              || workers.isShutdown())
+              || workers.isShutdown()) {
             throw new Refusal(ErrorCode.INTERRUPTED, "The work is no longer this instance's.");
+          }
         };
     try {
       if (operation.job() instanceof Job.Backup) {
@@ -125,8 +126,9 @@ public final class HeldSourceWork implements AutoCloseable {
           refusal.kind() == Refusal.Kind.CONFLICT
               || refusal.kind() == Refusal.Kind.GONE
               || refusal.code() == ErrorCode.REGISTRY_UNAVAILABLE;
-      if (lasts)
+      if (lasts) {
         catalog.decide(new CatalogCommand.Fail(id, refusal.toBson()), Deadlines.standard());
+      }
       throw refusal;
     }
     catalog.decide(
@@ -154,8 +156,9 @@ public final class HeldSourceWork implements AutoCloseable {
         collection,
         (shard, target, from) ->
             new WalkCommand.ForgetIds(target, transfer.forgetsVersions(), from));
-    if (collection.tracksIds())
+    if (collection.tracksIds()) {
       walks.walk(collection, (shard, target, from) -> new WalkCommand.AnnounceIds(target, from));
+    }
     settings.commandClient().settle(catalog.plan().allShards(), Deadlines.standard());
   }
 

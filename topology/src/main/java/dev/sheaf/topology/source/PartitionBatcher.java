@@ -93,8 +93,9 @@ final class PartitionBatcher {
           return new PendingRecords(byShard, unusable, index, new Stop(record.offset(), detour));
         }
         for (RecordRouter.RoutedChange routed : ((RecordRouter.RoutedChanges) decoded).changes()) {
-          for (int shard : routed.shards())
+          for (int shard : routed.shards()) {
             byShard.computeIfAbsent(shard, none -> new ArrayList<>()).add(routed);
+          }
         }
       } catch (Refusal refusal) {
         unusable.add(unusable(record, refusal));

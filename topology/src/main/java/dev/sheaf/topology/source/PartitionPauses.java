@@ -279,8 +279,11 @@ final class PartitionPauses implements AutoCloseable {
         (partition, work) -> {
           if (!work.isDone()) return;
           Passed outcome = outcomeOf(work);
-          if (outcome.equals(COMPARED)) watchOf(partition).compared();
-          else if (!outcome.equals(WAITED)) passed.put(partition, outcome);
+          if (outcome.equals(COMPARED)) {
+            watchOf(partition).compared();
+          } else if (!outcome.equals(WAITED)) {
+            passed.put(partition, outcome);
+          }
           finished.add(partition);
         });
     running.keySet().removeAll(finished);

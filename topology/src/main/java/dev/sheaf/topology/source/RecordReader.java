@@ -148,8 +148,9 @@ final class RecordReader {
   private List<ReadRecord> deletions(
       ConsumerRecord<byte[], byte[]> record, Function<Supplier<RecordKey>, DecodedRecord> delete) {
     DecodedRecord known = delete.apply(() -> keyOf(record));
-    if (format.isMongo().isPresent() || record.key() == null || !source.hasPrimaryKeyAsId())
+    if (format.isMongo().isPresent() || record.key() == null || !source.hasPrimaryKeyAsId()) {
       return List.of(known);
+    }
     return keyOf(record)
         .asMongoKey()
         .map(key -> List.<ReadRecord>of(known, delete.apply(() -> key)))
@@ -208,8 +209,9 @@ final class RecordReader {
       ConsumerRecord<byte[], byte[]> record, Supplier<RecordKey> key, BsonDocument columns) {
     if (idPath.isEmpty() || shaper.preserves(idPath.get())) return Optional.empty();
     BsonDocument known = Documents.shallowCopy(columns);
-    if (record.key() != null && key.get().value() instanceof BsonDocument keyColumns)
+    if (record.key() != null && key.get().value() instanceof BsonDocument keyColumns) {
       Documents.forEach(keyColumns, known::putIfAbsent);
+    }
     return shaper.computed(idPath.get(), known, record);
   }
 

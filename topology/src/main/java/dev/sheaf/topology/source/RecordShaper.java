@@ -35,11 +35,13 @@ final class RecordShaper {
   private final KeyReader keys;
   private final boolean mayMirrorTable;
   private final int maxBytes;
+  private final boolean readsKey;
 
   RecordShaper(SourceSpec source, KeyReader keys, int maxBytes) {
     this.dates = DateRule.allOf(source);
     this.stages = source.pipeline() == null ? null : RecordStages.parse(source.pipeline());
     this.keys = keys;
+    this.readsKey = String.valueOf(source.pipeline()).contains("$$RECORD.key");
     this.mayMirrorTable = source.mayMirrorTable();
     this.maxBytes = maxBytes;
   }
@@ -125,8 +127,9 @@ final class RecordShaper {
   private BsonDocument describe(ConsumerRecord<byte[], byte[]> record) {
     BsonDocument headers = new BsonDocument();
     for (Header header : record.headers()) {
-      if (header.key().indexOf(0) < 0)
+      if (header.key().indexOf(0) < 0) {
         headers.put(header.key(), RejectedRecords.textOrBytes(header.value()));
+      }
     }
     return new BsonDocument("key", keyOf(record))
         .append("headers", headers)
@@ -143,6 +146,7 @@ final class RecordShaper {
     try {
       return keys.read(record.key(), record.headers()).value();
     } catch (Refusal binary) {
+      if (readsKey) throw binary;
       return new BsonBinary(record.key());
     }
   }

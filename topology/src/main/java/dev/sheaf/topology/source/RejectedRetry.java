@@ -99,10 +99,11 @@ final class RejectedRetry implements AutoCloseable {
     Map<Integer, LongStream.Builder> offsets = new HashMap<>();
     listed.forEach(
         each -> {
-          if (each.isFrom(oldest) && each.offset() < cutOf(each.partition()))
+          if (each.isFrom(oldest) && each.offset() < cutOf(each.partition())) {
             offsets
                 .computeIfAbsent(each.partition(), none -> LongStream.builder())
                 .add(each.offset());
+          }
         });
     offsets.forEach(
         (partition, its) -> rejected.put(partition, its.build().sorted().distinct().toArray()));
@@ -202,9 +203,10 @@ final class RejectedRetry implements AutoCloseable {
       long from,
       LongPredicate goesOn,
       BiConsumer<ConsumerRecord<byte[], byte[]>, RecordReader.ReadRecord> visitor) {
+    // A record that is filtered out now may have been stored under earlier settings.
     RecordReader reader =
         new RecordReader(
-            collection.entry().requireSource(),
+            collection.entry().requireSource().withoutFilters(),
             collection.layout().key().pattern().paths(),
             settings.documentLimit(),
             settings.registry());
@@ -216,8 +218,9 @@ final class RejectedRetry implements AutoCloseable {
         records -> {
           for (ConsumerRecord<byte[], byte[]> record : records) {
             try {
-              if (goesOn.test(record.offset()))
+              if (goesOn.test(record.offset())) {
                 reader.read(origin, record).forEach(read -> visitor.accept(record, read));
+              }
             } catch (Refusal unusable) {
               // It names no id, so it replaces nothing.
             } catch (SchemaRegistry.RegistryUnavailable down) {
@@ -246,8 +249,9 @@ final class RejectedRetry implements AutoCloseable {
               polled.stream()
                   .filter(each -> each.offset() < end && isRejected(partition, each.offset()))
                   .toList();
-          while (!left.isEmpty())
+          while (!left.isEmpty()) {
             left = left.subList(sendSome(origin, router, left, dropped), left.size());
+          }
         });
   }
 

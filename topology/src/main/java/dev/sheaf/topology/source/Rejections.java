@@ -117,8 +117,9 @@ public final class Rejections {
   void forEach(Consumer<Rejected> action) {
     tallies.forEach(
         (end, tally) -> {
-          for (long first = 1; first <= tally.last(); first += PAGE_RECORDS)
+          for (long first = 1; first <= tally.last(); first += PAGE_RECORDS) {
             read(end, first, Math.min(tally.last(), first + PAGE_RECORDS - 1)).forEach(action);
+          }
         });
   }
 

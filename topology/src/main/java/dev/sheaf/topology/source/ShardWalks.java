@@ -30,7 +30,9 @@ record ShardWalks(SourceSettings settings, String name, int lineage) {
         work.accept(metadata);
         CollectionMetadata now = current();
         if (now.id() == metadata.id()
-            && now.layout().chunks().version() == metadata.layout().chunks().version()) return;
+            && now.layout().chunks().version() == metadata.layout().chunks().version()) {
+          return;
+        }
       } catch (Refusal refusal) {
         if (!Target.isOutdated(refusal)) throw refusal;
       }

@@ -47,21 +47,16 @@ import org.slf4j.LoggerFactory;
 final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SourceConsumer.class);
 
-  /**
-   * After a poll of this many records, the next is decoded while the shards apply the first. A
-   * smaller poll is waited for, so that a trickle gathers into one batch for each shard commit.
-   */
-  private static final int BACKLOG_RECORDS = 500;
-
-  private static final int ROUND_RECORDS = 8_000;
   private static final Duration IDLE_POLL = Duration.ofMillis(500);
   private static final Duration HELD_POLL = Duration.ofMillis(10);
   private static final int METADATA_MILLIS = 2_000;
+
   private static final long PATIENCE_MILLIS = 60_000;
 
   private final SourceSettings settings;
   private final Supplier<CollectionMetadata> latest;
   private final InFlightCommands inFlight;
+  private final SourcePace pace;
   private final PartitionPauses pauses;
   private final String readingId;
 
@@ -78,6 +73,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
   private TopicPolicy policy;
   private boolean isSecondLevel;
   private boolean isStarted;
+
   private Deadline nextLook = Deadlines.in(0);
   private Deadline nextPolicyLook = Deadlines.in(0);
 
@@ -90,6 +86,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
     this.readingId = SourceSettings.readingIdOf(collection.entry(), topic);
     this.policy = TopicPolicy.of(settings.brokers(), topic.name(), patience());
     this.inFlight = new InFlightCommands(settings.catalog(), settings.commandClient());
+    this.pace = new SourcePace(settings);
     this.pauses = new PartitionPauses(settings, collection.entry());
 
     Map<String, Object> defaults =
@@ -101,7 +98,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
             "metadata.max.age.ms",
             METADATA_MILLIS,
             "max.poll.records",
-            ROUND_RECORDS,
+            SourcePace.POLL_RECORDS,
             "fetch.max.bytes",
             8 << 20);
     Map<String, Object> fixed =
@@ -118,13 +115,21 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
     this.consumer = settings.brokers().consumer(defaults, fixed);
   }
 
-  /** Reads until the topic is deleted or recreated. An interrupt ends it with an exception. */
-  void run(Runnable onProgress) {
+  /**
+   * Reads until the topic is deleted or recreated, or has been read to its end and is quiet. In
+   * that case, gives that end. An interrupt ends it with an exception.
+   */
+  Optional<RestingSources.TopicEnd> run(Runnable onProgress) {
     consumer.subscribe(List.of(topic.name()), this);
     while (true) {
       try {
-        if (!(isStarted ? readRound() : start())) return;
+        if (!(isStarted ? readRound() : start())) return Optional.empty();
         if (!consumer.assignment().isEmpty()) onProgress.run();
+        Optional<RestingSources.TopicEnd> end =
+            consumer.paused().isEmpty()
+                ? pace.restIfDue(collection.entry(), topic, policy)
+                : Optional.empty();
+        if (end.isPresent()) return end;
       } catch (OffsetOutOfRangeException | WakeupException changed) {
         // Retention passed the position, the log was truncated, or partitions were assigned.
         isStarted = false;
@@ -136,7 +141,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
   private boolean readRound() {
     Duration idle = isHeld() ? HELD_POLL : IDLE_POLL;
     ConsumerRecords<byte[], byte[]> records =
-        consumer.poll(unsettled.isEmpty() ? idle : Duration.ZERO);
+        pace.poll(consumer, unsettled.isEmpty() ? idle : Duration.ZERO);
     if (!follow(latest.get())) return true;
     boolean isTimeToLook = nextLook.passed();
     if (isTimeToLook || hasNews()) {
@@ -148,7 +153,7 @@ final class SourceConsumer implements ConsumerRebalanceListener, AutoCloseable {
     Map<TopicPartition, PartitionBatcher.Stop> stops = send(records);
     boolean detourIsDue =
         !stops.isEmpty() || batchers.keySet().stream().anyMatch(this::isComparisonDue);
-    int ahead = records.count() >= BACKLOG_RECORDS && !detourIsDue ? 1 : 0;
+    int ahead = pace.runsAheadAfter(records.count()) && !detourIsDue ? 1 : 0;
     while (unsettled.size() > ahead) {
       if (!settle(unsettled.remove())) return true;
     }

@@ -17,7 +17,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The thread that reads one collection's source on this instance. It waits for the topic to exist,
- * runs a {@link SourceConsumer}, and starts a new one after any failure.
+ * runs a {@link SourceConsumer}, and starts a new one after any failure. While the source rests, it
+ * has no thread.
  */
 final class SourceReader {
   private static final Logger LOG = LoggerFactory.getLogger(SourceReader.class);
@@ -26,24 +27,27 @@ final class SourceReader {
   private final SourceSettings settings;
   private volatile CollectionMetadata collection;
   private final String topic;
-  private final Thread thread;
+  private final RestingSources resting;
+  private volatile @Nullable Thread thread;
   private volatile boolean stopped;
   private volatile boolean dropped;
   private volatile @Nullable String failure;
 
-  SourceReader(SourceSettings settings, CollectionMetadata collection) {
+  SourceReader(SourceSettings settings, CollectionMetadata collection, RestingSources resting) {
     this.settings = settings;
+    this.resting = resting;
     this.collection = collection;
     this.topic = requireNonNull(collection.entry().source()).topic();
-    this.thread = new Thread(this::run, "sheaf-source-" + collection.layout().name());
   }
 
   void follow(CollectionMetadata latest) {
     collection = latest;
   }
 
-  void start() {
-    thread.start();
+  synchronized void start() {
+    Thread started = new Thread(this::run, "sheaf-source-" + collection.layout().name());
+    thread = started;
+    started.start();
   }
 
   /** Why reading last failed, if it has made no progress since. */
@@ -51,20 +55,22 @@ final class SourceReader {
     return Optional.ofNullable(failure);
   }
 
-  void stop(boolean isDropped) {
+  synchronized void stop(boolean isDropped) {
     dropped = isDropped;
     stopped = true;
-    thread.interrupt();
+    requireNonNull(thread).interrupt();
+    resting.wake(this);
   }
 
   void awaitEnd(Deadline deadline) throws InterruptedException {
-    MILLISECONDS.timedJoin(thread, deadline.remainingMillis());
+    MILLISECONDS.timedJoin(requireNonNull(thread), deadline.remainingMillis());
   }
 
   private void run() {
     while (!stopped) {
       try {
-        readIfThere();
+        Optional<RestingSources.TopicEnd> end = readIfThere();
+        if (end.isPresent() && rests(end.get())) return;
       } catch (RuntimeException | OutOfMemoryError cause) {
         note(cause);
       }
@@ -79,15 +85,20 @@ final class SourceReader {
     }
   }
 
-  private void readIfThere() {
+  private synchronized boolean rests(RestingSources.TopicEnd end) {
+    if (!stopped) resting.add(this, end);
+    return !stopped;
+  }
+
+  private Optional<RestingSources.TopicEnd> readIfThere() {
     Deadline deadline = Deadlines.standard();
     Optional<TopicDescription> found = settings.brokers().describe(topic, deadline);
     if (found.isEmpty()) {
       failure = null;
-      return;
+      return Optional.empty();
     }
     try (SourceConsumer consumer = new SourceConsumer(settings, () -> collection, found.get())) {
-      consumer.run(() -> failure = null);
+      return consumer.run(() -> failure = null);
     }
   }
 

@@ -30,10 +30,12 @@ public final class SourceReaders implements AutoCloseable {
 
   private final SourceSettings settings;
   private final Map<ReaderKey, SourceReader> readers = new ConcurrentHashMap<>();
+  private final RestingSources resting;
   private boolean closed;
 
   public SourceReaders(SourceSettings settings) {
     this.settings = settings;
+    this.resting = new RestingSources(settings.brokers());
   }
 
   public synchronized void follow(Collection<CollectionMetadata> collections) {
@@ -53,7 +55,7 @@ public final class SourceReaders implements AutoCloseable {
   }
 
   private SourceReader started(CollectionMetadata collection) {
-    SourceReader reader = new SourceReader(settings, collection);
+    SourceReader reader = new SourceReader(settings, collection, resting);
     reader.start();
     return reader;
   }
@@ -66,6 +68,7 @@ public final class SourceReaders implements AutoCloseable {
   @Override
   public synchronized void close() {
     closed = true;
+    resting.close();
     readers.values().forEach(reader -> reader.stop(false));
     Deadline deadline = Deadlines.in(CLOSE_MILLIS);
     try {

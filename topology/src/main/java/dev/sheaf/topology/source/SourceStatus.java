@@ -202,9 +202,10 @@ public final class SourceStatus {
       }
       now = catalog.cached(collection.name(), deadline).entry();
       if (now.lineage() != collection.lineage()) throw CollectionEntry.notFound(collection.name());
-      if (!now.requireSource().topic().equals(topic.name()))
+      if (!now.requireSource().topic().equals(topic.name())) {
         throw new Refusal(
             ErrorCode.NO_SOURCE, "The source was given another topic meanwhile. Sync again.");
+      }
     }
   }
 
@@ -267,9 +268,11 @@ public final class SourceStatus {
             new LostTails(settings, collection, topic.get())
                 .find(List.of(), deadline)
                 .map(Refusal::detail);
-        if (loss.isPresent()) failure = loss;
-        else if (failure.isEmpty() && !source.isPaused())
+        if (loss.isPresent()) {
+          failure = loss;
+        } else if (failure.isEmpty() && !source.isPaused()) {
           failure = new LostTails(settings, collection, topic.get()).blockage(deadline);
+        }
       }
       lag = lag(collection, deadline);
       List<LogPosition> ends = endPositions(deadline);

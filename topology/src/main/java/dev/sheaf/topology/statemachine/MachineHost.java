@@ -17,6 +17,14 @@ public interface MachineHost {
 
   PurgePolicy purging();
 
+  /** How long a turn should be at the moment. */
+  default long turnNanos() {
+    return Turn.WORK_NANOS;
+  }
+
+  /** Whether an earlier owner may have acknowledged the present command. */
+  boolean mayBeRepeating();
+
   /** The largest value that the changelog takes. */
   int maxRecordBytes();
 

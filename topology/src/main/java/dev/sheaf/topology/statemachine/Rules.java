@@ -23,6 +23,11 @@ public interface Rules {
     return false;
   }
 
+  /** See {@link StateMachine#wasRepeatable}. */
+  default boolean wasRepeatable(Command applied) {
+    return false;
+  }
+
   /** Sends the commands that this turn has buffered for other logs. */
   default void flush() {}
 

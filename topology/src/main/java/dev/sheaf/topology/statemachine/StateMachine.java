@@ -52,6 +52,7 @@ public final class StateMachine {
   private final KeyExpiry expiry;
   private final Rules rules;
   private MachineState.Applied applied;
+  private boolean repeatable;
 
   public StateMachine(
       MachineState state, Outbox outbox, MachineHost host, Rules.RulesFactory rules) {
@@ -73,23 +74,39 @@ public final class StateMachine {
    * other command.
    */
   public boolean apply(LogEntry entry) {
+    repeatable = false;
     if (entry.offset() <= applied.offset()) return true;
     turn.begin(applied.next(), entry.time());
     byte[] requestId = entry.requestId();
     if (entry.command() instanceof Command.Tick) {
-      if (!tick(entry.time())) return true;
+      repeatable = !tick(entry.time());
+      if (repeatable) return true;
     } else if (requestId == null) {
       dispatch(entry);
     } else if (!isDecided(requestId)) {
       Outcome outcome = outcomeOf(entry);
       if (rules.isOffloaded()) return false;
       if (turn.paused() == null) keep(requestId, outcome, entry);
+      repeatable =
+          turn.isFirst()
+              && outcome.answer() != null
+              && (entry.command() instanceof Command.Agree
+                  || entry.command() instanceof Command.Claim
+                  || rules.wasRepeatable(entry.command()));
     }
     rules.flush();
     CommandProgress progress = turn.paused();
     if (progress == null) finish(entry);
     else note(new MachineState.Applied(entry.offset() - 1, entry.time(), entry.epoch(), progress));
     return progress == null;
+  }
+
+  /**
+   * Whether the command that has just finished would have the same effect on any instance, however
+   * fast or slow.
+   */
+  public boolean wasRepeatable() {
+    return repeatable;
   }
 
   /** Whether another thread is working on the current command, so that a turn would do nothing. */
@@ -111,6 +128,7 @@ public final class StateMachine {
 
   /** Like {@link #skip}, but tells only the command's sender. */
   public void passOver(LogEntry entry) {
+    repeatable = false;
     byte[] requestId = entry.requestId();
     if (requestId != null) {
       state.write(
@@ -187,8 +205,9 @@ public final class StateMachine {
   private void keep(byte[] requestId, Outcome outcome, LogEntry entry) {
     state.write(outcomeKey(requestId), outcome);
     long erasedAt = entry.time() + turn.keptMillis();
-    if (entry.command() instanceof WriteCommand && erasedAt < RequestId.expiryOf(requestId))
+    if (entry.command() instanceof WriteCommand && erasedAt < RequestId.expiryOf(requestId)) {
       expiry.schedule(outcomeKey(requestId), erasedAt);
+    }
   }
 
   private Outcome outcomeOf(LogEntry entry) {

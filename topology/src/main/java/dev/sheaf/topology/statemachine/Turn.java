@@ -7,10 +7,9 @@ import dev.sheaf.topology.metadata.FormatLevel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One time slice of work on a command. All shards of an instance share one thread, and reads stop
- * unless that thread commits several times a second. So a turn is bounded by the clock, whether the
- * time goes on index entries, bytes or regular expressions. A turn always finishes at least one
- * item.
+ * One time slice of work on a command. Several shards share one thread, and reads stop unless that
+ * thread commits several times a second. So a turn is bounded by the clock, whether the time goes
+ * on index entries, bytes or regular expressions. A turn always finishes at least one item.
  */
 public final class Turn {
   /**
@@ -18,11 +17,15 @@ public final class Turn {
    */
   public static final long WORK_NANOS = MILLISECONDS.toNanos(35);
 
+  /** The length of a turn while clients are writing, since their writes wait for it. */
+  public static final long SHORT_NANOS = MILLISECONDS.toNanos(6);
+
   /** Work on a single item is abandoned after this long, and done again on another thread. */
   public static final long LIMIT_MILLIS = 100;
 
   private final MachineHost host;
   private long startedAt;
+  private long length;
   private long time;
   private @Nullable CommandProgress resumed;
   private @Nullable CommandProgress paused;
@@ -34,6 +37,7 @@ public final class Turn {
   /** {@code progress} is null in a command's first turn. */
   void begin(@Nullable CommandProgress progress, long commandTime) {
     time = commandTime;
+    length = host.turnNanos();
     startedAt = host.nanoTime();
     resumed = progress;
     paused = null;
@@ -45,7 +49,7 @@ public final class Turn {
   }
 
   public boolean isSpent() {
-    return host.nanoTime() - startedAt >= WORK_NANOS;
+    return host.nanoTime() - startedAt >= length;
   }
 
   public boolean isOverdrawn() {

@@ -1,6 +1,7 @@
 package dev.sheaf.topology.store;
 
 import dev.sheaf.engine.route.KeyRange;
+import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.topology.store.ChunkSizes.Gauge;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,8 +16,19 @@ final class ChunkLedger {
   private DataSize[] drifts = {};
   private @Nullable ChunkSizes published;
 
-  /** Sets the collection's chunks, as ranges of stored keys. Unchanged chunks keep their sizes. */
-  void cutInto(List<KeyRange> chunks, boolean isEmpty) {
+  static ChunkLedger ofEmpty(CollectionMetadata collection) {
+    ChunkLedger ledger = new ChunkLedger();
+    ledger.cutInto(collection, true);
+    return ledger;
+  }
+
+  /** Takes the collection's present chunks. Unchanged ones keep their sizes. */
+  void cutInto(CollectionMetadata collection, boolean isEmpty) {
+    byte[] prefix = KeySpace.DOCUMENTS.start(collection.id());
+    List<KeyRange> chunks =
+        collection.layout().chunks().chunks().stream()
+            .map(chunk -> chunk.keys().under(prefix))
+            .toList();
     List<Gauge> cut = new ArrayList<>();
     DataSize[] kept = new DataSize[chunks.size()];
     for (KeyRange keys : chunks) {

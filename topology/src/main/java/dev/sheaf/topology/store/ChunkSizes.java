@@ -38,6 +38,10 @@ public final class ChunkSizes {
     this.drifts = drifts;
   }
 
+  public static ChunkSizes ofEmpty(CollectionMetadata collection) {
+    return ChunkLedger.ofEmpty(collection).sizes();
+  }
+
   public KeyRange storedKeys(int chunk) {
     return gauges.get(chunk).storedKeys;
   }

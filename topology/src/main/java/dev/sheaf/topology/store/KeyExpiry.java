@@ -46,9 +46,11 @@ public final class KeyExpiry {
     for (byte[] entry : scheduled.dueAt(now)) {
       due.add(entry);
       byte[] key = Arrays.copyOfRange(entry, TIME_END, entry.length);
-      if (KeyPrefix.OUTCOME.holds(key))
+      if (KeyPrefix.OUTCOME.holds(key)) {
         state.read(key, Outcome.class).ifPresent(outcome -> state.write(key, outcome.erased()));
-      else due.add(key);
+      } else {
+        due.add(key);
+      }
     }
     due.forEach(state::delete);
     return !due.isEmpty();

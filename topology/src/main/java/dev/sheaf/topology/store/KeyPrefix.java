@@ -19,6 +19,8 @@ public enum KeyPrefix {
   APPLIED('A'),
   /** When an operator last accepted a damaged changelog. Copies older than that are rebuilt. */
   RESET('!'),
+  /** Present while the shard's owner may acknowledge writes before they are committed. */
+  AHEAD('_'),
   /** Per recipient shard: the sequence number of the last command sent to it. */
   SENT('>'),
   /** Per sending shard: the sequence number of the last command received from it. */
@@ -129,6 +131,8 @@ public enum KeyPrefix {
   COUNT('n'),
   /** When this copy was created, and its offset in the changelog. */
   COPY('c'),
+  /** Per key that was written ahead of its commit: the committed value. */
+  UNDO('u'),
 
   /**
    * The format of this copy's columns, and how far the copy had come when they last followed a

@@ -5,6 +5,8 @@ import dev.sheaf.engine.column.table.ShardColumns;
 import dev.sheaf.engine.route.KeyRange;
 import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValueIterator;
+import dev.sheaf.engine.store.KeyValues;
+import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.metadata.UnreadableFormat;
@@ -13,16 +15,20 @@ import dev.sheaf.topology.store.rocks.RocksResources;
 import dev.sheaf.topology.store.rocks.WriteOverlay;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.bson.codecs.pojo.annotations.BsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This instance's copy of a shard or of the catalog. Changes reach the disk only once Kafka has
- * committed them, in one batch with their changelog offset, so a crash leaves nothing to undo. One
+ * This instance's copy of a shard or of the catalog. Changes reach the disk once Kafka has
+ * committed them, in one batch with their changelog offset. Those that are written ahead of that
+ * have their old values beside them, and are undone if the copy is opened before their commit. One
  * thread writes at a time. {@code ShardStore} explains the whole commit.
  */
 public final class LocalCopy implements AutoCloseable {
@@ -38,6 +44,9 @@ public final class LocalCopy implements AutoCloseable {
   private PendingState pending;
   private CopyStatus status;
   private boolean restoring;
+
+  /** The keys that have an undo record. */
+  private final Set<byte[]> undoable = new TreeSet<>(Arrays::compareUnsigned);
 
   /** The last applied command, as of the last write to disk. */
   private MachineState.Applied applied;
@@ -76,7 +85,44 @@ public final class LocalCopy implements AutoCloseable {
       resetAt = 0;
     }
     columns = new CopyColumns(shard, directory, database, blocks, pending.collections().keySet());
+    undo();
     writeOut();
+  }
+
+  /** An undo record has a 0 for a key that had no value, and otherwise a 1 and the value. */
+  private void undo() {
+    KeyRange all = KeyPrefix.UNDO.whole();
+    try (KeyValueIterator records = database.latest().scan(all.from(), all.to(), false)) {
+      while (records.next()) {
+        byte[] key = records.key();
+        byte[] old = records.value();
+        make(
+            new WriteOverlay.PendingWrite(
+                Arrays.copyOfRange(key, 1, key.length),
+                old[0] == 0 ? null : Arrays.copyOfRange(old, 1, old.length)));
+        pending.delete(key);
+      }
+    }
+  }
+
+  /**
+   * Writes the pending changes before Kafka has committed them. {@code logged} are those that go to
+   * the changelog.
+   */
+  public void writeAhead(List<WriteOverlay.PendingWrite> logged) {
+    KeyValues written = database.latest();
+    for (WriteOverlay.PendingWrite change : logged) {
+      if (!undoable.add(change.key())) continue;
+      byte[] old = written.get(change.key());
+      pending.put(
+          undoKeyOf(change.key()),
+          old == null ? new byte[1] : new KeyBuilder().put(1).bytes(old).build());
+    }
+    writeOut();
+  }
+
+  private static byte[] undoKeyOf(byte[] key) {
+    return KeyPrefix.UNDO.key().bytes(key).build();
   }
 
   public ShardColumns columns() {
@@ -108,7 +154,7 @@ public final class LocalCopy implements AutoCloseable {
     else pending.put(change.key(), value);
   }
 
-  /** The last command whose changes are committed. */
+  /** The last command whose changes are on the disk. */
   public MachineState.Applied applied() {
     return applied;
   }
@@ -143,6 +189,8 @@ public final class LocalCopy implements AutoCloseable {
 
   /** Writes the pending changes with their changelog offset. */
   public void commit(long offset) {
+    undoable.forEach(key -> pending.delete(undoKeyOf(key)));
+    undoable.clear();
     if (!Long.valueOf(offset).equals(status.offset())) {
       status = new CopyStatus(status.createdAt(), offset);
       pending.write(STATUS, status);
@@ -155,7 +203,7 @@ public final class LocalCopy implements AutoCloseable {
     return !pending.changes().all().isEmpty();
   }
 
-  /** A snapshot of the committed state. Call it between a commit and the next write. */
+  /** A snapshot of what is on the disk. Call it while nothing is pending. */
   public RocksDatabase.Frozen freeze() {
     return database.freeze();
   }

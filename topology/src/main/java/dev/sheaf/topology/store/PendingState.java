@@ -1,7 +1,5 @@
 package dev.sheaf.topology.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sheaf.engine.column.table.KeyChange;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.IndexEntries;
@@ -90,7 +88,10 @@ public final class PendingState implements MachineState {
     if (KeyPrefix.COLLECTION.holds(key)) undefine(KeySpace.collectionOf(key));
   }
 
-  /** The chunk sizes by collection id. They never change, so a snapshot can keep them. */
+  /**
+   * The chunk sizes by collection id, but for empty collections. They never change, so a snapshot
+   * can keep them.
+   */
   Map<Integer, ChunkSizes> sizes() {
     Map<Integer, ChunkSizes> sizes = new HashMap<>();
     ledgers.forEach((id, ledger) -> sizes.put(id, ledger.sizes()));
@@ -123,7 +124,7 @@ public final class PendingState implements MachineState {
     countChanges.merge(id, change, DataSize::plus);
     CollectionMetadata metadata = collections.get(id);
     if (metadata == null) return;
-    requireNonNull(ledgers.get(id)).add(key, change);
+    ledgers.computeIfAbsent(id, none -> ChunkLedger.ofEmpty(metadata)).add(key, change);
     for (IndexSpec index : metadata.layout().indexes()) {
       IndexEntries.update(metadata.layout(), index, key, old, document, changes);
     }
@@ -146,14 +147,10 @@ public final class PendingState implements MachineState {
     else changes.put(key, RecordCodec.encode(new StoredCount(count)));
   }
 
+  /** A collection gets its ledger with its first document, so that an empty one costs little. */
   private void trackChunks(CollectionMetadata metadata) {
-    byte[] prefix = KeySpace.DOCUMENTS.start(metadata.id());
-    List<KeyRange> chunks =
-        metadata.layout().chunks().chunks().stream()
-            .map(chunk -> chunk.keys().under(prefix))
-            .toList();
-    boolean isEmpty = DataSize.held(this, metadata.id()).documents() == 0;
-    ledgers.computeIfAbsent(metadata.id(), none -> new ChunkLedger()).cutInto(chunks, isEmpty);
+    if (DataSize.held(this, metadata.id()).documents() == 0) ledgers.remove(metadata.id());
+    else ledgers.computeIfAbsent(metadata.id(), none -> new ChunkLedger()).cutInto(metadata, false);
   }
 
   private void define(CollectionMetadata metadata) {

@@ -5,7 +5,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.sheaf.engine.scan.ShardSnapshot;
 import dev.sheaf.engine.store.ShardLost;
+import dev.sheaf.topology.store.rocks.WriteOverlay;
 import dev.sheaf.topology.streams.ActiveShards.ShardParked;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
@@ -24,7 +26,10 @@ final class ActiveShard {
   private long applied = -1;
   private long appliedAt;
   private long uncommittedSince;
-  private volatile long committed = -1;
+  private long unpublishedSince;
+  private boolean hasUnpublished;
+  private volatile boolean isBehind;
+  private volatile long published = -1;
 
   private boolean isNew = true;
   private boolean hasUncommitted;
@@ -46,7 +51,9 @@ final class ActiveShard {
   void applied(long offset) {
     appliedAt = lease.now();
     if (!hasUncommitted) uncommittedSince = appliedAt;
+    if (!hasUnpublished) unpublishedSince = appliedAt;
     hasUncommitted = true;
+    hasUnpublished = true;
     isNew = false;
     applied = offset;
   }
@@ -68,6 +75,32 @@ final class ActiveShard {
     return hasUncommitted ? lease.now() - uncommittedSince : 0;
   }
 
+  /** The same for the oldest turn that readers cannot see yet. */
+  long unpublishedNanos() {
+    return hasUnpublished ? lease.now() - unpublishedSince : 0;
+  }
+
+  ReadLease lease() {
+    return lease;
+  }
+
+  /** While it is {@linkplain RunAhead behind}, the shard is not read. */
+  void setBehind(boolean behind) {
+    isBehind = behind;
+  }
+
+  /** Publishes all that was applied, without waiting for its commit. */
+  void publishAhead(List<WriteOverlay.PendingWrite> logged) {
+    replica.publishAhead(logged);
+    publish();
+  }
+
+  private synchronized void publish() {
+    hasUnpublished = false;
+    published = applied;
+    notifyAll();
+  }
+
   /** Called once Kafka has committed all that was applied. Publishes it and renews the lease. */
   void commit(long changelogOffset) {
     replica.commit(changelogOffset);
@@ -75,10 +108,7 @@ final class ActiveShard {
     hasUncommitted = false;
     trimmable = replica.copy().applied().offset();
     lease.renewFrom(appliedAt);
-    synchronized (this) {
-      committed = applied;
-      notifyAll();
-    }
+    publish();
   }
 
   /**
@@ -98,7 +128,7 @@ final class ActiveShard {
     if (reason == null && parking == null) return;
     synchronized (this) {
       // After Kafka has lost records, a committed offset may belong to a different command.
-      if (reason == null && parking != null && !parking.kind().keepsOffsets()) committed = -1;
+      if (reason == null && parking != null && !parking.kind().keepsOffsets()) published = -1;
       parking = reason;
       skipped = null;
       notifyAll();
@@ -135,12 +165,12 @@ final class ActiveShard {
 
   boolean isReadable() {
     ParkingReason now = parking;
-    return committed >= 0 && !ended && (now == null || now.kind().isReadable());
+    return published >= 0 && !isBehind && !ended && (now == null || now.kind().isReadable());
   }
 
-  /** The offset of the last command that is committed, or -1 before the first commit. */
-  long committed() {
-    return committed;
+  /** The offset of the last command that readers see, or -1 before the first commit. */
+  long published() {
+    return published;
   }
 
   int openHandles() {
@@ -158,7 +188,7 @@ final class ActiveShard {
   }
 
   /**
-   * Waits until the command at the offset is committed and the previous owner's lease has expired.
+   * Waits until the command at the offset is published and the previous owner's lease has expired.
    * Returns false if the time runs out first.
    */
   synchronized boolean awaitAcknowledgeable(long offset, long millis) throws InterruptedException {
@@ -170,7 +200,7 @@ final class ActiveShard {
       }
       long now = lease.now();
       long termLeft = startedAt + ReadLease.TERM_NANOS - now;
-      if (termLeft <= 0 && committed >= Math.max(0, offset)) return true;
+      if (termLeft <= 0 && published >= Math.max(0, offset)) return true;
       long patience = giveUpAt - now;
       if (patience <= 0) return false;
       NANOSECONDS.timedWait(this, termLeft > 0 ? Math.min(termLeft, patience) : patience);

@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 public final class ActiveShards implements LocalShards {
 
   private final Traffic traffic = new Traffic(System::nanoTime);
-  private final ReadLease lease = new ReadLease(System::nanoTime);
+  private final WritePressure pressure = new WritePressure(System::nanoTime);
   private final Map<Integer, ActiveShard> running = new ConcurrentHashMap<>();
 
   private final HangingTransactions hanging;
@@ -33,17 +33,31 @@ public final class ActiveShards implements LocalShards {
 
   @Override
   public SizedSnapshot open(int shard) {
-    ShardVersion version = runningShard(shard).open();
+    ActiveShard active = runningShard(shard);
+    active.lease().want(2 * ReadLease.TERM_NANOS);
+    try {
+      active.lease().awaitWaking();
+    } catch (InterruptedException stopping) {
+      Thread.currentThread().interrupt();
+    }
+    ShardVersion version = active.open();
     // Check the lease after opening, so that a pause in between cannot let a stale snapshot
     // through.
-    if (lease.holds()) return version;
+    if (active.lease().holds()) return version;
     version.close();
     throw new ShardLost(shard);
+  }
+
+  /** A snapshot for chores and statistics. It may be stale, and does not wake a resting lease. */
+  public SizedSnapshot peek(int shard) {
+    return runningShard(shard).open();
   }
 
   @Override
   public SizedSnapshot open(int shard, Deadline read) {
     ActiveShard active = runningShard(shard);
+    ReadLease lease = active.lease();
+    lease.want(ReadLease.AWAKE_NANOS);
     try {
       if (!lease.holds()
           && active.isReadable()
@@ -79,15 +93,25 @@ public final class ActiveShards implements LocalShards {
     return traffic;
   }
 
+  public WritePressure pressure() {
+    return pressure;
+  }
+
+  /** Whether the shard's stream thread has had no read and no command for a while. */
+  public boolean isResting(int shard) {
+    ActiveShard active = running.get(shard);
+    return active != null && active.lease().isResting();
+  }
+
   public boolean runs(int shard) {
     return running.containsKey(shard);
   }
 
   /** The shards that can be read at this moment. */
   public List<Integer> served() {
-    if (!lease.holds()) return List.of();
+
     return running.entrySet().stream()
-        .filter(shard -> shard.getValue().isReadable())
+        .filter(shard -> shard.getValue().isReadable() && shard.getValue().lease().isSound())
         .map(Map.Entry::getKey)
         .sorted()
         .toList();
@@ -101,10 +125,10 @@ public final class ActiveShards implements LocalShards {
     return running.values().stream().map(ActiveShard::openHandles).toList();
   }
 
-  /** For each shard that runs here, the offset of its last committed command, or -1. */
-  public Map<Integer, Long> committedOffsets() {
+  /** For each shard that runs here, the offset of its last published command, or -1. */
+  public Map<Integer, Long> publishedOffsets() {
     Map<Integer, Long> offsets = new TreeMap<>();
-    running.forEach((shard, active) -> offsets.put(shard, active.committed()));
+    running.forEach((shard, active) -> offsets.put(shard, active.published()));
     return offsets;
   }
 
@@ -157,7 +181,8 @@ public final class ActiveShards implements LocalShards {
     runningShard(shard).deliveredDeadLetters(below);
   }
 
-  ActiveShard start(int shard, Replica replica) {
+  ActiveShard start(int shard, Replica replica, ReadLease lease) {
+    lease.want(ReadLease.AWAKE_NANOS);
     ActiveShard active = new ActiveShard(shard, replica, lease);
     running.put(shard, active);
     return active;

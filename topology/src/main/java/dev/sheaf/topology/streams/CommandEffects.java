@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Collects the changes that commands make to one shard, and the commands that they send to others.
  * The local copy takes changes at once, but Kafka gets nothing until {@link #flush}. So a command
  * that throws can be undone on its own shard, without aborting the transaction that all the
- * instance's shards share.
+ * thread's shards share.
  */
 final class CommandEffects implements MachineState, Outbox {
   /** Room for a record's key, headers and framing. */
@@ -44,7 +44,8 @@ final class CommandEffects implements MachineState, Outbox {
   private final StoreFactory.StoreResources shared;
 
   /**
-   * The changes since the last commit. Those from {@link #flushed} on are not yet sent to Kafka.
+   * The changes that are not on the disk yet. Those from {@link #flushed} on are not yet sent to
+   * Kafka.
    */
   private final List<WriteOverlay.PendingWrite> changes = new ArrayList<>();
 
@@ -78,9 +79,20 @@ final class CommandEffects implements MachineState, Outbox {
     copy.rollBackTo(changes);
   }
 
-  void committed() {
+  /**
+   * Gives the changes since the last call, which the caller knows to be on the disk or now writes
+   * there.
+   */
+  List<WriteOverlay.PendingWrite> takeChanges() {
+    List<WriteOverlay.PendingWrite> taken = List.copyOf(changes);
     changes.clear();
     flushed = 0;
+    return taken;
+  }
+
+  /** Whether anything is waiting to go to another log or to listeners. */
+  boolean hasSends() {
+    return !sends.isEmpty();
   }
 
   @Override

@@ -19,6 +19,8 @@ final class CommandQueue {
 
   private final Deque<ConsumerRecord<byte[], byte[]>> records = new ArrayDeque<>();
   private long bytes;
+  private int awaited;
+  private long fetchedTo;
   private OffsetAndMetadata next = new OffsetAndMetadata(0);
   private boolean positioned;
   private boolean open;
@@ -40,6 +42,8 @@ final class CommandQueue {
   void close() {
     records.clear();
     bytes = 0;
+    awaited = 0;
+    fetchedTo = 0;
     open = false;
     mustSeek = false;
   }
@@ -71,10 +75,28 @@ final class CommandQueue {
     return open && bytes < FULL_BYTES;
   }
 
-  void addAll(List<ConsumerRecord<byte[], byte[]>> fetched) {
+  /**
+   * {@code through} is the consumer's position after them, which also passes the markers of
+   * transactions.
+   */
+  void addAll(List<ConsumerRecord<byte[], byte[]>> fetched, long through) {
     if (!open || mustSeek) return;
     records.addAll(fetched);
-    for (ConsumerRecord<byte[], byte[]> record : fetched) bytes += sizeOf(record);
+    fetchedTo = Math.max(fetchedTo, through);
+    for (ConsumerRecord<byte[], byte[]> record : fetched) {
+      bytes += sizeOf(record);
+      if (record.key() != null) awaited++;
+    }
+  }
+
+  /** Every command below this offset has been applied. */
+  long firstUnapplied() {
+    return records.isEmpty() ? Math.max(fetchedTo, next.offset()) : records.element().offset();
+  }
+
+  /** Whether any command has a request id, under which its sender is waiting for the outcome. */
+  boolean isAwaited() {
+    return awaited > 0;
   }
 
   @Nullable ConsumerRecord<byte[], byte[]> head() {
@@ -84,6 +106,7 @@ final class CommandQueue {
   void removeHead() {
     ConsumerRecord<byte[], byte[]> applied = records.remove();
     bytes -= sizeOf(applied);
+    if (applied.key() != null) awaited--;
     next = new OffsetAndMetadata(applied.offset() + 1, applied.leaderEpoch(), "");
   }
 

@@ -31,7 +31,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
  */
 final class MainConsumer extends KafkaConsumer<byte[], byte[]> {
   /** How long new commands may go unseen while the shards are busy. */
-  private static final long FETCH_NANOS = MILLISECONDS.toNanos(20);
+  private static final long FETCH_NANOS = MILLISECONDS.toNanos(3);
 
   private static final Duration WAITING_POLL = Duration.ofMillis(2);
 
@@ -136,9 +136,13 @@ final class MainConsumer extends KafkaConsumer<byte[], byte[]> {
     }
     try {
       ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
-      for (TopicPartition log : records.partitions()) {
+      for (TopicPartition log : assignment()) {
         ShardRunner runner = scheduler.of(topics.shardOf(log));
-        if (runner != null) runner.queue().addAll(records.records(log));
+        OffsetAndMetadata through = records.nextOffsets().get(log);
+        // A user's interceptor may drop the positions.
+        if (runner != null) {
+          runner.queue().addAll(records.records(log), through == null ? 0 : through.offset());
+        }
       }
     } catch (InvalidOffsetException noPosition) {
       // Any position will do until the audit has found the right one.

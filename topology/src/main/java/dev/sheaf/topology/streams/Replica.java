@@ -16,9 +16,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What readers see of one local copy, active or standby. A version is published only at a Kafka
- * commit, so it never shows uncommitted changes. One thread writes at a time: the stream thread for
- * an active copy, and otherwise the thread that restores.
+ * What readers see of one local copy, active or standby. A version shows only changes that can no
+ * longer be lost. One thread writes at a time: the stream thread for an active copy, and otherwise
+ * the thread that restores.
  */
 final class Replica implements AutoCloseable {
 
@@ -90,6 +90,14 @@ final class Replica implements AutoCloseable {
     copy.commit(changelogOffset);
     publishAt(changelogOffset + RECORD_AND_MARKER);
     isOwnersVersion = true;
+  }
+
+  /** Writes and publishes the active copy's changes before their commit. */
+  void publishAhead(List<WriteOverlay.PendingWrite> logged) {
+    if (logged.isEmpty()) return;
+    copy.writeAhead(logged);
+    changed = true;
+    publishAt(position);
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.sheaf.topology.streams;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.statemachine.MachineHost;
+import dev.sheaf.topology.statemachine.Turn;
 import dev.sheaf.topology.store.LocalCopy;
 import dev.sheaf.topology.store.rocks.RocksDatabase;
 import java.util.Optional;
@@ -11,7 +12,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** What this instance provides to the state machine of one shard. */
-record ShardHost(StoreFactory.StoreResources shared, LocalCopy copy, ActiveShard active)
+record ShardHost(
+    StoreFactory.StoreResources shared, LocalCopy copy, ActiveShard active, RunAhead ahead)
     implements MachineHost {
   @Override
   public long nanoTime() {
@@ -56,5 +58,15 @@ record ShardHost(StoreFactory.StoreResources shared, LocalCopy copy, ActiveShard
   @Override
   public long deadLettersDelivered() {
     return active.deadLettersDelivered();
+  }
+
+  @Override
+  public long turnNanos() {
+    return shared.active().pressure().hasWriters() ? Turn.SHORT_NANOS : Turn.WORK_NANOS;
+  }
+
+  @Override
+  public boolean mayBeRepeating() {
+    return ahead.isBehind();
   }
 }

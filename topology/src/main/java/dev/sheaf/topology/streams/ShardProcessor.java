@@ -61,7 +61,7 @@ final class ShardProcessor implements Processor<byte[], byte[], Object, byte[]> 
               stores.shardOf(context.taskId()),
               stores.shared(),
               store.copy(),
-              store.activate(),
+              store.activate(scheduler.lease()),
               this);
       scheduler.add(runner);
     }

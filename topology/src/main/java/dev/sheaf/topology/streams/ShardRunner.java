@@ -14,6 +14,8 @@ import dev.sheaf.topology.log.CommandCodec;
 import dev.sheaf.topology.log.CommandProgress;
 import dev.sheaf.topology.log.RoundCommand;
 import dev.sheaf.topology.log.SourceCommand;
+import dev.sheaf.topology.log.WriteCommand;
+import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.RecordCodec;
 import dev.sheaf.topology.metadata.UnreadableFormat;
 import dev.sheaf.topology.shard.ShardRules;
@@ -54,6 +56,9 @@ final class ShardRunner {
    */
   private static final long RETRY_NANOS = SECONDS.toNanos(30);
 
+  /** A write that takes longer is bulk work, and no reason to make room. */
+  private static final long SMALL_WRITE_NANOS = MILLISECONDS.toNanos(2);
+
   private static final long AUDIT_RETRY_NANOS = MILLISECONDS.toNanos(250);
 
   /** How soon what a turn did should be committed. */
@@ -72,6 +77,8 @@ final class ShardRunner {
   private final ActiveShard active;
   private final CommandEffects effects;
   private final CommandQueue queue = new CommandQueue();
+  private final RunAhead ahead;
+  private long lastTurnAt = System.nanoTime();
   private @Nullable StateMachine machine;
 
   /** The queue's head, kept so that it is decoded once for all its turns. */
@@ -104,6 +111,8 @@ final class ShardRunner {
     this.copy = copy;
     this.active = active;
     this.effects = new CommandEffects(shard, copy, sink, shared);
+    this.ahead = new RunAhead(effects, active.lease(), () -> shared.audit().readableEnd(shard));
+    active.setBehind(ahead.isBehind());
   }
 
   int shard() {
@@ -135,6 +144,9 @@ final class ShardRunner {
 
   /** Starts or concludes an audit if one is due. Call it before {@link #hasWork}. */
   void prepare(long now) {
+    if (ahead.isBehind() && !needsAudit && !active.hasUncommitted()) {
+      active.setBehind(ahead.isBehindAt(queue.firstUnapplied()));
+    }
     if (active.parking() == null && !needsAudit && active.takeSuspicion()) {
       queue.close();
       needsAudit = true;
@@ -198,7 +210,8 @@ final class ShardRunner {
   /** Applies commands for one turn, or only one command if {@code cautious} is set. */
   Haste takeTurn(boolean cautious) {
     if (!active.hasUncommitted()) {
-      effects.committed();
+      effects.takeChanges();
+      ahead.committed();
       awaitsCommit = false;
       if (givesUpCopy) {
         throw new IllegalStateException(
@@ -208,12 +221,26 @@ final class ShardRunner {
     haste = Haste.NONE;
     long start = System.nanoTime();
     ParkingReason parking = active.parking();
+    if (parking != null || cautious) ahead.forbidUntilCommit();
     if (parking != null && hasWork(start)) unpark(parking);
     while (!givesUpCopy && active.parking() == null && hasWork(start) && applyHead()) {
       if (cautious || System.nanoTime() - start >= SHARED_TURN_NANOS) break;
     }
+    ahead.unmarkIfDue(active.parking() != null);
+    effects.flush();
     active.applied(queue.next().offset() - 1);
-    return haste;
+    lastTurnAt = System.nanoTime();
+    if (!ahead.mayPublish()) return haste;
+    active.publishAhead(effects.takeChanges());
+    return Haste.NONE;
+  }
+
+  long lastTurnAt() {
+    return lastTurnAt;
+  }
+
+  boolean hasWriters() {
+    return shared.active().pressure().hasWriters();
   }
 
   private void unpark(ParkingReason parking) {
@@ -304,6 +331,7 @@ final class ShardRunner {
   private boolean attempt(BooleanSupplier turn) {
     ConsumerRecord<byte[], byte[]> record = requireNonNull(queue.head());
     boolean finished;
+    long start = System.nanoTime();
     try {
       finished = turn.getAsBoolean();
       if (finished) {
@@ -320,6 +348,7 @@ final class ShardRunner {
         | LinkageError failure) {
       close();
       effects.rollBack();
+      ahead.forbidUntilCommit();
       retryAt = System.nanoTime() + RETRY_NANOS;
       park(
           failure instanceof UnreadableFormat
@@ -335,6 +364,10 @@ final class ShardRunner {
       return false;
     }
     active.park(null);
+    note(
+        requireNonNull(entry).command(),
+        finished && machine().wasRepeatable(),
+        finished && System.nanoTime() - start < SMALL_WRITE_NANOS);
     if (effects.flush() && haste == Haste.NONE) haste = Haste.WHEN_IDLE;
     if (finished && isAwaited(requireNonNull(entry).command())) haste = Haste.SOON;
     if (finished) {
@@ -345,6 +378,17 @@ final class ShardRunner {
       haste = Haste.NOW;
     }
     return finished;
+  }
+
+  private void note(Command command, boolean isRepeatable, boolean isSmall) {
+    boolean isWrite = command instanceof WriteCommand || command instanceof Command.Claim;
+    if (!(command instanceof Command.Tick)) active.lease().want(ReadLease.AWAKE_NANOS);
+    if (isWrite && isSmall) shared.active().pressure().applied();
+    if (!isRepeatable || effects.hasSends()) {
+      ahead.forbidUntilCommit();
+    } else if (isWrite && shared.plan().get().level() >= FormatLevel.SECOND) {
+      ahead.wrote();
+    }
   }
 
   private static boolean isAwaited(Command command) {
@@ -376,7 +420,7 @@ final class ShardRunner {
 
   private StateMachine machine() {
     if (machine == null) {
-      ShardHost host = new ShardHost(shared, copy, active);
+      ShardHost host = new ShardHost(shared, copy, active, ahead);
       machine =
           shard == TopicNames.CATALOG
               ? CatalogRules.machine(effects, effects, host)
@@ -386,6 +430,7 @@ final class ShardRunner {
   }
 
   private void park(ParkingReason parking, @Nullable Throwable failure) {
+    ahead.forbidUntilCommit();
     if (!parking.equals(active.parking())) {
       LOG.error(
           "{} is parked at offset {}. {}",

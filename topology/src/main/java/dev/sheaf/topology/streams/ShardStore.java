@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * A {@link LocalCopy} as a transactional state store of Kafka Streams, which writes its changelog,
  * restores it and tells it of each commit.
  *
- * <p>All shards of an instance share one Kafka transaction. A change goes through these states:
+ * <p>All shards of a stream thread share one Kafka transaction. A change goes through these states:
  *
  * <ol>
  *   <li><b>Pending.</b> In a turn that {@link TurnScheduler} grants, a command writes to the local
@@ -38,8 +38,9 @@ import org.jspecify.annotations.Nullable;
  *       ReadLease} is renewed, and waiting writes can be acknowledged.
  * </ol>
  *
- * <p>An abort is a {@link #close} without a commit, which drops the changes in memory. RocksDB thus
- * holds only committed data, so a crash needs no wipe: the copy restores the changelog from its
+ * <p>Where {@link RunAhead} allows it, changes are published before they are committed. An abort is
+ * a {@link #close} without a commit, which drops the changes in memory, and those are undone when
+ * the copy is next opened. So a crash needs no wipe: the copy restores the changelog from its
  * stored offset. A standby gets all its changes in that way.
  *
  * <p>One thread writes at a time: the stream thread while the shard is active, and Kafka Streams'
@@ -85,14 +86,15 @@ final class ShardStore implements KeyValueStore<Bytes, byte[]> {
   }
 
   private void checkCurrent() {
-    if (!copy().isOutdated(stores.shared().plan().get().purging(), System.currentTimeMillis()))
+    if (!copy().isOutdated(stores.shared().plan().get().purging(), System.currentTimeMillis())) {
       return;
+    }
     throw new IllegalStateException(
         "The copy of shard %d is outdated, and is rebuilt".formatted(shard));
   }
 
-  ActiveShard activate() {
-    ActiveShard started = stores.shared().active().start(shard, replica());
+  ActiveShard activate(ReadLease lease) {
+    ActiveShard started = stores.shared().active().start(shard, replica(), lease);
     active = started;
     return started;
   }

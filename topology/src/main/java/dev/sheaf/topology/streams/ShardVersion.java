@@ -83,7 +83,8 @@ final class ShardVersion implements SizedSnapshot {
 
   @Override
   public ChunkSizes sizes(int collection) {
-    return requireNonNull(sizes.get(collection));
+    ChunkSizes known = sizes.get(collection);
+    return known != null ? known : ChunkSizes.ofEmpty(requireNonNull(collections.get(collection)));
   }
 
   @Override

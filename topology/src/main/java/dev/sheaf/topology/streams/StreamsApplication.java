@@ -56,6 +56,7 @@ public final class StreamsApplication implements AutoCloseable {
       String address,
       Path directory,
       DataDisk disk,
+      int threads,
       int standbys,
       @Nullable String zone,
       Supplier<ClusterPlan> plan,
@@ -235,8 +236,7 @@ public final class StreamsApplication implements AutoCloseable {
     settings.put("state.dir", member.directory().resolve(facts.identity().toString()).toString());
     settings.put("processing.guarantee", StreamsConfig.EXACTLY_ONCE_V2);
     settings.put("enable.transactional.statestores", true);
-    // The read lease relies on one thread running all of an instance's shards.
-    settings.put("num.stream.threads", 1);
+    settings.put("num.stream.threads", member.threads());
     // TurnScheduler commits sooner unless there is a backlog. The interval is long because each
     // commit flushes every log that it touched.
     settings.put("commit.interval.ms", 250);

@@ -20,7 +20,7 @@ final class TurnScheduler {
       ThreadLocal.withInitial(TurnScheduler::new);
 
   /** A write waits this long at most for others to share its commit. */
-  private static final long GATHER_NANOS = MILLISECONDS.toNanos(25);
+  private static final long GATHER_NANOS = MILLISECONDS.toNanos(15);
 
   /**
    * Source records and other commands that nobody waits for are committed after this long, or at
@@ -35,13 +35,18 @@ final class TurnScheduler {
   private static final long OVERDUE_NANOS = MILLISECONDS.toNanos(400);
 
   /**
-   * How often an idle instance commits to renew its {@link ReadLease}. That is several times a
-   * term, so that one slow commit does not interrupt reads.
+   * How often an idle thread commits to renew its {@link ReadLease}. That is several times a term,
+   * so that one slow commit does not interrupt reads.
    */
   private static final long PROOF_NANOS = MILLISECONDS.toNanos(300);
 
+  /** Shards whose commands are awaited go first, but no other waits longer than this. */
+  private static final long STARVED_NANOS = MILLISECONDS.toNanos(100);
+
   /** In the order of their next turns. */
   private final Map<Integer, ShardRunner> runners = new LinkedHashMap<>();
+
+  private final ReadLease lease = new ReadLease(System::nanoTime);
 
   private @Nullable ShardRunner called;
   private long lastTurnAt = System.nanoTime();
@@ -54,6 +59,10 @@ final class TurnScheduler {
   /** Kafka Streams calls a thread's consumer, producer and processors from that thread alone. */
   static TurnScheduler current() {
     return OF_THREAD.get();
+  }
+
+  ReadLease lease() {
+    return lease;
   }
 
   void add(ShardRunner runner) {
@@ -110,7 +119,9 @@ final class TurnScheduler {
     ShardRunner.Haste haste = runner.takeTurn(cautious);
     long now = System.nanoTime();
     holdsUpLogs |= haste == ShardRunner.Haste.WHEN_IDLE;
-    if ((isFirst || haste == ShardRunner.Haste.SOON) && !awaited) {
+    // Clients' writes cannot be read past another shard's open transaction in their log.
+    boolean holdsUpWriters = haste == ShardRunner.Haste.WHEN_IDLE && runner.hasWriters();
+    if ((isFirst || holdsUpWriters || haste == ShardRunner.Haste.SOON) && !awaited) {
       awaited = true;
       awaitedSince = now;
     }
@@ -135,16 +146,27 @@ final class TurnScheduler {
     ShardRunner due = null;
     ShardRunner prover = null;
     long uncommitted = 0;
+    long unpublished = 0;
     for (ShardRunner runner : runners.values()) {
       uncommitted = Math.max(uncommitted, runner.active().uncommittedNanos());
-      if (due == null && (runner.hasWork(now) || (runner.active().isNew() && runner.canProve()))) {
+      unpublished = Math.max(unpublished, runner.active().unpublishedNanos());
+      boolean goesFirst =
+          due == null
+              || (runner.queue().isAwaited()
+                  && !due.queue().isAwaited()
+                  && now - due.lastTurnAt() < STARVED_NANOS);
+      if (goesFirst && (runner.hasWork(now) || (runner.active().isNew() && runner.canProve()))) {
         due = runner;
       }
       if (prover == null && runner.canProve()) prover = runner;
     }
     if (uncommitted > OVERDUE_NANOS) return null;
     // A turn with no work in it is the way to ask for a commit.
-    boolean wantsCommit = uncommitted >= TRICKLE_NANOS && now - askedAt >= TRICKLE_NANOS;
-    return due == null && (wantsCommit || now - lastTurnAt >= PROOF_NANOS) ? prover : due;
+    boolean wantsCommit = unpublished >= TRICKLE_NANOS && now - askedAt >= TRICKLE_NANOS;
+    return due == null
+            && (wantsCommit
+                || now - lastTurnAt >= (lease.isResting() ? ReadLease.REST_NANOS : PROOF_NANOS))
+        ? prover
+        : due;
   }
 }

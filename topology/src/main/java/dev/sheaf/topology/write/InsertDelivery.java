@@ -6,7 +6,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.topology.log.CommandBatches;
 import dev.sheaf.topology.log.Outcome;
-import dev.sheaf.topology.log.WriteCommand.Insert;
+import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.log.WriteCommand.Inserted;
 import dev.sheaf.topology.log.WriteCommand.Target;
 import dev.sheaf.topology.log.WriteCommand.WriteFailure;
@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 
 /**
  * Takes an insert's documents to their shards, and keeps track of those that no shard has taken.
@@ -26,9 +27,15 @@ final class InsertDelivery {
   private final String collection;
   private final Map<Integer, InsertItem> unsent = new TreeMap<>();
   private final WriteExecution execution;
+  private final BiFunction<Target, List<byte[]>, WriteCommand> commandOf;
   private final Map<Integer, Refusal> errors = new HashMap<>();
 
-  InsertDelivery(String collection, List<InsertItem> items, WriteExecution execution) {
+  InsertDelivery(
+      String collection,
+      List<InsertItem> items,
+      WriteExecution execution,
+      BiFunction<Target, List<byte[]>, WriteCommand> commandOf) {
+    this.commandOf = commandOf;
     this.collection = collection;
     this.execution = execution;
     items.forEach(item -> unsent.put(item.index(), item));
@@ -75,12 +82,12 @@ final class InsertDelivery {
   }
 
   private void send(CollectionLayout layout, Map<Integer, List<InsertItem>> round) {
-    Map<Integer, Insert> commands = new TreeMap<>();
+    Map<Integer, WriteCommand> commands = new TreeMap<>();
     round.forEach(
         (shard, batch) ->
             commands.put(
                 shard,
-                new Insert(
+                commandOf.apply(
                     Target.of(layout, shard), batch.stream().map(InsertItem::document).toList())));
     SortedMap<Integer, Outcome> outcomes = execution.round(commands);
     outcomes.forEach(

@@ -4,6 +4,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.ParsedDocument;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.metadata.IdentityFields;
 import dev.sheaf.topology.write.WriteResult.Acknowledged;
 import dev.sheaf.topology.write.WriteRouter.RoutedWrite;
@@ -69,7 +70,9 @@ final class RoutedInsert implements RoutedWrite {
         errors.put(index, refusal);
       }
     }
-    errors.putAll(execution.rerouting(new InsertDelivery(collection, items, execution)::send));
+    errors.putAll(
+        execution.rerouting(
+            new InsertDelivery(collection, items, execution, WriteCommand.Insert::new)::send));
     items.removeIf(item -> errors.containsKey(item.index()));
     return execution.acknowledge(resultOf(items), errors);
   }

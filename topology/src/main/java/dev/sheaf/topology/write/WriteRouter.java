@@ -8,10 +8,12 @@ import dev.sheaf.engine.json.ParsedDocument;
 import dev.sheaf.engine.limit.WaitingClient;
 import dev.sheaf.engine.query.QueryEngine;
 import dev.sheaf.engine.value.DocumentLimit;
+import dev.sheaf.engine.value.DocumentValidator;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.cluster.CatalogFollower;
 import dev.sheaf.topology.cluster.CommandClient;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.metadata.IdentityFields;
 import dev.sheaf.topology.write.WriteRequest.DeleteRequest;
 import dev.sheaf.topology.write.WriteRequest.InsertRequest;
 import dev.sheaf.topology.write.WriteRequest.TransactionWrite;
@@ -63,6 +65,20 @@ public final class WriteRouter {
             Stream.concat(
                 Stream.of(label("insert", collection)),
                 documents.stream().map(WriteRouter::bytesOf)));
+  }
+
+  public void restore(String collection, List<byte[]> documents) {
+    for (byte[] document : documents) {
+      DocumentValidator.check(document);
+      DocumentLimit.HIGHEST.check(document);
+      if (!IdentityFields.hasId(document)) {
+        throw new Refusal(ErrorCode.BAD_BACKUP, "A document in the backup has no _id.");
+      }
+    }
+    run(
+        setting -> new RoutedRestore(setting.layout(collection), documents),
+        null,
+        none -> Stream.empty());
   }
 
   public Acknowledged update(

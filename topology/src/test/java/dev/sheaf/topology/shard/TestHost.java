@@ -27,6 +27,7 @@ final class TestHost implements MachineHost {
   private long nanosPerLook = USUAL_NANOS;
   private int formatLevel = FormatLevel.LATEST;
   private int offloaded;
+  private boolean repeating;
 
   TestHost(Supplier<KeyValues> state) {
     this.state = state;
@@ -85,5 +86,14 @@ final class TestHost implements MachineHost {
     return shard == TopicNames.CATALOG
         ? CatalogRules.machine(state, outbox, this)
         : ShardRules.machine(shard, state, outbox, this);
+  }
+
+  void setRepeating(boolean isRepeating) {
+    repeating = isRepeating;
+  }
+
+  @Override
+  public boolean mayBeRepeating() {
+    return repeating;
   }
 }

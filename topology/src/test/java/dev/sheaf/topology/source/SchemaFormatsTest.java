@@ -117,8 +117,9 @@ class SchemaFormatsTest {
     int rejected = 0;
     for (int round = 0; round < 3_000; round++) {
       byte[] damaged = Arrays.copyOf(whole, 5 + random.nextInt(whole.length));
-      for (int at = 5; at < damaged.length; at += 1 + random.nextInt(12))
+      for (int at = 5; at < damaged.length; at += 1 + random.nextInt(12)) {
         damaged[at] = (byte) random.nextInt();
+      }
       try {
         DocumentValidator.check(decode("'format': 'avro'", null, damaged).change().document());
       } catch (Refusal unfit) {

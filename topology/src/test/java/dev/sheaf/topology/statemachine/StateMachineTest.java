@@ -61,6 +61,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class StateMachineTest {
   private static final Origin ORIGIN = new Origin(1, "topic-id", 0, null);
+  private static final PurgePolicy USUAL = PurgePolicy.DEFAULT;
 
   private Rig rig;
 
@@ -243,25 +244,18 @@ class StateMachineTest {
   @Test
   void aCopyThatFallsTooFarBehindOrPredatesAResetIsOutdatedWhileItIsOpen() {
     LocalCopy copy = rig.open("standby", Rig.NOW);
-    assertThat(copy.isOutdated(PurgePolicy.DEFAULT, Rig.NOW + Duration.ofDays(1).toMillis()))
-        .isFalse();
-    assertThat(
-            copy.isOutdated(PurgePolicy.DEFAULT, Rig.NOW + PurgePolicy.DEFAULT.kept().toMillis()))
-        .isTrue();
-
-    PurgePolicy raisedAgain =
-        PurgePolicy.DEFAULT
-            .changedTo(60_000, Rig.NOW)
-            .changedTo(PurgePolicy.DEFAULT.withinMillis(), Rig.NOW + 60_000);
-    assertThat(copy.isOutdated(raisedAgain, Rig.NOW + 60_000))
+    assertThat(copy.isOutdated(USUAL, Rig.NOW + Duration.ofDays(1).toMillis())).isFalse();
+    assertThat(copy.isOutdated(USUAL, Rig.NOW + USUAL.kept().toMillis())).isTrue();
+    PurgePolicy raised =
+        USUAL.changedTo(60_000, Rig.NOW).changedTo(USUAL.withinMillis(), Rig.NOW + 60_000);
+    assertThat(copy.isOutdated(raised, Rig.NOW + 60_000))
         .as("after a spell of short retention")
         .isTrue();
-
     copy.restore(
         List.of(
             new WriteOverlay.PendingWrite(
                 LocalCopy.RESET, RecordCodec.encode(new MachineState.StoredCount(Rig.NOW + 1)))));
-    assertThat(copy.isOutdated(PurgePolicy.DEFAULT, Rig.NOW + 2)).isTrue();
+    assertThat(copy.isOutdated(USUAL, Rig.NOW + 2)).isTrue();
     assertThatThrownBy(
             () -> copy.restore(List.of(new WriteOverlay.PendingWrite(new byte[] {0}, new byte[1]))))
         .isInstanceOf(UnreadableFormat.class);
@@ -433,7 +427,7 @@ class StateMachineTest {
         .containsOnlyKeys(HexFormat.of().formatHex(committed));
     soon.close();
 
-    LocalCopy late = rig.open("copy", Rig.NOW + PurgePolicy.DEFAULT.kept().toMillis());
+    LocalCopy late = rig.open("copy", Rig.NOW + USUAL.kept().toMillis());
     assertThat(late.offset()).isNull();
     assertThat(Rig.entries(late.state(), 'K')).isEmpty();
   }

@@ -9,8 +9,15 @@ import dev.sheaf.topology.metadata.PurgePolicy;
 import dev.sheaf.topology.store.KeyPrefix;
 import dev.sheaf.topology.store.LocalCopy;
 import dev.sheaf.topology.store.rocks.RocksResources;
+import dev.sheaf.topology.store.rocks.WriteOverlay;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -88,5 +95,69 @@ class ActiveShardTest {
     nanos.addAndGet(ReadLease.TERM_NANOS);
     assertThat(shard.awaitAcknowledgeable(1, 0)).isTrue();
     assertThat(shard.awaitAcknowledgeable(2, 0)).isFalse();
+  }
+
+  @Test
+  void whatWasPublishedAheadIsUndoneUnlessItWasCommitted(@TempDir Path directory) {
+    byte[] other = KeyPrefix.CLAIM.key(2).build();
+    Function<Consumer<LocalCopy>, List<String>> session =
+        work -> {
+          try (LocalCopy opened =
+              new LocalCopy(1, directory, rocks, new BlockCache(1 << 20), PurgePolicy.DEFAULT, 0)) {
+            work.accept(opened);
+            return Stream.of(key, other)
+                .map(each -> Arrays.toString(opened.state().get(each)))
+                .toList();
+          }
+        };
+    session.apply(
+        opened -> {
+          writeAhead(opened, key, 1);
+          opened.commit(1);
+          writeAhead(opened, key, 2);
+          writeAhead(opened, key, 3);
+          writeAhead(opened, other, 4);
+        });
+
+    assertThat(session.apply(opened -> {})).containsExactly("[1]", "null");
+  }
+
+  private static void writeAhead(LocalCopy to, byte[] key, int value) {
+    to.state().put(key, new byte[] {(byte) value});
+    to.writeAhead(List.of(new WriteOverlay.PendingWrite(key, new byte[] {(byte) value})));
+  }
+
+  @Test
+  void anOwnerRunsAheadOnlyUnderACommittedMarkAndItsSuccessorCatchesUpFirst() {
+    RunAhead first = new RunAhead(copy.state(), lease, CompletableFuture::new);
+    lease.renewFrom(0);
+    first.wrote();
+    assertThat(first.mayPublish()).isFalse();
+    first.committed();
+    assertThat(first.mayPublish()).isTrue();
+
+    RunAhead next = new RunAhead(copy.state(), lease, () -> CompletableFuture.completedFuture(7L));
+    assertThat(next.isBehindAt(7)).as("while the first may still publish").isTrue();
+    nanos.addAndGet(RunAhead.TERM_NANOS);
+    assertThat(first.mayPublish()).isFalse();
+    assertThat(List.of(next.isBehindAt(6), next.isBehindAt(7))).containsExactly(true, false);
+
+    nanos.addAndGet(RunAhead.QUIET_NANOS);
+    next.unmarkIfDue(false);
+    assertThat(new RunAhead(copy.state(), lease, CompletableFuture::new).isBehind()).isFalse();
+  }
+
+  @Test
+  void aRestingLeaseIsSoundButServesNoReadUntilItIsRenewed() {
+    nanos.set(ReadLease.AWAKE_NANOS + 1);
+    lease.renewFrom(nanos.get() - ReadLease.REST_NANOS);
+    assertThat(List.of(lease.isResting(), lease.isSound(), lease.holds()))
+        .containsExactly(true, true, false);
+
+    lease.want(ReadLease.AWAKE_NANOS);
+    assertThat(List.of(lease.isResting(), lease.isSound(), lease.holds()))
+        .containsExactly(false, true, false);
+    nanos.addAndGet(ReadLease.TERM_NANOS);
+    assertThat(lease.isSound()).isFalse();
   }
 }

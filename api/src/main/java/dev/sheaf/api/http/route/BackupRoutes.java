@@ -40,8 +40,9 @@ record BackupRoutes(Supplier<Services> services) {
             .array("collections")
             .map(
                 given -> {
-                  if (!given.stream().allMatch(BsonValue::isString))
+                  if (!given.stream().allMatch(BsonValue::isString)) {
                     throw fields.wrongType("collections", "an array of names");
+                  }
                   return given.stream().map(name -> name.asString().getValue()).toList();
                 });
     Answers.send(ctx, backups().start(caller(ctx), names));
@@ -75,15 +76,7 @@ record BackupRoutes(Supplier<Services> services) {
   private void restore(Context ctx) {
     Members fields = Members.of("a restore request", HttpCall.of(ctx).body(), "page");
     byte[] page = bytesIn(fields, "page").orElseThrow(() -> fields.missing("page"));
-    ctx.json(
-        Map.of(
-            "inserted",
-            backups()
-                .restore(
-                    caller(ctx),
-                    collection(ctx),
-                    page,
-                    WriteRoutes.keyOf(ctx, new BsonDocument()))));
+    ctx.json(Map.of("inserted", backups().restore(caller(ctx), collection(ctx), page)));
   }
 
   private void resume(Context ctx) {

@@ -5,6 +5,8 @@ import static dev.sheaf.api.http.RoutePolicy.READ;
 import static dev.sheaf.api.http.route.Routes.COLLECTION;
 import static dev.sheaf.api.http.route.Routes.collection;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sheaf.api.http.Events;
 import dev.sheaf.api.http.HttpCall;
 import dev.sheaf.api.service.AdmissionLane;
@@ -13,6 +15,7 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.json.IsoDates;
+import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.topology.changes.ChangeQuery;
@@ -22,6 +25,7 @@ import dev.sheaf.topology.kafka.Deadlines;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -39,6 +43,16 @@ record ChangeRoutes(Supplier<Services> services) {
 
   /** Well within the time after which proxies, and this server, close a silent connection. */
   private static final long KEEP_ALIVE_MILLIS = 10_000;
+
+  /** Listeners that keep up get the same objects, so each is written as JSON once. */
+  private static final Cache<DocumentChange, byte[]> TEXTS =
+      Caffeine.newBuilder()
+          .weakKeys()
+          .executor(Runnable::run)
+          .maximumWeight(2 << 20)
+          .<DocumentChange, byte[]>weigher((change, json) -> json.length)
+          .expireAfterWrite(Duration.ofSeconds(5))
+          .build();
 
   void register(RoutesConfig routes) {
     routes.get(
@@ -61,8 +75,14 @@ record ChangeRoutes(Supplier<Services> services) {
       Deadline quiet = Deadlines.in(KEEP_ALIVE_MILLIS);
       while (changes.isOpen() && !events.life().passed()) {
         List<Subscription.StreamEvent> batch = changes.poll(events.life());
-        for (Subscription.StreamEvent event : batch)
-          events.add(event.id(), describe(event.change(), withBefore));
+        for (Subscription.StreamEvent event : batch) {
+          events.add(
+              event.id(),
+              withBefore
+                  ? JsonWriter.bytesOf(describe(event.change(), true))
+                  : TEXTS.get(
+                      event.change(), change -> JsonWriter.bytesOf(describe(change, false))));
+        }
         if (!batch.isEmpty()) events.flush();
         if (quiet.passed()) {
           events.keepAlive(changes.place());

@@ -12,6 +12,12 @@ public enum Plant {
   SHORT,
   /** A writer reads back what it read before its last write. */
   STALE,
+  /** A transaction loses its second half. */
+  TORN,
+  /** A join's answer lacks a row. */
+  UNJOINED,
+  /** All three brokers lose their unflushed data at once. */
+  POWER_CUT,
   /** An answer becomes a 500. */
   ERROR
 }

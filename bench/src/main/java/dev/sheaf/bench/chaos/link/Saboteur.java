@@ -27,7 +27,17 @@ public final class Saboteur implements Transport {
     if (planted.get()) return honest.send(instance, call, timeout);
     Function<LinkCall, LinkReply> send = each -> honest.send(instance, each, timeout);
     if (call.path().endsWith("/update")) return update(call, send);
+    if (call.path().endsWith("/transactions") && takes(Plant.TORN)) {
+      BsonDocument half = BsonDocument.parse(call.body());
+      half.getArray("operations").remove(1);
+      return send.apply(LinkCall.of(call.method(), call.path(), half.toJson()));
+    }
     LinkReply reply = send.apply(call);
+    if (reply.isOk() && call.body().contains("$lookup") && takes(Plant.UNJOINED)) {
+      BsonDocument page = reply.json();
+      page.getArray("documents").remove(0);
+      return new LinkReply(reply.status(), page.toJson());
+    }
     return reply.isOk() && call.path().endsWith("/find") ? found(call, reply) : reply;
   }
 

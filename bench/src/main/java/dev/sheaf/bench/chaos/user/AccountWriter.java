@@ -23,15 +23,17 @@ final class AccountWriter implements Runnable {
   private static final Duration BETWEEN_WRITES = Duration.ofMillis(40);
 
   private final Link link;
+  private final Dataset dataset;
   private final Writes writes;
   private final AtomicLong nextAccount;
   private final RandomGenerator random;
 
-  AccountWriter(Link link, AtomicLong nextAccount, RandomGenerator random) {
+  AccountWriter(Link link, Dataset dataset, AtomicLong nextAccount, RandomGenerator random) {
+    this.dataset = dataset;
     this.link = link;
     this.nextAccount = nextAccount;
     this.random = random;
-    writes = new Writes(link, Dataset.ACCOUNTS);
+    writes = new Writes(link, dataset);
   }
 
   @Override
@@ -47,7 +49,7 @@ final class AccountWriter implements Runnable {
       readBack(first + one, token);
     }
     long closed = first + random.nextInt(ACCOUNTS_AT_ONCE);
-    LinkCall delete = Dataset.ACCOUNTS.post("delete", new BsonDocument("filter", filterOf(closed)));
+    LinkCall delete = dataset.post("delete", new BsonDocument("filter", filterOf(closed)));
     readBack(
         closed, writes.send(delete, "deleted", List.of(new RowSeen(closed, List.of())), times()));
   }
@@ -65,12 +67,11 @@ final class AccountWriter implements Runnable {
     BsonDocument request =
         LinkCall.json("{update: {$push: {log: %s}}, multi: %s}", serial, multi)
             .append("filter", filter);
-    return writes.send(Dataset.ACCOUNTS.post("update", request), "matched", accounts, times());
+    return writes.send(dataset.post("update", request), "matched", accounts, times());
   }
 
   private void readBack(long account, BsonValue token) {
-    Find find =
-        new Find(link, Dataset.ACCOUNTS.range(account, account + 1)).narrowed(keyOf(account));
+    Find find = new Find(link, dataset.range(account, account + 1)).narrowed(keyOf(account));
     (random.nextBoolean() ? find.fromAnyCopy(token) : find).readAll();
   }
 

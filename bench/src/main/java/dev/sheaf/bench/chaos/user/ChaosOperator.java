@@ -15,11 +15,17 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
-/** Moves chunks and changes shard keys, one operation at a time. It cancels some. */
+/**
+ * Moves chunks, changes shard keys, adds and drains shards, and lets the balancer work, one
+ * operation at a time. It cancels some.
+ */
 final class ChaosOperator implements Runnable {
   private static final Set<Integer> REFUSALS = Set.of(400, 404, 409);
   private static final Duration BETWEEN_POLLS = Duration.ofMillis(200);
   private static final int MOVES_PER_RESHARD = 2;
+  private static final int RESHARDS_PER_SHARD_CHANGE = 3;
+  private static final int MOST_SHARDS = 6;
+  private static final Duration BALANCING = Duration.ofSeconds(10);
   private static final int CANCELS_EVERY = 5;
   private static final List<Dataset> RESHARDED =
       Stream.of(Dataset.values()).filter(dataset -> dataset.shardKeys().size() > 1).toList();
@@ -38,12 +44,44 @@ final class ChaosOperator implements Runnable {
   public void run() {
     reshard(RESHARDED.get(reshards++ % RESHARDED.size()));
     for (int i = 0; i < MOVES_PER_RESHARD; i++) move(oneOf(List.of(Dataset.values())));
+    if (reshards % RESHARDS_PER_SHARD_CHANGE == 0) changeShards();
+  }
+
+  private void changeShards() {
+    int shards = link.insist(LinkCall.get("/v1/cluster")).getArray("shards").size();
+    if (shards < MOST_SHARDS && random.nextBoolean()) {
+      operate(
+          "add_shard",
+          "",
+          LinkCall.of("POST", "/v1/shards", LinkCall.json("{count: %s}", shards + 1).toJson()));
+    } else {
+      String drain = "/v1/shards/" + random.nextInt(shards) + "/drain";
+      operate("drain", "", LinkCall.of("POST", drain, ""));
+      link.insist(LinkCall.of("DELETE", drain, ""), REFUSALS);
+    }
+    long start = link.history().now();
+    link.insist(LinkCall.of("PUT", "/v1/balancer", LinkCall.json("{enabled: true}").toJson()));
+    Pause.of(BALANCING);
+    link.insist(LinkCall.of("PUT", "/v1/balancer", LinkCall.json("{enabled: false}").toJson()));
+    // A move that the balancer decided on just before may still come, as a twin's would.
+    for (Dataset dataset : Dataset.values()) {
+      link.history()
+          .add(
+              new OperationRun(
+                  "balance",
+                  dataset.collection(),
+                  "allowed",
+                  "",
+                  true,
+                  link.history().since(start)));
+    }
   }
 
   private void reshard(Dataset dataset) {
     List<BsonDocument> keys = new ArrayList<>(dataset.shardKeys());
     keys.remove(link.insist(dataset.get("")).getDocument("shardKey"));
-    operate("reshard", dataset, dataset.post("reshard", Dataset.layoutBy(oneOf(keys))));
+    operate(
+        "reshard", dataset.collection(), dataset.post("reshard", Dataset.layoutBy(oneOf(keys))));
   }
 
   /** Takes a chunk that has documents, if any has. */
@@ -58,10 +96,10 @@ final class ChaosOperator implements Runnable {
     int shards = link.insist(LinkCall.get("/v1/cluster")).getArray("shards").size();
     int to = (chunk.getNumber("shard").intValue() + random.nextInt(1, shards)) % shards;
     BsonDocument request = LinkCall.json("{to: %s}", to).append("min", chunk.getDocument("min"));
-    operate("move", dataset, dataset.post("chunks/move", request));
+    operate("move", dataset.collection(), dataset.post("chunks/move", request));
   }
 
-  private void operate(String kind, Dataset dataset, LinkCall call) {
+  private void operate(String kind, String collection, LinkCall call) {
     History history = link.history();
     long start = history.now();
     boolean cancels = ++operations % CANCELS_EVERY == 0;
@@ -79,7 +117,7 @@ final class ChaosOperator implements Runnable {
       String detail = call.body() + " " + last.toJson();
       history.add(
           new OperationRun(
-              kind, dataset.collection(), state, detail, asked.repeated(), history.since(start)));
+              kind, collection, state, detail, asked.repeated(), history.since(start)));
     }
   }
 

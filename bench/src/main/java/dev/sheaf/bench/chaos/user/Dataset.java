@@ -9,7 +9,8 @@ import org.bson.BsonInt32;
 import org.bson.BsonValue;
 
 /**
- * The collections of a run. A document has its number in {@code n}, and its state in {@code log}.
+ * The collections of a run. Except in the banks, a document has its number in {@code n}, and its
+ * state in {@code log}.
  */
 enum Dataset {
   /** Written over HTTP, and followed by the change stream. */
@@ -18,6 +19,15 @@ enum Dataset {
       "{user: 'hashed'}",
       "{_id: 'hashed'}",
       "{user: 1, n: 1}"),
+  /**
+   * Written in the same way, but with no changes kept, so that its writes are answered ahead of
+   * their commits.
+   */
+  WALLETS("{indexes: [{key: {n: 1}}]}", "{user: 'hashed'}", "{_id: 'hashed'}"),
+
+  /** Written in transactions, which keep each bank's total. */
+  BANKS("{}", "{bank: 'hashed'}"),
+
   /** Written once. It is moved but never resharded, so none of its cursors may expire. */
   ARCHIVE("{splitPoints: [{user: 25}, {user: 50}, {user: 75}]}", "{user: 1}"),
   /** Fed by keyed records and tombstones, nearly all of which change the shard key. */

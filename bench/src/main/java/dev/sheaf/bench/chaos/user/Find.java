@@ -97,6 +97,19 @@ final class Find {
     record(rows, start);
   }
 
+  /**
+   * Reads a range that fits in a page through a join: each of the archive's first documents looks
+   * one up.
+   */
+  void joinFromArchive() {
+    BsonDocument join =
+        LinkCall.json(
+            "{pipeline: [{$match: {n: {$lt: %s}}}, {$set: {wanted: {$add: ['$n', %s]}}}, {$lookup: {from: '%s', localField: 'wanted', foreignField: 'n', as: 'found'}}, {$unwind: '$found'}, {$replaceWith: '$found'}]}",
+            range.to() - range.from(), range.from(), range.asked());
+    long start = history.now();
+    record(rowsOf(link.insist(Dataset.ARCHIVE.post("aggregate", join))), start);
+  }
+
   /** One attempt, for a range that fits in a page. */
   void tryAt(URI instance) {
     long start = history.now();

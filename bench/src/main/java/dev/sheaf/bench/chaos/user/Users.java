@@ -7,6 +7,7 @@ import dev.sheaf.bench.client.Topic;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -17,7 +18,10 @@ import java.util.concurrent.atomic.AtomicLong;
 /** All the clients of a run, and the collections that they use. */
 public final class Users implements AutoCloseable {
   private static final Executor OWN_THREAD = task -> new Thread(task).start();
-  private static final int WRITERS = 3;
+  private static final int WRITERS = 2;
+  private static final int JOINED = 80;
+  private static final EnumSet<Dataset> WRITTEN =
+      EnumSet.of(Dataset.ACCOUNTS, Dataset.WALLETS, Dataset.ARCHIVE);
   private static final Duration BETWEEN_PROBES = Duration.ofMillis(100);
 
   private final Link link;
@@ -29,6 +33,7 @@ public final class Users implements AutoCloseable {
   private final PassengerFeeder passengers;
   private final Subscriber subscriber;
   private final AtomicLong nextAccount = new AtomicLong(Pager.UNCHANGING);
+  private final AtomicLong nextWallet = new AtomicLong();
   private final List<CompletableFuture<Void>> running = new ArrayList<>();
   private final List<CompletableFuture<Void>> firstRounds = new ArrayList<>();
   private volatile boolean stopping;
@@ -44,22 +49,37 @@ public final class Users implements AutoCloseable {
     subscriber = new Subscriber(link, random.split());
   }
 
-  /** Creates the collections, and returns once each client has been through a round. */
-  public void start(List<URI> instances) {
-    parcelTopic.create();
-    clickTopic.create();
-    passengerTopic.create(1);
+  /**
+   * Starts the clients that only write and read over HTTP, and returns once each has been through a
+   * round.
+   */
+  public void startWriters(List<URI> instances) {
     // The balancer would race the operator for chunks, and make a refusal right.
     link.insist(LinkCall.of("PUT", "/v1/balancer", LinkCall.json("{enabled: false}").toJson()));
-    for (Dataset dataset : Dataset.values()) {
-      link.insist(dataset.create(), Set.of(), Link.LONG_TIMEOUT);
-    }
+    create(WRITTEN);
     OWN_THREAD.execute(() -> link.haltOnFailure(subscriber));
     subscriber.awaitStart();
     repeat(new Pager(link, Dataset.ACCOUNTS, nextAccount::get, random.split()));
     repeat(new Pager(link, Dataset.ARCHIVE, () -> Pager.UNCHANGING, random.split()));
-    for (int i = 0; i < WRITERS; i++) repeat(new AccountWriter(link, nextAccount, random.split()));
+    for (int i = 0; i < WRITERS; i++) {
+      repeat(new AccountWriter(link, Dataset.ACCOUNTS, nextAccount, random.split()));
+      repeat(new AccountWriter(link, Dataset.WALLETS, nextWallet, random.split()));
+    }
     instances.forEach(instance -> repeat(() -> probe(instance)));
+    firstRounds.forEach(CompletableFuture::join);
+  }
+
+  /** The same for the sources, transactions and joins, and then starts the operator. */
+  public void startOthers() {
+    parcelTopic.create();
+    clickTopic.create();
+    passengerTopic.create(1);
+    create(EnumSet.complementOf(WRITTEN));
+    Teller teller = new Teller(link, random.split());
+    teller.open();
+    repeat(teller);
+    repeat(teller::audit);
+    repeat(this::join);
     repeat(parcels);
     passengers.board();
     repeat(passengers);
@@ -68,6 +88,16 @@ public final class Users implements AutoCloseable {
     firstRounds.forEach(CompletableFuture::join);
     // Its rounds are too long to wait for.
     repeat(new ChaosOperator(link, random.split()));
+  }
+
+  private void create(Set<Dataset> datasets) {
+    datasets.forEach(dataset -> link.insist(dataset.create(), Set.of(), Link.LONG_TIMEOUT));
+  }
+
+  private void join() {
+    long first = Math.max(0, nextWallet.get() - JOINED);
+    new Find(link, Dataset.WALLETS.range(first, first + JOINED)).joinFromArchive();
+    Pause.of(BETWEEN_PROBES.multipliedBy(5));
   }
 
   /** Returns once the shards answer a read. */
@@ -79,7 +109,8 @@ public final class Users implements AutoCloseable {
   public void finish() {
     stop();
     subscriber.catchUp(nextAccount.getAndIncrement());
-    for (Dataset dataset : List.of(Dataset.ACCOUNTS, Dataset.ARCHIVE, Dataset.CLICKS)) {
+    for (Dataset dataset :
+        List.of(Dataset.ACCOUNTS, Dataset.WALLETS, Dataset.ARCHIVE, Dataset.CLICKS)) {
       new Find(link, dataset.whole()).readAll();
     }
     parcels.read();
@@ -98,9 +129,12 @@ public final class Users implements AutoCloseable {
    * it finds a request that was sent after writes of which it knows nothing.
    */
   private void probe(URI instance) {
-    long end = nextAccount.get();
-    long first = end - 2L * WRITERS * AccountWriter.ACCOUNTS_AT_ONCE;
-    new Find(link, Dataset.ACCOUNTS.range(first, end)).tryAt(instance);
+    long recent = 2L * WRITERS * AccountWriter.ACCOUNTS_AT_ONCE;
+    new Find(link, Dataset.WALLETS.range(nextWallet.get() - recent, nextWallet.get()))
+        .tryAt(instance);
+    Pause.of(BETWEEN_PROBES);
+    new Find(link, Dataset.ACCOUNTS.range(nextAccount.get() - recent, nextAccount.get()))
+        .tryAt(instance);
     Pause.of(BETWEEN_PROBES);
   }
 

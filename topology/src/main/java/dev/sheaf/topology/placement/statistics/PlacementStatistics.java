@@ -150,7 +150,7 @@ public final class PlacementStatistics {
 
   private List<ShardUsage> usagesOf(int shard) {
     List<ShardUsage> usages = new ArrayList<>();
-    try (SizedSnapshot snapshot = local.open(shard)) {
+    try (SizedSnapshot snapshot = local.peek(shard)) {
       for (CollectionMetadata metadata : catalog.known().collections().values()) {
         DataSize size = DataSize.held(snapshot.store(), metadata.id());
         TrafficMeter meter = local.traffic().meter(shard, metadata.id());

@@ -234,7 +234,9 @@ public final class RejectedRecords {
             turn::isSpent,
             entry -> {
               if (positions != null
-                  && !RecordCodec.decode(entry.value(), Rejected.class).isFrom(positions)) return;
+                  && !RecordCodec.decode(entry.value(), Rejected.class).isFrom(positions)) {
+                return;
+              }
               state.delete(entry.key());
               forgotten.incrementAndGet();
             });

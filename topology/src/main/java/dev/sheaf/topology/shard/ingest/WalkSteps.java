@@ -36,9 +36,10 @@ public record WalkSteps(
       return removeTruncated(metadata, step);
     }
     if (command instanceof WalkCommand.ListStamped step) return list(metadata, step);
-    if (command instanceof WalkCommand.ForgetRejected step)
+    if (command instanceof WalkCommand.ForgetRejected step) {
       return new WalkStep(
           new RejectedRecords(state, turn).forget(metadata.entry().lineage(), step), List.of());
+    }
     if (command instanceof WalkCommand.ForgetIds step) return forgetIds(metadata, step);
     if (command instanceof WalkCommand.AnnounceIds step) return announceIds(metadata, step);
     return remove(metadata, ((WalkCommand.RemoveStamped) command).documents());
@@ -63,8 +64,9 @@ public record WalkSteps(
               }
               Tombstone tombstone = RecordCodec.decode(entry.value(), Tombstone.class);
               if (step.andVersions()) {
-                if (tombstone.forgetAt() != null)
+                if (tombstone.forgetAt() != null) {
                   new KeyExpiry(state).cancel(entry.key(), tombstone.forgetAt());
+                }
                 state.delete(entry.key());
               } else {
                 bytes.addAndGet(entry.value().length);

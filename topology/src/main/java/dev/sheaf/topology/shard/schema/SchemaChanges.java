@@ -86,8 +86,9 @@ public final class SchemaChanges {
       return;
     }
     state.write(KeyPrefix.COLLECTION.key(entry.id()).build(), entry);
-    if (old != null && old.entry().transfer() != null && entry.transfer() == null)
+    if (old != null && old.entry().transfer() != null && entry.transfer() == null) {
       SourcePositions.forgetOtherReadings(state, entry);
+    }
     builds.follow(old == null ? List.of() : old.entry().builds(), entry);
     if (old != null && ViewRows.mayReadmit(old.entry(), entry)) {
       readmit(new ReadmitStep(entry.id(), new byte[0]));

@@ -44,6 +44,7 @@ public final class ClientWrites {
 
   private boolean isSlow;
   private boolean offloaded;
+  private boolean repeatable;
   private @Nullable CompletableFuture<WriteDrafter.Drafted> running;
 
   public ClientWrites(
@@ -60,6 +61,7 @@ public final class ClientWrites {
     try {
       WriteDrafter.Drafted drafted = draft(command, bytes);
       offloaded = drafted == null;
+      repeatable = drafted != null && drafted.isRepeatable();
       return drafted == null ? null : take(drafted);
     } catch (Refusal | CommandFault ended) {
       forget();
@@ -70,6 +72,10 @@ public final class ClientWrites {
   /** Whether the last turn changed nothing, since the work is left to another thread. */
   public boolean isOffloaded() {
     return offloaded;
+  }
+
+  public boolean wasRepeatable() {
+    return repeatable;
   }
 
   public boolean needsCommit() {
@@ -92,7 +98,11 @@ public final class ClientWrites {
     if (current == null) {
       if (turn.isFirst()) command.targets().forEach(documents::writable);
       current =
-          start(command, bytes, bytes >= OFFLOADED_FROM_BYTES && !(command instanceof Insert));
+          start(
+              command,
+              bytes,
+              bytes >= OFFLOADED_FROM_BYTES
+                  && !(command instanceof Insert || command instanceof WriteCommand.Restore));
     }
     if (!isSlow) {
       try {
@@ -109,7 +119,11 @@ public final class ClientWrites {
     isSlow = slow;
     var bounds =
         new WriteDrafter.Bounds(
-            host::nanoTime, slow ? OFFLOADED_MILLIS : Turn.LIMIT_MILLIS, turn.mayPause());
+            host::nanoTime,
+            slow ? OFFLOADED_MILLIS : Turn.LIMIT_MILLIS,
+            host.turnNanos(),
+            turn.mayPause(),
+            host.mayBeRepeating());
     drafter = new WriteDrafter(shard, state.collections(), command, bytes, bounds);
     return drafter;
   }

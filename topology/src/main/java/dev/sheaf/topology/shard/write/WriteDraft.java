@@ -56,6 +56,21 @@ final class WriteDraft {
       collection.versionOf(now); // Refuses a version too long for the home shard to keep.
       IndexConstraints.checkExpires(collection.layout(), old, now);
     }
+    edit(collection, key, old, now);
+  }
+
+  /**
+   * Documents with one {@code _id} may have been on different shards of the cluster that was backed
+   * up.
+   */
+  void restore(CollectionMetadata collection, byte[] document) {
+    byte[] key = collection.layout().place(document).storedKey();
+    IndexConstraints.check(collection.layout(), store, key, document);
+    edit(collection, key, store.get(key), document);
+  }
+
+  private void edit(
+      CollectionMetadata collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
     for (IndexSpec index : collection.layout().indexes()) {
       IndexEntries.update(collection.layout(), index, key, old, now, store);
     }

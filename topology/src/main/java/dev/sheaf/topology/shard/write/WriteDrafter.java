@@ -19,12 +19,12 @@ import dev.sheaf.topology.log.WriteCommand.Target;
 import dev.sheaf.topology.log.WriteCommand.Transact;
 import dev.sheaf.topology.log.WriteCommand.Transacted;
 import dev.sheaf.topology.log.WriteCommand.WriteFailure;
-import dev.sheaf.topology.statemachine.Turn;
 import dev.sheaf.topology.store.CollectionMetadata;
 import dev.sheaf.topology.store.CommandFault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -46,17 +46,25 @@ final class WriteDrafter {
    */
   private static final int BYTES_PER_TURN = 128 << 10;
 
+  /** The most times that a repeatable write may ask whether its time is up. */
+  private static final int REPEATABLE_LOOKS = 256;
+
   /**
    * {@code limitMillis} is the time limit for each turn. A turn that exceeds it is refused as past
    * its deadline.
    */
-  record Bounds(LongSupplier nanoClock, long limitMillis, boolean mayPause) {}
+  record Bounds(
+      LongSupplier nanoClock,
+      long limitMillis,
+      long turnNanos,
+      boolean mayPause,
+      boolean mayBeRepeating) {}
 
   /**
    * {@code result} is the command's answer, or its {@link CommandProgress} if it needs another
    * turn.
    */
-  record Drafted(WriteDraft draft, Record result) {}
+  record Drafted(WriteDraft draft, Record result, boolean isRepeatable) {}
 
   private final int shard;
   private final Map<Integer, CollectionMetadata> collections;
@@ -65,6 +73,8 @@ final class WriteDrafter {
   private final Bounds bounds;
   private final Deadline deadline;
   private long startedAt;
+  private int looks;
+  private boolean wasCutShort;
   private @Nullable UpdateDrafter prepared;
 
   WriteDrafter(
@@ -85,7 +95,24 @@ final class WriteDrafter {
   Drafted draft(KeyValues store, CommandProgress from) {
     startedAt = bounds.nanoClock().getAsLong();
     WriteDraft draft = new WriteDraft(store);
-    return new Drafted(draft, CommandFault.contain(() -> carryOut(draft, from)));
+    Record result = CommandFault.contain(() -> carryOut(draft, from));
+    // How far a view lags depends on the clock, and can defer a write to its base.
+    boolean isFollowed =
+        command.targets().stream().anyMatch(target -> collectionAt(target).entry().isFollowed());
+    return new Drafted(
+        draft,
+        result,
+        !wasCutShort && looks <= REPEATABLE_LOOKS && !isFollowed && !command.usesChance());
+  }
+
+  /**
+   * Whether to end the command early for lack of time. A write that was acknowledged whole must be
+   * repeated whole.
+   */
+  private boolean cutsShort(boolean isTimeUp) {
+    if (++looks <= REPEATABLE_LOOKS && bounds.mayBeRepeating()) return false;
+    wasCutShort |= isTimeUp;
+    return isTimeUp;
   }
 
   void cancel() {
@@ -97,7 +124,14 @@ final class WriteDrafter {
   }
 
   private Record carryOut(WriteDraft draft, CommandProgress from) {
-    if (command instanceof Insert insert) return insertEach(insert, draft, from);
+    if (command instanceof Insert insert) {
+      return storeEach(
+          insert.documents(), from, each -> insert(collectionAt(insert.target()), each, draft));
+    }
+    if (command instanceof WriteCommand.Restore restore) {
+      return storeEach(
+          restore.documents(), from, each -> draft.restore(collectionAt(restore.target()), each));
+    }
     if (command instanceof Transact transaction) return transact(transaction.steps(), draft);
     if (command instanceof Modify modify) return modifySome(modify, draft, from);
     if (command instanceof WriteCommand.Bulk bulk) return takeEach(bulk, draft);
@@ -110,15 +144,14 @@ final class WriteDrafter {
         .modifyIfMatches(draft, one.storedKey());
   }
 
-  private Record insertEach(Insert insert, WriteDraft draft, CommandProgress from) {
-    CollectionMetadata collection = collectionAt(insert.target());
+  private Record storeEach(List<byte[]> documents, CommandProgress from, Consumer<byte[]> store) {
     List<WriteFailure> failures = new ArrayList<>(from.failures());
-    for (int index = from.items(); index < insert.documents().size(); index++) {
-      if (index > from.items() && bounds.mayPause() && elapsed() >= Turn.WORK_NANOS) {
+    for (int index = from.items(); index < documents.size(); index++) {
+      if (index > from.items() && bounds.mayPause() && elapsed() >= bounds.turnNanos()) {
         return new CommandProgress(index, failures, null);
       }
       try {
-        insert(collection, insert.documents().get(index), draft);
+        store.accept(documents.get(index));
       } catch (Refusal refusal) {
         failures.add(new WriteFailure(index, refusal.toBson()));
       }
@@ -147,8 +180,8 @@ final class WriteDrafter {
               draft,
               before,
               TURN_DOCUMENTS,
-              () -> work.hasRun(Turn.WORK_NANOS / 3),
-              () -> work.hasRun(Turn.WORK_NANOS) || draft.bytes() >= TURN_BYTES);
+              () -> cutsShort(work.hasRun(bounds.turnNanos() / 3)),
+              () -> cutsShort(work.hasRun(bounds.turnNanos())) || draft.bytes() >= TURN_BYTES);
       int turn = from.items() + 1;
       return done.resumeAfter() == null || turn >= turns
           ? done
@@ -203,7 +236,7 @@ final class WriteDrafter {
       if (draft.documents() >= TURN_DOCUMENTS
           || draft.bytes() >= TURN_BYTES
           || draft.entries() >= TRANSACTION_ENTRIES
-          || 2 * deadline.remainingMillis() < bounds.limitMillis()) {
+          || cutsShort(2 * deadline.remainingMillis() < bounds.limitMillis())) {
         break;
       }
     }

@@ -78,8 +78,9 @@ final class AvroSchema implements CompiledSchema {
         new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
     List<Schema> parsed = texts.stream().map(each -> parser.parse(each.text())).toList();
     Schema schema = parsed.get(parsed.size() - 1);
-    for (LogicalTypes types : LogicalTypes.values())
+    for (LogicalTypes types : LogicalTypes.values()) {
       roots.put(types, new AvroCompiler(types).of(schema, "payload"));
+    }
     defaults = defaultsOf(schema, 2);
   }
 
@@ -182,13 +183,16 @@ final class AvroSchema implements CompiledSchema {
               ? LogicalTypes.DEBEZIUM + time
               : Objects.requireNonNullElse(schema.getProp("connect.name"), "");
       ConnectSchema logical = ConnectSchema.named(name, field, types);
-      if (schema.getType() == Schema.Type.INT)
+      if (schema.getType() == Schema.Type.INT) {
         return (in, out, depth) -> put(logical.apply(new BsonInt32(in.readInt())), out);
-      if (schema.getType() == Schema.Type.LONG)
+      }
+      if (schema.getType() == Schema.Type.LONG) {
         return (in, out, depth) -> put(logical.apply(new BsonInt64(in.readLong())), out);
-      if (logical != ConnectSchema.NONE)
+      }
+      if (logical != ConnectSchema.NONE) {
         return (in, out, depth) ->
             put(logical.apply(new BsonString(new String(read(in, in.readInt()), UTF_8))), out);
+      }
       return (in, out, depth) -> {
         int length = checked(in, in.readInt());
         out.int32(length + 1);
@@ -261,8 +265,9 @@ final class AvroSchema implements CompiledSchema {
       boolean isNew = !records.containsKey(schema.getFullName());
       Transcoding[] fields =
           records.computeIfAbsent(schema.getFullName(), name -> new Transcoding[heads.length]);
-      if (isNew)
+      if (isNew) {
         schema.getFields().forEach(field -> fields[field.pos()] = of(field.schema(), field.name()));
+      }
       return (in, out, depth) -> {
         int start = openAt(depth, out);
         for (int field = 0; field < fields.length; field++) {

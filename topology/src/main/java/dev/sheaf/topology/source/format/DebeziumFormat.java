@@ -60,8 +60,9 @@ final class DebeziumFormat implements ValueFormat {
     BsonValue op = member(payload, "op");
     String connector = ConnectSchema.text(source, "connector");
     BsonValue row = member(payload, member(payload, "after").isNull() ? "before" : "after");
-    if (!connector.isEmpty() || !row.isNull())
+    if (!connector.isEmpty() || !row.isNull()) {
       isMongo = Optional.of(connector.equals(MONGODB) || row.isString());
+    }
     if (isMongo.orElse(false)) return ofMongo(op, payload);
     return switch (op.isString() ? op.asString().getValue() : "") {
       case "c", "r", "u" -> upsert(new RowImage(event, "after"), position);
@@ -93,8 +94,9 @@ final class DebeziumFormat implements ValueFormat {
   private SourceEvent ofMongo(BsonValue op, BsonValue payload) {
     if (op.equals(new BsonString("d"))) {
       BsonDocument before = new BsonDocument();
-      if (member(payload, "before") instanceof BsonString old)
+      if (member(payload, "before") instanceof BsonString old) {
         before.put("before", new RawBsonDocument(parse(old)));
+      }
       return new SourceEvent.Delete(
           new OldRow(
               new RowImage(new ConnectReader.Message(new byte[0], before), "before"),
@@ -103,8 +105,9 @@ final class DebeziumFormat implements ValueFormat {
               ids),
           null);
     }
-    if (member(payload, "after") instanceof BsonString after)
+    if (member(payload, "after") instanceof BsonString after) {
       return new SourceEvent.Upsert(List.of(parse(after)), Optional.empty(), null, false);
+    }
     throw SourceFormat.unusable(
         "The event has no document in 'after'. Set capture.mode=change_streams_update_full on the connector. With that, the document was deleted before the connector could read it.");
   }

@@ -53,14 +53,16 @@ public final class KeyReader {
       throw unusable(
           "%s Or, if it has a schema: %s".formatted(notText(key).detail(), unfit.detail()));
     }
-    if (framed.filter(BsonValue::isNull).isPresent())
+    if (framed.filter(BsonValue::isNull).isPresent()) {
       throw unusable("The payload of the record's key is null.");
+    }
     return framed.map(value -> new RecordKey(value, false)).orElseGet(() -> text(key));
   }
 
   private BsonValue valueOf(Payload key) {
-    if (key instanceof Payload.TextPayload text && (!isConnect || text.schema().isNull()))
+    if (key instanceof Payload.TextPayload text && (!isConnect || text.schema().isNull())) {
       return JsonReader.value(text.bytes());
+    }
     return connect.typed(connect.read(key), whole -> whole);
   }
 
@@ -72,8 +74,9 @@ public final class KeyReader {
     // Under a registry, a header is still JSON.
     if (keyFormat.isPresent() || connect.read(header).hasSchema()) return text(header);
     Optional<BsonValue> own = objectIn(key, new String(key, UTF_8)).filter(BsonValue::isDocument);
-    if (own.isEmpty() || !new ConnectReader.Message(key, own.get().asDocument()).hasSchema())
+    if (own.isEmpty() || !new ConnectReader.Message(key, own.get().asDocument()).hasSchema()) {
       return text(header);
+    }
     return text(ConnectReader.wrapped(ConnectSchema.member(own.get(), "schema"), header));
   }
 

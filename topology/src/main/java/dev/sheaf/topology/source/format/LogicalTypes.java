@@ -121,8 +121,9 @@ enum LogicalTypes {
    * {@code unscaled} is a big-endian two's complement number. Protobuf sends a zero as no bytes.
    */
   static BsonValue decimal(byte[] unscaled, int scale) {
-    if (unscaled.length > MAX_UNSCALED_BYTES || scale < -MAX_SCALE || scale > MAX_SCALE)
+    if (unscaled.length > MAX_UNSCALED_BYTES || scale < -MAX_SCALE || scale > MAX_SCALE) {
       throw tooManyDigits();
+    }
     return decimal(
         new BigDecimal(unscaled.length == 0 ? BigInteger.ZERO : new BigInteger(unscaled), scale));
   }

@@ -117,8 +117,9 @@ final class ProtoFiles {
                   : describe(ProtoParser.Companion.parse(Location.get(schema.name()), text)))
               .setName(schema.name());
       for (String name : file.getDependencyList()) {
-        if (BUILT_IN.containsKey(name))
+        if (BUILT_IN.containsKey(name)) {
           add(new SchemaText(name, "syntax = \"proto3\"; " + BUILT_IN.get(name)));
+        }
       }
       // An import that is not at hand is left out. Most only define options, and a type that is
       // missing fails below.
@@ -156,11 +157,13 @@ final class ProtoFiles {
   }
 
   private static DescriptorProto.Builder describe(MessageElement parsed, boolean isProto3) {
-    if (!parsed.getGroups().isEmpty())
+    if (!parsed.getGroups().isEmpty()) {
       throw new IllegalArgumentException("Sheaf does not read the groups in " + parsed.getName());
+    }
     DescriptorProto.Builder message = DescriptorProto.newBuilder().setName(parsed.getName());
-    if (parsed.getOptions().stream().anyMatch(option -> option.getName().equals("map_entry")))
+    if (parsed.getOptions().stream().anyMatch(option -> option.getName().equals("map_entry"))) {
       message.getOptionsBuilder().setMapEntry(true);
+    }
     for (TypeElement type : parsed.getNestedTypes()) {
       if (type instanceof MessageElement nested) message.addNestedType(describe(nested, isProto3));
       else message.addEnumType(describe((EnumElement) type));
@@ -206,8 +209,9 @@ final class ProtoFiles {
           .setLabel(FieldDescriptorProto.Label.LABEL_REPEATED);
     }
     FieldDescriptorProto.Builder field = field(parsed.getName(), parsed.getTag(), parsed.getType());
-    if (parsed.getLabel() == Label.REPEATED)
+    if (parsed.getLabel() == Label.REPEATED) {
       field.setLabel(FieldDescriptorProto.Label.LABEL_REPEATED);
+    }
     if (parsed.getDefaultValue() != null) field.setDefaultValue(parsed.getDefaultValue());
     Matcher logical = CONNECT_NAME.matcher(parsed.getOptions().toString());
     if (logical.find()) {

@@ -63,8 +63,9 @@ record ProtobufSchema(FileDescriptor file) implements CompiledSchema {
     // A message starts with a field's tag, which is 8 or more. The serializer of kafkajs writes no
     // indexes before it.
     int count = in.isAtEnd() ? 0 : in.readSInt32();
-    if (count < 0 || count >= 4)
+    if (count < 0 || count >= 4) {
       throw new IOException("they lack the indexes that name the message's type.");
+    }
     Descriptor type = file.getMessageTypes().get(count == 0 ? 0 : in.readSInt32());
     for (int depth = 1; depth < count; depth++) type = type.getNestedTypes().get(in.readSInt32());
     return type;
@@ -92,8 +93,9 @@ record ProtobufSchema(FileDescriptor file) implements CompiledSchema {
 
     BsonValue of(Message message) {
       Descriptor type = message.getDescriptorForType();
-      if (type.getFile().getName().equals("google/protobuf/wrappers.proto"))
+      if (type.getFile().getName().equals("google/protobuf/wrappers.proto")) {
         return member(message, type.getFields().get(0));
+      }
       BsonDocument fields = new BsonDocument();
       for (FieldDescriptor field : type.getFields()) {
         if (field.hasPresence() && !message.hasField(field) && !field.hasDefaultValue()) continue;
@@ -108,7 +110,9 @@ record ProtobufSchema(FileDescriptor file) implements CompiledSchema {
       ToIntFunction<String> number = name -> fields.getNumber(name).intValue();
       if (type.getName().equals("VariableScaleDecimal")
           && fields.isBinary("value")
-          && fields.isInt32("scale")) return decimalOf(fields);
+          && fields.isInt32("scale")) {
+        return decimalOf(fields);
+      }
       return switch (type.getFullName()) {
         case "confluent.type.Decimal" -> decimalOf(fields);
         case "google.protobuf.Timestamp" ->
@@ -151,8 +155,9 @@ record ProtobufSchema(FileDescriptor file) implements CompiledSchema {
       if (!field.isRepeated()) return typed(field, message.getField(field));
       List<?> items = (List<?>) message.getField(field);
 
-      if (!field.isMapField())
+      if (!field.isMapField()) {
         return new BsonArray(items.stream().map(item -> typed(field, item)).toList());
+      }
       List<FieldDescriptor> parts = field.getMessageType().getFields();
       BsonDocument map = new BsonDocument();
       for (Object item : items) {
@@ -161,10 +166,11 @@ record ProtobufSchema(FileDescriptor file) implements CompiledSchema {
             key.isString()
                 ? key.asString().getValue()
                 : key.isDecimal128() ? key.asDecimal128().getValue().toString() : Excerpt.of(key);
-        if (name.indexOf(0) >= 0)
+        if (name.indexOf(0) >= 0) {
           throw unusable(
               "A key of the map '%s' has the character \\u0000, which no field's name may."
                   .formatted(field.getName()));
+        }
         map.put(name, member((Message) item, parts.get(1)));
       }
       return map;

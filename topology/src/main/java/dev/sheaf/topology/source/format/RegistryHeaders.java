@@ -68,8 +68,9 @@ record RegistryHeaders(SourceSpec source, SchemaRegistry registry, int maxBytes)
             && bytes[start] == '{'
             && " \t\r\n\"".indexOf(bytes[start + 1]) >= 0;
     boolean needsNoSchema = isObject && source.format().equals(SourceSpec.JSON);
-    if (source.needsRegistry() || (registry.exists() && !needsNoSchema))
+    if (source.needsRegistry() || (registry.exists() && !needsNoSchema)) {
       return registry.at(path).open(bytes, start, maxBytes);
+    }
     byte[] text = Arrays.copyOfRange(bytes, start, bytes.length);
     if (isObject || isJson(text)) return new Payload.TextPayload(text, BsonNull.VALUE);
     throw unusable(

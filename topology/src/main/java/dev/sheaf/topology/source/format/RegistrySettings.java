@@ -34,8 +34,9 @@ public final class RegistrySettings {
     Optional.ofNullable(properties.get("basic.auth.user.info")).ifPresent(this::logInAs);
     Optional.ofNullable(properties.get("bearer.auth.token"))
         .ifPresent(token -> authorization = "Bearer " + token);
-    if (authorization != null && !authorization.matches("[ -~]+"))
+    if (authorization != null && !authorization.matches("[ -~]+")) {
       throw invalid("bearer.auth.token must be one line of ASCII.");
+    }
     for (String address : addresses.split(",", -1)) add(address.strip());
     tls =
         properties.keySet().stream().anyMatch(name -> name.startsWith("ssl."))
@@ -80,7 +81,9 @@ public final class RegistrySettings {
     }
     if (url.getHost() == null
         || !List.of("http", "https").contains(String.valueOf(url.getScheme()))
-        || url.getRawQuery() != null) throw notAUrl();
+        || url.getRawQuery() != null) {
+      throw notAUrl();
+    }
     if (url.getUserInfo() != null) logInAs(url.getUserInfo());
     String port = url.getPort() < 0 ? "" : ":" + url.getPort();
     urls.add(

@@ -126,9 +126,10 @@ public final class SchemaRegistry {
         answer.isArray("references") ? answer.getArray("references") : new BsonArray()) {
       String referred = ConnectSchema.text(reference, "name");
       if (!seen.add(referred)) continue;
-      if (seen.size() > MAX_REFERENCES)
+      if (seen.size() > MAX_REFERENCES) {
         throw unusable(
             "The record's schema refers to more than %d others.".formatted(MAX_REFERENCES));
+      }
       String subject =
           URLEncoder.encode(ConnectSchema.text(reference, "subject"), UTF_8).replace("+", "%20");
       int version =

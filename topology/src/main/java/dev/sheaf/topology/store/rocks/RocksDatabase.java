@@ -170,8 +170,9 @@ public final class RocksDatabase implements AutoCloseable {
    */
   public boolean purgeIfOlderThan(long millis) {
     long now = System.currentTimeMillis();
-    if (Math.abs(now - purged.lastModified()) < millis || !purging.compareAndSet(false, true))
+    if (Math.abs(now - purged.lastModified()) < millis || !purging.compareAndSet(false, true)) {
       return false;
+    }
     inBackground(
         () -> {
           try (CompactRangeOptions all = new CompactRangeOptions();
