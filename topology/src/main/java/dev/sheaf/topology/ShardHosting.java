@@ -16,6 +16,7 @@ import dev.sheaf.topology.streams.ColumnKeeper;
 import dev.sheaf.topology.streams.DataDisk;
 import dev.sheaf.topology.streams.Replicas;
 import dev.sheaf.topology.streams.StreamsApplication;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** The part of an instance that runs its share of the shards, and knows where the others are. */
@@ -61,6 +62,7 @@ final class ShardHosting {
             config.standbys(),
             config.zone(),
             catalog::plan,
+            shard -> commands.endPositions(List.of(shard), Deadlines.standard()).get(0).offset(),
             config.limits().storeBytes(),
             config.limits().columnBytes());
     StreamsApplication shards =

@@ -61,8 +61,13 @@ public record EvaluatorVersion(
   }
 
   /** Whether a filter, an update or a stage may give another result each time. */
-  public static boolean usesChance(BsonValue spec) {
+  static boolean usesChance(BsonValue spec) {
     return has(
         spec, (operator, value) -> operator.equals("$rand") || operator.equals("$sampleRate"));
+  }
+
+  /** Whether its result may also differ between instances, whose time zone data need not agree. */
+  public static boolean mayVary(BsonValue spec) {
+    return usesChance(spec) || has(spec, (name, value) -> name.equals("timezone"));
   }
 }

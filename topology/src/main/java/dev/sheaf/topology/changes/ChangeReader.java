@@ -130,4 +130,8 @@ final class ChangeReader implements AutoCloseable {
   public void close() {
     consumer.close(CloseOptions.timeout(Duration.ZERO));
   }
+
+  boolean isAtEnd() {
+    return consumer.currentLag(partition).orElse(-1) == 0;
+  }
 }

@@ -112,7 +112,7 @@ public final class Subscription implements AutoCloseable {
       return;
     }
     take(batch.get(), life, events);
-    Optional<SharedTail> joined = surroundings.joinTail(place, batch.get().changes().isEmpty());
+    Optional<SharedTail> joined = surroundings.joinTail(place, own.isAtEnd());
     if (joined.isPresent()) close();
     tail = joined.orElse(null);
   }

@@ -26,7 +26,7 @@ public sealed interface WriteCommand extends Command {
   List<Target> targets();
 
   /** Whether it may have another effect each time, on the same documents. */
-  default boolean usesChance() {
+  default boolean mayVary() {
     return false;
   }
 
@@ -67,8 +67,8 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("swept") List<Swept> swept)
       implements Single {
     @Override
-    public boolean usesChance() {
-      return modification.usesChance();
+    public boolean mayVary() {
+      return modification.mayVary();
     }
   }
 
@@ -89,8 +89,8 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("storedKey") byte[] storedKey)
       implements Single {
     @Override
-    public boolean usesChance() {
-      return modification.usesChance();
+    public boolean mayVary() {
+      return modification.mayVary();
     }
   }
 
@@ -105,8 +105,8 @@ public sealed interface WriteCommand extends Command {
     }
 
     @Override
-    public boolean usesChance() {
-      return steps.stream().anyMatch(Step::usesChance);
+    public boolean mayVary() {
+      return steps.stream().anyMatch(Step::mayVary);
     }
 
     public static Refusal tooManyDocuments() {
@@ -137,8 +137,8 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("rehearses") boolean rehearses)
       implements Single {
     @Override
-    public boolean usesChance() {
-      return steps.stream().anyMatch(Step::usesChance);
+    public boolean mayVary() {
+      return steps.stream().anyMatch(Step::mayVary);
     }
   }
 
@@ -168,8 +168,8 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("digest") long digest)
       implements Single {
     @Override
-    public boolean usesChance() {
-      return modification.usesChance() || EvaluatorVersion.usesChance(projection);
+    public boolean mayVary() {
+      return modification.mayVary() || EvaluatorVersion.mayVary(projection);
     }
   }
 
@@ -217,10 +217,10 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("hint") @Nullable BsonValue hint,
       @BsonProperty("collation") @Nullable BsonDocument collation,
       @BsonProperty("inserted") @Nullable BsonDocument inserted) {
-    boolean usesChance() {
-      return EvaluatorVersion.usesChance(filter)
-          || (update != null && EvaluatorVersion.usesChance(update))
-          || arrayFilters.stream().anyMatch(EvaluatorVersion::usesChance);
+    boolean mayVary() {
+      return EvaluatorVersion.mayVary(filter)
+          || (update != null && EvaluatorVersion.mayVary(update))
+          || arrayFilters.stream().anyMatch(EvaluatorVersion::mayVary);
     }
 
     public Filter parseFilter() {
@@ -263,8 +263,8 @@ public sealed interface WriteCommand extends Command {
       @BsonProperty("documents") List<byte[]> documents,
       @BsonProperty("modification") @Nullable Modification modification,
       @BsonProperty("expectMatched") @Nullable Long expectMatched) {
-    boolean usesChance() {
-      return modification != null && modification.usesChance();
+    boolean mayVary() {
+      return modification != null && modification.mayVary();
     }
   }
 

@@ -24,6 +24,9 @@ final class RestingSources implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RestingSources.class);
   private static final long LOOK_MILLIS = 500;
 
+  /** One partition without a leader must not keep the other sources asleep. */
+  private static final long PATIENCE_MILLIS = 3_000;
+
   /** Where a topic ended when all of it had been read. */
   record TopicEnd(
       TopicDescription topic, Map<TopicPartition, OffsetAndMetadata> offsets, Deadline wakesAt) {}
@@ -55,7 +58,7 @@ final class RestingSources implements AutoCloseable {
     Map<SourceReader, TopicEnd> watched = Map.copyOf(resting);
     if (watched.isEmpty()) return;
     try {
-      Deadline deadline = Deadlines.standard();
+      Deadline deadline = Deadlines.in(PATIENCE_MILLIS);
       Map<String, TopicDescription> topics =
           brokers.describe(
               watched.values().stream().map(end -> end.topic().name()).distinct().toList(),

@@ -20,6 +20,9 @@ final class AdaptiveTimeouts {
   /** A single expiry is ignored. A second one within this time doubles the timeout. */
   static final long REPEAT_NANOS = MINUTES.toNanos(2);
 
+  /** Every stream thread reports the same pause. */
+  static final long SAME_PAUSE_NANOS = SECONDS.toNanos(2);
+
   static final long CALM_NANOS = MINUTES.toNanos(30);
   static final int MAX_FACTOR = 16;
 
@@ -35,6 +38,7 @@ final class AdaptiveTimeouts {
   }
 
   synchronized void expired() {
+    if (sinceExpiry() < SAME_PAUSE_NANOS) return;
     boolean repeats = sinceExpiry() < REPEAT_NANOS * factor;
     factor = repeats ? Math.min(MAX_FACTOR, 2 * factor) : factor();
     expiredAt = nanoClock.getAsLong();

@@ -20,7 +20,7 @@ final class CommandQueue {
   private final Deque<ConsumerRecord<byte[], byte[]>> records = new ArrayDeque<>();
   private long bytes;
   private int awaited;
-  private long fetchedTo;
+
   private OffsetAndMetadata next = new OffsetAndMetadata(0);
   private boolean positioned;
   private boolean open;
@@ -43,7 +43,7 @@ final class CommandQueue {
     records.clear();
     bytes = 0;
     awaited = 0;
-    fetchedTo = 0;
+
     open = false;
     mustSeek = false;
   }
@@ -75,23 +75,14 @@ final class CommandQueue {
     return open && bytes < FULL_BYTES;
   }
 
-  /**
-   * {@code through} is the consumer's position after them, which also passes the markers of
-   * transactions.
-   */
-  void addAll(List<ConsumerRecord<byte[], byte[]>> fetched, long through) {
+  void addAll(List<ConsumerRecord<byte[], byte[]>> fetched) {
     if (!open || mustSeek) return;
     records.addAll(fetched);
-    fetchedTo = Math.max(fetchedTo, through);
+
     for (ConsumerRecord<byte[], byte[]> record : fetched) {
       bytes += sizeOf(record);
       if (record.key() != null) awaited++;
     }
-  }
-
-  /** Every command below this offset has been applied. */
-  long firstUnapplied() {
-    return records.isEmpty() ? Math.max(fetchedTo, next.offset()) : records.element().offset();
   }
 
   /** Whether any command has a request id, under which its sender is waiting for the outcome. */

@@ -18,19 +18,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -130,20 +126,6 @@ record LogAudit(KafkaClients brokers, TopicNames topics) {
     } finally {
       consumer.close(CloseOptions.timeout(Duration.ZERO));
     }
-  }
-
-  /** The offset up to which a consumer can have read the shard's log. */
-  CompletableFuture<Long> readableEnd(int shard) {
-    TopicPartition log = topics.logOf(shard);
-    var options =
-        new ListOffsetsOptions(IsolationLevel.READ_COMMITTED).timeoutMs((int) PATIENCE_MILLIS);
-    return brokers
-        .admin()
-        .listOffsets(Map.of(log, OffsetSpec.latest()), options)
-        .partitionResult(log)
-        .toCompletionStage()
-        .thenApply(ListOffsetsResult.ListOffsetsResultInfo::offset)
-        .toCompletableFuture();
   }
 
   private static MachineState.Applied appliedOf(byte @Nullable [] stored) {

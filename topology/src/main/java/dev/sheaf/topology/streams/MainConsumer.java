@@ -136,13 +136,9 @@ final class MainConsumer extends KafkaConsumer<byte[], byte[]> {
     }
     try {
       ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
-      for (TopicPartition log : assignment()) {
+      for (TopicPartition log : records.partitions()) {
         ShardRunner runner = scheduler.of(topics.shardOf(log));
-        OffsetAndMetadata through = records.nextOffsets().get(log);
-        // A user's interceptor may drop the positions.
-        if (runner != null) {
-          runner.queue().addAll(records.records(log), through == null ? 0 : through.offset());
-        }
+        if (runner != null) runner.queue().addAll(records.records(log));
       }
     } catch (InvalidOffsetException noPosition) {
       // Any position will do until the audit has found the right one.

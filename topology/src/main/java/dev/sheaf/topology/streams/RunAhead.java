@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>An owner runs ahead only while a committed <i>mark</i> says that it may, and only within
  *       {@link #TERM_NANOS} of its lease's last proof.
- *   <li>An owner that starts on a marked state waits for that long, and then looks up the log's
- *       end. All that the last owner published lies before it. The shard is <i>behind</i> until it
- *       has come that far.
+ *   <li>An owner that starts on a marked state waits for that long, and then appends a barrier to
+ *       the log. All that the last owner published lies before it. The shard is <i>behind</i> until
+ *       it has come that far.
  * </ol>
  */
 final class RunAhead {
@@ -78,7 +78,7 @@ final class RunAhead {
       end = null;
       lookAt = lease.now() + LOOK_AGAIN_NANOS;
     } else if (end.isDone()) {
-      isBehind = offset < end.join();
+      isBehind = offset <= end.join();
     }
     return isBehind;
   }

@@ -111,7 +111,13 @@ final class ShardRunner {
     this.copy = copy;
     this.active = active;
     this.effects = new CommandEffects(shard, copy, sink, shared);
-    this.ahead = new RunAhead(effects, active.lease(), () -> shared.audit().readableEnd(shard));
+    this.ahead =
+        new RunAhead(
+            effects,
+            active.lease(),
+            () ->
+                CompletableFuture.supplyAsync(
+                    () -> shared.barrier().applyAsLong(shard), shared.workers()));
     active.setBehind(ahead.isBehind());
   }
 
@@ -145,7 +151,7 @@ final class ShardRunner {
   /** Starts or concludes an audit if one is due. Call it before {@link #hasWork}. */
   void prepare(long now) {
     if (ahead.isBehind() && !needsAudit && !active.hasUncommitted()) {
-      active.setBehind(ahead.isBehindAt(queue.firstUnapplied()));
+      active.setBehind(ahead.isBehindAt(queue.next().offset()));
     }
     if (active.parking() == null && !needsAudit && active.takeSuspicion()) {
       queue.close();

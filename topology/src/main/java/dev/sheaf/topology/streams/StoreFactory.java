@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntToLongFunction;
 import java.util.function.Supplier;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.processor.TaskId;
@@ -34,6 +35,7 @@ final class StoreFactory implements KeyValueBytesStoreSupplier {
       SteadyClock clock,
       AdaptiveTimeouts transactions,
       LogAudit audit,
+      IntToLongFunction barrier,
       Executor auditors,
       Executor workers) {}
 

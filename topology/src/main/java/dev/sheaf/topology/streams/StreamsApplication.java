@@ -27,6 +27,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -51,7 +52,10 @@ public final class StreamsApplication implements AutoCloseable {
   /** Keeps a failure that repeats from flooding the log and using up the CPU. */
   private static final long RESTART_PAUSE_NANOS = SECONDS.toNanos(1);
 
-  /** This instance as a member of the application. {@code address} is its HTTP host and port. */
+  /**
+   * This instance as a member of the application. {@code address} is its HTTP host and port. {@code
+   * barrier} appends a barrier to a shard's log, and gives its offset.
+   */
   public record GroupMember(
       String address,
       Path directory,
@@ -60,6 +64,7 @@ public final class StreamsApplication implements AutoCloseable {
       int standbys,
       @Nullable String zone,
       Supplier<ClusterPlan> plan,
+      IntToLongFunction barrier,
       long storeBytes,
       long columnBytes) {}
 
@@ -104,6 +109,7 @@ public final class StreamsApplication implements AutoCloseable {
             new SteadyClock(System::currentTimeMillis, System::nanoTime),
             transactions,
             new LogAudit(brokers, topics),
+            member.barrier(),
             auditors,
             workers);
     Topology topology = new Topology();

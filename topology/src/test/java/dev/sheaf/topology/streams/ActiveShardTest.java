@@ -136,7 +136,7 @@ class ActiveShardTest {
     first.committed();
     assertThat(first.mayPublish()).isTrue();
 
-    RunAhead next = new RunAhead(copy.state(), lease, () -> CompletableFuture.completedFuture(7L));
+    RunAhead next = new RunAhead(copy.state(), lease, () -> CompletableFuture.completedFuture(6L));
     assertThat(next.isBehindAt(7)).as("while the first may still publish").isTrue();
     nanos.addAndGet(RunAhead.TERM_NANOS);
     assertThat(first.mayPublish()).isFalse();

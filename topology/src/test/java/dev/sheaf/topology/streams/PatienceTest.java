@@ -15,12 +15,16 @@ class PatienceTest {
   void timeoutsWidenWhenTheyKeepExpiringAndNarrowAfterACalm() {
     AdaptiveTimeouts sessions = new AdaptiveTimeouts("sessions", nanos::get);
     sessions.expired();
+    sessions.expired();
     assertThat(sessions.factor()).isOne();
     assertThat(sessions.hasJustExpired()).isTrue();
-
+    nanos.addAndGet(AdaptiveTimeouts.SAME_PAUSE_NANOS);
     sessions.expired();
     assertThat(sessions.widen(Map.of("timeout", "3000"), "timeout")).containsEntry("timeout", 6000);
-    for (int again = 0; again < 10; again++) sessions.expired();
+    for (int again = 0; again < 10; again++) {
+      nanos.addAndGet(AdaptiveTimeouts.SAME_PAUSE_NANOS);
+      sessions.expired();
+    }
     assertThat(sessions.factor()).isEqualTo(AdaptiveTimeouts.MAX_FACTOR);
 
     nanos.addAndGet(AdaptiveTimeouts.CALM_NANOS);

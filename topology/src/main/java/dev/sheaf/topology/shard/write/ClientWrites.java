@@ -61,7 +61,7 @@ public final class ClientWrites {
     try {
       WriteDrafter.Drafted drafted = draft(command, bytes);
       offloaded = drafted == null;
-      repeatable = drafted != null && drafted.isRepeatable();
+      repeatable = drafted != null && !isSlow && drafted.isRepeatable();
       return drafted == null ? null : take(drafted);
     } catch (Refusal | CommandFault ended) {
       forget();
@@ -117,10 +117,12 @@ public final class ClientWrites {
 
   private WriteDrafter start(WriteCommand command, int bytes, boolean slow) {
     isSlow = slow;
+    // A write that was quick for the shard's last owner must not time out here.
+    long patience = host.mayBeRepeating() ? 4 * OFFLOADED_MILLIS : OFFLOADED_MILLIS;
     var bounds =
         new WriteDrafter.Bounds(
             host::nanoTime,
-            slow ? OFFLOADED_MILLIS : Turn.LIMIT_MILLIS,
+            slow ? patience : Turn.LIMIT_MILLIS,
             host.turnNanos(),
             turn.mayPause(),
             host.mayBeRepeating());

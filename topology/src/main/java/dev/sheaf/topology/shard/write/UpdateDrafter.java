@@ -145,6 +145,12 @@ final class UpdateDrafter {
     return matches;
   }
 
+  boolean isById() {
+    return asked.hint() == null
+        && asked.collation() == null
+        && filter.givenValues().stream().anyMatch(named -> named.path().equals(FieldPath.ID));
+  }
+
   private static BsonDocument idOnly(byte[] document) {
     return new BsonDocument("_id", IdentityFields.idOf(document));
   }

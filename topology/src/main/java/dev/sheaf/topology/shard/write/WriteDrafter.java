@@ -46,9 +46,6 @@ final class WriteDrafter {
    */
   private static final int BYTES_PER_TURN = 128 << 10;
 
-  /** The most times that a repeatable write may ask whether its time is up. */
-  private static final int REPEATABLE_LOOKS = 256;
-
   /**
    * {@code limitMillis} is the time limit for each turn. A turn that exceeds it is refused as past
    * its deadline.
@@ -73,7 +70,7 @@ final class WriteDrafter {
   private final Bounds bounds;
   private final Deadline deadline;
   private long startedAt;
-  private int looks;
+
   private boolean wasCutShort;
   private @Nullable UpdateDrafter prepared;
 
@@ -100,9 +97,15 @@ final class WriteDrafter {
     boolean isFollowed =
         command.targets().stream().anyMatch(target -> collectionAt(target).entry().isFollowed());
     return new Drafted(
-        draft,
-        result,
-        !wasCutShort && looks <= REPEATABLE_LOOKS && !isFollowed && !command.usesChance());
+        draft, result, !wasCutShort && isShort() && !isFollowed && !command.mayVary());
+  }
+
+  /**
+   * A search by anything but {@code _id} may take another plan on another copy, and end its step
+   * elsewhere.
+   */
+  private boolean isShort() {
+    return !(command instanceof Modify) || (prepared != null && prepared.isById());
   }
 
   /**
@@ -110,7 +113,7 @@ final class WriteDrafter {
    * repeated whole.
    */
   private boolean cutsShort(boolean isTimeUp) {
-    if (++looks <= REPEATABLE_LOOKS && bounds.mayBeRepeating()) return false;
+    if (bounds.mayBeRepeating() && isShort()) return false;
     wasCutShort |= isTimeUp;
     return isTimeUp;
   }
