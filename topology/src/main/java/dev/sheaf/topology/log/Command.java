@@ -44,4 +44,11 @@ public sealed interface Command
       @BsonProperty("expiresAt") long expiresAt,
       @BsonProperty("proposal") byte[] proposal)
       implements Command {}
+
+  /** Whether someone is waiting for its commit. */
+  default boolean isAwaited() {
+    return !(this instanceof Tick
+        || (this instanceof SourceCommand && !(this instanceof SourceCommand.Bequeath))
+        || this instanceof RoundCommand.StageCommand);
+  }
 }

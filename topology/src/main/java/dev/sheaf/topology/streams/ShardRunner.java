@@ -12,8 +12,6 @@ import dev.sheaf.topology.kafka.TopicNames;
 import dev.sheaf.topology.log.Command;
 import dev.sheaf.topology.log.CommandCodec;
 import dev.sheaf.topology.log.CommandProgress;
-import dev.sheaf.topology.log.RoundCommand;
-import dev.sheaf.topology.log.SourceCommand;
 import dev.sheaf.topology.log.WriteCommand;
 import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.RecordCodec;
@@ -375,7 +373,7 @@ final class ShardRunner {
         finished && machine().wasRepeatable(),
         finished && System.nanoTime() - start < SMALL_WRITE_NANOS);
     if (effects.flush() && haste == Haste.NONE) haste = Haste.WHEN_IDLE;
-    if (finished && isAwaited(requireNonNull(entry).command())) haste = Haste.SOON;
+    if (finished && requireNonNull(entry).command().isAwaited()) haste = Haste.SOON;
     if (finished) {
       queue.removeHead();
       entry = null;
@@ -395,12 +393,6 @@ final class ShardRunner {
     } else if (isWrite && shared.plan().get().level() >= FormatLevel.SECOND) {
       ahead.wrote();
     }
-  }
-
-  private static boolean isAwaited(Command command) {
-    return !(command instanceof Command.Tick
-        || (command instanceof SourceCommand && !(command instanceof SourceCommand.Bequeath))
-        || command instanceof RoundCommand.StageCommand);
   }
 
   private String nameOfHead() {
