@@ -108,7 +108,7 @@ class ArchitectureTest {
   void theFrontDoorsReachAnInstanceOnlyThroughTheServices() {
     noClasses()
         .that()
-        .resideInAPackage(HTTP)
+        .resideInAnyPackage(HTTP, "dev.sheaf.api.wire..")
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(Node.class, QueryEngine.class, WriteRouter.class, Monitor.class)

@@ -41,7 +41,7 @@ public final class TestCluster implements AutoCloseable {
   private final AtomicInteger turn = new AtomicInteger();
   private final AtomicInteger collections = new AtomicInteger();
 
-  private record TestInstance(Instance instance, Node node, Client client) {}
+  private record TestInstance(Instance instance, Node node, Client client, int mongoPort) {}
 
   /** Returns once the shards have settled on so many instances. */
   public TestCluster(TestBroker broker, String name, int size) {
@@ -113,7 +113,7 @@ public final class TestCluster implements AutoCloseable {
                   options),
               Duration.ofMillis(Monitor.SLOW_QUERY_MILLIS));
       Client client = clientOf.apply(instance.url());
-      instances.add(new TestInstance(instance, node, client));
+      instances.add(new TestInstance(instance, node, client, instance.listenForMongo(0)));
       return client;
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
@@ -148,6 +148,11 @@ public final class TestCluster implements AutoCloseable {
   /** For what HTTP does not show. */
   public List<Node> nodes() {
     return instances.stream().map(TestInstance::node).toList();
+  }
+
+  /** Where each instance speaks MongoDB's protocol. */
+  public List<Integer> mongoPorts() {
+    return instances.stream().map(TestInstance::mongoPort).toList();
   }
 
   public List<HttpRoute> routes() {

@@ -4,9 +4,14 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** An entry of the keys file. It has the key's digest, never the key. */
-public record ApiKey(String name, Role role, String sha256, CollectionScope scope) {
+/**
+ * An entry of the keys file. It has the key's digest, never the key. Without {@code scram}, it
+ * cannot log in over MongoDB's protocol.
+ */
+public record ApiKey(
+    String name, Role role, String sha256, CollectionScope scope, @Nullable ScramVerifier scram) {
 
   private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{64}");
   private static final Pattern NAME = Pattern.compile("\\P{Cc}{1,128}");

@@ -42,13 +42,15 @@ final class ApiKeys {
       String name,
       String role,
       String sha256,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<String> collections) {
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<String> collections,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String scram) {
     static FileEntry of(ApiKey key) {
       return new FileEntry(
           key.name(),
           key.role().toString(),
           key.sha256(),
-          key.scope().isAll() ? null : key.scope().patterns());
+          key.scope().isAll() ? null : key.scope().patterns(),
+          key.scram() == null ? null : key.scram().text());
     }
 
     ApiKey toKey() {
@@ -56,7 +58,8 @@ final class ApiKeys {
           name,
           ApiKey.roleNamed(role),
           sha256.toLowerCase(Locale.ROOT),
-          collections == null ? CollectionScope.ALL : new CollectionScope(collections));
+          collections == null ? CollectionScope.ALL : new CollectionScope(collections),
+          scram == null ? null : new ScramVerifier(scram));
     }
   }
 
@@ -131,7 +134,7 @@ final class ApiKeys {
   /** No message here is Jackson's own, which would quote the text, and that might be a key. */
   private static ApiKey keyOf(JsonNode entry) {
     String expected =
-        "It must be an object of just the strings 'name', 'role' and 'sha256', and perhaps the array 'collections'.";
+        "It must be an object of just the strings 'name', 'role' and 'sha256', and perhaps 'collections' and 'scram'.";
     JsonNode scope = entry.path("collections");
     if (!Stream.of("name", "role", "sha256").allMatch(field -> entry.path(field).isTextual())
         || !(scope.isMissingNode()

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
  */
 public record CollectionScope(List<String> patterns) {
 
-  private static final Pattern FORM = Pattern.compile("[\\p{L}\\p{M}\\p{N}_.:*-]{1,128}");
+  private static final Pattern FORM = Pattern.compile("[\\p{L}\\p{M}\\p{N}_.:*-]{1,255}");
 
   /**
    * A restore fills a collection under its name with this ending, so that no one reads it while it

@@ -49,7 +49,7 @@ public final class KeyFile {
   public static String addTo(Path file, String name, Role role, CollectionScope scope)
       throws IOException {
     String secret = "sheaf_" + Secrets.random();
-    ApiKey key = new ApiKey(name, role, Secrets.sha256(secret), scope);
+    ApiKey key = new ApiKey(name, role, Secrets.sha256(secret), scope, ScramVerifier.of(secret));
     change(
         file,
         keys -> {
@@ -82,7 +82,7 @@ public final class KeyFile {
     return inForce.keys().find(secret);
   }
 
-  Collection<ApiKey> valid() {
+  public Collection<ApiKey> valid() {
     return inForce.keys().all();
   }
 

@@ -14,6 +14,8 @@ import javax.crypto.spec.SecretKeySpec;
 final class Secrets {
   private static final int RANDOM_BYTES = 32;
 
+  static final String OF_PROCESS = random();
+
   private Secrets() {}
 
   /** In hex, which no shell, flag or header takes amiss. */
@@ -24,19 +26,26 @@ final class Secrets {
   }
 
   static String hmac(String secret, String text) {
+    return HexFormat.of().formatHex(hmac(secret.getBytes(UTF_8), text));
+  }
+
+  static byte[] hmac(byte[] secret, String text) {
     try {
       Mac mac = Mac.getInstance("HmacSHA256");
-      mac.init(new SecretKeySpec(secret.getBytes(UTF_8), mac.getAlgorithm()));
-      return HexFormat.of().formatHex(mac.doFinal(text.getBytes(UTF_8)));
+      mac.init(new SecretKeySpec(secret, mac.getAlgorithm()));
+      return mac.doFinal(text.getBytes(UTF_8));
     } catch (GeneralSecurityException impossible) {
       throw new IllegalStateException(impossible);
     }
   }
 
   static String sha256(String text) {
+    return HexFormat.of().formatHex(sha256(text.getBytes(UTF_8)));
+  }
+
+  static byte[] sha256(byte[] bytes) {
     try {
-      byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-      return HexFormat.of().formatHex(digest);
+      return MessageDigest.getInstance("SHA-256").digest(bytes);
     } catch (NoSuchAlgorithmException impossible) {
       throw new IllegalStateException(impossible);
     }

@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import org.apache.kafka.common.utils.Utils;
 import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -50,6 +51,13 @@ final class DemoCommand implements Callable<Integer> {
       description = "The first instance's port. The others and the broker take free ones.")
   int port = ServeCommand.DEFAULT_PORT;
 
+  @Option(
+      names = "--mongo-port",
+      paramLabel = "PORT",
+      converter = Flags.PortFlag.class,
+      description = "The first instance's port for MongoDB's clients. Any free one unless given.")
+  @Nullable Integer mongoPort;
+
   private final LimitFlags limits = new LimitFlags();
   private final SampleOrders orders = new SampleOrders(new Random());
   private long events;
@@ -58,6 +66,7 @@ final class DemoCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     try (RunningServices lifetime = new RunningServices();
         Instance first = listen(port)) {
+      int wirePort = first.listenForMongo(mongoPort == null ? 0 : mongoPort);
       System.out.println("Starting a Kafka broker and three instances...");
       Path scratch = lifetime.start(DemoDirectory::create).folder();
       String broker =
@@ -74,7 +83,7 @@ final class DemoCommand implements Callable<Integer> {
       TopicWriter topic =
           lifetime.start(() -> TopicWriter.open(kafka, ORDERS, ProduceCommand.DEFAULT_PARTITIONS));
       lifetime.step(() -> load(node, topic));
-      System.out.print(guide(instances, broker));
+      System.out.print(guide(instances, broker, wirePort));
       while (true) {
         lifetime.step(() -> send(topic, Instant.now()));
         Thread.sleep(EVENT_PAUSE_MILLIS);
@@ -133,11 +142,16 @@ final class DemoCommand implements Callable<Integer> {
     return events;
   }
 
-  private static String guide(List<Instance> instances, String broker) throws IOException {
+  private static String guide(List<Instance> instances, String broker, int wirePort)
+      throws IOException {
     try (InputStream text = DemoCommand.class.getResourceAsStream("demo.txt")) {
       return new String(text.readAllBytes(), UTF_8)
           .formatted(
-              instances.get(0).url(), instances.get(1).url(), instances.get(2).url(), broker);
+              instances.get(0).url(),
+              instances.get(1).url(),
+              instances.get(2).url(),
+              broker,
+              wirePort);
     }
   }
 

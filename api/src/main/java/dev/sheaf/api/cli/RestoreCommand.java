@@ -39,7 +39,7 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init") // Picocli sets the folder and the spec.
 final class RestoreCommand implements Callable<Integer> {
 
-  private static final int MAX_NAME_CHARS = 128;
+  private static final int MAX_NAME_CHARS = 255;
 
   @Parameters(paramLabel = "DIR", description = "A folder that 'sheaf backup' wrote.")
   Path directory;

@@ -55,6 +55,13 @@ final class ServeCommand implements Callable<Integer> {
       description = "The HTTP port, for clients and other instances.")
   int port = DEFAULT_PORT;
 
+  @Option(
+      names = "--mongo-port",
+      paramLabel = "PORT",
+      converter = Flags.PortFlag.class,
+      description = "Also speak MongoDB's protocol, on this port.")
+  @Nullable Integer mongoPort;
+
   @Mixin BindFlags bind = new BindFlags();
 
   @Option(
@@ -145,6 +152,7 @@ final class ServeCommand implements Callable<Integer> {
     // The instance stops before its broker, though it takes its port first.
     try (RunningServices lifetime = new RunningServices();
         Instance instance = Instance.listen(http, access)) {
+      if (mongoPort != null) instance.listenForMongo(mongoPort);
       lifetime.start(() -> DirectoryLock.take(dataDir, "instance"));
       DataDirectoryFormat.claim(dataDir);
       instance.warmUp();

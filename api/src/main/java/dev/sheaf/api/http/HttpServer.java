@@ -198,6 +198,11 @@ public final class HttpServer implements AutoCloseable {
     return url.toString();
   }
 
+  /** Every front door of an instance shares it. */
+  public Admission admission() {
+    return admission;
+  }
+
   public List<HttpRoute> routes() {
     return List.copyOf(routes);
   }

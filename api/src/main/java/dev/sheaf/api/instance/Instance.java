@@ -11,6 +11,7 @@ import dev.sheaf.api.http.route.Routes;
 import dev.sheaf.api.observe.Monitor;
 import dev.sheaf.api.peer.HttpPeers;
 import dev.sheaf.api.service.Services;
+import dev.sheaf.api.wire.WireServer;
 import dev.sheaf.engine.peer.PeerHandler;
 import dev.sheaf.engine.warmup.WarmUp;
 import dev.sheaf.topology.Node;
@@ -33,11 +34,14 @@ public final class Instance implements AutoCloseable {
   private volatile @Nullable JoinedNode member;
   private volatile @Nullable Services services;
   private volatile @Nullable Thread warming;
+  private volatile @Nullable WireServer wire;
+  private final HttpSettings settings;
 
   private record JoinedNode(Node node, HttpPeers peers, Monitor monitor) {}
 
   private Instance(HttpSettings settings, SecuritySettings access) throws IOException {
     this.access = access;
+    this.settings = settings;
     this.http =
         HttpServer.listen(
             settings, access, config -> Routes.register(config, () -> requireNonNull(services)));
@@ -50,6 +54,22 @@ public final class Instance implements AutoCloseable {
 
   public String url() {
     return http.url();
+  }
+
+  /**
+   * Also speaks MongoDB's protocol, on the same address. Gives the port, which is any free one for
+   * 0.
+   */
+  public int listenForMongo(int port) throws IOException {
+    WireServer server =
+        new WireServer(
+            new WireServer.WireSettings(
+                settings.bind(), port, settings.maxRequestBytes(), settings.documents()),
+            access,
+            http.admission(),
+            () -> member == null ? null : services);
+    wire = server;
+    return server.port();
   }
 
   /**
@@ -103,7 +123,9 @@ public final class Instance implements AutoCloseable {
   /** Finishes clients' requests, hands its shards over, and only then closes the port. */
   @Override
   public void close() {
-    try (http) {
+    WireServer mongo = wire;
+    try (http;
+        mongo) {
       JoinedNode joined = member;
       member = null;
       if (joined == null) return;

@@ -32,6 +32,28 @@ public final class Authenticator {
     return identity(() -> keys.find(secret), () -> unknownKey(keys));
   }
 
+  public boolean needsKeys() {
+    return tickets != null;
+  }
+
+  /** The key of this name, if it can log in by SCRAM. */
+  public Optional<ApiKey> keyNamed(String name) {
+    return Optional.ofNullable(tickets)
+        .flatMap(
+            known ->
+                known.keys().valid().stream()
+                    .filter(key -> key.name().equals(name) && key.scram() != null)
+                    .findFirst());
+  }
+
+  /** For a client that has proved that it has this key. */
+  public Identity byProof(ApiKey proved) {
+    KeyFile keys = requireNonNull(tickets).keys();
+    return identity(
+        () -> keys.valid().stream().filter(key -> key.sha256().equals(proved.sha256())).findAny(),
+        () -> unknownKey(keys));
+  }
+
   /**
    * For a client that cannot send a key. A ticket counts only within the scope that it was issued
    * for.

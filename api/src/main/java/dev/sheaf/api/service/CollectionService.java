@@ -4,6 +4,7 @@ import static dev.sheaf.api.access.Role.ADMIN;
 import static dev.sheaf.api.access.Role.READ;
 
 import dev.sheaf.api.access.CollectionScope;
+import dev.sheaf.api.access.Role;
 import dev.sheaf.api.service.AdminRequests.IndexChangeRequest;
 import dev.sheaf.api.service.AdminRequests.SyncRequest;
 import dev.sheaf.engine.index.IndexSpec;
@@ -14,8 +15,10 @@ import dev.sheaf.topology.changes.ChangeQuery;
 import dev.sheaf.topology.changes.Subscription;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.log.CatalogCommand;
+import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.source.Rejections;
 import java.util.List;
+import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -44,6 +47,26 @@ public final class CollectionService {
     checkInputs(caller, definition);
     boolean isNew = node.collections().create(name, definition);
     return new CreatedCollection(isNew, node.collections().describe(name));
+  }
+
+  /**
+   * Makes an unsharded collection for its first write, unless one of that name exists. A writer
+   * may, as with {@code $out}.
+   */
+  public void ensure(Caller caller, String name) {
+    caller.require(Role.WRITE, name);
+    node.collections().create(name, new BsonDocument());
+  }
+
+  /** The definition, without asking any shard. Empty if there is no such collection. */
+  public Optional<BsonDocument> definition(Caller caller, String name) {
+    caller.require(READ, name);
+    return node.collections().find(name).map(CollectionEntry::definition);
+  }
+
+  /** For a stream that was opened by an earlier request. */
+  public void requireReadable(Caller caller, String name) {
+    caller.require(READ, name);
   }
 
   public CollectionDescription describe(Caller caller, String name) {

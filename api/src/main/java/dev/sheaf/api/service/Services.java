@@ -10,7 +10,8 @@ public record Services(
     CollectionService collections,
     PlacementService placement,
     ClusterService cluster,
-    BackupService backups) {
+    BackupService backups,
+    GivenDocuments given) {
   public static Services of(Node node, Monitor monitor) {
     WriteService writes = new WriteService(node.writes());
     CollectionService collections = new CollectionService(node);
@@ -24,6 +25,7 @@ public record Services(
         collections,
         new PlacementService(node.placement(), node.operations()),
         new ClusterService(node, monitor),
-        new BackupService(node, collections));
+        new BackupService(node, collections),
+        new GivenDocuments(node.queries()));
   }
 }

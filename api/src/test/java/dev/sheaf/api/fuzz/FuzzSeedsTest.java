@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sheaf.api.Client.HttpReply;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestCluster;
+import dev.sheaf.api.wire.WireMessage;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -32,6 +33,13 @@ class FuzzSeedsTest {
   @Test
   void commands() {
     Seeds.of(CommandTarget.class).forEach(CommandTarget::fuzzerTestOneInput);
+  }
+
+  @Test
+  void messages() {
+    assertThat(new WireMessage(MessageTarget.sample()).command())
+        .containsKeys("insert", "documents");
+    Seeds.of(MessageTarget.class).forEach(MessageTarget::fuzzerTestOneInput);
   }
 
   @Test

@@ -26,6 +26,7 @@ class Fuzzing {
             JsonTarget.class,
             KeyTarget.class,
             CommandTarget.class,
+            MessageTarget.class,
             CursorTarget.class,
             RequestTarget.class)
         .stream()

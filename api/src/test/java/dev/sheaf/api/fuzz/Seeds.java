@@ -33,6 +33,7 @@ final class Seeds {
           .map(command -> Checksums.strip(CommandCodec.encode(command)))
           .toList();
     }
+    if (target == MessageTarget.class) return List.of(MessageTarget.sample());
     if (target == JsonTarget.class || target == KeyTarget.class) {
       List<String> values = SeedLines.of("values.txt");
       return IntStream.range(1, values.size())

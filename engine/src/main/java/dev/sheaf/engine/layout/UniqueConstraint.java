@@ -11,12 +11,14 @@ import dev.sheaf.engine.store.KeySpace;
 import dev.sheaf.engine.store.KeyValueIterator;
 import dev.sheaf.engine.store.KeyValues;
 import dev.sheaf.engine.value.ByteKey;
+import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.value.RawBson;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.bson.BsonDocument;
@@ -25,6 +27,9 @@ import org.bson.BsonString;
 
 /** Refuses a document that would share a unique value with another in its shard's store. */
 public final class UniqueConstraint {
+  /** A refusal is stored with its write's outcome. */
+  private static final int MAX_QUOTED_BYTES = 256;
+
   private UniqueConstraint() {}
 
   /** For an insert: refuses the document if the shard has any with its {@code _id}. */
@@ -129,18 +134,29 @@ public final class UniqueConstraint {
             ("Another document already has %s, and the index '%s' allows only one. Use another"
                     + " value, or update that document.")
                 .formatted(shown(index.key(), document), index.name()))
-        .with("indexName", new BsonString(index.name()));
+        .with("indexName", new BsonString(index.name()))
+        .with("keyPattern", index.key().toBson())
+        .with(
+            valuesOf(index.key(), document)
+                .filter(values -> Documents.bytesOf(values).length <= MAX_QUOTED_BYTES)
+                .map(values -> new BsonDocument("keyValue", values))
+                .orElseGet(BsonDocument::new));
   }
 
   private static String shown(KeyPattern key, byte[] document) {
+    return valuesOf(key, document).map(Excerpt::of).orElse("one of this one's values for " + key);
+  }
+
+  /** Empty if a field is in an array. */
+  private static Optional<BsonDocument> valuesOf(KeyPattern key, byte[] document) {
     BsonDocument values = new BsonDocument();
     for (KeyField field : key.fields()) {
       int element = field.locate(document);
-      if (element == KeyField.IN_ARRAY) return "one of this one's values for " + key;
+      if (element == KeyField.IN_ARRAY) return Optional.empty();
       values.put(
           field.path().toString(),
           element == RawBson.ABSENT ? BsonNull.VALUE : RawBson.decode(document, element));
     }
-    return Excerpt.of(values);
+    return Optional.of(values);
   }
 }

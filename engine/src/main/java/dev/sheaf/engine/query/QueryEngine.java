@@ -2,6 +2,13 @@ package dev.sheaf.engine.query;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.RowStream;
+import dev.sheaf.engine.aggregate.StageParser;
+import dev.sheaf.engine.aggregate.plan.Exchange;
+import dev.sheaf.engine.aggregate.stage.ForeignRows;
+import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.QueryLimits;
@@ -33,6 +40,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.bson.BsonArray;
+import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -135,6 +143,43 @@ public final class QueryEngine implements AutoCloseable {
     RunningRead read = start(collection, request.options().forStream(), caller);
     AggregateExecutor aggregate = new AggregateExecutor(read, request, aggregates);
     return read.stream("aggregate", aggregate::stream);
+  }
+
+  /**
+   * Runs a pipeline on the documents that an expression gives, in place of a collection's. The
+   * whole result must fit a query's memory.
+   */
+  public BsonArray evaluate(
+      BsonValue documents, BsonArray pipeline, ReadOptions options, WaitingClient caller) {
+    RunningRead read = start("", options, caller);
+    ForeignRows rows =
+        new ForeignRows(
+            null,
+            Expression.parse(
+                options.context().variables(read.deadline()).inExpression(documents),
+                read.collation()),
+            new StageParser(read.collation()).parse(read.bind(pipeline)));
+    BsonArray result = new BsonArray();
+    long bytes = 0;
+    try (NestedReads reads =
+        new NestedReads(
+            aggregates,
+            name -> new Scatter(readRuntime, name, read.deadline(), COMPLETE),
+            read.deadline(),
+            read.collation(),
+            false)) {
+      RowStream<Keyed> items = reads.open(rows, Exchange.Rows.ALL, true);
+      for (Keyed item = items.next(); item != null; item = items.next()) {
+        bytes += item.heldBytes();
+        if (bytes > aggregates.queryBytes()) {
+          throw new Refusal(
+              ErrorCode.RESULT_TOO_LARGE,
+              "The result does not fit the memory of a query. Ask for less.");
+        }
+        result.add(new RawBsonDocument(item.value()));
+      }
+    }
+    return result;
   }
 
   public ReadResult<Long> count(String collection, CountRequest request, WaitingClient caller) {

@@ -27,7 +27,8 @@ public record DocumentChange(
     long time,
     @Nullable BsonDocument shardKey,
     @Nullable RawBsonDocument document,
-    @Nullable RawBsonDocument before) {
+    @Nullable RawBsonDocument before,
+    boolean isEdit) {
   static DocumentChange of(ChangeEvent event, long time, List<FieldPath> keyFields) {
     byte[] known = event.document() != null ? event.document() : event.before();
     BsonDocument shardKey = new BsonDocument();
@@ -40,7 +41,8 @@ public record DocumentChange(
         time,
         known == null ? null : shardKey,
         viewOf(event.document()),
-        viewOf(event.before()));
+        viewOf(event.before()),
+        event.edited() != null);
   }
 
   private static @Nullable RawBsonDocument viewOf(byte @Nullable [] bson) {

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CollectionDefinitions {
   private static final Pattern NAME =
-      Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_.-]{0,127}");
+      Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_.:-]{0,254}");
   private static final List<String> TRAIT_FIELDS = List.of("source", "view", "changes");
   private static final String[] FIELDS =
       Stream.concat(CollectionLayout.DEFINITION_FIELDS.stream(), TRAIT_FIELDS.stream())
@@ -73,7 +73,7 @@ public final class CollectionDefinitions {
     if (NAME.matcher(name).matches()) return;
     throw new Refusal(
         ErrorCode.INVALID_NAME,
-        "%s cannot name a collection. Use up to 128 letters, digits, '_', '-' and '.', and start with a letter, a digit or '_'."
+        "%s cannot name a collection. Use up to 255 letters, digits, '_', '-', '.' and ':', and start with a letter, a digit or '_'."
             .formatted(Excerpt.of(new BsonString(name))));
   }
 

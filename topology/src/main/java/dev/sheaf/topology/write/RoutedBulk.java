@@ -98,7 +98,12 @@ final class RoutedBulk implements WriteRouter.RoutedWrite {
               .append("deleted", new BsonInt64(done.deleted()))
               .append("upserted", new BsonInt64(done.upserted())));
     }
-    return execution.acknowledge(result());
+    SortedMap<Integer, Refusal> refused = new TreeMap<>();
+    all.stream()
+        .filter(each -> each.failure != null)
+        .limit(ordered ? 1 : all.size())
+        .forEach(each -> refused.putIfAbsent(each.index, each.failure));
+    return execution.acknowledge(result(), refused);
   }
 
   /** Stored outcomes go by position, so a retry must leave out the same operations as invalid. */

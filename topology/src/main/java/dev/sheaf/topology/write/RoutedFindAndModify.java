@@ -81,6 +81,9 @@ final class RoutedFindAndModify implements WriteRouter.RoutedWrite {
         new WriteResult.FoundAndModified(
             done.map(WriteCommand.ModifiedDocument::document)
                 .map(RawBsonDocument::new)
-                .orElse(null)));
+                .orElse(null),
+            update.resultOf(
+                done.map(WriteCommand.ModifiedDocument::modified)
+                    .orElse(WriteCommand.Modified.NOTHING))));
   }
 }

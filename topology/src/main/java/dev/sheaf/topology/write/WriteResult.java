@@ -1,5 +1,6 @@
 package dev.sheaf.topology.write;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import java.util.List;
@@ -20,7 +21,8 @@ public sealed interface WriteResult {
   record Deleted(long deleted) implements WriteResult {}
 
   /** {@code document} is null if nothing matched, and for an upsert's old document. */
-  record FoundAndModified(@Nullable BsonDocument document) implements WriteResult {}
+  record FoundAndModified(@Nullable BsonDocument document, @JsonIgnore WriteResult counts)
+      implements WriteResult {}
 
   /**
    * @param ids of the documents that were inserted or upserted, each as its operation's {@code
@@ -52,7 +54,7 @@ public sealed interface WriteResult {
    * A write that is durable and visible to reads.
    *
    * @param token lets a later read from a standby wait for this write
-   * @param refused an insert's documents that were not stored, by their positions
+   * @param refused an insert's documents or a bulk's operations that failed, by their positions
    */
   record Acknowledged(WriteResult result, String token, SortedMap<Integer, Refusal> refused) {}
 }

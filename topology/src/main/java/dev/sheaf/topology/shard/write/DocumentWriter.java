@@ -17,6 +17,7 @@ import dev.sheaf.topology.store.CollectionMetadata;
 import dev.sheaf.topology.store.KeyPrefix;
 import dev.sheaf.topology.store.MachineState;
 import java.util.Arrays;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -119,15 +120,31 @@ public final class DocumentWriter {
    * deletes.
    */
   public void put(CollectionMetadata collection, byte[] key, byte @Nullable [] document) {
+    put(collection, key, document, UnaryOperator.identity());
+  }
+
+  void put(
+      CollectionMetadata collection,
+      byte[] key,
+      byte @Nullable [] document,
+      UnaryOperator<ChangeEvent> label) {
     if (collection.tracksIds()) updates.add(collection, key, state.get(key), document);
-    putKnown(collection, key, document);
+    putKnown(collection, key, document, label);
   }
 
   /** Writes a change that no home shard needs to be told of: a source's record or a view's row. */
   public void putKnown(CollectionMetadata collection, byte[] key, byte @Nullable [] value) {
+    putKnown(collection, key, value, UnaryOperator.identity());
+  }
+
+  private void putKnown(
+      CollectionMetadata collection,
+      byte[] key,
+      byte @Nullable [] value,
+      UnaryOperator<ChangeEvent> label) {
     outbox.willWrite(collection.layout(), key, value);
     if (collection.entry().changes() && KeySpace.DOCUMENTS.holds(key)) {
-      announce(collection, state.get(key), value);
+      announce(collection, state.get(key), value, label);
     }
     putUnannounced(collection, key, value);
   }
@@ -135,6 +152,14 @@ public final class DocumentWriter {
   /** Sends a change event, if the collection has them turned on. Null means no document. */
   public void announce(
       CollectionMetadata collection, byte @Nullable [] old, byte @Nullable [] now) {
+    announce(collection, old, now, UnaryOperator.identity());
+  }
+
+  private void announce(
+      CollectionMetadata collection,
+      byte @Nullable [] old,
+      byte @Nullable [] now,
+      UnaryOperator<ChangeEvent> label) {
     if (!collection.entry().changes() || Arrays.equals(old, now)) return;
     ChangeEvent change;
     if (now == null) {
@@ -144,7 +169,7 @@ public final class DocumentWriter {
     } else {
       change = ChangeEvent.updated(now, turn.isSecondLevel() ? old : null);
     }
-    outbox.announce(collection.entry().lineage(), change);
+    outbox.announce(collection.entry().lineage(), label.apply(change));
   }
 
   /**

@@ -167,6 +167,7 @@ final class UpdateDrafter {
       IndexConstraints.check(collection.layout(), draft.store(), key, now);
     }
     draft.replace(collection, key, old, now);
+    if (update.isPresent() && !update.get().isReplacement()) draft.markPartial();
     return true;
   }
 

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * none.
  */
 final class WriteDraft {
-  private record Edit(CollectionMetadata collection, byte[] key, byte @Nullable [] now) {}
+  private record Edit(
+      CollectionMetadata collection, byte[] key, byte @Nullable [] now, boolean isWhole) {}
 
   private final WriteOverlay store;
   private final List<Edit> edits = new ArrayList<>();
@@ -69,6 +70,12 @@ final class WriteDraft {
     edit(collection, key, store.get(key), document);
   }
 
+  /** Notes that the last change set some fields, and did not replace its document. */
+  void markPartial() {
+    Edit last = edits.remove(edits.size() - 1);
+    edits.add(new Edit(last.collection(), last.key(), last.now(), false));
+  }
+
   private void edit(
       CollectionMetadata collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
     for (IndexSpec index : collection.layout().indexes()) {
@@ -76,7 +83,7 @@ final class WriteDraft {
     }
     if (now == null) store.delete(key);
     else store.put(key, now);
-    edits.add(new Edit(collection, key, now));
+    edits.add(new Edit(collection, key, now, true));
     bytes += (old == null ? 0L : old.length) + (now == null ? 0 : now.length);
   }
 
@@ -102,6 +109,12 @@ final class WriteDraft {
   }
 
   void commit(DocumentWriter shard) {
-    edits.forEach(edit -> shard.put(edit.collection(), edit.key(), edit.now()));
+    edits.forEach(
+        edit ->
+            shard.put(
+                edit.collection(),
+                edit.key(),
+                edit.now(),
+                event -> edit.isWhole() ? event : event.asEdit()));
   }
 }

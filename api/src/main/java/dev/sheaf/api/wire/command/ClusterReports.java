@@ -1,0 +1,257 @@
+package dev.sheaf.api.wire.command;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.placement.statistics.Distribution;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonTimestamp;
+
+/**
+ * What MongoDB's tools read about a cluster: the config database, and statistics. Sizes are of the
+ * documents as BSON, and indexes' sizes are not known.
+ */
+final class ClusterReports {
+  private ClusterReports() {}
+
+  /**
+   * Other collections of the config database are empty. The filter only saves work, and must still
+   * be applied.
+   */
+  static List<BsonDocument> configCollection(CommandCall call, String name, BsonDocument filter) {
+    return switch (name) {
+      case "version" -> List.of(new BsonDocument("_id", new BsonInt32(1)));
+      case "shards" -> shards(call);
+      case "mongos" ->
+          call.services().cluster().describe(call.caller()).instances().stream()
+              .map(
+                  each ->
+                      new BsonDocument("_id", new BsonString(each.url()))
+                          .append("mongoVersion", new BsonString(ServerCommands.VERSION))
+                          .append("ping", new BsonDateTime(System.currentTimeMillis())))
+              .toList();
+      case "settings" ->
+          List.of(
+              new BsonDocument("_id", new BsonString("balancer"))
+                  .append(
+                      "stopped",
+                      BsonBoolean.valueOf(
+                          !call.services()
+                              .placement()
+                              .balancer(call.caller())
+                              .settings()
+                              .enabled())));
+      case "databases" -> databases(call);
+      case "collections" ->
+          sharded(call).entrySet().stream()
+              .map(
+                  each ->
+                      new BsonDocument("_id", each.getKey().text())
+                          .append("uuid", each.getKey().uuid())
+                          .append("key", each.getValue().get("shardKey"))
+                          .append("unique", each.getValue().get("unique"))
+                          .append("noBalance", BsonBoolean.FALSE))
+              .toList();
+      case "chunks" ->
+          sharded(call).keySet().stream()
+              .filter(
+                  each -> !filter.isBinary("uuid") || filter.getBinary("uuid").equals(each.uuid()))
+              .flatMap(each -> chunksOf(call, each))
+              .toList();
+      case "tags" ->
+          sharded(call).keySet().stream()
+              .flatMap(
+                  each ->
+                      call.services().placement().zoneRanges(call.caller(), each.name()).stream()
+                          .map(
+                              range ->
+                                  new BsonDocument("ns", each.text())
+                                      .append("min", range.min())
+                                      .append("max", range.max())
+                                      .append("tag", new BsonString(range.zone()))))
+              .toList();
+      default -> List.of();
+    };
+  }
+
+  /** The documents of a stage that reports on the server, or empty for any other stage. */
+  static Optional<List<BsonDocument>> ofStage(CommandCall call, BsonDocument stage) {
+    return switch (stage.getFirstKey()) {
+      case "$collStats" ->
+          Optional.of(
+              statsByShard(
+                  call,
+                  Members.of(
+                      "$collStats",
+                      requireNonNull(stage.get("$collStats")),
+                      "storageStats",
+                      "count")));
+      case "$shardedDataDistribution" ->
+          Optional.of(
+              sharded(call).keySet().stream().map(each -> distributionOf(call, each)).toList());
+      case "$currentOp" ->
+          Optional.of(
+              call.services().cluster().operations(call.caller()).stream()
+                  .filter(each -> each.phase().isPresent())
+                  .map(
+                      each ->
+                          new BsonDocument("type", new BsonString("op"))
+                              .append("active", BsonBoolean.TRUE)
+                              .append("opid", new BsonString(each.operation()))
+                              .append("desc", new BsonString(each.kind()))
+                              .append("msg", new BsonString(each.detail())))
+                  .toList());
+      default -> Optional.empty();
+    };
+  }
+
+  static List<BsonDocument> shards(CommandCall call) {
+    return call.services().cluster().describe(call.caller()).shards().stream()
+        .map(
+            shard -> {
+              BsonDocument described =
+                  new BsonDocument("_id", ShardingCommands.nameOf(shard.id()))
+                      .append(
+                          "host", new BsonString(Objects.requireNonNullElse(shard.active(), "")))
+                      .append("state", new BsonInt32(1));
+              if (!shard.zones().isEmpty()) {
+                described.put(
+                    "tags", new BsonArray(shard.zones().stream().map(BsonString::new).toList()));
+              }
+              return shard.draining() ? described.append("draining", BsonBoolean.TRUE) : described;
+            })
+        .toList();
+  }
+
+  private static List<BsonDocument> databases(CommandCall call) {
+    BsonString primary =
+        ShardingCommands.nameOf(call.services().cluster().describe(call.caller()).primaryShard());
+    return CollectionCommands.all(call).keySet().stream()
+        .map(Namespace::database)
+        .distinct()
+        .map(name -> new BsonDocument("_id", new BsonString(name)).append("primary", primary))
+        .toList();
+  }
+
+  private static Map<Namespace, BsonDocument> sharded(CommandCall call) {
+    Map<Namespace, BsonDocument> all = CollectionCommands.all(call);
+    all.values().removeIf(definition -> !definition.containsKey("shardKey"));
+    return all;
+  }
+
+  private static Stream<BsonDocument> chunksOf(CommandCall call, Namespace namespace) {
+    return call.services().placement().chunks(call.caller(), namespace.name()).stream()
+        .map(
+            chunk ->
+                new BsonDocument("uuid", namespace.uuid())
+                    .append("min", chunk.min())
+                    .append("max", chunk.max())
+                    .append("shard", ShardingCommands.nameOf(chunk.shard()))
+                    .append("lastmod", new BsonTimestamp(1, 0))
+                    .append("jumbo", BsonBoolean.valueOf(chunk.jumbo() != null)));
+  }
+
+  /** Of the shards that own some of the collection. */
+  static List<Distribution.ShardLoad> loadsOf(CommandCall call, Namespace namespace) {
+    return CommandCall.unlessMissing(
+        () ->
+            call
+                .services()
+                .placement()
+                .distribution(call.caller(), namespace.name())
+                .shards()
+                .stream()
+                .filter(shard -> shard.chunks() > 0)
+                .toList(),
+        List::of);
+  }
+
+  private static BsonDocument distributionOf(CommandCall call, Namespace namespace) {
+    List<BsonDocument> shards =
+        loadsOf(call, namespace).stream()
+            .map(
+                load ->
+                    new BsonDocument("shardName", ShardingCommands.nameOf(load.id()))
+                        .append("numOrphanedDocs", new BsonInt32(0))
+                        .append("numOwnedDocuments", CommandCall.number(load.documents()))
+                        .append("ownedSizeBytes", CommandCall.number(load.bytes()))
+                        .append("orphanedSizeBytes", new BsonInt32(0)))
+            .toList();
+    return new BsonDocument("ns", namespace.text()).append("shards", new BsonArray(shards));
+  }
+
+  private static List<BsonDocument> statsByShard(CommandCall call, Members asked) {
+    int indexes =
+        call.services().collections().indexes(call.caller(), call.namespace().name()).size();
+    long scale =
+        Members.of("'storageStats'", CommandCall.orEmpty(asked, "storageStats"), "scale")
+            .whole("scale", 1, Integer.MAX_VALUE)
+            .orElse(1L);
+    return loadsOf(call, call.namespace()).stream()
+        .map(
+            load -> {
+              BsonDocument stats =
+                  new BsonDocument("ns", call.namespace().text())
+                      .append("shard", ShardingCommands.nameOf(load.id()))
+                      .append("localTime", new BsonDateTime(System.currentTimeMillis()));
+              if (asked.value("storageStats").isPresent()) {
+                stats.put("storageStats", storageOf(List.of(load), indexes, scale));
+              }
+              return asked.value("count").isPresent()
+                  ? stats.append("count", CommandCall.number(load.documents()))
+                  : stats;
+            })
+        .toList();
+  }
+
+  private static BsonDocument storageOf(
+      List<Distribution.ShardLoad> loads, int indexes, long scale) {
+    long documents = loads.stream().mapToLong(Distribution.ShardLoad::documents).sum();
+    long bytes = loads.stream().mapToLong(Distribution.ShardLoad::bytes).sum();
+    return new BsonDocument("size", CommandCall.number(bytes / scale))
+        .append("count", CommandCall.number(documents))
+        .append("avgObjSize", CommandCall.number(bytes / Math.max(1, documents)))
+        .append("numOrphanDocs", new BsonInt32(0))
+        .append("capped", BsonBoolean.FALSE)
+        .append("nindexes", new BsonInt32(indexes))
+        .append("scaleFactor", CommandCall.number(scale));
+  }
+
+  static BsonDocument collectionStats(CommandCall call) {
+    int indexes =
+        call.services().collections().indexes(call.caller(), call.namespace().name()).size();
+    return storageOf(loadsOf(call, call.namespace()), indexes, scaleOf(call))
+        .append("ns", call.namespace().text());
+  }
+
+  static BsonDocument databaseStats(CommandCall call) {
+    Map<Namespace, BsonDocument> all = CollectionCommands.inDatabase(call);
+    BsonDocument storage =
+        storageOf(
+            all.keySet().stream().flatMap(each -> loadsOf(call, each).stream()).toList(),
+            all.values().stream().mapToInt(each -> each.getArray("indexes").size()).sum(),
+            scaleOf(call));
+    return new BsonDocument("db", new BsonString(call.database()))
+        .append("collections", new BsonInt32(all.size()))
+        .append("views", new BsonInt32(0))
+        .append("objects", storage.get("count"))
+        .append("avgObjSize", storage.get("avgObjSize"))
+        .append("dataSize", storage.get("size"))
+        .append("indexes", storage.get("nindexes"))
+        .append("scaleFactor", storage.get("scaleFactor"));
+  }
+
+  private static long scaleOf(CommandCall call) {
+    return call.fields("scale").whole("scale", 1, Integer.MAX_VALUE).orElse(1L);
+  }
+}

@@ -1,0 +1,175 @@
+package dev.sheaf.api.wire.command;
+
+import dev.sheaf.api.access.Role;
+import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.query.ReadRequest;
+import dev.sheaf.engine.query.SkipLimit;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.placement.statistics.Distribution;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonString;
+
+/** Collections and databases. A database exists while it has a collection. */
+record CollectionCommands(OpenCursors cursors) {
+  void register(Commands commands) {
+    commands.add("create", Role.WRITE, CollectionCommands::create);
+    commands.add("drop", Role.ADMIN, CollectionCommands::drop);
+    commands.add("dropDatabase", Role.ADMIN, CollectionCommands::dropDatabase);
+    commands.add("renameCollection", Role.ADMIN, CollectionCommands::rename);
+    commands.add("listCollections", Role.READ, this::listCollections);
+    commands.add("listDatabases", Role.READ, CollectionCommands::listDatabases);
+    commands.add("dbStats dbstats", Role.READ, ClusterReports::databaseStats);
+    commands.add("collStats collstats", Role.READ, ClusterReports::collectionStats);
+  }
+
+  /** The definitions of all the collections that the caller reaches. */
+  static Map<Namespace, BsonDocument> all(CommandCall call) {
+    Map<Namespace, BsonDocument> all = new LinkedHashMap<>();
+    call.services()
+        .collections()
+        .list(call.caller())
+        .forEach(
+            each ->
+                Namespace.ofName(each.name())
+                    .ifPresent(namespace -> all.put(namespace, each.definition())));
+    return all;
+  }
+
+  static Map<Namespace, BsonDocument> inDatabase(CommandCall call) {
+    Map<Namespace, BsonDocument> all = all(call);
+    all.keySet().removeIf(namespace -> !namespace.database().equals(call.database()));
+    return all;
+  }
+
+  private static BsonDocument create(CommandCall call) {
+    if (CommandCall.isOn(call.fields("idIndex", "capped"), "capped", false)) {
+      throw CommandError.unsupported("capped collections");
+    }
+    call.services().collections().ensure(call.caller(), call.namespace().name());
+    return new BsonDocument();
+  }
+
+  private static BsonDocument drop(CommandCall call) {
+    call.fields();
+    return drop(call, call.namespace());
+  }
+
+  private static BsonDocument drop(CommandCall call, Namespace namespace) {
+    return CommandCall.unlessMissing(
+        () -> {
+          call.services().collections().drop(call.caller(), namespace.name());
+          return new BsonDocument("ns", namespace.text());
+        },
+        BsonDocument::new);
+  }
+
+  /** Views go first, since a collection cannot be dropped from under one. */
+  private static BsonDocument dropDatabase(CommandCall call) {
+    call.fields();
+    inDatabase(call).entrySet().stream()
+        .sorted(Comparator.comparing(each -> !each.getValue().containsKey("view")))
+        .forEach(each -> drop(call, each.getKey()));
+    return new BsonDocument();
+  }
+
+  private static BsonDocument rename(CommandCall call) {
+    call.requireAdminDatabase();
+    Members fields = call.fields("to", "dropTarget", "stayTemp");
+    call.services()
+        .collections()
+        .rename(
+            call.caller(),
+            Namespace.parse(call.argument()).name(),
+            Namespace.parse(fields.value("to").orElseThrow(() -> fields.missing("to"))).name(),
+            CommandCall.isOn(fields, "dropTarget", false));
+    return new BsonDocument();
+  }
+
+  private BsonDocument listCollections(CommandCall call) {
+    Members fields = call.fields("filter", "nameOnly", "authorizedCollections", "cursor");
+    List<BsonDocument> described = new ArrayList<>();
+    inDatabase(call)
+        .forEach(
+            (namespace, definition) ->
+                described.add(
+                    new BsonDocument("name", new BsonString(namespace.collection()))
+                        .append("type", new BsonString("collection"))
+                        .append("options", new BsonDocument())
+                        .append(
+                            "info",
+                            new BsonDocument(
+                                    "readOnly", BsonBoolean.valueOf(definition.containsKey("view")))
+                                .append("uuid", namespace.uuid()))
+                        .append("idIndex", IndexCommands.describe(IndexSpec.ID))));
+    BsonArray listed = listed(call, fields, described, "{name: 1, type: 1}");
+    return cursors.start(
+        call,
+        new BsonString(call.database() + ".$cmd.listCollections"),
+        listed,
+        OpenCursors.firstBatchOf(fields, Integer.MAX_VALUE));
+  }
+
+  private static BsonDocument listDatabases(CommandCall call) {
+    call.requireAdminDatabase();
+    Members fields = call.fields("filter", "nameOnly", "authorizedDatabases");
+    boolean namesOnly = CommandCall.isOn(fields, "nameOnly", false);
+    Map<String, Long> sizes = new TreeMap<>();
+    all(call)
+        .keySet()
+        .forEach(
+            namespace ->
+                sizes.merge(
+                    namespace.database(),
+                    namesOnly
+                        ? 0
+                        : ClusterReports.loadsOf(call, namespace).stream()
+                            .mapToLong(Distribution.ShardLoad::bytes)
+                            .sum(),
+                    Long::sum));
+    List<BsonDocument> described =
+        sizes.entrySet().stream()
+            .map(
+                each ->
+                    new BsonDocument("name", new BsonString(each.getKey()))
+                        .append("sizeOnDisk", new BsonInt64(each.getValue()))
+                        .append("empty", BsonBoolean.FALSE))
+            .toList();
+    BsonArray listed = listed(call, fields, described, "{name: 1}");
+    BsonDocument reply = new BsonDocument("databases", listed);
+    return namesOnly
+        ? reply
+        : reply.append(
+            "totalSize",
+            new BsonInt64(
+                listed.stream()
+                    .mapToLong(each -> each.asDocument().getNumber("sizeOnDisk").longValue())
+                    .sum()));
+  }
+
+  private static BsonArray listed(
+      CommandCall call, Members fields, List<BsonDocument> described, String names) {
+    BsonDocument projection =
+        BsonDocument.parse(CommandCall.isOn(fields, "nameOnly", false) ? names : "{}");
+    return call.services()
+        .given()
+        .find(
+            call.caller(),
+            described,
+            new ReadRequest.FindRequest(
+                CommandCall.orEmpty(fields, "filter"),
+                new BsonDocument(),
+                projection,
+                SkipLimit.ALL,
+                1,
+                call.options(fields, false)));
+  }
+}

@@ -1,0 +1,254 @@
+package dev.sheaf.api.wire.command;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.api.service.Caller;
+import dev.sheaf.api.service.OpenTransaction;
+import dev.sheaf.api.service.Services;
+import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.query.ReadOptions;
+import dev.sheaf.engine.scan.Hint;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.write.IdempotencyKey;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.bson.BsonBinary;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonNumber;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** One command, and what its handler needs. */
+final class CommandCall {
+  /** MongoDB has no limit unless it is given one, but every wait in Sheaf has a bound. */
+  private static final long USUAL_MILLIS = 300_000;
+
+  /** What any command may carry. */
+  private static final List<String> GENERIC =
+      List.of(
+          "$db",
+          "lsid",
+          "txnNumber",
+          "autocommit",
+          "startTransaction",
+          "$clusterTime",
+          "$readPreference",
+          "readConcern",
+          "writeConcern",
+          "maxTimeMS",
+          "comment",
+          "apiVersion",
+          "apiStrict",
+          "apiDeprecationErrors");
+
+  private final BsonDocument body;
+  private final Login login;
+  private @Nullable Services services;
+  private @Nullable Caller caller;
+  private @Nullable OpenTransaction transaction;
+
+  CommandCall(BsonDocument body, Login login) {
+    this.body = body;
+    this.login = login;
+  }
+
+  void admit(Services all, Caller admitted) {
+    services = all;
+    caller = admitted;
+  }
+
+  void join(OpenTransaction open) {
+    transaction = open;
+  }
+
+  BsonDocument body() {
+    return body;
+  }
+
+  Login login() {
+    return login;
+  }
+
+  Services services() {
+    return requireNonNull(services);
+  }
+
+  Caller caller() {
+    return requireNonNull(caller);
+  }
+
+  Optional<OpenTransaction> transaction() {
+    return Optional.ofNullable(transaction);
+  }
+
+  String name() {
+    return body.getFirstKey();
+  }
+
+  BsonValue argument() {
+    return requireNonNull(body.get(name()));
+  }
+
+  String database() {
+    if (body.get("$db") instanceof BsonString name) return name.getValue();
+    throw new CommandError(MongoCode.IDL_FAILED_TO_PARSE, "A command needs the field $db.");
+  }
+
+  /** The collection that the command's first field names. */
+  Namespace namespace() {
+    if (argument() instanceof BsonString collection) {
+      return new Namespace(database(), collection.getValue());
+    }
+    throw new CommandError(
+        MongoCode.INVALID_NAMESPACE, "'%s' takes a collection's name.".formatted(name()));
+  }
+
+  void requireAdminDatabase() {
+    if (!database().equals("admin")) {
+      throw new CommandError(
+          MongoCode.UNAUTHORIZED,
+          "%s may only be run against the admin database.".formatted(name()));
+    }
+  }
+
+  /** Refuses any field but these and the generic ones. */
+  Members fields(String... own) {
+    return Members.of(
+        "the command " + name(),
+        body,
+        Stream.of(List.of(name()), List.of(own), GENERIC)
+            .flatMap(List::stream)
+            .toArray(String[]::new));
+  }
+
+  /** The same command with another body, as {@code explain} has one within it. */
+  CommandCall about(BsonDocument inner) {
+    if (inner.isEmpty()) {
+      throw new CommandError(MongoCode.BAD_VALUE, "'%s' needs a command.".formatted(name()));
+    }
+    CommandCall call =
+        new CommandCall(
+            Documents.shallowCopy(inner).append("$db", new BsonString(database())), login);
+    call.admit(services(), caller());
+    return call;
+  }
+
+  ReadOptions options(Members fields, boolean explains) {
+    long millis =
+        fields
+            .whole("maxTimeMS", 0, Integer.MAX_VALUE)
+            .filter(given -> given > 0)
+            .orElse(USUAL_MILLIS);
+    BsonDocument asSent = Documents.shallowCopy(body);
+    asSent.keySet().removeAll(GENERIC);
+    return new ReadOptions(
+        Math.min(millis, Deadline.MAX_MILLIS),
+        explains,
+        fields.flag("allowPartialResults", false),
+        true,
+        false,
+        0,
+        null,
+        Hint.of(fields.value("hint").orElse(null)),
+        QueryContext.of(fields, System.currentTimeMillis()),
+        asSent);
+  }
+
+  /** Every write is durable and every read is fresh, which meets all concerns but these. */
+  void checkConcerns() {
+    if (body.get("readConcern") instanceof BsonDocument concern) {
+      String level =
+          Members.of("readConcern", concern, "level", "afterClusterTime", "provenance")
+              .string("level")
+              .orElse("local");
+      if (!Set.of("local", "available", "majority", "linearizable").contains(level)
+          && !(level.equals("snapshot") && body.containsKey("autocommit"))) {
+        throw new CommandError(
+            MongoCode.INVALID_OPTIONS,
+            "Sheaf does not support the read concern '%s' here. It has no snapshot across shards."
+                .formatted(level));
+      }
+    }
+    if (body.get("writeConcern") instanceof BsonDocument concern
+        && concern.get("w") instanceof BsonString mode
+        && !mode.getValue().equals("majority")) {
+      throw new CommandError(
+          MongoCode.INVALID_OPTIONS,
+          "Sheaf does not support the write concern '%s'.".formatted(mode.getValue()));
+    }
+  }
+
+  /** Names the command's session and transaction number in the whole cluster, if it has them. */
+  Optional<String> statement() {
+    return body.get("txnNumber") instanceof BsonNumber number
+        ? session().map(id -> id + "/" + number.longValue())
+        : Optional.empty();
+  }
+
+  Optional<String> session() {
+    return body.get("lsid") instanceof BsonDocument id
+        ? Optional.of(sessionOf(id))
+        : Optional.empty();
+  }
+
+  String sessionOf(BsonDocument id) {
+    if (id.get("id") instanceof BsonBinary uuid && uuid.getData().length == 16) {
+      return login.owner() + "/" + HexFormat.of().formatHex(uuid.getData());
+    }
+    throw new CommandError(MongoCode.BAD_VALUE, "A session's id must be a UUID.");
+  }
+
+  /**
+   * A driver sends a write again under the same session and number, but not with the same generic
+   * fields.
+   */
+  @Nullable IdempotencyKey key() {
+    return statement()
+        .map(
+            id -> {
+              BsonDocument request = Documents.shallowCopy(body);
+              request.keySet().removeAll(GENERIC);
+              return new IdempotencyKey(id, request);
+            })
+        .orElse(null);
+  }
+
+  /** MongoDB takes a number for many of its flags. */
+  static boolean isOn(Members fields, String name, boolean otherwise) {
+    return fields
+        .value(name)
+        .filter(BsonValue::isNumber)
+        .map(number -> number.asNumber().doubleValue() != 0)
+        .orElseGet(() -> fields.flag(name, otherwise));
+  }
+
+  static BsonDocument orEmpty(Members fields, String name) {
+    return fields.document(name).orElseGet(BsonDocument::new);
+  }
+
+  /** As MongoDB counts: in 32 bits where that fits. */
+  static BsonNumber number(long value) {
+    return value == (int) value ? new BsonInt32((int) value) : new BsonInt64(value);
+  }
+
+  /** Runs the work, or else the other if its collection does not exist. */
+  static <T> T unlessMissing(Supplier<T> work, Supplier<T> otherwise) {
+    try {
+      return work.get();
+    } catch (Refusal refusal) {
+      if (refusal.code() != ErrorCode.COLLECTION_NOT_FOUND) throw refusal;
+      return otherwise.get();
+    }
+  }
+}

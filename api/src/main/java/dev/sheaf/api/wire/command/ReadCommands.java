@@ -1,0 +1,389 @@
+package dev.sheaf.api.wire.command;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sheaf.api.access.Role;
+import dev.sheaf.api.service.Caller;
+import dev.sheaf.api.service.GivenDocuments;
+import dev.sheaf.api.service.ReadService;
+import dev.sheaf.engine.query.ReadMeta;
+import dev.sheaf.engine.query.ReadOptions;
+import dev.sheaf.engine.query.ReadRequest;
+import dev.sheaf.engine.query.SkipLimit;
+import dev.sheaf.engine.value.Members;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonNumber;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** Queries, and their plans. A collection that does not exist reads as empty. */
+record ReadCommands(OpenCursors cursors) {
+  private static final String[] FIND = {
+    "filter",
+    "sort",
+    "projection",
+    "skip",
+    "limit",
+    "batchSize",
+    "singleBatch",
+    "hint",
+    "collation",
+    "let",
+    "allowDiskUse",
+    "allowPartialResults",
+    "noCursorTimeout"
+  };
+  private static final String[] AGGREGATE = {
+    "pipeline",
+    "cursor",
+    "explain",
+    "hint",
+    "collation",
+    "let",
+    "allowDiskUse",
+    "bypassDocumentValidation"
+  };
+
+  private interface PageReader {
+    ReadService.DocumentPage read(Caller caller, int size, @Nullable String cursor);
+  }
+
+  void register(Commands commands) {
+    commands.add("find", Role.READ, this::find);
+    commands.add("aggregate", Role.READ, this::aggregate);
+    commands.add("count", Role.READ, ReadCommands::count);
+    commands.add("distinct", Role.READ, ReadCommands::distinct);
+    commands.add("explain", Role.READ, ReadCommands::explain);
+  }
+
+  private BsonDocument find(CommandCall call) {
+    Members fields = call.fields(FIND);
+    Namespace namespace = call.namespace();
+    ReadRequest.FindRequest request = findOf(call, fields, false);
+    int batch =
+        fields
+            .whole("batchSize", 0, Long.MAX_VALUE)
+            .map(size -> (int) Math.min(size, Integer.MAX_VALUE))
+            .orElse(OpenCursors.FIRST_BATCH);
+    boolean isSingle = fields.flag("singleBatch", false);
+    Function<List<BsonDocument>, BsonDocument> ofGiven =
+        documents -> {
+          List<BsonValue> found = call.services().given().find(call.caller(), documents, request);
+          return cursors.start(
+              call,
+              namespace.text(),
+              isSingle ? found.subList(0, Math.min(batch, found.size())) : found,
+              batch);
+        };
+    return standIn(call, namespace, request.filter(), request.options())
+        .map(ofGiven)
+        .orElseGet(
+            () ->
+                CommandCall.unlessMissing(
+                    () ->
+                        paged(call, namespace, pagesOf(call, namespace, request), batch, isSingle),
+                    () -> ofGiven.apply(List.of())));
+  }
+
+  private static ReadRequest.FindRequest findOf(
+      CommandCall call, Members fields, boolean explains) {
+    return new ReadRequest.FindRequest(
+        CommandCall.orEmpty(fields, "filter"),
+        sortOf(fields),
+        CommandCall.orEmpty(fields, "projection"),
+        sliceOf(fields),
+        1,
+        call.options(fields, explains));
+  }
+
+  /** Tools ask for the natural order when any will do. */
+  private static BsonDocument sortOf(Members fields) {
+    BsonDocument sort = CommandCall.orEmpty(fields, "sort");
+    if (!sort.containsKey("$natural")) return sort;
+    if (sort.size() == 1
+        && sort.get("$natural") instanceof BsonNumber way
+        && way.doubleValue() == 1) {
+      return new BsonDocument();
+    }
+    throw CommandError.unsupported(
+        "sorting by $natural, since it does not keep documents in the order of their inserts");
+  }
+
+  private static SkipLimit sliceOf(Members fields) {
+    return SkipLimit.of(
+        fields.whole("skip", 0, Long.MAX_VALUE).orElse(0L),
+        fields.whole("limit", 0, Long.MAX_VALUE).orElse(0L));
+  }
+
+  private static PageReader pagesOf(
+      CommandCall call, Namespace namespace, ReadRequest.FindRequest asked) {
+    ReadService reads = call.services().reads();
+    return (caller, size, cursor) ->
+        reads.find(
+            caller,
+            namespace.name(),
+            new ReadRequest.FindRequest(
+                asked.filter(),
+                asked.sort(),
+                asked.projection(),
+                asked.slice(),
+                size,
+                asked.options()),
+            cursor);
+  }
+
+  private static PageReader pagesOf(
+      CommandCall call, Namespace namespace, BsonArray pipeline, ReadOptions options) {
+    ReadService reads = call.services().reads();
+    return (caller, size, cursor) ->
+        reads.aggregate(
+            caller,
+            namespace.name(),
+            new ReadRequest.AggregateRequest(pipeline, size, options),
+            cursor);
+  }
+
+  /**
+   * The documents to read in place of a stored collection's: a transaction's, or the config
+   * database's.
+   */
+  private static Optional<List<BsonDocument>> standIn(
+      CommandCall call, Namespace namespace, BsonDocument filter, ReadOptions options) {
+    if (namespace.database().equals("config")) {
+      return Optional.of(ClusterReports.configCollection(call, namespace.collection(), filter));
+    }
+    return call.transaction()
+        .map(open -> open.documents(call.caller(), namespace.name(), filter, options.context()));
+  }
+
+  private BsonDocument paged(
+      CommandCall call, Namespace namespace, PageReader pages, int batch, boolean isSingle) {
+    ReadService.DocumentPage first = pages.read(call.caller(), pageSizeFor(batch), null);
+    checkWhole(first.meta());
+    BsonDocument reply =
+        cursors.start(
+            call,
+            namespace.text(),
+            isSingle && batch == 0 ? List.of() : first.documents(),
+            new OpenCursors.Batches() {
+              private @Nullable String next = isSingle ? null : first.cursor();
+
+              @Override
+              public List<BsonValue> next(CommandCall later, int wanted) {
+                ReadService.DocumentPage page =
+                    pages.read(later.caller(), pageSizeFor(wanted), next);
+                if (page.meta().partial() && !first.meta().partial()) {
+                  throw new CommandError(
+                      MongoCode.OPERATION_FAILED,
+                      "A later batch of this result would lack documents.");
+                }
+                next = page.cursor();
+                return page.documents();
+              }
+
+              @Override
+              public boolean isExhausted() {
+                return next == null;
+              }
+            },
+            batch);
+    if (first.meta().partial()) {
+      reply.getDocument("cursor").put("partialResultsReturned", BsonBoolean.TRUE);
+    }
+    return reply;
+  }
+
+  private static int pageSizeFor(int batch) {
+    return Math.max(1, Math.min(batch, ReadRequest.MAX_PAGE_SIZE));
+  }
+
+  /** No driver would show a mark on the answer. */
+  private static void checkWhole(ReadMeta meta) {
+    if (meta.skipped().isPresent()) {
+      throw new CommandError(
+          MongoCode.OPERATION_FAILED,
+          "The view has skipped %d documents of its base, so its answers are not whole. Mend those, or read it over HTTP."
+              .formatted(meta.skipped().get()));
+    }
+  }
+
+  private BsonDocument aggregate(CommandCall call) {
+    Members fields = call.fields(AGGREGATE);
+    if (fields.flag("explain", false)) return planOf(call);
+    if (fields.document("cursor").isEmpty()) {
+      throw new CommandError(
+          MongoCode.FAILED_TO_PARSE,
+          "The 'cursor' option is required, except for aggregate with explain.");
+    }
+    BsonArray pipeline = pipelineOf(call, fields);
+    ReadOptions options = call.options(fields, false);
+    int batch = OpenCursors.firstBatchOf(fields, OpenCursors.FIRST_BATCH);
+    BsonDocument first =
+        !pipeline.isEmpty() && pipeline.get(0) instanceof BsonDocument stage && stage.size() == 1
+            ? stage
+            : new BsonDocument("", BsonNull.VALUE);
+    BsonArray rest = new BsonArray(pipeline.subList(Math.min(1, pipeline.size()), pipeline.size()));
+    GivenDocuments given = call.services().given();
+    if (first.containsKey("$changeStream")) {
+      return cursors.start(
+          call,
+          call.namespace().text(),
+          List.of(),
+          ChangeCursor.open(call, requireNonNull(first.get("$changeStream")), rest, options),
+          0);
+    }
+    BsonString label =
+        call.argument().isString()
+            ? call.namespace().text()
+            : new BsonString(call.database() + ".$cmd.aggregate");
+    if (first.containsKey("$documents") && !call.argument().isString()) {
+      return cursors.start(
+          call,
+          label,
+          given.evaluate(call.caller(), requireNonNull(first.get("$documents")), rest, options),
+          batch);
+    }
+    Optional<List<BsonDocument>> report = ClusterReports.ofStage(call, first);
+    if (report.isPresent()) {
+      return cursors.start(
+          call, label, given.aggregate(call.caller(), report.get(), rest, options), batch);
+    }
+    Namespace namespace = call.namespace();
+    if (call.transaction().isPresent()
+        && !Namespace.resolveIn(pipeline, "other").equals(pipeline)) {
+      throw new CommandError(
+          MongoCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION,
+          "In a transaction, a pipeline cannot read or write another collection.");
+    }
+    Function<List<BsonDocument>, BsonDocument> ofGiven =
+        documents ->
+            cursors.start(
+                call, label, given.aggregate(call.caller(), documents, pipeline, options), batch);
+    return standIn(
+            call,
+            namespace,
+            first.get("$match") instanceof BsonDocument filter ? filter : new BsonDocument(),
+            options)
+        .map(ofGiven)
+        .orElseGet(
+            () ->
+                CommandCall.unlessMissing(
+                    () ->
+                        paged(
+                            call,
+                            namespace,
+                            pagesOf(call, namespace, pipeline, options),
+                            batch,
+                            false),
+                    () -> ofGiven.apply(List.of())));
+  }
+
+  private static BsonArray pipelineOf(CommandCall call, Members fields) {
+    return Namespace.resolveIn(
+        fields.array("pipeline").orElseThrow(() -> fields.missing("pipeline")), call.database());
+  }
+
+  private static BsonDocument count(CommandCall call) {
+    Members fields = call.fields("query", "skip", "limit", "hint", "collation", "fields");
+    Namespace namespace = call.namespace();
+    SkipLimit slice =
+        SkipLimit.of(
+            fields.whole("skip", 0, Long.MAX_VALUE).orElse(0L),
+            Math.abs(fields.whole("limit", -Long.MAX_VALUE, Long.MAX_VALUE).orElse(0L)));
+    var request =
+        new ReadRequest.CountRequest(
+            CommandCall.orEmpty(fields, "query"), slice, call.options(fields, false));
+    Function<List<BsonDocument>, Long> ofGiven =
+        documents -> call.services().given().count(call.caller(), documents, request);
+    long count =
+        standIn(call, namespace, request.filter(), request.options())
+            .map(ofGiven)
+            .orElseGet(
+                () ->
+                    CommandCall.unlessMissing(
+                        () -> {
+                          ReadService.DocumentCount counted =
+                              call.services()
+                                  .reads()
+                                  .count(call.caller(), namespace.name(), request);
+                          checkWhole(counted.meta());
+                          return counted.count();
+                        },
+                        () -> ofGiven.apply(List.of())));
+    return new BsonDocument("n", CommandCall.number(count));
+  }
+
+  private static BsonDocument distinct(CommandCall call) {
+    Members fields = call.fields("key", "query", "hint", "collation");
+    Namespace namespace = call.namespace();
+    var request =
+        new ReadRequest.DistinctRequest(
+            fields.string("key").orElseThrow(() -> fields.missing("key")),
+            CommandCall.orEmpty(fields, "query"),
+            call.options(fields, false));
+    Function<List<BsonDocument>, BsonArray> ofGiven =
+        documents -> call.services().given().distinct(call.caller(), documents, request);
+    return new BsonDocument(
+        "values",
+        standIn(call, namespace, request.filter(), request.options())
+            .map(ofGiven)
+            .orElseGet(
+                () ->
+                    CommandCall.unlessMissing(
+                        () -> {
+                          ReadService.FieldValues found =
+                              call.services()
+                                  .reads()
+                                  .distinct(call.caller(), namespace.name(), request);
+                          checkWhole(found.meta());
+                          return found.values();
+                        },
+                        () -> ofGiven.apply(List.of()))));
+  }
+
+  private static BsonDocument explain(CommandCall call) {
+    Members fields = call.fields("verbosity");
+    return planOf(
+        call.about(fields.document("explain").orElseThrow(() -> fields.missing("explain"))));
+  }
+
+  /** Sheaf chooses a plan as it runs, so the query is run whatever the verbosity. */
+  private static BsonDocument planOf(CommandCall call) {
+    Namespace namespace = call.namespace();
+    PageReader pages =
+        switch (call.name()) {
+          case "find" -> pagesOf(call, namespace, findOf(call, call.fields(FIND), true));
+          case "aggregate" ->
+              pagesOf(
+                  call,
+                  namespace,
+                  pipelineOf(call, call.fields(AGGREGATE)),
+                  call.options(call.fields(AGGREGATE), true));
+          default ->
+              throw CommandError.unsupported(
+                  "explaining '%s'. Explain a find with the same filter".formatted(call.name()));
+        };
+    List<ReadService.DocumentPage> read = new ArrayList<>();
+    long returned = 0;
+    String cursor = null;
+    do {
+      ReadService.DocumentPage page = pages.read(call.caller(), ReadRequest.MAX_PAGE_SIZE, cursor);
+      returned += page.documents().size();
+      read.add(new ReadService.DocumentPage(new BsonArray(), null, page.meta(), page.plan()));
+      cursor = page.cursor();
+    } while (cursor != null);
+    return QueryPlans.describe(
+        namespace,
+        read,
+        returned,
+        call.services().collections().indexes(call.caller(), namespace.name()));
+  }
+}

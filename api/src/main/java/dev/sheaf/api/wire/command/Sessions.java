@@ -1,0 +1,199 @@
+package dev.sheaf.api.wire.command;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Scheduler;
+import dev.sheaf.api.access.Role;
+import dev.sheaf.api.service.OpenTransaction;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.limit.HeapShares;
+import dev.sheaf.engine.limit.MemoryPool;
+import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.write.IdempotencyKey;
+import dev.sheaf.topology.write.WriteRequest;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.bson.BsonArray;
+import org.bson.BsonBinary;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+
+/**
+ * Each session's latest transaction. Drivers send all of a transaction to one instance. A session
+ * without one needs no state, since retried writes are told by their idempotency keys.
+ */
+final class Sessions {
+  static final int TIMEOUT_MINUTES = 30;
+
+  /** As in MongoDB, after which a transaction is aborted. */
+  private static final Duration LIFETIME = Duration.ofSeconds(60);
+
+  /** Long enough for a driver to have given up repeating a commit. */
+  private static final Duration KEPT = Duration.ofMinutes(4);
+
+  private static final int MAX_SESSIONS = 100_000;
+
+  private enum TransactionState {
+    OPEN,
+    COMMITTING,
+    COMMITTED,
+    ABORTED
+  }
+
+  private static final class SessionTransaction {
+    final String statement;
+    final OpenTransaction work;
+    final Deadline life = Deadlines.in(LIFETIME.toMillis());
+    TransactionState state = TransactionState.OPEN;
+    List<WriteRequest.TransactionWrite> writes = List.of();
+
+    SessionTransaction(String statement, OpenTransaction work) {
+      this.statement = statement;
+      this.work = work;
+    }
+
+    synchronized void end(TransactionState last) {
+      if (state != TransactionState.COMMITTED) state = last;
+      writes = List.of();
+      work.release();
+    }
+  }
+
+  private final MemoryPool memory = new MemoryPool(HeapShares.OF_THIS_PROCESS.forBodies());
+  private final Cache<String, SessionTransaction> latest =
+      Caffeine.newBuilder()
+          .expireAfterWrite(KEPT)
+          .maximumSize(MAX_SESSIONS)
+          .scheduler(Scheduler.systemScheduler())
+          .<String, SessionTransaction>removalListener(
+              (session, transaction, cause) ->
+                  requireNonNull(transaction).end(TransactionState.ABORTED))
+          .build();
+
+  void register(Commands commands) {
+    commands.add("commitTransaction", Role.READ, this::commit);
+    commands.add("abortTransaction", Role.READ, this::abort);
+    commands.add(
+        "startSession",
+        Role.READ,
+        call ->
+            new BsonDocument("id", new BsonDocument("id", new BsonBinary(UUID.randomUUID())))
+                .append("timeoutMinutes", new BsonInt32(TIMEOUT_MINUTES)));
+    commands.add("refreshSessions", Role.READ, call -> new BsonDocument());
+    commands.add(
+        "endSessions killSessions",
+        Role.READ,
+        call -> {
+          if (call.argument() instanceof BsonArray ids) {
+            ids.stream()
+                .filter(BsonValue::isDocument)
+                .forEach(id -> latest.invalidate(call.sessionOf(id.asDocument())));
+          }
+          return new BsonDocument();
+        });
+  }
+
+  /** As in MongoDB, any failure aborts the transaction. */
+  BsonDocument within(CommandCall call, Commands.CommandHandler handler) {
+    if (call.body().containsKey("startTransaction")) {
+      latest.put(
+          call.session().orElseThrow(Sessions::unnamed),
+          new SessionTransaction(
+              call.statement().orElseThrow(Sessions::unnamed),
+              new OpenTransaction(call.services(), memory.reservation())));
+    }
+    SessionTransaction transaction = find(call).orElseThrow(Sessions::aborted);
+    synchronized (transaction) {
+      requireOpen(transaction);
+      boolean succeeded = false;
+      try {
+        call.join(transaction.work);
+        BsonDocument reply = handler.answer(call);
+        succeeded = !reply.containsKey("writeErrors");
+        return reply;
+      } finally {
+        if (!succeeded) transaction.end(TransactionState.ABORTED);
+      }
+    }
+  }
+
+  private BsonDocument commit(CommandCall call) {
+    // Another instance may have committed it, so the client must not be told to run it again.
+    SessionTransaction transaction =
+        find(call)
+            .orElseThrow(
+                () ->
+                    new CommandError(
+                        MongoCode.OPERATION_FAILED,
+                        "This instance does not know the transaction, so it cannot tell whether it was committed."));
+    synchronized (transaction) {
+      if (transaction.state == TransactionState.COMMITTED) return new BsonDocument();
+      if (transaction.state != TransactionState.COMMITTING) requireOpen(transaction);
+      try {
+        if (transaction.state == TransactionState.OPEN) {
+          transaction.writes = transaction.work.prepare(call.caller());
+        }
+        transaction.state = TransactionState.COMMITTING;
+        transaction.work.commit(
+            call.caller(),
+            transaction.writes,
+            new IdempotencyKey(transaction.statement, new BsonDocument()));
+        transaction.end(TransactionState.COMMITTED);
+        return new BsonDocument();
+      } catch (Refusal refusal) {
+        CommandError error = CommandError.of(refusal, "");
+        if (error.code().isPassing() || error.code() == MongoCode.MAX_TIME_MS_EXPIRED) {
+          throw refusal;
+        }
+        transaction.end(TransactionState.ABORTED);
+        throw error.code() == MongoCode.WRITE_CONFLICT
+            ? error.labelled(CommandError.TRANSIENT)
+            : error;
+      }
+    }
+  }
+
+  private BsonDocument abort(CommandCall call) {
+    SessionTransaction transaction = find(call).orElseThrow(Sessions::aborted);
+    synchronized (transaction) {
+      requireOpen(transaction);
+      transaction.end(TransactionState.ABORTED);
+    }
+    return new BsonDocument();
+  }
+
+  private Optional<SessionTransaction> find(CommandCall call) {
+    String statement = call.statement().orElseThrow(Sessions::unnamed);
+    return call.session()
+        .map(latest::getIfPresent)
+        .filter(each -> each.statement.equals(statement));
+  }
+
+  private static void requireOpen(SessionTransaction transaction) {
+    if (transaction.state == TransactionState.OPEN && transaction.life.passed()) {
+      transaction.end(TransactionState.ABORTED);
+    }
+    if (transaction.state == TransactionState.ABORTED) throw aborted();
+    if (transaction.state != TransactionState.OPEN) {
+      throw new CommandError(
+          MongoCode.ILLEGAL_OPERATION, "The transaction has been sent to be committed.");
+    }
+  }
+
+  private static CommandError aborted() {
+    return new CommandError(
+            MongoCode.NO_SUCH_TRANSACTION,
+            "The transaction has been aborted, or is over a minute old.")
+        .labelled(CommandError.TRANSIENT);
+  }
+
+  private static CommandError unnamed() {
+    return new CommandError(MongoCode.INVALID_OPTIONS, "A transaction needs lsid and txnNumber.");
+  }
+}

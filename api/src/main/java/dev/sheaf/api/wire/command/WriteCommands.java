@@ -1,0 +1,395 @@
+package dev.sheaf.api.wire.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sheaf.api.access.Role;
+import dev.sheaf.api.service.ObjectIds;
+import dev.sheaf.api.service.OpenTransaction;
+import dev.sheaf.api.service.WriteService;
+import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.QueryContext;
+import dev.sheaf.engine.json.ParsedDocument;
+import dev.sheaf.engine.scan.Hint;
+import dev.sheaf.engine.value.Collation;
+import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Members;
+import dev.sheaf.topology.metadata.IdentityFields;
+import dev.sheaf.topology.write.WriteRequest;
+import dev.sheaf.topology.write.WriteResult;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonObjectId;
+import org.bson.BsonValue;
+import org.bson.types.ObjectId;
+
+/** Inserts, updates and deletes. A collection is made by its first insert or upsert. */
+final class WriteCommands {
+  private static final Set<Refusal.Kind> OF_ONE_WRITE =
+      Set.of(Refusal.Kind.BAD_REQUEST, Refusal.Kind.CONFLICT, Refusal.Kind.TOO_LARGE);
+  private static final int OBJECT_ID_BYTES = 12;
+
+  private final CommandCall call;
+  private final Namespace namespace;
+  private final SortedMap<Integer, Refusal> errors = new TreeMap<>();
+  private final BsonArray upserted = new BsonArray();
+  private long count;
+  private long modified;
+  private List<Integer> late = List.of();
+
+  private WriteCommands(CommandCall call) {
+    this.call = call;
+    this.namespace = call.namespace();
+    if (Set.of("admin", "config", "local").contains(namespace.database())) {
+      throw CommandError.unsupported("writing to the database " + namespace.database());
+    }
+  }
+
+  static void register(Commands commands) {
+    commands.add("insert", Role.WRITE, call -> new WriteCommands(call).insert());
+    commands.add("update", Role.WRITE, call -> new WriteCommands(call).update());
+    commands.add("delete", Role.WRITE, call -> new WriteCommands(call).delete());
+    commands.add(
+        "findAndModify findandmodify", Role.WRITE, call -> new WriteCommands(call).findAndModify());
+  }
+
+  private BsonDocument insert() {
+    Members fields =
+        call.fields("documents", "ordered", "bypassDocumentValidation", "bypassEmptyTsReplacement");
+    List<BsonDocument> given = statementsIn(fields, "documents");
+    List<WriteRequest> writes = new ArrayList<>();
+    for (BsonDocument document : given) {
+      byte[] bson = Documents.bytesOf(document);
+      writes.add(
+          new WriteRequest.InsertRequest(
+              List.of(
+                  new ParsedDocument.Valid(
+                      IdentityFields.hasId(bson)
+                          ? bson
+                          : IdentityFields.withId(bson, newId(writes.size()))))));
+    }
+    return carryOut(writes, fields);
+  }
+
+  /** Drivers make ids themselves. If a retryable insert has none, each try must make the same. */
+  private BsonValue newId(int index) {
+    return call.statement()
+        .map(
+            id -> {
+              UUID drawn = UUID.nameUUIDFromBytes((id + "/" + index).getBytes(UTF_8));
+              return new BsonObjectId(
+                  new ObjectId(
+                      ByteBuffer.allocate(OBJECT_ID_BYTES)
+                          .putLong(drawn.getMostSignificantBits())
+                          .putInt((int) drawn.getLeastSignificantBits())
+                          .array()));
+            })
+        .orElseGet(BsonObjectId::new);
+  }
+
+  private BsonDocument update() {
+    Members fields =
+        call.fields(
+            "updates", "ordered", "let", "bypassDocumentValidation", "bypassEmptyTsReplacement");
+    List<WriteRequest> writes =
+        statementsIn(fields, "updates").stream()
+            .<WriteRequest>map(
+                statement -> {
+                  Members one =
+                      Members.of(
+                          "an update",
+                          statement,
+                          "q",
+                          "u",
+                          "multi",
+                          "upsert",
+                          "arrayFilters",
+                          "hint",
+                          "collation");
+                  return updateOf(
+                      one,
+                      one.document("q").orElseThrow(() -> one.missing("q")),
+                      one.value("u").orElseThrow(() -> one.missing("u")),
+                      fields);
+                })
+            .toList();
+    return carryOut(writes, fields).append("nModified", CommandCall.number(modified));
+  }
+
+  private static WriteRequest.UpdateRequest updateOf(
+      Members one, BsonDocument filter, BsonValue update, Members command) {
+    return ObjectIds.forUpsert(
+        new WriteRequest.UpdateRequest(
+            filter,
+            update,
+            one.array("arrayFilters").orElseGet(BsonArray::new),
+            one.flag("multi", false),
+            CommandCall.isOn(one, "upsert", false),
+            Hint.of(one.value("hint").orElse(null)),
+            contextOf(one, command)));
+  }
+
+  private static QueryContext contextOf(Members one, Members command) {
+    return new QueryContext(
+        Collation.parse(one.value("collation").orElse(null)),
+        CommandCall.orEmpty(command, "let"),
+        0);
+  }
+
+  private BsonDocument delete() {
+    Members fields = call.fields("deletes", "ordered", "let");
+    return carryOut(
+        statementsIn(fields, "deletes").stream()
+            .<WriteRequest>map(
+                statement -> {
+                  Members one =
+                      Members.of("a delete", statement, "q", "limit", "hint", "collation");
+                  return new WriteRequest.DeleteRequest(
+                      one.document("q").orElseThrow(() -> one.missing("q")),
+                      one.whole("limit", 0, 1).orElseThrow(() -> one.missing("limit")) == 0,
+                      Hint.of(one.value("hint").orElse(null)),
+                      contextOf(one, fields));
+                })
+            .toList(),
+        fields);
+  }
+
+  private static List<BsonDocument> statementsIn(Members fields, String name) {
+    BsonArray given = fields.array(name).orElseThrow(() -> fields.missing(name));
+    if (given.isEmpty() || given.size() > WriteRequest.BulkRequest.MAX_OPERATIONS) {
+      throw new CommandError(
+          MongoCode.INVALID_LENGTH,
+          "'%s' must have from 1 to %d items."
+              .formatted(name, WriteRequest.BulkRequest.MAX_OPERATIONS));
+    }
+    if (!given.stream().allMatch(BsonValue::isDocument)) {
+      throw fields.wrongType(name, "an array of objects");
+    }
+    return given.stream().map(BsonValue::asDocument).toList();
+  }
+
+  private BsonDocument carryOut(List<WriteRequest> writes, Members fields) {
+    boolean ordered = fields.flag("ordered", true);
+    call.transaction()
+        .ifPresentOrElse(
+            open -> buffer(open, writes), () -> creating(writes, () -> send(writes, ordered)));
+    BsonDocument reply = new BsonDocument("n", CommandCall.number(count));
+    if (!upserted.isEmpty()) reply.put("upserted", upserted);
+    if (errors.isEmpty()) return reply;
+    BsonArray listed = new BsonArray();
+    errors.forEach(
+        (index, refusal) ->
+            listed.add(CommandError.of(refusal, namespace.text().getValue()).asWriteError(index)));
+    if (!late.isEmpty()) {
+      listed
+          .get(0)
+          .asDocument()
+          .put(
+              "errInfo",
+              new BsonDocument(
+                  "appliedAfterError", new BsonArray(late.stream().map(BsonInt32::new).toList())));
+    }
+    return reply.append("writeErrors", listed);
+  }
+
+  /**
+   * Runs the work again once a missing collection has been made, unless none of the writes could
+   * add a document.
+   */
+  private <T> Optional<T> creating(List<WriteRequest> writes, Supplier<T> work) {
+    return CommandCall.unlessMissing(
+        () -> Optional.of(work.get()),
+        () -> {
+          if (writes.stream()
+              .noneMatch(
+                  write ->
+                      write instanceof WriteRequest.InsertRequest
+                          || (write instanceof WriteRequest.UpdateRequest update
+                              && update.upsert()))) {
+            return Optional.empty();
+          }
+          call.services().collections().ensure(call.caller(), namespace.name());
+          return Optional.of(work.get());
+        });
+  }
+
+  private WriteResult send(List<WriteRequest> writes, boolean ordered) {
+    WriteService service = call.services().writes();
+    WriteRequest first = writes.get(0);
+    WriteResult.Acknowledged done;
+    if (first instanceof WriteRequest.InsertRequest && (writes.size() == 1 || !ordered)) {
+      done =
+          service.insert(
+              call.caller(),
+              namespace.name(),
+              new WriteRequest.InsertRequest(
+                  writes.stream()
+                      .flatMap(write -> ((WriteRequest.InsertRequest) write).documents().stream())
+                      .toList()),
+              call.key());
+    } else if (writes.size() > 1) {
+      done =
+          service.bulk(
+              call.caller(),
+              namespace.name(),
+              new WriteRequest.BulkRequest(
+                  writes.stream()
+                      .map(
+                          write -> new WriteRequest.TransactionWrite(namespace.name(), write, null))
+                      .toList(),
+                  ordered),
+              call.key());
+    } else {
+      try {
+        done =
+            first instanceof WriteRequest.UpdateRequest update
+                ? service.update(call.caller(), namespace.name(), update, call.key())
+                : service.delete(
+                    call.caller(),
+                    namespace.name(),
+                    (WriteRequest.DeleteRequest) first,
+                    call.key());
+      } catch (Refusal refusal) {
+        if (!OF_ONE_WRITE.contains(refusal.kind())) throw refusal;
+        // A write of many documents keeps the steps that it took before the refusal.
+        BsonDocument facts = refusal.members();
+        BsonInt64 none = new BsonInt64(0);
+        done =
+            new WriteResult.Acknowledged(
+                new WriteResult.Updated(
+                    facts.getInt64("matched", facts.getInt64("deleted", none)).getValue(),
+                    facts.getInt64("modified", none).getValue(),
+                    null),
+                "",
+                new TreeMap<>(Map.of(0, refusal)));
+      }
+    }
+    errors.putAll(done.refused());
+    add(0, done.result());
+    return done.result();
+  }
+
+  private void buffer(OpenTransaction open, List<WriteRequest> writes) {
+    for (int index = 0; index < writes.size() && errors.isEmpty(); index++) {
+      try {
+        if (writes.get(index) instanceof WriteRequest.InsertRequest insert) {
+          open.insert(call.caller(), namespace.name(), insert.documents().get(0).bson());
+          count++;
+        } else {
+          add(
+              index,
+              open.modify(
+                      call.caller(),
+                      namespace.name(),
+                      new WriteRequest.FindAndModifyRequest(
+                          writes.get(index), new BsonDocument(), new BsonDocument(), false))
+                  .counts());
+        }
+      } catch (Refusal refusal) {
+        if (!OF_ONE_WRITE.contains(refusal.kind())) throw refusal;
+        errors.put(index, refusal);
+      }
+    }
+  }
+
+  private void add(int index, WriteResult result) {
+    if (result instanceof WriteResult.InsertedDocuments inserted) {
+      count += inserted.inserted();
+    } else if (result instanceof WriteResult.Deleted deleted) {
+      count += deleted.deleted();
+    } else if (result instanceof WriteResult.Updated updated) {
+      count += updated.matched() + (updated.upsertedId() == null ? 0 : 1);
+      modified += updated.modified();
+      if (updated.upsertedId() != null) {
+        upserted.add(
+            new BsonDocument("index", new BsonInt32(index)).append("_id", updated.upsertedId()));
+      }
+    } else if (result instanceof WriteResult.BulkApplied bulk) {
+      count += bulk.inserted() + bulk.matched() + bulk.upserted() + bulk.deleted();
+      modified += bulk.modified();
+      if (bulk.upserted() > 0) upserted.addAll(bulk.ids());
+      late = bulk.appliedAfterError().orElse(List.of());
+    }
+  }
+
+  private BsonDocument findAndModify() {
+    Members fields =
+        call.fields(
+            "query",
+            "sort",
+            "update",
+            "remove",
+            "new",
+            "upsert",
+            "fields",
+            "arrayFilters",
+            "hint",
+            "collation",
+            "let",
+            "bypassDocumentValidation",
+            "bypassEmptyTsReplacement");
+    boolean removes = CommandCall.isOn(fields, "remove", false);
+    boolean returnsNew = CommandCall.isOn(fields, "new", false);
+    if (removes == fields.value("update").isPresent()
+        || (removes
+            && (returnsNew
+                || CommandCall.isOn(fields, "upsert", false)
+                || fields.value("arrayFilters").isPresent()))) {
+      throw new CommandError(
+          MongoCode.FAILED_TO_PARSE,
+          "Give either 'update', or 'remove' without 'new', 'upsert' and 'arrayFilters'.");
+    }
+    BsonDocument filter = CommandCall.orEmpty(fields, "query");
+    WriteRequest change =
+        removes
+            ? new WriteRequest.DeleteRequest(
+                filter,
+                false,
+                Hint.of(fields.value("hint").orElse(null)),
+                contextOf(fields, fields))
+            : updateOf(fields, filter, fields.value("update").orElseThrow(), fields);
+    var request =
+        new WriteRequest.FindAndModifyRequest(
+            change,
+            CommandCall.orEmpty(fields, "sort"),
+            CommandCall.orEmpty(fields, "fields"),
+            returnsNew);
+    Optional<WriteResult.FoundAndModified> done =
+        call.transaction()
+            .map(open -> open.modify(call.caller(), namespace.name(), request))
+            .or(
+                () ->
+                    creating(
+                        List.of(change),
+                        () ->
+                            (WriteResult.FoundAndModified)
+                                call.services()
+                                    .writes()
+                                    .findAndModify(
+                                        call.caller(), namespace.name(), request, call.key())
+                                    .result()));
+    done.ifPresent(found -> add(0, found.counts()));
+    BsonDocument outcome = new BsonDocument("n", CommandCall.number(count));
+    if (!removes) {
+      outcome.put("updatedExisting", BsonBoolean.valueOf(count > 0 && upserted.isEmpty()));
+    }
+    upserted.forEach(each -> outcome.put("upserted", each.asDocument().get("_id")));
+    return new BsonDocument("lastErrorObject", outcome)
+        .append(
+            "value",
+            done.<BsonValue>map(WriteResult.FoundAndModified::document).orElse(BsonNull.VALUE));
+  }
+}

@@ -1,0 +1,251 @@
+package dev.sheaf.api.wire;
+
+import static dev.sheaf.api.Json.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.mongodb.MongoCommandException;
+import com.mongodb.MongoWriteException;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.IndexOptions;
+import com.mongodb.client.model.UpdateOptions;
+import dev.sheaf.api.Shared;
+import dev.sheaf.api.TestCluster;
+import java.io.IOException;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.data.mongodb.core.MongoTemplate;
+import org.springframework.data.mongodb.core.query.Criteria;
+import org.springframework.data.mongodb.core.query.Query;
+import org.springframework.data.mongodb.core.query.Update;
+
+/** MongoDB's Java driver and Spring Data, on three instances. */
+@ExtendWith(Shared.class)
+class DriverTest {
+  private static TestCluster cluster;
+  private static List<MongoClient> clients;
+  private static MongoDatabase shop;
+
+  record Parcel(String id, String city, int weight) {}
+
+  @BeforeAll
+  static void connect(TestCluster shared) {
+    cluster = shared;
+    clients =
+        shared.mongoPorts().stream()
+            .map(port -> MongoClients.create("mongodb://127.0.0.1:" + port))
+            .toList();
+    shop = clients.get(0).getDatabase("shop");
+  }
+
+  @AfterAll
+  static void disconnect() {
+    shop.drop();
+    clients.forEach(MongoClient::close);
+  }
+
+  private static MongoCollection<BsonDocument> collection(int instance, String name) {
+    return clients.get(instance).getDatabase("shop").getCollection(name, BsonDocument.class);
+  }
+
+  private static BsonDocument run(int instance, String database, String command) {
+    return clients
+        .get(instance)
+        .getDatabase(database)
+        .runCommand(json(command), BsonDocument.class);
+  }
+
+  private static List<BsonDocument> all(MongoCollection<BsonDocument> collection) {
+    return collection.find().sort(json("{_id: 1}")).into(new ArrayList<>());
+  }
+
+  @Test
+  void aFirstWriteMakesACollectionThatHttpSeesToo() {
+    MongoCollection<BsonDocument> users = collection(0, "users");
+    assertThat(users.find().first()).isNull();
+    users.insertMany(
+        IntStream.range(0, 250)
+            .mapToObj(id -> json("{_id: %d, mail: 'u%1$d'}".formatted(id)))
+            .toList());
+    users.createIndex(json("{mail: 1}"), new IndexOptions().unique(true));
+
+    assertThat(collection(1, "users").find().batchSize(100).into(new ArrayList<>())).hasSize(250);
+    assertThat(
+            cluster
+                .next()
+                .post("/v1/collections/shop:users/count", "{}")
+                .ok()
+                .getNumber("count")
+                .intValue())
+        .isEqualTo(250);
+    assertThat(
+            users
+                .updateOne(
+                    json("{mail: 'new'}"), json("{$set: {n: 1}}"), new UpdateOptions().upsert(true))
+                .getUpsertedId()
+                .isObjectId())
+        .isTrue();
+    assertThatThrownBy(() -> users.insertOne(json("{mail: 'u7'}")))
+        .isInstanceOfSatisfying(
+            MongoWriteException.class, error -> assertThat(error.getCode()).isEqualTo(11000));
+    collection(0, "notes").insertOne(json("{_id: 1, user: 7}"));
+    assertThat(
+            collection(2, "notes")
+                .aggregate(
+                    List.of(
+                        json(
+                            "{$lookup: {from: 'users', localField: 'user', foreignField: '_id', as: 'u'}}")))
+                .first())
+        .isEqualTo(json("{_id: 1, user: 7, u: [{_id: 7, mail: 'u7'}]}"));
+  }
+
+  @Test
+  void springDataSavesFindsAndUpdates() {
+    MongoTemplate template = new MongoTemplate(clients.get(1), "shop");
+    Parcel saved = template.save(new Parcel(null, "Oslo", 3));
+    template.insert(new Parcel(null, "Rome", 9));
+    template.updateFirst(
+        Query.query(Criteria.where("city").is("Oslo")),
+        new Update().inc("weight", 1),
+        Parcel.class);
+
+    assertThat(template.find(Query.query(Criteria.where("weight").lt(5)), Parcel.class))
+        .containsExactly(new Parcel(saved.id(), "Oslo", 4));
+  }
+
+  @Test
+  void aTransactionNeitherLosesAnUpdateNorCommitsOnReadsOfTwoMoments() {
+    MongoCollection<BsonDocument> accounts = collection(0, "accounts");
+    accounts.insertMany(List.of(json("{_id: 1, sum: 10}"), json("{_id: 2, sum: 0}")));
+    for (String last : List.of("{_id: 1}", "{_id: 2}")) {
+      try (ClientSession session = clients.get(0).startSession()) {
+        session.startTransaction();
+        accounts.find(session, json("{_id: 1}")).first();
+        collection(1, "accounts").updateOne(json("{_id: 1}"), json("{$inc: {sum: 1}}"));
+        accounts.updateOne(session, json(last), json("{$inc: {sum: 100}}"));
+        assertThatThrownBy(session::commitTransaction)
+            .isInstanceOfSatisfying(
+                MongoCommandException.class,
+                error ->
+                    assertThat(error.getErrorLabels())
+                        .containsExactly("TransientTransactionError"));
+      }
+    }
+    try (ClientSession session = clients.get(0).startSession()) {
+      long seen =
+          session.withTransaction(
+              () -> {
+                accounts.deleteOne(session, json("{_id: 2}"));
+                accounts.insertOne(session, json("{_id: 3, sum: 5}"));
+                return accounts.countDocuments(session, json("{sum: {$gt: 0}}"));
+              });
+      assertThat(seen).isEqualTo(2);
+    }
+    assertThat(all(accounts)).containsExactly(json("{_id: 1, sum: 12}"), json("{_id: 3, sum: 5}"));
+  }
+
+  @Test
+  void aTransactionOnSeveralShardsIsRefusedWithTheReason() {
+    run(0, "admin", "{shardCollection: 'shop.spread', key: {_id: 'hashed'}}");
+    try (ClientSession session = clients.get(0).startSession()) {
+      session.startTransaction();
+      collection(0, "spread")
+          .insertMany(
+              session, IntStream.range(0, 20).mapToObj(id -> json("{_id: " + id + "}")).toList());
+      assertThatThrownBy(session::commitTransaction).hasMessageContaining("works on one shard");
+    }
+    assertThat(collection(0, "spread").countDocuments()).isZero();
+  }
+
+  @Test
+  void aStreamResumesOnAnotherInstanceAndTellsAnEditFromAReplacement() {
+    BsonDocument token;
+    try (var stream = collection(0, "watched").watch().cursor()) {
+      collection(1, "watched").insertOne(json("{_id: 1, a: 1}"));
+      token = stream.next().getResumeToken();
+    }
+    collection(1, "watched").updateOne(json("{_id: 1}"), json("{$set: {a: 2}}"));
+    collection(1, "watched").replaceOne(json("{_id: 1}"), json("{b: 1}"));
+
+    try (var stream = collection(2, "watched").watch().resumeAfter(token).cursor()) {
+      assertThat(stream.next().getUpdateDescription().getUpdatedFields()).isEqualTo(json("{a: 2}"));
+      assertThat(stream.next().getOperationTypeString()).isEqualTo("replace");
+    }
+  }
+
+  @Test
+  void whatIsNotSupportedIsNamed() {
+    Map.of(
+            "{find: 'a', tailable: true}",
+            "tailable",
+            "{find: 'a', readConcern: {level: 'snapshot'}}",
+            "snapshot",
+            "{create: 'a', capped: true}",
+            "capped",
+            "{create: 'a', validator: {}}",
+            "validator",
+            "{mapReduce: 'a'}",
+            "mapReduce",
+            "{find: 'a', filter: {$where: '1'}}",
+            "$where")
+        .forEach(
+            (command, name) ->
+                assertThatThrownBy(() -> run(0, "shop", command)).hasMessageContaining(name));
+  }
+
+  @Test
+  void noOddValueInACommandIsAnInternalError() {
+    collection(0, "odd").insertOne(json("{_id: 1}"));
+    List<BsonValue> values =
+        json("{v: [null, -1, 1e300, '', '$', [], [1], [{}], {}, {'': 1}, {$x: 1}, true]}")
+            .getArray("v");
+    for (String sample :
+        List.of(
+            "{find: 'odd', filter: {}, sort: {}, projection: {}, batchSize: 1, hint: {}, collation: {locale: 'en'}, let: {}}",
+            "{aggregate: 'none', pipeline: [], cursor: {}}",
+            "{count: 'none', query: {}, limit: 1}",
+            "{distinct: 'none', key: 'a'}",
+            "{update: 'none', updates: [{q: {}, u: {}}]}",
+            "{delete: 'none', deletes: [{q: {}, limit: 1}]}",
+            "{findAndModify: 'none', query: {}, remove: true, fields: {}}",
+            "{explain: {find: 'odd'}}",
+            "{killCursors: 'odd', cursors: []}",
+            "{listCollections: 1, filter: {}, cursor: {}}",
+            "{dropIndexes: 'odd', index: 'a'}",
+            "{saslStart: 1, mechanism: 'a', payload: ''}")) {
+      for (String field : json(sample).keySet()) {
+        for (BsonValue value : values) {
+          try {
+            shop.runCommand(json(sample).append(field, value));
+          } catch (MongoCommandException error) {
+            assertThat(error.getErrorCode())
+                .as("%s with %s: %s", sample, field, value)
+                .isNotEqualTo(1);
+          }
+        }
+      }
+    }
+  }
+
+  @Test
+  void aWebPagesRequestOnlyClosesItsConnection() throws IOException {
+    try (Socket socket = new Socket("127.0.0.1", cluster.mongoPorts().get(0))) {
+      socket.getOutputStream().write("POST / HTTP/1.1\r\n\r\n".getBytes(UTF_8));
+      assertThat(socket.getInputStream().read()).isEqualTo(-1);
+    }
+  }
+}
