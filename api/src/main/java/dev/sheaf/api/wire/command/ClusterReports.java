@@ -58,6 +58,8 @@ final class ClusterReports {
                   each ->
                       new BsonDocument("_id", each.getKey().text())
                           .append("uuid", each.getKey().uuid())
+                          // Without it, mongosh looks for chunks by name instead of by uuid.
+                          .append("timestamp", new BsonTimestamp(1, 0))
                           .append("key", each.getValue().get("shardKey"))
                           .append("unique", each.getValue().get("unique"))
                           .append("noBalance", BsonBoolean.FALSE))
