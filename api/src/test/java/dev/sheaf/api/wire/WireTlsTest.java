@@ -1,12 +1,11 @@
 package dev.sheaf.api.wire;
 
-import static dev.sheaf.api.Json.json;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.mongodb.ConnectionString;
 import com.mongodb.MongoClientSettings;
-import com.mongodb.MongoTimeoutException;
+import com.mongodb.MongoSocketException;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import dev.sheaf.api.TestCertificates;
@@ -37,12 +36,19 @@ class WireTlsTest {
                       .applyConnectionString(new ConnectionString(url))
                       .applyToSslSettings(ssl -> ssl.enabled(true).context(trust))
                       .build());
-          MongoClient plain = MongoClients.create(url + "&serverSelectionTimeoutMS=500")) {
-        assertThat(secure.getDatabase("admin").runCommand(json("{ping: 1}")))
-            .containsEntry("ok", 1.0);
-        assertThatThrownBy(() -> plain.getDatabase("admin").runCommand(json("{ping: 1}")))
-            .isInstanceOf(MongoTimeoutException.class);
+          MongoClient plain = MongoClients.create(url)) {
+        // The instance has joined no cluster, so this is its answer to a greeting.
+        await()
+            .untilAsserted(
+                () -> assertThat(failureOf(secure)).hasMessageContaining("starting or stopping"));
+        await()
+            .untilAsserted(
+                () -> assertThat(failureOf(plain)).isInstanceOf(MongoSocketException.class));
       }
     }
+  }
+
+  private static Throwable failureOf(MongoClient client) {
+    return client.getClusterDescription().getServerDescriptions().get(0).getException();
   }
 }
