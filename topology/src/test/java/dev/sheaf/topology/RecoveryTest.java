@@ -94,7 +94,7 @@ class RecoveryTest {
     NodeCollection events = cluster.create(FED);
     cluster.createTopic(events.name(), 1);
     for (int n = 0; n < 100; n++) {
-      events.produce(0, null, n == 5 ? "[]" : "{'user': %d, 'n': %d}".formatted(n, n));
+      events.produce(0, null, n == 5 ? "[1]" : "{'user': %d, 'n': %d}".formatted(n, n));
     }
     events.sync();
     BsonDocument first = events.insert("{'user': 1}", "retried");
