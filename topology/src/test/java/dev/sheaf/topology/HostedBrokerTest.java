@@ -174,7 +174,9 @@ class HostedBrokerTest {
 
     assertThat(large.rejected().getNumber("total").intValue()).isOne();
     assertThat(large.count("{}")).isEqualTo(4);
-    assertThat(node.topicFaults()).isEmpty();
+    // This broker's long segments delay erasure, which is reported, but no size is at fault.
+    assertThat(node.topicFaults())
+        .allMatch(fault -> !fault.endangersData() && fault.detail().contains("segment.ms"));
   }
 
   @Test

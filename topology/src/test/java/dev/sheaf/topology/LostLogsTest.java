@@ -65,6 +65,7 @@ class LostLogsTest {
     await().atMost(NodeCluster.PATIENCE).until(() -> endOf(partition, committed) >= end);
     long kept = Files.size(segment);
     for (int id = 2; id <= 9; id++) users.insert("{'_id': %d}".formatted(id));
+    users.sync(); // Writes are answered ahead of their commit.
     if (stopsInstance) cluster.stop(1);
     restartWith(segment, size -> kept);
   }
@@ -104,7 +105,13 @@ class LostLogsTest {
     users.produce(0, null, "{'_id': 10}");
     assertThatThrownBy(() -> users.insert("{'_id': 11}")).hasMessageContaining("is parked");
     assertThatThrownBy(() -> users.sync(null, 0, 2000)).isInstanceOf(Refusal.class);
-    assertThat(users.count("{}")).isEqualTo(9);
+    if (stopped) {
+      // A new owner cannot tell whether the lost records had writes that its copy lacks.
+      assertThatThrownBy(() -> users.counted(cluster.node(), "{}", ReadOptions.within(300)))
+          .isInstanceOf(Refusal.class);
+    } else {
+      assertThat(users.count("{}")).isEqualTo(9);
+    }
 
     cluster.skip(0, parked);
     users.sync();
