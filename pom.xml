@@ -202,7 +202,7 @@
           <version>3.6.0</version>
           <configuration>
             <!-- Test runs are too short to repay the optimising compiler. -->
-            <argLine>-Xmx3g -XX:TieredStopAtLevel=1</argLine>
+            <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=160m</argLine>
             <groups>${sheaf.tests}</groups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <environmentVariables>
