@@ -44,6 +44,12 @@ public final class Refusal extends RuntimeException {
     }
   }
 
+  /** The members that say where a query is wrong, and how. */
+  public static final String OPERATOR = "operator";
+
+  public static final String ARGUMENT = "argument";
+  public static final String FLAW = "flaw";
+
   /** A detail quotes the request, and is stored with a write's outcome. */
   private static final int MAX_DETAIL_CHARS = 1_000;
 
@@ -112,6 +118,27 @@ public final class Refusal extends RuntimeException {
   /** A copy of another kind, for a fault that means something else where it is met. */
   public Refusal as(Kind other) {
     return new Refusal(other, code, detail(), members);
+  }
+
+  /** A copy that says what is wrong with the query. */
+  public Refusal because(Flaw flaw) {
+    return with(FLAW, new BsonString(flaw.toString()));
+  }
+
+  /** A copy that names the argument at fault, unless the fault lies deeper. */
+  public Refusal at(String argument) {
+    return members.containsKey(OPERATOR) ? this : located(ARGUMENT, argument);
+  }
+
+  /** A copy that names the operator or the stage at fault, unless the fault lies deeper. */
+  public Refusal within(String operator) {
+    return located(OPERATOR, operator);
+  }
+
+  private Refusal located(String member, String name) {
+    return kind != Kind.BAD_REQUEST || members.containsKey(member)
+        ? this
+        : with(member, new BsonString(shortened(name)));
   }
 
   public Kind kind() {

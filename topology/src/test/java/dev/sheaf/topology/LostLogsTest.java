@@ -51,23 +51,35 @@ class LostLogsTest {
 
   @AfterEach
   void stop() {
-    cluster.close();
-    broker.close();
+    try {
+      cluster.close();
+    } finally {
+      broker.close();
+    }
   }
 
   /** Acknowledges more writes, and then takes them out of the partition. */
   private void loseTailOf(TopicPartition partition, boolean stopsInstance) throws Exception {
     Path segment = segmentOf(partition);
     users.sync();
-    // So that the cut does not part a transaction from its marker.
-    var committed = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
-    long end = endOf(partition, new ListOffsetsOptions());
-    await().atMost(NodeCluster.PATIENCE).until(() -> endOf(partition, committed) >= end);
-    long kept = Files.size(segment);
+    long kept =
+        await()
+            .atMost(NodeCluster.PATIENCE)
+            .until(() -> sizeBetweenTransactions(partition), size -> size >= 0);
     for (int id = 2; id <= 9; id++) users.insert("{'_id': %d}".formatted(id));
     users.sync(); // Writes are answered ahead of their commit.
     if (stopsInstance) cluster.stop(1);
     restartWith(segment, size -> kept);
+  }
+
+  /** Or -1 if a transaction may be open, which a cut at that size would part from its marker. */
+  private long sizeBetweenTransactions(TopicPartition partition) throws Exception {
+    long size = Files.size(segmentOf(partition));
+    long committed = endOf(partition, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED));
+    boolean isStill =
+        committed == endOf(partition, new ListOffsetsOptions())
+            && size == Files.size(segmentOf(partition));
+    return isStill ? size : -1;
   }
 
   private long endOf(TopicPartition partition, ListOffsetsOptions which) throws Exception {

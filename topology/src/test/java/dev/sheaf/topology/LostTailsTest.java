@@ -55,8 +55,11 @@ class LostTailsTest {
 
   @AfterEach
   void stop() {
-    cluster.close();
-    broker.close();
+    try {
+      cluster.close();
+    } finally {
+      broker.close();
+    }
   }
 
   @Test

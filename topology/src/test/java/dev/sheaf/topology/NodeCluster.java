@@ -50,6 +50,7 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.utils.internals.Exit;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
@@ -61,6 +62,16 @@ import org.bson.BsonValue;
 final class NodeCluster implements AutoCloseable, Peers {
   static final int SHARDS = 4;
   static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  // A broker that meets a fatal fault would end the JVM, and with it the reports of all tests.
+  static {
+    Exit.Procedure report =
+        (status, message) -> {
+          throw new IllegalStateException("A broker gave up: " + message);
+        };
+    Exit.setHaltProcedure(report);
+    Exit.setExitProcedure(report);
+  }
 
   /** Started when a test first needs it. */
   private static final class SharedNodes {

@@ -7,6 +7,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.json.JsonReader;
 import dev.sheaf.engine.json.JsonWriter;
 import dev.sheaf.engine.value.Documents;
+import dev.sheaf.topology.metadata.CollectionDefinitions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -38,8 +39,6 @@ import picocli.CommandLine.Spec;
     })
 @SuppressWarnings("NullAway.Init") // Picocli sets the folder and the spec.
 final class RestoreCommand implements Callable<Integer> {
-
-  private static final int MAX_NAME_CHARS = 255;
 
   @Parameters(paramLabel = "DIR", description = "A folder that 'sheaf backup' wrote.")
   Path directory;
@@ -164,9 +163,9 @@ final class RestoreCommand implements Callable<Integer> {
   }
 
   private static String draftOf(String name) {
-    return name.length() + CollectionScope.DRAFT.length() <= MAX_NAME_CHARS
+    return name.length() + CollectionScope.DRAFT.length() <= CollectionDefinitions.MAX_NAME_CHARS
         ? name + CollectionScope.DRAFT
-        : name.substring(0, name.offsetByCodePoints(0, MAX_NAME_CHARS / 4))
+        : name.substring(0, name.offsetByCodePoints(0, CollectionDefinitions.MAX_NAME_CHARS / 4))
             + Integer.toHexString(name.hashCode())
             + CollectionScope.DRAFT;
   }

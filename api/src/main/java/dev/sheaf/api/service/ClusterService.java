@@ -33,6 +33,22 @@ public final class ClusterService {
     return node.cluster().ready();
   }
 
+  /** Where this instance is reached. */
+  public String url(Caller caller) {
+    caller.require(READ);
+    return node.network().self();
+  }
+
+  /** For what a front door keeps for every key, such as sessions. */
+  public void requireAdmin(Caller caller) {
+    caller.requireAll(ADMIN);
+  }
+
+  /** Whether every instance runs this release. Anyone may ask. */
+  public boolean isUpgraded() {
+    return node.writes().isUpgraded();
+  }
+
   public ClusterDescription describe(Caller caller) {
     caller.require(READ);
     return monitor.cluster();

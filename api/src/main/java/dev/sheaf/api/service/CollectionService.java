@@ -7,6 +7,8 @@ import dev.sheaf.api.access.CollectionScope;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.service.AdminRequests.IndexChangeRequest;
 import dev.sheaf.api.service.AdminRequests.SyncRequest;
+import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.topology.Node;
@@ -94,9 +96,13 @@ public final class CollectionService {
   public CollectionDescription rename(Caller caller, String name, String to, boolean replaces) {
     caller.require(ADMIN, name);
     caller.require(ADMIN, to);
-    node.collections()
-        .rename(
-            new CatalogCommand.RenameCollection(name, to, replaces, false), Deadlines.standard());
+    withinReach(
+        caller,
+        () ->
+            node.collections()
+                .rename(
+                    new CatalogCommand.RenameCollection(name, to, replaces, false),
+                    Deadlines.standard()));
     return node.collections().describe(to);
   }
 
@@ -122,7 +128,20 @@ public final class CollectionService {
 
   public void drop(Caller caller, String name) {
     caller.require(ADMIN, name);
-    node.collections().drop(name);
+    withinReach(caller, () -> node.collections().drop(name));
+  }
+
+  /** A limited key is not told the names of views that it may not reach. */
+  private static void withinReach(Caller caller, Runnable removal) {
+    try {
+      removal.run();
+    } catch (Refusal refusal) {
+      if (refusal.code() != ErrorCode.COLLECTION_HAS_VIEWS || caller.require(ADMIN).isAll()) {
+        throw refusal;
+      }
+      throw refusal.withDetail(
+          "The collection has views. Drop them first, or have someone do so whose key reaches them.");
+    }
   }
 
   /** Waits until what its source or its base holds can be queried, and gives a token for that. */

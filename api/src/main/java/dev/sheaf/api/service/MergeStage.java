@@ -1,6 +1,7 @@
 package dev.sheaf.api.service;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.expression.PathReader;
@@ -56,37 +57,33 @@ final class MergeStage {
     this.into =
         PipelineOutput.nameIn(
             "$merge", members.value("into").orElseThrow(() -> members.missing("into")));
-    this.on =
-        members
-            .value("on")
-            .map(
-                given -> {
-                  List<BsonValue> names =
-                      given instanceof BsonArray several ? several : List.of(given);
-                  if (names.isEmpty() || !names.stream().allMatch(BsonValue::isString)) {
-                    throw members.wrongType("on", "a field's path, or an array of them");
-                  }
-                  return names.stream()
-                      .map(name -> FieldPath.parse(name.asString().getValue()))
-                      .toList();
-                });
+    this.on = members.value("on").map(given -> pathsOf(given, members));
     this.whenMatched = members.value("whenMatched").orElse(new BsonString("merge"));
     this.whenNotMatched = members.string("whenNotMatched").orElse("insert");
     if (!whenMatched.isArray()
         && Stream.of("merge", "replace", "keepExisting", "fail").noneMatch(this::matchedIs)) {
-      throw members.wrongType(
-          "whenMatched", "\"merge\", \"replace\", \"keepExisting\", \"fail\" or a pipeline");
+      throw members
+          .wrongType(
+              "whenMatched", "\"merge\", \"replace\", \"keepExisting\", \"fail\" or a pipeline")
+          .because(whenMatched.isString() ? Flaw.UNKNOWN_VALUE : Flaw.WRONG_TYPE);
     }
     List<String> allowed =
         matchedIs("keepExisting") || matchedIs("fail")
             ? List.of("insert")
             : List.of("insert", "discard", "fail");
     if (!allowed.contains(whenNotMatched)) {
-      throw members.wrongType("whenNotMatched", "one of " + allowed);
+      throw members
+          .wrongType("whenNotMatched", "one of " + allowed)
+          .because(
+              Set.of("discard", "fail").contains(whenNotMatched)
+                  ? Flaw.CONFLICT
+                  : Flaw.UNKNOWN_VALUE);
     }
     if (!whenMatched.isArray() && members.value("let").isPresent()) {
       throw new Refusal(
-          ErrorCode.INVALID_STAGE, "'let' in $merge is for a pipeline as 'whenMatched'.");
+              ErrorCode.INVALID_STAGE, "'let' in $merge is for a pipeline as 'whenMatched'.")
+          .because(Flaw.CONFLICT)
+          .at("let");
     }
     if (!(whenMatched instanceof BsonArray stages)) return;
     BsonDocument variables = Documents.shallowCopy(NEW);
@@ -99,6 +96,22 @@ final class MergeStage {
         context.collation(),
         Deadline.never());
   }
+
+  private static List<FieldPath> pathsOf(BsonValue given, Members members) {
+                  List<BsonValue> names =
+                      given instanceof BsonArray several ? several : List.of(given);
+                  if (names.isEmpty() || !names.stream().allMatch(BsonValue::isString)) {
+                    throw members
+                        .wrongType("on", "a field's path, or an array of them")
+                        .because(
+                            names.isEmpty()
+                                ? Flaw.EMPTY
+                                : given.isArray() ? Flaw.NOT_STRING : Flaw.WRONG_TYPE);
+                  }
+                  return names.stream()
+                      .map(name -> FieldPath.parse(name.asString().getValue()))
+                      .toList();
+                }
 
   String into() {
     return into;
@@ -127,9 +140,11 @@ final class MergeStage {
                         && index.options().collation().equals(context.collation()));
     if (isUnique || isKey.test(identity)) return key;
     throw new Refusal(
-        ErrorCode.INVALID_STAGE,
-        "'on' in $merge must name one document of '%s'. Give %s, or the fields of a unique index."
-            .formatted(into, identity));
+            ErrorCode.INVALID_STAGE,
+            "'on' in $merge must name one document of '%s'. Give %s, or the fields of a unique index."
+                .formatted(into, identity))
+        .because(Flaw.NO_MATCH)
+        .within("$merge");
   }
 
   /** Empty if the row is to be discarded. */
@@ -141,9 +156,11 @@ final class MergeStage {
       if (value == null && path.equals(FieldPath.ID)) return withoutId(row);
       if (value == null || value.isArray() || value.isNull()) {
         throw new Refusal(
-            ErrorCode.WRONG_TYPE,
-            "$merge matches on '%s', which one document lacks, or has as null or an array."
-                .formatted(path));
+                ErrorCode.WRONG_TYPE,
+                "$merge matches on '%s', which one document lacks, or has as null or an array."
+                    .formatted(path))
+            .because(value != null && value.isArray() ? Flaw.WRONG_COUNT : Flaw.MISSING_FIELD)
+            .within("$merge");
       }
       filter.put(path.toString(), new BsonDocument("$eq", value));
     }

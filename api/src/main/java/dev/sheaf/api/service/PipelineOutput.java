@@ -107,8 +107,14 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
             .get(0)
             .asDocument();
     BsonValue spec = Objects.requireNonNull(stage.get(stage.getFirstKey()));
-    MergeStage merge = stage.containsKey("$merge") ? new MergeStage(spec, context) : null;
-    String name = merge != null ? merge.into() : nameIn("$out", spec);
+    MergeStage merge;
+    String name;
+    try {
+      merge = stage.containsKey("$merge") ? new MergeStage(spec, context) : null;
+      name = merge != null ? merge.into() : nameIn("$out", spec);
+    } catch (Refusal refusal) {
+      throw refusal.within(stage.getFirstKey());
+    }
     caller.require(Role.WRITE, name);
     CollectionEntry target =
         collections.find(name).orElseGet(() -> collections.draft(name, new BsonDocument()));

@@ -2,6 +2,7 @@ package dev.sheaf.engine.aggregate;
 
 import static dev.sheaf.engine.aggregate.StageParser.invalid;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.aggregate.group.Aggregation;
 import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.expression.Arithmetic;
@@ -37,12 +38,16 @@ final class GroupParser {
   private static Aggregation group(BsonDocument spec, Collation collation) {
     BsonDocument outputs = Documents.shallowCopy(spec);
     BsonValue key = outputs.remove("_id");
-    if (key == null) throw invalid("$group needs an _id. Use \"_id\": null for a single group.");
+    if (key == null) {
+      throw invalid(
+          Flaw.MISSING_FIELD, "$group needs an _id. Use \"_id\": null for a single group.");
+    }
     if (key.isDocument()
         && !isOperator(key)
         && key.asDocument().values().stream()
             .anyMatch(part -> Arithmetic.isNumber(part) || part.isBoolean())) {
       throw invalid(
+          Flaw.NOT_EXPRESSION,
           "The _id of $group is not a projection, but it is %s. Write {\"a\": \"$a\"} for a field, or use $literal."
               .formatted(Excerpt.of(key)));
     }
@@ -51,7 +56,9 @@ final class GroupParser {
 
   private static Aggregation count(BsonValue name) {
     if (!name.isString()) {
-      throw invalid("$count takes the name of a field, but got %s.".formatted(Excerpt.of(name)));
+      throw invalid(
+          Flaw.NOT_STRING,
+          "$count takes the name of a field, but got %s.".formatted(Excerpt.of(name)));
     }
     return Aggregation.parse(
         "$count",
@@ -84,6 +91,7 @@ final class GroupParser {
       return Expression.parse(spec, collation);
     }
     throw invalid(
+        Flaw.NOT_EXPRESSION,
         "%s takes a path such as \"$status\" or an operator, but got %s."
             .formatted(owner, Excerpt.of(spec)));
   }
@@ -98,6 +106,7 @@ final class GroupParser {
     BsonValue value = Expression.parse(spec).constant();
     if (value == null) {
       throw invalid(
+          Flaw.NOT_CONSTANT,
           "The boundaries and the default of $bucket must be constants, but one is %s."
               .formatted(Excerpt.of(spec)));
     }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.aggregate;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.aggregate.stage.ForeignRows;
 import dev.sheaf.engine.aggregate.stage.GraphStage;
 import dev.sheaf.engine.aggregate.stage.JoinStage;
@@ -138,25 +139,28 @@ public record JoinParser(StageParser stages) {
         path(members, "connectToField"),
         path(members, "as"),
         members.whole("maxDepth", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE),
-        members.string("depthField").map(FieldPath::parse).orElse(null),
+        members.path("depthField").orElse(null),
         stages.collation());
   }
 
   private ForeignRows foreign(String stage, @Nullable String collection, BsonArray pipeline) {
-    if (collection != null) return new ForeignRows(collection, null, stages.nested(pipeline));
+    if (collection != null) {
+      return new ForeignRows(collection, null, stages.nested(stage, pipeline));
+    }
     BsonValue documents =
         !pipeline.isEmpty() && pipeline.get(0) instanceof BsonDocument first && first.size() == 1
             ? first.get(DOCUMENTS)
             : null;
     if (documents == null) {
       throw StageParser.invalid(
+          Flaw.MISSING_FIELD,
           "%s needs a collection's name, or a pipeline that starts with $documents."
               .formatted(stage));
     }
     return new ForeignRows(
         null,
         Expression.parse(documents, stages.collation()),
-        stages.nested(new BsonArray(pipeline.subList(1, pipeline.size()))));
+        stages.nested(stage, new BsonArray(pipeline.subList(1, pipeline.size()))));
   }
 
   /** For stages that have been counted once already. */
@@ -274,6 +278,6 @@ public record JoinParser(StageParser stages) {
   }
 
   private static FieldPath path(Members members, String name) {
-    return FieldPath.parse(members.string(name).orElseThrow(() -> members.missing(name)));
+    return members.path(name).orElseThrow(() -> members.missing(name));
   }
 }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.aggregate;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.aggregate.sequence.AutoBuckets;
 import dev.sheaf.engine.aggregate.sequence.Densifier;
 import dev.sheaf.engine.aggregate.sequence.Granularity;
@@ -84,6 +85,7 @@ record SequenceParser(StageParser parser) {
               ? !method.isEmpty()
               : !method.equals("locf") && !method.equals("linear")) {
             throw StageParser.invalid(
+                Flaw.CONFLICT,
                 "'%s' in $fill takes either a 'value', or \"locf\" or \"linear\" as its 'method'."
                     .formatted(field));
           }
@@ -101,7 +103,8 @@ record SequenceParser(StageParser parser) {
       BsonDocument key = new BsonDocument();
       pathsIn(members).forEach(path -> key.put("f" + key.size(), new BsonString("$" + path)));
       if (window.put("partitionBy", key) != null) {
-        throw StageParser.invalid("$fill takes partitionBy or partitionByFields, but not both.");
+        throw StageParser.invalid(
+            Flaw.CONFLICT, "$fill takes partitionBy or partitionByFields, but not both.");
       }
     }
     List<Stage> stages = new ArrayList<>(methods.isEmpty() ? List.of() : windows(window));
@@ -158,7 +161,7 @@ record SequenceParser(StageParser parser) {
             .orElse(GroupParser.counter("count"));
     if (outputs.containsKey("_id")) {
       throw StageParser.invalid(
-          "$bucketAuto cannot compute a field named _id. Choose another name.");
+          Flaw.CONFLICT, "$bucketAuto cannot compute a field named _id. Choose another name.");
     }
     // Inside an object, an array sorts whole and not as its least item.
     BsonValue wrapped =

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.aggregate;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.aggregate.stage.Stage;
 import dev.sheaf.engine.filter.Filter;
@@ -10,7 +11,9 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Members;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +43,9 @@ public final class StageParser {
 
   private final Collation collation;
   private int stagesRead;
-  private boolean insideFacet;
-  private int joinDepth;
+
+  /** The stages whose pipelines hold the one that is being read, outermost first. */
+  private final Deque<String> enclosing = new ArrayDeque<>();
 
   public StageParser(Collation collation) {
     this.collation = collation;
@@ -52,15 +56,19 @@ public final class StageParser {
   }
 
   /** The pipeline of a join or a union. */
-  List<Stage> nested(BsonArray pipeline) {
-    if (++joinDepth > MAX_JOIN_DEPTH) {
-      throw invalid("Pipelines can be nested %d deep at most.".formatted(MAX_JOIN_DEPTH));
+  List<Stage> nested(String stage, BsonArray pipeline) {
+    if (enclosing.stream().filter(each -> !each.equals("$facet")).count() >= MAX_JOIN_DEPTH) {
+      throw invalid(
+              Flaw.TOO_DEEP, "Pipelines can be nested %d deep at most.".formatted(MAX_JOIN_DEPTH))
+          .at("pipeline");
     }
-    boolean wasInsideFacet = insideFacet;
-    insideFacet = false;
+    return inside(stage, pipeline);
+  }
+
+  private List<Stage> inside(String stage, BsonArray pipeline) {
+    enclosing.addLast(stage);
     List<Stage> stages = parse(pipeline);
-    insideFacet = wasInsideFacet;
-    joinDepth--;
+    enclosing.removeLast();
     return stages;
   }
 
@@ -73,15 +81,24 @@ public final class StageParser {
     List<Stage> stages = new ArrayList<>();
     for (BsonValue spec : pipeline) {
       if (++stagesRead > MAX_STAGES) {
-        throw invalid("A pipeline takes at most %d stages.".formatted(MAX_STAGES));
+        throw invalid(Flaw.OVERFLOW, "A pipeline takes at most %d stages.".formatted(MAX_STAGES));
       }
       if (!spec.isDocument() || spec.asDocument().size() != 1) {
         throw invalid(
-            "Each stage must be an object of one field, such as {\"$limit\": 5}, but one is %s."
-                .formatted(Excerpt.of(spec)));
+                spec.isDocument() ? Flaw.WRONG_COUNT : Flaw.WRONG_TYPE,
+                "Each stage must be an object of one field, such as {\"$limit\": 5}, but one is %s."
+                    .formatted(Excerpt.of(spec)))
+            .at("stage");
       }
       Documents.forEach(
-          spec.asDocument(), (name, argument) -> stages.addAll(stage(name, argument)));
+          spec.asDocument(),
+          (name, argument) -> {
+            try {
+              stages.addAll(stage(name, argument));
+            } catch (Refusal refusal) {
+              throw refusal.within(name);
+            }
+          });
     }
     return Rewriter.rewrite(stages, collation);
   }
@@ -121,9 +138,12 @@ public final class StageParser {
       case "$bucketAuto" -> new SequenceParser(this).bucketAuto(object(name, argument));
       case "$merge", "$out" ->
           throw invalid(
-              "%s can only be the last stage of an aggregate's own pipeline.".formatted(name));
+                  Flaw.MISPLACED,
+                  "%s can only be the last stage of an aggregate's own pipeline.".formatted(name))
+              .at(enclosing.isEmpty() ? "pipeline" : enclosing.getLast());
       case "$documents" ->
           throw invalid(
+              Flaw.MISPLACED,
               "$documents can only start the pipeline of a $lookup or a $unionWith that names no collection.");
       default ->
           throw new Refusal(
@@ -182,16 +202,20 @@ public final class StageParser {
             "includeArrayIndex");
     String path = members.string("path").orElseThrow(() -> members.missing("path"));
     if (!path.startsWith("$")) {
-      throw invalid("The path of $unwind must start with '$', as in \"$%s\".".formatted(path));
+      throw invalid(
+          Flaw.NOT_EXPRESSION,
+          "The path of $unwind must start with '$', as in \"$%s\".".formatted(path));
     }
     return new Stage.Unwind(
         FieldPath.parse(path.substring(1)),
         members.flag("preserveNullAndEmptyArrays", false),
-        members.string("includeArrayIndex").map(FieldPath::parse).orElse(null));
+        members.path("includeArrayIndex").orElse(null));
   }
 
   private Stage sort(BsonDocument fields) {
-    if (fields.isEmpty()) throw invalid("$sort needs at least one field, such as {\"_id\": 1}.");
+    if (fields.isEmpty()) {
+      throw invalid(Flaw.WRONG_COUNT, "$sort needs at least one field, such as {\"_id\": 1}.");
+    }
     return new Stage.Sort(SortOrder.parse(fields, collation), false);
   }
 
@@ -202,45 +226,59 @@ public final class StageParser {
   }
 
   private Stage facet(BsonDocument pipelines) {
-    if (insideFacet) throw invalid("$facet cannot be used inside $facet.");
-    if (pipelines.isEmpty()) throw invalid("$facet needs at least one named pipeline.");
-    insideFacet = true;
+    if ("$facet".equals(enclosing.peekLast())) {
+      throw invalid(Flaw.MISPLACED, "$facet cannot be used inside $facet.");
+    }
+    if (pipelines.isEmpty()) {
+      throw invalid(Flaw.WRONG_COUNT, "$facet needs at least one named pipeline.");
+    }
+
     Map<String, List<Stage>> branches = new LinkedHashMap<>();
     Documents.forEach(
         pipelines,
         (name, pipeline) -> {
           if (!pipeline.isArray()) {
             throw invalid(
+                Flaw.NOT_ARRAY,
                 "'%s' in $facet must be an array of stages, but it is %s."
                     .formatted(name, Excerpt.of(pipeline)));
           }
-          branches.put(fieldName("$facet", name), parse(pipeline.asArray()));
+          branches.put(fieldName("$facet", name), inside("$facet", pipeline.asArray()));
         });
-    insideFacet = false;
+
     return new Stage.Facet(branches);
   }
 
   private static long whole(String stage, BsonValue argument, long min) {
     return Members.of("the pipeline", new BsonDocument(stage, argument), stage)
         .whole(stage, min, Long.MAX_VALUE)
-        .orElseThrow(() -> invalid("%s takes a whole number, but got null.".formatted(stage)));
+        .orElseThrow(
+            () ->
+                invalid(
+                    Flaw.NOT_NUMBER, "%s takes a whole number, but got null.".formatted(stage)));
   }
 
   private static BsonDocument object(String stage, BsonValue argument) {
     if (argument.isDocument()) return argument.asDocument();
-    throw invalid("%s takes an object, but got %s.".formatted(stage, Excerpt.of(argument)));
+    throw invalid(
+        Flaw.NOT_OBJECT, "%s takes an object, but got %s.".formatted(stage, Excerpt.of(argument)));
   }
 
   static String fieldName(String stage, String name) {
     if (name.isEmpty() || name.startsWith("$") || name.contains(".") || name.contains("\0")) {
       throw invalid(
+          name.isEmpty()
+              ? Flaw.EMPTY
+              : name.startsWith("$")
+                  ? Flaw.DOLLAR_IN_NAME
+                  : name.contains("\0") ? Flaw.NUL_IN_NAME : Flaw.DOT_IN_NAME,
           "'%s' cannot name a field of %s. Use a name without '.' or a leading '$'."
               .formatted(name, stage));
     }
     return name;
   }
 
-  static Refusal invalid(String detail) {
-    return new Refusal(ErrorCode.INVALID_STAGE, detail);
+  static Refusal invalid(Flaw flaw, String detail) {
+    return new Refusal(ErrorCode.INVALID_STAGE, detail).because(flaw);
   }
 }

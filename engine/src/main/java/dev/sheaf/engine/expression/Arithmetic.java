@@ -64,7 +64,7 @@ public final class Arithmetic {
     return new BsonDouble(doubleOf(left) % doubleOf(right));
   }
 
-  static boolean isZero(BsonValue number) {
+  public static boolean isZero(BsonValue number) {
     if (!number.isDecimal128()) return doubleOf(number) == 0;
     return Values.isFinite(number) && Values.exact(number).signum() == 0;
   }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Values;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -62,7 +63,9 @@ final class ArithmeticOperators {
     if (!left.isDateTime() && !right.isDateTime()) {
       return Arithmetic.add(left, Operands.number(right));
     }
-    if (left.isDateTime() && right.isDateTime()) throw new BadOperand("takes at most one date");
+    if (left.isDateTime() && right.isDateTime()) {
+      throw new BadOperand(Flaw.CONFLICT, "takes at most one date");
+    }
     long date = (left.isDateTime() ? left : right).asDateTime().getValue();
     return new BsonDateTime(Math.addExact(date, millis(left.isDateTime() ? right : left)));
   }
@@ -80,7 +83,7 @@ final class ArithmeticOperators {
   private static long millis(BsonValue number) {
     if (Values.isIntegral(number)) return number.asNumber().longValue();
     if (!Values.isFinite(Operands.number(number))) {
-      throw BadOperand.expected("a finite number of milliseconds", number);
+      throw BadOperand.expected(Flaw.OVERFLOW, "a finite number of milliseconds", number);
     }
     RoundingMode mode = number.isDouble() ? RoundingMode.HALF_UP : RoundingMode.HALF_EVEN;
     return Values.exact(number).setScale(0, mode).longValueExact();
@@ -88,7 +91,8 @@ final class ArithmeticOperators {
 
   private static BsonValue divisor(BsonValue value) {
     if (Arithmetic.isZero(Operands.number(value))) {
-      throw new BadOperand("cannot divide by zero. Guard the divisor with $cond");
+      throw new BadOperand(
+          Flaw.OUT_OF_RANGE, "cannot divide by zero. Guard the divisor with $cond");
     }
     return value;
   }
@@ -115,7 +119,8 @@ final class ArithmeticOperators {
     if (place.isNull()) return place;
     int digits = Operands.int32(place);
     if (digits < MIN_PLACE || digits > MAX_PLACE) {
-      throw BadOperand.expected("a place from %d to %d".formatted(MIN_PLACE, MAX_PLACE), place);
+      throw BadOperand.expected(
+          Flaw.OUT_OF_RANGE, "a place from %d to %d".formatted(MIN_PLACE, MAX_PLACE), place);
     }
     return round(number, digits, mode);
   }
@@ -139,7 +144,9 @@ final class ArithmeticOperators {
   }
 
   private static long bits(BsonValue value) {
-    if (!Values.isIntegral(value)) throw BadOperand.expected("an int or a long", value);
+    if (!Values.isIntegral(value)) {
+      throw BadOperand.expected(Flaw.WRONG_TYPE, "an int or a long", value);
+    }
     return value.asNumber().longValue();
   }
 }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.Values;
 import java.util.ArrayList;
@@ -80,7 +81,7 @@ final class ArrayOperators {
     long start = Operands.int32(values.get(0));
     long end = Operands.int32(values.get(1));
     long step = values.size() == 3 ? Operands.int32(values.get(2)) : 1;
-    if (step == 0) throw new BadOperand("needs a step other than zero");
+    if (step == 0) throw new BadOperand(Flaw.OUT_OF_RANGE, "needs a step other than zero");
     long count = Math.max(0, -Math.floorDiv(start - end, step));
     scope.reserveItems(count);
     BsonArray numbers = new BsonArray((int) count);
@@ -155,9 +156,10 @@ final class ArrayOperators {
     List<Expression> defaults =
         members.array("defaults").orElseGet(BsonArray::new).stream().map(arguments::parse).toList();
     boolean longest = members.flag("useLongestLength", false);
-    if (inputs.isEmpty()) throw new BadOperand("needs at least one array in 'inputs'");
+    if (inputs.isEmpty()) throw new BadOperand(Flaw.EMPTY, "needs at least one array in 'inputs'");
     if (!defaults.isEmpty() && (!longest || defaults.size() != inputs.size())) {
-      throw new BadOperand("takes 'defaults' only with useLongestLength, one for each input");
+      throw new BadOperand(
+          Flaw.CONFLICT, "takes 'defaults' only with useLongestLength, one for each input");
     }
     return scope -> {
       List<BsonArray> arrays = new ArrayList<>();

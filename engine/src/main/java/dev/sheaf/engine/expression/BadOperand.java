@@ -1,9 +1,11 @@
 package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Values;
+import java.util.List;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -14,20 +16,45 @@ import org.jspecify.annotations.Nullable;
 final class BadOperand extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
+  private final Flaw flaw;
+  private transient @Nullable BsonValue operand;
+  private @Nullable String argument;
+
   /** {@code complaint} continues a sentence that starts with the operator's name. */
-  BadOperand(String complaint) {
+  BadOperand(Flaw flaw, String complaint) {
     super(complaint, null, false, false);
+    this.flaw = flaw;
   }
 
-  static BadOperand expected(String what, @Nullable BsonValue got) {
+  static BadOperand expected(Flaw flaw, String what, @Nullable BsonValue got) {
     String shown =
         got == null
             ? "a missing value"
             : Values.typeName(got.getBsonType()) + " " + Excerpt.of(got);
-    return new BadOperand("needs %s, but got %s".formatted(what, shown));
+    BadOperand bad = new BadOperand(flaw, "needs %s, but got %s".formatted(what, shown));
+    bad.operand = got;
+    return bad;
+  }
+
+  /** Names the argument at fault, unless one is named already. */
+  BadOperand at(String name) {
+    if (argument == null) argument = name;
+    return this;
+  }
+
+  /** Names the argument by its position among these, from 1. */
+  @SuppressWarnings("ReferenceEquality") // Two arguments may be equal, and only one at fault.
+  BadOperand among(List<BsonValue> values) {
+    for (int index = 0; index < values.size(); index++) {
+      if (values.get(index) == operand) return at(Integer.toString(index + 1));
+    }
+    return this;
   }
 
   Refusal refusal(String operator) {
-    return new Refusal(ErrorCode.INVALID_OPERAND, "%s %s.".formatted(operator, getMessage()));
+    Refusal refusal =
+        new Refusal(ErrorCode.INVALID_OPERAND, "%s %s.".formatted(operator, getMessage()))
+            .because(flaw);
+    return (argument == null ? refusal : refusal.at(argument)).within(operator);
   }
 }

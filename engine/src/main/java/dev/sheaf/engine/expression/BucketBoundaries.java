@@ -1,6 +1,7 @@
 package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Excerpt;
@@ -22,18 +23,22 @@ public record BucketBoundaries(
     Collation collation)
     implements Evaluator {
   public BucketBoundaries {
-    if (boundaries.size() < 2) throw invalid("$bucket needs at least two boundaries.");
+    if (boundaries.size() < 2) {
+      throw invalid(Flaw.WRONG_COUNT, "$bucket needs at least two boundaries.");
+    }
     for (int i = 1; i < boundaries.size(); i++) {
       BsonValue lower = boundaries.get(i - 1);
       BsonValue upper = boundaries.get(i);
       if (Values.rankOf(lower) != Values.rankOf(upper) || collation.compare(lower, upper) >= 0) {
         throw invalid(
+            Values.rankOf(lower) != Values.rankOf(upper) ? Flaw.CONFLICT : Flaw.UNSORTED,
             "The boundaries of $bucket must be of one type and ascend, but %s follows %s."
                 .formatted(Excerpt.of(upper), Excerpt.of(lower)));
       }
     }
     if (otherwise != null && rangeOf(otherwise, boundaries, collation) >= 0) {
       throw invalid(
+          Flaw.OUT_OF_RANGE,
           "The default of $bucket must lie outside its boundaries, but it is %s."
               .formatted(Excerpt.of(otherwise)));
     }
@@ -69,7 +74,7 @@ public record BucketBoundaries(
     return lower < boundaries.size() - 1 ? lower : -1;
   }
 
-  private static Refusal invalid(String detail) {
-    return new Refusal(ErrorCode.INVALID_STAGE, detail);
+  private static Refusal invalid(Flaw flaw, String detail) {
+    return new Refusal(ErrorCode.INVALID_STAGE, detail).because(flaw);
   }
 }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -49,11 +50,14 @@ final class Conversions {
           case BOOLEAN -> BsonBoolean.valueOf(Expression.isTrue(value));
           case OBJECT_ID -> objectId(value);
           case DATE_TIME -> date(value);
-          default -> number(value, target);
+          case INT32, INT64, DOUBLE, DECIMAL128 -> number(value, target);
+          default -> null;
         };
     if (converted == null) {
       throw BadOperand.expected(
-          "a value that converts to %s".formatted(Values.typeName(target)), value);
+          Flaw.UNCONVERTIBLE,
+          "a value that converts to %s".formatted(Values.typeName(target)),
+          value);
     }
     return converted;
   }

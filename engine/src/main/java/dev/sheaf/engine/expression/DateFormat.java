@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.TextStyle;
@@ -40,7 +41,8 @@ final class DateFormat {
   static void scan(BsonValue spec, Consumer<Character> literal, Consumer<Character> specifier) {
     String text = Operands.string(spec);
     if (text.length() > MAX_CHARS) {
-      throw BadOperand.expected("a format of at most %d characters".formatted(MAX_CHARS), spec);
+      throw BadOperand.expected(
+          Flaw.OUT_OF_RANGE, "a format of at most %d characters".formatted(MAX_CHARS), spec);
     }
     boolean escaped = false;
     for (int i = 0; i < text.length(); i++) {
@@ -52,11 +54,14 @@ final class DateFormat {
       }
       escaped = !escaped && next == '%';
     }
-    if (escaped) throw BadOperand.expected("a format that does not end in a lone '%'", spec);
+    if (escaped) {
+      throw BadOperand.expected(
+          Flaw.UNKNOWN_VALUE, "a format that does not end in a lone '%'", spec);
+    }
   }
 
   static BadOperand unknown(char specifier) {
-    return new BadOperand("does not support '%" + specifier + "' in a format");
+    return new BadOperand(Flaw.UNKNOWN_VALUE, "does not support '%" + specifier + "' in a format");
   }
 
   String format(ZonedDateTime date) {
@@ -97,7 +102,9 @@ final class DateFormat {
     grainMillis = Math.min(grainMillis, part.grainMillis());
     return date -> {
       int number = part.of(date);
-      if (number < 0 || number > MAX_YEAR) throw new BadOperand("writes only the years 0 to 9999");
+      if (number < 0 || number > MAX_YEAR) {
+        throw new BadOperand(Flaw.OUT_OF_RANGE, "writes only the years 0 to 9999");
+      }
       String digits = Integer.toString(number);
       return "0".repeat(width - digits.length()) + digits;
     };

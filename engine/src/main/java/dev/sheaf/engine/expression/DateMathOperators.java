@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import java.time.DayOfWeek;
 import java.time.ZoneId;
 import java.util.Locale;
@@ -121,6 +122,7 @@ final class DateMathOperators {
     for (DayOfWeek day : DayOfWeek.values()) {
       if (day.name().equals(name) || day.name().substring(0, 3).equals(name)) return day;
     }
-    throw BadOperand.expected("a day of the week, such as monday or mon", value);
+    throw BadOperand.expected(
+        Flaw.UNKNOWN_VALUE, "a day of the week, such as monday or mon", value);
   }
 }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -42,7 +43,7 @@ final class DatePartOperators {
   }
 
   private static BsonTimestamp timestamp(BsonValue value) {
-    if (!value.isTimestamp()) throw BadOperand.expected("a timestamp", value);
+    if (!value.isTimestamp()) throw BadOperand.expected(Flaw.WRONG_TYPE, "a timestamp", value);
     return value.asTimestamp();
   }
 
@@ -75,7 +76,9 @@ final class DatePartOperators {
             "iso8601",
             BsonBoolean.FALSE,
             iso -> {
-              if (!iso.isBoolean()) throw BadOperand.expected("true or false for 'iso8601'", iso);
+              if (!iso.isBoolean()) {
+                throw BadOperand.expected(Flaw.NOT_BOOLEAN, "true or false for 'iso8601'", iso);
+              }
               return partsOf(iso.asBoolean().getValue());
             });
     return scope -> {
@@ -137,12 +140,15 @@ final class DatePartOperators {
     if (part == DatePart.SECOND || part == DatePart.MILLISECOND || amount == (short) amount) {
       return amount;
     }
-    throw BadOperand.expected("a '%s' from -32768 to 32767".formatted(part.fieldName()), value);
+    throw BadOperand.expected(
+        Flaw.OUT_OF_RANGE, "a '%s' from -32768 to 32767".formatted(part.fieldName()), value);
   }
 
   private static long year(BsonValue value) {
     long year = Operands.int64(value);
-    if (year < 1 || year > MAX_YEAR) throw BadOperand.expected("a year from 1 to 9999", value);
+    if (year < 1 || year > MAX_YEAR) {
+      throw BadOperand.expected(Flaw.OUT_OF_RANGE, "a year from 1 to 9999", value);
+    }
     return year;
   }
 

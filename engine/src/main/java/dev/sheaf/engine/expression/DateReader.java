@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -43,6 +44,7 @@ final class DateReader {
           "EDT", -4, "EST", -5, "CDT", -5, "CST", -6, "MDT", -6, "MST", -7, "PDT", -7, "PST", -8,
           "UTC", 0, "GMT", 0);
 
+  private static final Pattern BLANKS = Pattern.compile("[ \\t]+");
   private static final Pattern ZONE_NAME = Pattern.compile("[A-Z]{3}$");
 
   /** ISO 8601, or a date as English writes it, with an optional time and offset. */
@@ -71,17 +73,22 @@ final class DateReader {
    */
   long read(BsonValue value, @Nullable ZoneId zone) {
     String given = Operands.string(value).strip();
-    String text = equals(COMMON) ? withOffsetForName(given) : given;
+    String text = equals(COMMON) ? withOffsetForName(BLANKS.matcher(given).replaceAll(" ")) : given;
     TemporalAccessor parsed =
         formats.stream()
             .flatMap(format -> attempt(format, text).stream())
             .filter(result -> result.isSupported(ChronoField.EPOCH_DAY))
             .findFirst()
             .orElseThrow(
-                () -> BadOperand.expected("a whole date in ISO 8601 or the given 'format'", value));
+                () ->
+                    BadOperand.expected(
+                        Flaw.UNCONVERTIBLE,
+                        "a whole date in ISO 8601 or the given 'format'",
+                        value));
     ZoneId own = parsed.query(TemporalQueries.offset());
     if (own != null && zone != null) {
-      throw BadOperand.expected("a date without an offset, since 'timezone' is given", value);
+      throw BadOperand.expected(
+          Flaw.UNCONVERTIBLE, "a date without an offset, since 'timezone' is given", value);
     }
     ZoneId assumed = Objects.requireNonNullElse(zone, ZoneOffset.UTC);
     return TimeZones.millisOf(LocalDateTime.from(parsed), Objects.requireNonNullElse(own, assumed));

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import java.time.DateTimeException;
 import java.time.DayOfWeek;
 import java.time.Instant;
@@ -44,7 +45,9 @@ public enum DateUnit {
       if (unit.name().toLowerCase(Locale.ROOT).equals(name)) return unit;
     }
     throw BadOperand.expected(
-        "a unit: year, quarter, month, week, day, hour, minute, second or millisecond", value);
+        Flaw.UNKNOWN_VALUE,
+        "a unit: year, quarter, month, week, day, hour, minute, second or millisecond",
+        value);
   }
 
   /** For a stage, which {@code owner} names in the refusal. */

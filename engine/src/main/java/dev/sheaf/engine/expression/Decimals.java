@@ -87,7 +87,7 @@ public final class Decimals {
     return withSign(nearest(quotient), isNegative(left) != isNegative(right));
   }
 
-  static BsonValue remainder(BsonValue left, BsonValue right) {
+  public static BsonValue remainder(BsonValue left, BsonValue right) {
     if (!Values.isFinite(left) || Values.isNaN(right)) return special(Double.NaN);
     if (!Values.isFinite(right)) return withSign(nearest(of(left)), isNegative(left));
     // Work on whole numbers, since BigDecimal's own remainder is slow for far-apart exponents.

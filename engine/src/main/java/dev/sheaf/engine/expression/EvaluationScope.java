@@ -9,6 +9,7 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.MemberFinder;
 import dev.sheaf.engine.value.RawBson;
+import dev.sheaf.engine.value.Values;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -89,7 +90,7 @@ public final class EvaluationScope {
     return root;
   }
 
-  Deadline deadline() {
+  public Deadline deadline() {
     return deadline;
   }
 
@@ -212,6 +213,11 @@ public final class EvaluationScope {
       reserve(value.asBinary().getData().length);
     } else if (value.isRegularExpression()) {
       reserve(value.asRegularExpression().getPattern().length());
+    } else if (value.isJavaScript()) {
+      reserve(value.asJavaScript().getCode().length());
+    } else if (value.isJavaScriptWithScope()) {
+      reserve(value.asJavaScriptWithScope().getCode().length());
+      hold(value.asJavaScriptWithScope().getScope(), depth + 1);
     }
   }
 
@@ -240,6 +246,9 @@ public final class EvaluationScope {
 
   private static boolean isLarge(BsonValue value) {
     if (value.isString()) return value.asString().getValue().length() > LONG_TEXT_CHARS;
-    return value.isArray() || value.isBinary() || value.isRegularExpression();
+    return value.isArray()
+        || value.isBinary()
+        || value.isRegularExpression()
+        || Values.isCode(value);
   }
 }

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Collation;
@@ -208,7 +209,8 @@ public sealed interface Expression {
       } catch (BadOperand bad) {
         throw bad.refusal(operator);
       } catch (ArithmeticException | DateTimeException overflow) {
-        throw new BadOperand("gives a result that is out of range").refusal(operator);
+        throw new BadOperand(Flaw.OVERFLOW, "gives a result that is out of range")
+            .refusal(operator);
       }
     }
 

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Expression.Literal;
 import dev.sheaf.engine.value.Collation;
@@ -58,6 +59,7 @@ final class ExpressionParser {
   static String checkedName(String name) {
     if (VARIABLE_NAME.matcher(name).matches()) return name;
     throw invalid(
+        Flaw.BAD_VARIABLE_NAME,
         "'%s' cannot name a variable. Start with a lower-case letter, then use letters, digits and '_'.",
         name);
   }
@@ -87,7 +89,8 @@ final class ExpressionParser {
   /** Brings a variable into scope until {@link #forgetFrom}, and gives its slot. */
   private int declare(String name) {
     if (variables.size() == MAX_VARIABLES) {
-      throw invalid("An expression has more than %d variables. Use fewer.", MAX_VARIABLES);
+      throw invalid(
+          Flaw.WRONG_COUNT, "An expression has more than %d variables. Use fewer.", MAX_VARIABLES);
     }
     variables.add(checkedName(name));
     return variables.size() - 1;
@@ -99,7 +102,11 @@ final class ExpressionParser {
 
   private Expression reference(String text) {
     if (!text.startsWith("$$")) {
-      return new Expression.FieldReference(FieldPath.parse(text.substring(1)));
+      try {
+        return new Expression.FieldReference(FieldPath.parse(text.substring(1)));
+      } catch (Refusal refusal) {
+        throw refusal.at("$");
+      }
     }
     int dot = text.indexOf('.');
     String name = text.substring(2, dot < 0 ? text.length() : dot);
@@ -111,6 +118,7 @@ final class ExpressionParser {
     int slot = variables.lastIndexOf(name);
     if (slot < 0) {
       throw invalid(
+          name.isEmpty() || name.startsWith("$") ? Flaw.BAD_VARIABLE_NAME : Flaw.UNDEFINED_VARIABLE,
           "The variable $$%s is not defined here. Use $$ROOT, $$CURRENT, $$REMOVE, or one that let, $let, $map, $filter or $reduce defines.",
           name);
     }
@@ -130,7 +138,10 @@ final class ExpressionParser {
     String operator = spec.getFirstKey();
     if (spec.size() > 1) {
       throw invalid(
-          "%s must be the only field of its object, but it is in %s.", operator, Excerpt.of(spec));
+          Flaw.CONFLICT,
+          "%s must be the only field of its object, but it is in %s.",
+          operator,
+          Excerpt.of(spec));
     }
     BsonValue argument = spec.values().iterator().next();
     return operator.equals("$literal") ? new Literal(argument) : call(operator, argument);
@@ -140,8 +151,9 @@ final class ExpressionParser {
     int firstOwnSlot = variables.size();
     OperatorArguments arguments =
         new OperatorArguments(operator, argument, this::parse, this::declare);
+    Operators.OperatorParser parser = Operators.named(operator);
     try {
-      Evaluator evaluator = Operators.named(operator).compile(arguments);
+      Evaluator evaluator = parser.compile(arguments);
       Expression.CallSource source =
           new Expression.CallSource(
               argument,
@@ -156,6 +168,8 @@ final class ExpressionParser {
           COMPARING.contains(operator) ? collation : Collation.SIMPLE);
     } catch (BadOperand bad) {
       throw bad.refusal(operator);
+    } catch (Refusal refusal) {
+      throw refusal.within(operator);
     } finally {
       forgetFrom(firstOwnSlot);
     }
@@ -177,7 +191,9 @@ final class ExpressionParser {
     for (String name : names) {
       if (FieldPath.parse(name).length() > 1) {
         throw invalid(
-            "The field name '%s' in an expression has a dot. Nest objects instead.", name);
+            Flaw.DOT_IN_NAME,
+            "The field name '%s' in an expression has a dot. Nest objects instead.",
+            name);
       }
     }
     List<Expression> values = spec.values().stream().map(this::parse).toList();
@@ -192,7 +208,7 @@ final class ExpressionParser {
   }
 
   @SuppressWarnings("AnnotateFormatMethod")
-  private static Refusal invalid(String format, Object... values) {
-    return new Refusal(ErrorCode.INVALID_EXPRESSION, format.formatted(values));
+  private static Refusal invalid(Flaw flaw, String format, Object... values) {
+    return new Refusal(ErrorCode.INVALID_EXPRESSION, format.formatted(values)).because(flaw);
   }
 }

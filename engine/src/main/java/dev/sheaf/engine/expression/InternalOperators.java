@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.text.TextSearch;
 import org.bson.BsonBoolean;
 import org.bson.BsonDouble;
@@ -52,6 +53,7 @@ public final class InternalOperators {
         "$meta",
         arguments -> {
           throw new BadOperand(
+              arguments.spec().isString() ? Flaw.UNKNOWN_VALUE : Flaw.NOT_STRING,
               "takes only \"textScore\", in a query whose first filter has $text, and before any group");
         });
   }

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.DeadlineCheck;
@@ -101,8 +102,13 @@ public final class ItemOrder {
 
   private static Refusal invalid(String operator, BsonValue spec) {
     return new Refusal(
-        ErrorCode.INVALID_SORT,
-        "%s sorts by 1, -1, or an object of 1 to %d paths that each have 1 or -1, but got %s."
-            .formatted(operator, MAX_FIELDS, Excerpt.of(spec)));
+            ErrorCode.INVALID_SORT,
+            "%s sorts by 1, -1, or an object of 1 to %d paths that each have 1 or -1, but got %s."
+                .formatted(operator, MAX_FIELDS, Excerpt.of(spec)))
+        .because(
+            spec.isDocument()
+                ? Flaw.UNKNOWN_VALUE
+                : Arithmetic.isNumber(spec) ? Flaw.OUT_OF_RANGE : Flaw.WRONG_TYPE)
+        .at("sortBy");
   }
 }

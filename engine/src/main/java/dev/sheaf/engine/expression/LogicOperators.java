@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Members;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,11 +95,14 @@ final class LogicOperators {
       BsonValue condition = spec.asDocument().get("case");
       BsonValue result = spec.asDocument().get("then");
       if (condition == null || result == null) {
-        throw BadOperand.expected("'case' and 'then' in each branch", spec);
+        throw BadOperand.expected(Flaw.MISSING_FIELD, "'case' and 'then' in each branch", spec)
+            .at(condition == null ? "case" : "then");
       }
       branches.add(new SwitchCase(arguments.parse(condition), arguments.parse(result)));
     }
-    if (branches.isEmpty()) throw new BadOperand("needs at least one branch in 'branches'");
+    if (branches.isEmpty()) {
+      throw new BadOperand(Flaw.EMPTY, "needs at least one branch in 'branches'");
+    }
     Expression otherwise = arguments.has("default") ? arguments.required("default") : null;
     return scope -> {
       for (SwitchCase branch : branches) {
@@ -106,7 +110,9 @@ final class LogicOperators {
           return branch.result().evaluate(scope);
         }
       }
-      if (otherwise == null) throw new BadOperand("matched no branch. Give it a 'default'");
+      if (otherwise == null) {
+        throw new BadOperand(Flaw.NO_MATCH, "matched no branch. Give it a 'default'");
+      }
       return otherwise.evaluate(scope);
     };
   }

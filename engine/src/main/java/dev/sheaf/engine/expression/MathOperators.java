@@ -1,6 +1,7 @@
 package dev.sheaf.engine.expression;
 
 import ch.obermuhlner.math.big.BigDecimalMath;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -48,7 +49,7 @@ final class MathOperators {
 
     BsonValue check(BsonValue value) {
       if (Values.isNaN(Operands.number(value)) || contains.test(value)) return value;
-      throw BadOperand.expected(description, value);
+      throw BadOperand.expected(Flaw.OUT_OF_RANGE, description, value);
     }
   }
 
@@ -191,7 +192,7 @@ final class MathOperators {
 
   private static BigDecimal angle(BigDecimal radians) {
     if (radians.abs().compareTo(MAX_DECIMAL_ANGLE) > 0) {
-      throw new BadOperand("takes a decimal angle of at most 1e34");
+      throw new BadOperand(Flaw.OUT_OF_RANGE, "takes a decimal angle of at most 1e34");
     }
     return radians;
   }
@@ -213,19 +214,23 @@ final class MathOperators {
   }
 
   private static BsonValue log(BsonValue number, BsonValue base) {
+    Operands.number(number);
+    Operands.number(base);
     Domain.POSITIVE.check(number);
     if (Values.equal(Domain.POSITIVE.check(base), ONE)) {
-      throw BadOperand.expected("a base other than 1", base);
+      throw BadOperand.expected(Flaw.OUT_OF_RANGE, "a base other than 1", base);
     }
     double rough = Math.log(Arithmetic.doubleOf(number)) / Math.log(Arithmetic.doubleOf(base));
-    if (!Arithmetic.eitherDecimal(number, base)) return new BsonDouble(rough);
+    if (!Arithmetic.eitherDecimal(number, base) || Values.isNaN(number) || Values.isNaN(base)) {
+      return new BsonDouble(rough);
+    }
     if (!Decimals.bothFinite(number, base)) return Decimals.special(rough);
     return Decimals.nearest(ln(Decimals.of(number)).divide(ln(Decimals.of(base)), WORKING));
   }
 
   private static BsonValue pow(BsonValue base, BsonValue exponent) {
     if (Arithmetic.isZero(base) && !Values.isNaN(exponent) && Values.compare(exponent, ZERO) < 0) {
-      throw new BadOperand("cannot raise zero to a negative power");
+      throw new BadOperand(Flaw.OUT_OF_RANGE, "cannot raise zero to a negative power");
     }
     // C's pow, unlike Java's, gives 1 for 1 to any power, and for -1 to an infinite one.
     double rough =

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Documents;
 import java.util.List;
 import java.util.Set;
@@ -57,14 +58,23 @@ final class ObjectOperators {
     BsonArray pairs = Operands.array(value);
     BsonDocument object = new BsonDocument();
     for (BsonValue pair : pairs) {
-      if (pair instanceof BsonArray two && two.size() == 2 && pairs.get(0).isArray()) {
-        object.put(fieldName(two.get(0)), two.get(1));
-      } else if (pair instanceof BsonDocument named
-          && named.keySet().equals(Set.of("k", "v"))
-          && pairs.get(0).isDocument()) {
-        object.put(fieldName(Operands.orNull(named.get("k"))), named.get("v"));
-      } else {
-        throw BadOperand.expected("items that are all [name, value] or all {k, v}", pair);
+      BsonValue first = pairs.get(0);
+      try {
+        if (pair instanceof BsonArray two && two.size() == 2 && first.isArray()) {
+          object.put(fieldName(two.get(0)), two.get(1));
+        } else if (pair instanceof BsonDocument named
+            && named.keySet().equals(Set.of("k", "v"))
+            && first.isDocument()) {
+          object.put(fieldName(Operands.orNull(named.get("k"))), named.get("v"));
+        } else {
+          boolean isAlike = pair.getBsonType() == first.getBsonType();
+          throw BadOperand.expected(
+              isAlike ? Flaw.WRONG_COUNT : Flaw.CONFLICT,
+              "items that are all [name, value] or all {k, v}",
+              pair);
+        }
+      } catch (BadOperand bad) {
+        throw bad.at(first.isArray() ? "[name, value]" : first.isDocument() ? "{k, v}" : "item");
       }
     }
     return object;
@@ -86,7 +96,7 @@ final class ObjectOperators {
 
   private static Evaluator setField(OperatorArguments arguments, Expression member) {
     String name = arguments.option("field", ObjectOperators::fieldName).constant();
-    if (name == null) throw new BadOperand("needs a constant string as 'field'");
+    if (name == null) throw new BadOperand(Flaw.NOT_CONSTANT, "needs a constant string as 'field'");
     OperatorOption<BsonDocument> input = arguments.option("input", Operands::object);
     return scope -> {
       BsonDocument object = input.get(scope);
@@ -101,7 +111,9 @@ final class ObjectOperators {
 
   private static String fieldName(BsonValue value) {
     String name = Operands.string(value);
-    if (name.indexOf('\0') >= 0) throw BadOperand.expected("a field name without NUL", value);
+    if (name.indexOf('\0') >= 0) {
+      throw BadOperand.expected(Flaw.NUL_IN_NAME, "a field name without NUL", value);
+    }
     return name;
   }
 }

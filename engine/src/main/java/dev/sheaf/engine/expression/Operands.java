@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Values;
 import java.math.BigDecimal;
 import org.bson.BsonArray;
@@ -39,7 +40,7 @@ final class Operands {
   }
 
   static BsonValue number(BsonValue value) {
-    if (!Arithmetic.isNumber(value)) throw BadOperand.expected("a number", value);
+    if (!Arithmetic.isNumber(value)) throw BadOperand.expected(Flaw.NOT_NUMBER, "a number", value);
     return value;
   }
 
@@ -49,33 +50,38 @@ final class Operands {
       BigDecimal exact = Values.exact(value);
       if (exact.compareTo(BigDecimal.valueOf(exact.longValue())) == 0) return exact.longValue();
     }
-    throw BadOperand.expected("a whole number", value);
+    throw BadOperand.expected(
+        Arithmetic.isNumber(value) ? Flaw.NOT_WHOLE : Flaw.NOT_NUMBER, "a whole number", value);
   }
 
   static int int32(BsonValue value) {
     long whole = int64(value);
-    if (whole != (int) whole) throw BadOperand.expected("a whole number of 32 bits", value);
+    if (whole != (int) whole) {
+      throw BadOperand.expected(Flaw.NOT_WHOLE, "a whole number of 32 bits", value);
+    }
     return (int) whole;
   }
 
   static int atLeast(int min, BsonValue value) {
     int whole = int32(value);
-    if (whole < min) throw BadOperand.expected("a whole number of at least " + min, value);
+    if (whole < min) {
+      throw BadOperand.expected(Flaw.OUT_OF_RANGE, "a whole number of at least " + min, value);
+    }
     return whole;
   }
 
   static String string(BsonValue value) {
-    if (!value.isString()) throw BadOperand.expected("a string", value);
+    if (!value.isString()) throw BadOperand.expected(Flaw.NOT_STRING, "a string", value);
     return value.asString().getValue();
   }
 
   static BsonArray array(BsonValue value) {
-    if (!value.isArray()) throw BadOperand.expected("an array", value);
+    if (!value.isArray()) throw BadOperand.expected(Flaw.NOT_ARRAY, "an array", value);
     return value.asArray();
   }
 
   static BsonDocument object(BsonValue value) {
-    if (!value.isDocument()) throw BadOperand.expected("an object", value);
+    if (!value.isDocument()) throw BadOperand.expected(Flaw.NOT_OBJECT, "an object", value);
     return value.asDocument();
   }
 
@@ -85,7 +91,7 @@ final class Operands {
       case DATE_TIME -> value.asDateTime().getValue();
       case TIMESTAMP -> Integer.toUnsignedLong(value.asTimestamp().getTime()) * 1000;
       case OBJECT_ID -> Integer.toUnsignedLong(value.asObjectId().getValue().getTimestamp()) * 1000;
-      default -> throw BadOperand.expected("a date", value);
+      default -> throw BadOperand.expected(Flaw.NOT_DATE, "a date", value);
     };
   }
 }

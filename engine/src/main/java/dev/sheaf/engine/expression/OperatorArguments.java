@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Members;
 import java.util.ArrayList;
@@ -58,6 +59,7 @@ final class OperatorArguments {
     if (given.size() < min || given.size() > max) {
       String range = max == ANY_NUMBER ? "at least " + min : min + " to " + max;
       throw new BadOperand(
+          Flaw.WRONG_COUNT,
           "takes %s %s, but got %d"
               .formatted(
                   min == max ? min : range, max == 1 ? "argument" : "arguments", given.size()));
@@ -86,7 +88,9 @@ final class OperatorArguments {
 
   Expression required(String name) {
     BsonValue given = spec.asDocument().get(name);
-    if (given == null) throw new BadOperand("needs the field '%s'".formatted(name));
+    if (given == null) {
+      throw new BadOperand(Flaw.MISSING_FIELD, "needs the field '%s'".formatted(name)).at(name);
+    }
     return parse(given);
   }
 
@@ -97,16 +101,16 @@ final class OperatorArguments {
 
   /** A named argument that {@code reader} interprets, once only if it is a constant. */
   <T> OperatorOption<T> option(String name, Function<BsonValue, T> reader) {
-    return OperatorOption.readAhead(required(name), reader);
+    return OperatorOption.readAhead(name, required(name), reader);
   }
 
   <T> OperatorOption<T> option(String name, BsonValue otherwise, Function<BsonValue, T> reader) {
-    return OperatorOption.readAhead(orElse(name, otherwise), reader);
+    return OperatorOption.readAhead(name, orElse(name, otherwise), reader);
   }
 
   /** A named argument that {@code reader} interprets each time that it is needed. */
   <T> OperatorOption<T> operand(String name, BsonValue otherwise, Function<BsonValue, T> reader) {
-    return OperatorOption.readOnUse(orElse(name, otherwise), reader);
+    return OperatorOption.readOnUse(name, orElse(name, otherwise), reader);
   }
 
   private Expression orElse(String name, BsonValue otherwise) {

@@ -6,11 +6,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A setting of an operator, such as a time zone, which is nearly always a constant. */
 final class OperatorOption<T> {
+  private final String name;
   private final Expression expression;
   private final Function<BsonValue, T> reader;
   private final @Nullable T constant;
 
-  private OperatorOption(Expression expression, Function<BsonValue, T> reader, boolean readAhead) {
+  private OperatorOption(
+      String name, Expression expression, Function<BsonValue, T> reader, boolean readAhead) {
+    this.name = name;
     this.expression = expression;
     this.reader = reader;
     this.constant =
@@ -20,13 +23,15 @@ final class OperatorOption<T> {
   }
 
   /** Reads a constant once, so a bad one is refused before any document is read. */
-  static <T> OperatorOption<T> readAhead(Expression expression, Function<BsonValue, T> reader) {
-    return new OperatorOption<>(expression, reader, true);
+  static <T> OperatorOption<T> readAhead(
+      String name, Expression expression, Function<BsonValue, T> reader) {
+    return new OperatorOption<>(name, expression, reader, true);
   }
 
   /** A bad constant is refused only when a document needs it. */
-  static <T> OperatorOption<T> readOnUse(Expression expression, Function<BsonValue, T> reader) {
-    return new OperatorOption<>(expression, reader, false);
+  static <T> OperatorOption<T> readOnUse(
+      String name, Expression expression, Function<BsonValue, T> reader) {
+    return new OperatorOption<>(name, expression, reader, false);
   }
 
   /** The option's value if it is a constant that was read ahead, and otherwise null. */
@@ -40,6 +45,10 @@ final class OperatorOption<T> {
   }
 
   private @Nullable T read(@Nullable BsonValue value) {
-    return value == null || value.isNull() ? null : reader.apply(value);
+    try {
+      return value == null || value.isNull() ? null : reader.apply(value);
+    } catch (BadOperand bad) {
+      throw bad.at(name);
+    }
   }
 }

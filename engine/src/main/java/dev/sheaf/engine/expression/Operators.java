@@ -1,6 +1,7 @@
 package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -46,9 +47,10 @@ final class Operators {
     OperatorParser operator = ALL.byName.get(name);
     if (operator == null) {
       throw new Refusal(
-          ErrorCode.UNKNOWN_OPERATOR,
-          "The expression operator %s is unknown or not supported. See docs/queries.md."
-              .formatted(name));
+              ErrorCode.UNKNOWN_OPERATOR,
+              "The expression operator %s is unknown or not supported. See docs/queries.md."
+                  .formatted(name))
+          .because(Flaw.UNKNOWN_EXPRESSION);
     }
     return operator;
   }
@@ -83,7 +85,11 @@ final class Operators {
           return scope -> {
             BsonValue left = Operands.value(operands.get(0), scope);
             BsonValue right = Operands.value(operands.get(1), scope);
-            return left.isNull() || right.isNull() ? BsonNull.VALUE : function.apply(left, right);
+            try {
+              return left.isNull() || right.isNull() ? BsonNull.VALUE : function.apply(left, right);
+            } catch (BadOperand bad) {
+              throw bad.among(List.of(left, right));
+            }
           };
         });
   }
@@ -100,7 +106,7 @@ final class Operators {
           return scope -> {
             List<BsonValue> values = new ArrayList<>(operands.size());
             for (Expression operand : operands) values.add(Operands.value(operand, scope));
-            return function.apply(values, scope);
+            return apply(function, values, scope);
           };
         });
   }
@@ -125,9 +131,18 @@ final class Operators {
               values.add(value);
               if (value.isNull()) break;
             }
-            return function.apply(values, scope);
+            return apply(function, values, scope);
           };
         });
+  }
+
+  private static @Nullable BsonValue apply(
+      PositionalFunction function, List<BsonValue> values, EvaluationScope scope) {
+    try {
+      return function.apply(values, scope);
+    } catch (BadOperand bad) {
+      throw bad.among(values);
+    }
   }
 
   /** A function of evaluated arguments. */

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Members;
 import java.util.List;
 import java.util.Optional;
@@ -21,20 +22,25 @@ public record Percentiles(BsonValue input, List<Double> fractions, boolean isMed
             ? Members.of(operator, spec, "input", "method")
             : Members.of(operator, spec, "input", "p", "method");
     BsonValue input = spec.asDocument().get("input");
-    if (input == null) throw new BadOperand("needs the field 'input'").refusal(operator);
+    if (input == null) {
+      throw new BadOperand(Flaw.MISSING_FIELD, "needs the field 'input'").refusal(operator);
+    }
     if (!members.string("method").equals(Optional.of("approximate"))) {
-      throw new BadOperand("needs \"approximate\" as 'method'").refusal(operator);
+      throw new BadOperand(Flaw.UNKNOWN_VALUE, "needs \"approximate\" as 'method'")
+          .refusal(operator);
     }
     if (isMedian) return new Percentiles(input, List.of(0.5), true);
     if (!(Expression.parse(members.value("p").orElse(BsonNull.VALUE)).constant()
             instanceof BsonArray given)
         || given.isEmpty()) {
-      throw new BadOperand("needs an array of constants as 'p'").refusal(operator);
+      throw new BadOperand(Flaw.NOT_CONSTANT, "needs an array of constants as 'p'")
+          .refusal(operator);
     }
     for (BsonValue each : given) {
       if (!Arithmetic.isNumber(each)
           || !(Arithmetic.doubleOf(each) >= 0 && Arithmetic.doubleOf(each) <= 1)) {
-        throw BadOperand.expected("numbers from 0 to 1 in 'p'", each).refusal(operator);
+        throw BadOperand.expected(Flaw.OUT_OF_RANGE, "numbers from 0 to 1 in 'p'", each)
+            .refusal(operator);
       }
     }
     return new Percentiles(input, given.stream().map(Arithmetic::doubleOf).toList(), false);

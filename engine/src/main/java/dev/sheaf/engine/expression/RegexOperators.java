@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.regex.Regex;
 import java.nio.charset.StandardCharsets;
 import org.bson.BsonArray;
@@ -70,13 +71,18 @@ final class RegexOperators {
   }
 
   private static @Nullable Regex compile(BsonValue pattern, BsonValue options) {
+    if (!options.isNull() && !options.isString()) {
+      throw BadOperand.expected(Flaw.NOT_STRING, "a string", options).at("options");
+    }
     String flags = options.isNull() ? "" : Operands.string(options);
     if (pattern.isNull()) return null;
     if (!(pattern instanceof BsonRegularExpression regex)) {
-      return Regex.compile(Operands.string(pattern), flags);
+      if (pattern.isString()) return Regex.compile(Operands.string(pattern), flags);
+      throw BadOperand.expected(Flaw.NOT_STRING, "a string", pattern).at("regex");
     }
     if (!options.isNull() && !regex.getOptions().isEmpty()) {
-      throw new BadOperand("takes options in 'regex' or in 'options', but not in both");
+      throw new BadOperand(
+          Flaw.CONFLICT, "takes options in 'regex' or in 'options', but not in both");
     }
     return Regex.compile(regex.getPattern(), regex.getOptions() + flags);
   }

@@ -2,6 +2,7 @@ package dev.sheaf.engine.expression;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Values;
 import java.util.List;
 import java.util.Set;
@@ -89,28 +90,34 @@ final class StringOperators {
   }
 
   private static BsonValue substringOfCodePoints(List<BsonValue> values) {
+    String text = Strings.coerce(values.get(0));
     long from = Operands.atLeast(0, values.get(1));
-    return new BsonString(
-        between(Strings.coerce(values.get(0)), from, from + Operands.atLeast(0, values.get(2))));
+    return new BsonString(between(text, from, from + Operands.atLeast(0, values.get(2))));
   }
 
   private static BsonValue substringOfBytes(List<BsonValue> values) {
     byte[] bytes = Strings.coerce(values.get(0)).getBytes(UTF_8);
     int start = byteCount(values.get(1));
     int count = byteCount(values.get(2));
-    if (start < 0) throw BadOperand.expected("a start that is not negative", values.get(1));
+    if (start < 0) {
+      throw BadOperand.expected(Flaw.OUT_OF_RANGE, "a start that is not negative", values.get(1));
+    }
     int from = Math.min(start, bytes.length);
     int to = count < 0 ? bytes.length : from + Math.min(count, bytes.length - from);
     if (isInsideCharacter(bytes, from) || isInsideCharacter(bytes, to)) {
-      throw new BadOperand("would cut a character in two. Use $substrCP");
+      throw new BadOperand(Flaw.MISPLACED, "would cut a character in two. Use $substrCP")
+          .at(isInsideCharacter(bytes, from) ? "2" : "3");
     }
     return new BsonString(new String(bytes, from, to - from, UTF_8));
   }
 
+  /** As in MongoDB, a decimal is rounded, and one that does not fit a long counts as negative. */
   private static int byteCount(BsonValue value) {
     double count = Arithmetic.doubleOf(Operands.number(value));
-    if (value.isDouble() && !(count >= -0x1p63 && count < 0x1p63)) {
-      throw BadOperand.expected("a number that fits a long", value);
+    boolean fits = count >= -0x1p63 && count < 0x1p63;
+    if (value.isDecimal128()) return fits ? (int) Math.rint(count) : -1;
+    if (value.isDouble() && !fits) {
+      throw BadOperand.expected(Flaw.OVERFLOW, "a number that fits a long", value);
     }
     return (int) count;
   }
@@ -157,7 +164,9 @@ final class StringOperators {
     if (values.get(0).isNull() || values.get(1).isNull()) return BsonNull.VALUE;
     String text = Operands.string(values.get(0));
     String separator = Operands.string(values.get(1));
-    if (separator.isEmpty()) throw new BadOperand("needs a separator that is not empty");
+    if (separator.isEmpty()) {
+      throw new BadOperand(Flaw.EMPTY, "needs a separator that is not empty");
+    }
     BsonArray pieces = new BsonArray();
     int from = 0;
     while (from <= text.length()) {

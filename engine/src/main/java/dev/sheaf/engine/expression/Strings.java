@@ -4,14 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.sheaf.engine.Flaw;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import java.time.ZoneOffset;
-import java.util.Base64;
 import java.util.Locale;
-import org.bson.BsonBinary;
-import org.bson.BsonBinarySubType;
 import org.bson.BsonValue;
 
 /** How values are written as strings, and how strings are searched. */
@@ -19,7 +17,6 @@ final class Strings {
   /** Only this much of a string is searched for at once, so that many near matches stay cheap. */
   private static final int PROBE_CHARS = 32;
 
-  private static final int UUID_BYTES = 16;
   private static final int SHORT_DIGITS = 6;
   private static final int ROUND_TRIP_DIGITS = 16;
   private static final int LEAST_PLAIN_EXPONENT = -4;
@@ -30,9 +27,10 @@ final class Strings {
   static String coerce(BsonValue value) {
     return switch (value.getBsonType()) {
       case NULL -> "";
+      case JAVASCRIPT -> value.asJavaScript().getCode();
       case DOUBLE -> brief(value.asDouble().getValue());
       case STRING, INT32, INT64, DECIMAL128, DATE_TIME -> of(value);
-      default -> throw BadOperand.expected("a string", value);
+      default -> throw BadOperand.expected(Flaw.NOT_STRING, "a string", value);
     };
   }
 
@@ -44,11 +42,13 @@ final class Strings {
       case DOUBLE -> exact(value.asDouble().getValue());
       case DECIMAL128 -> value.asDecimal128().getValue().toString();
       case BOOLEAN -> Boolean.toString(value.asBoolean().getValue());
-      case BINARY -> binary(value.asBinary());
+      case BINARY -> BinaryFormat.AUTO.write(value.asBinary());
       case OBJECT_ID -> value.asObjectId().getValue().toHexString();
       case DATE_TIME ->
           DateFormat.ISO_UTC.format(TimeZones.at(Operands.date(value), ZoneOffset.UTC));
-      default -> throw BadOperand.expected("a value that can be written as a string", value);
+      default ->
+          throw BadOperand.expected(
+              Flaw.UNCONVERTIBLE, "a value that can be written as a string", value);
     };
   }
 
@@ -67,15 +67,6 @@ final class Strings {
   /** The UTF-8 bytes as one char each, so that positions count bytes. */
   static String asBytes(String text) {
     return new String(text.getBytes(UTF_8), ISO_8859_1);
-  }
-
-  private static String binary(BsonBinary binary) {
-    boolean isUuid =
-        binary.getType() == BsonBinarySubType.UUID_STANDARD.getValue()
-            && binary.getData().length == UUID_BYTES;
-    return isUuid
-        ? binary.asUuid().toString()
-        : Base64.getEncoder().encodeToString(binary.getData());
   }
 
   private static String exact(double number) {

@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.value.Values;
 import java.math.BigDecimal;
 import java.util.Comparator;
@@ -66,7 +67,9 @@ final class SummaryOperators {
           Expression count = arguments.required("n");
           return scope -> {
             BsonValue n = Operands.value(count, scope);
-            if (Operands.int64(n) < 1) throw BadOperand.expected("a positive 'n'", n);
+            if (Operands.int64(n) < 1) {
+              throw BadOperand.expected(Flaw.OUT_OF_RANGE, "a positive 'n'", n);
+            }
             return choose.apply(
                 Operands.array(Operands.value(input, scope)), Operands.int64(n), scope::compare);
           };

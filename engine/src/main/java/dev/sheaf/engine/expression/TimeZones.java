@@ -1,5 +1,6 @@
 package dev.sheaf.engine.expression;
 
+import dev.sheaf.engine.Flaw;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -48,7 +49,8 @@ final class TimeZones {
     String name = NAMES_BY_LOWER_CASE.get(text.toLowerCase(Locale.ROOT));
     if (UTC.getValue().equals(name)) return ZoneOffset.UTC;
     if (name != null) return ZoneId.of(name, ZoneId.SHORT_IDS);
-    BadOperand unknown = BadOperand.expected("a time zone such as Asia/Seoul or +09:00", value);
+    BadOperand unknown =
+        BadOperand.expected(Flaw.UNKNOWN_VALUE, "a time zone such as Asia/Seoul or +09:00", value);
     if (!OFFSET.matcher(text).matches()) throw unknown;
     try {
       return ZoneOffset.of(text);

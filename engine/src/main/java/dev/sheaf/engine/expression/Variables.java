@@ -1,6 +1,7 @@
 package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Collation;
@@ -46,9 +47,10 @@ public record Variables(Map<String, Function<Optional<FieldPath>, BsonValue>> re
       Expression expression = Expression.parse(all.inExpression(variable.getValue()), collation);
       if (!expression.fieldsRead().equals(Optional.of(Set.of()))) {
         throw new Refusal(
-            ErrorCode.INVALID_EXPRESSION,
-            "'%s' in let reads a document, but there is none yet. For a string that starts with '$', use $literal."
-                .formatted(variable.getKey()));
+                ErrorCode.INVALID_EXPRESSION,
+                "'%s' in let reads a document, but there is none yet. For a string that starts with '$', use $literal."
+                    .formatted(variable.getKey()))
+            .because(Flaw.NOT_CONSTANT);
       }
       all =
           all.with(

@@ -4,7 +4,9 @@ import static dev.sheaf.engine.filter.FilterParser.invalid;
 import static dev.sheaf.engine.filter.FilterParser.not;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.Arithmetic;
 import dev.sheaf.engine.regex.Regex;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
@@ -175,15 +177,24 @@ final class ConditionParser {
   private Filter type(BsonValue argument) {
     Set<BsonType> types = EnumSet.noneOf(BsonType.class);
     for (BsonValue name : argument.isArray() ? argument.asArray() : List.of(argument)) {
-      List<BsonType> named =
-          EnumSet.complementOf(EnumSet.of(BsonType.END_OF_DOCUMENT)).stream()
-              .filter(type -> names(name, type))
-              .toList();
-      if (named.isEmpty()) throw invalid("$type", "a type's name or number", name);
+      List<BsonType> named = typesNamed(name);
+      if (named.isEmpty()) {
+        throw invalid("$type", "a type's name or number", name)
+            .because(
+                name.isString() || Arithmetic.isNumber(name)
+                    ? Flaw.UNKNOWN_VALUE
+                    : Flaw.WRONG_TYPE);
+      }
       types.addAll(named);
     }
     if (types.isEmpty()) throw invalid("$type", "at least one type", argument);
     return field(new Condition.Type(types));
+  }
+
+  static List<BsonType> typesNamed(BsonValue name) {
+    return EnumSet.complementOf(EnumSet.of(BsonType.END_OF_DOCUMENT)).stream()
+        .filter(type -> names(name, type))
+        .toList();
   }
 
   private static boolean names(BsonValue name, BsonType type) {
@@ -250,7 +261,8 @@ final class ConditionParser {
     if (mask.isBinary()) return BitSet.valueOf(mask.asBinary().getData()).stream().boxed().toList();
     long number = WholeNumbers.exact(mask).orElse(-1);
     if (number < 0) {
-      throw invalid(name, "a whole number of at least 0, binary data or bit positions", mask);
+      throw invalid(name, "a whole number of at least 0, binary data or bit positions", mask)
+          .because(Arithmetic.isNumber(mask) ? Flaw.OUT_OF_RANGE : Flaw.WRONG_TYPE);
     }
     return BitSet.valueOf(new long[] {number}).stream().boxed().toList();
   }

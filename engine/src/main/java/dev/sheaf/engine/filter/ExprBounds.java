@@ -62,6 +62,8 @@ final class ExprBounds {
           BsonType.DATE_TIME,
           BsonType.TIMESTAMP,
           BsonType.REGULAR_EXPRESSION,
+          BsonType.JAVASCRIPT,
+          BsonType.JAVASCRIPT_WITH_SCOPE,
           BsonType.MAX_KEY);
 
   private ExprBounds() {}

@@ -28,7 +28,15 @@ final class FilterParser {
 
   static boolean isLogical(String operator) {
     return switch (operator) {
-      case "$and", "$or", "$nor", "$expr", "$comment", "$alwaysTrue", "$alwaysFalse" -> true;
+      case "$and",
+          "$or",
+          "$nor",
+          "$expr",
+          "$jsonSchema",
+          "$comment",
+          "$alwaysTrue",
+          "$alwaysFalse" ->
+          true;
       default -> false;
     };
   }
@@ -45,6 +53,7 @@ final class FilterParser {
       case "$text" ->
           new Filter.Expr(
               Expression.parse(new BsonDocument(InternalOperators.TEXT_MATCH, argument)));
+      case "$jsonSchema" -> new Filter.Expr(SchemaParser.asExpression(argument));
       case "$comment" -> Filter.all();
       case "$alwaysTrue", "$alwaysFalse" -> {
         if (WholeNumbers.exact(argument).orElse(0) != 1) throw invalid(name, "1", argument);
@@ -53,7 +62,7 @@ final class FilterParser {
       default ->
           throw new Refusal(
               ErrorCode.UNKNOWN_OPERATOR,
-              "%s is not supported at the top of a filter. Use a field's name, $and, $or, $nor, $expr or $text."
+              "%s is not supported at the top of a filter. Use a field's name, $and, $or, $nor, $expr, $jsonSchema or $text."
                   .formatted(name));
     };
   }
@@ -129,7 +138,8 @@ final class FilterParser {
 
   static Refusal invalid(String operator, String expected, BsonValue argument) {
     return new Refusal(
-        ErrorCode.INVALID_FILTER,
-        "%s takes %s, but got %s.".formatted(operator, expected, Excerpt.of(argument)));
+            ErrorCode.INVALID_FILTER,
+            "%s takes %s, but got %s.".formatted(operator, expected, Excerpt.of(argument)))
+        .within(operator);
   }
 }

@@ -119,6 +119,18 @@ public final class JsonWriter {
         string(value.asRegularExpression().getOptions());
         ascii("}}");
       }
+      case JAVASCRIPT -> {
+        ascii("{\"$code\":");
+        string(value.asJavaScript().getCode());
+        ascii("}");
+      }
+      case JAVASCRIPT_WITH_SCOPE -> {
+        ascii("{\"$code\":");
+        string(value.asJavaScriptWithScope().getCode());
+        ascii(",\"$scope\":");
+        document(value.asJavaScriptWithScope().getScope());
+        ascii("}");
+      }
       case MIN_KEY -> ascii("{\"$minKey\":1}");
       case MAX_KEY -> ascii("{\"$maxKey\":1}");
       default -> throw new IllegalArgumentException("Sheaf holds no " + value.getBsonType());

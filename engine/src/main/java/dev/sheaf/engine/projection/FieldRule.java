@@ -116,9 +116,10 @@ sealed interface FieldRule {
           branch.rules.add(child);
         } else if (last || child instanceof Leaf) {
           throw new Refusal(
-              ErrorCode.PATH_COLLISION,
-              "The projection names '%s' and also a path that overlaps it. Keep one of them."
-                  .formatted(path));
+                  ErrorCode.PATH_COLLISION,
+                  "The projection names '%s' and also a path that overlaps it. Keep one of them."
+                      .formatted(path))
+              .at(last ? "parent" : "child");
         }
         if (child instanceof Branch inner) branch = inner;
       }

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.projection;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Documents;
@@ -26,9 +27,10 @@ record Positional(FieldPath path, ItemFinder finder) {
     if (!(value instanceof BsonArray array)) return document;
     if (position.isEmpty() || position.getAsInt() >= array.size()) {
       throw new Refusal(
-          ErrorCode.INVALID_PROJECTION,
-          "The filter matched no item for '%s.$'. Put a condition on that array in the filter."
-              .formatted(path));
+              ErrorCode.INVALID_PROJECTION,
+              "The filter matched no item for '%s.$'. Put a condition on that array in the filter."
+                  .formatted(path))
+          .because(Flaw.NO_MATCH);
     }
     return Documents.shallowCopy(document)
         .append(path.part(part), new BsonArray(List.of(array.get(position.getAsInt()))));

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.projection;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Arithmetic;
 import dev.sheaf.engine.expression.Expression;
@@ -32,6 +33,7 @@ final class ProjectionParser {
 
   private @Nullable FieldPath included;
   private @Nullable FieldPath excluded;
+  private boolean startsByExcluding;
   private @Nullable Boolean idIncluded;
   private @Nullable Positional positional;
 
@@ -45,7 +47,9 @@ final class ProjectionParser {
   }
 
   static Projection project(BsonDocument spec, Collation collation) {
-    if (spec.isEmpty()) throw invalid("$project needs at least one field.");
+    if (spec.isEmpty()) {
+      throw invalid(Flaw.EMPTY, "projection", "$project needs at least one field.");
+    }
     return new ProjectionParser(null, collation).selection(spec);
   }
 
@@ -64,6 +68,8 @@ final class ProjectionParser {
     List<BsonValue> paths = spec.isArray() ? spec.asArray() : List.of(spec);
     if (paths.isEmpty() || !paths.stream().allMatch(BsonValue::isString)) {
       throw invalid(
+          paths.isEmpty() ? Flaw.EMPTY : spec.isArray() ? Flaw.NOT_STRING : Flaw.WRONG_TYPE,
+          "paths",
           "$unset needs a field path or an array of them, but got %s.".formatted(Excerpt.of(spec)));
     }
     FieldRule.Branch root = new FieldRule.Branch();
@@ -92,13 +98,18 @@ final class ProjectionParser {
     forEachLeaf("", spec, this::field);
     if (included != null && excluded != null) {
       throw invalid(
+          Flaw.CONFLICT,
+          startsByExcluding ? "inclusion" : "exclusion",
           ("A projection cannot both include '%s' and exclude '%s'. List only the fields to keep,"
                   + " or only those to drop; _id alone may differ.")
               .formatted(included, excluded));
     }
     boolean matches = root.leaves().anyMatch(FieldRule.FirstMatch.class::isInstance);
     if (matches && positional != null) {
-      throw invalid("A projection cannot have both $elemMatch and a positional '$'. Keep one.");
+      throw invalid(
+          Flaw.CONFLICT,
+          "$elemMatch",
+          "A projection cannot have both $elemMatch and a positional '$'. Keep one.");
     }
     boolean includes =
         included != null || (excluded == null && (matches || Boolean.TRUE.equals(idIncluded)));
@@ -116,7 +127,10 @@ final class ProjectionParser {
     boolean isFlag = value.isBoolean() || Arithmetic.isNumber(value);
     if (findFilter != null && name.endsWith(POSITIONAL)) {
       if (positional != null || !isFlag || !Expression.isTrue(value)) {
-        throw invalid("'%s' must be set to 1, and be the only positional '$'.".formatted(name));
+        throw invalid(
+            positional != null ? Flaw.WRONG_COUNT : Flaw.WRONG_TYPE,
+            "positional",
+            "'%s' must be set to 1, and be the only positional '$'.".formatted(name));
       }
       included = FieldPath.parse(name.substring(0, name.length() - POSITIONAL.length()));
       positional = new Positional(included, new ItemFinder(findFilter));
@@ -139,6 +153,7 @@ final class ProjectionParser {
       included = path;
     } else {
       excluded = path;
+      startsByExcluding |= included == null;
     }
     root.add(new FieldRule.Select(path));
   }
@@ -146,6 +161,8 @@ final class ProjectionParser {
   private FieldRule.Leaf compute(FieldPath path, BsonValue value) {
     if (value instanceof BsonDocument object && object.isEmpty()) {
       throw invalid(
+          Flaw.EMPTY,
+          "field",
           "'%s' is projected as an empty object. For that value, write {\"$literal\": {}}."
               .formatted(path));
     }
@@ -160,7 +177,10 @@ final class ProjectionParser {
     if (!(value instanceof BsonDocument object) || object.size() != 1) return null;
     if (object.containsKey("$elemMatch")) {
       if (path.length() > 1) {
-        throw invalid("$elemMatch projects only a top-level field, not '%s'.".formatted(path));
+        throw invalid(
+            Flaw.DOT_IN_NAME,
+            "$elemMatch",
+            "$elemMatch projects only a top-level field, not '%s'.".formatted(path));
       }
       return new FieldRule.FirstMatch(
           path, new ItemFinder(Filter.parse(new BsonDocument(path.toString(), object), collation)));
@@ -184,7 +204,10 @@ final class ProjectionParser {
       return null;
     }
     if (clamped(pair.get(1)) <= 0) {
-      throw invalid("The limit in the $slice of '%s' must be positive.".formatted(path));
+      throw invalid(
+          Flaw.OUT_OF_RANGE,
+          "$slice",
+          "The limit in the $slice of '%s' must be positive.".formatted(path));
     }
     return new FieldRule.Slice(path, clamped(pair.get(0)), clamped(pair.get(1)));
   }
@@ -193,7 +216,7 @@ final class ProjectionParser {
     return (int) Arithmetic.doubleOf(number);
   }
 
-  private static Refusal invalid(String detail) {
-    return new Refusal(ErrorCode.INVALID_PROJECTION, detail);
+  private static Refusal invalid(Flaw flaw, String part, String detail) {
+    return new Refusal(ErrorCode.INVALID_PROJECTION, detail).because(flaw).at(part);
   }
 }

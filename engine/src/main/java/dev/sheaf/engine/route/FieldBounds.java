@@ -35,12 +35,7 @@ final class FieldBounds {
   private static final Set<BsonType> STORED_TYPES =
       EnumSet.complementOf(
           EnumSet.of(
-              BsonType.END_OF_DOCUMENT,
-              BsonType.UNDEFINED,
-              BsonType.DB_POINTER,
-              BsonType.JAVASCRIPT,
-              BsonType.JAVASCRIPT_WITH_SCOPE,
-              BsonType.SYMBOL));
+              BsonType.END_OF_DOCUMENT, BsonType.UNDEFINED, BsonType.DB_POINTER, BsonType.SYMBOL));
 
   private final KeyField field;
   private final boolean multikey;

@@ -3,6 +3,7 @@ package dev.sheaf.engine.scan;
 import static java.util.stream.Collectors.joining;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
@@ -83,8 +84,10 @@ public record Hint(BsonValue spec) {
 
   private static Refusal malformed(BsonValue spec) {
     return new Refusal(
-        ErrorCode.INVALID_HINT,
-        "%s is not a hint. Give an index's name, its key, or {\"$natural\": 1} to use no index."
-            .formatted(Excerpt.of(spec)));
+            ErrorCode.INVALID_HINT,
+            "%s is not a hint. Give an index's name, its key, or {\"$natural\": 1} to use no index."
+                .formatted(Excerpt.of(spec)))
+        .because(spec.isDocument() ? Flaw.UNKNOWN_VALUE : Flaw.WRONG_TYPE)
+        .at("hint");
   }
 }

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.sort;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.InternalOperators;
 import dev.sheaf.engine.text.TextIndex;
@@ -11,6 +12,7 @@ import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
 import dev.sheaf.engine.value.RawBson;
+import dev.sheaf.engine.value.TypeRank;
 import dev.sheaf.engine.value.Values;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +51,8 @@ public record SortOrder(
   public static SortOrder parse(BsonDocument sort, Collation collation) {
     if (sort.size() > MAX_FIELDS) {
       throw new Refusal(
-          ErrorCode.INVALID_SORT, "A sort takes at most %d fields.".formatted(MAX_FIELDS));
+              ErrorCode.INVALID_SORT, "A sort takes at most %d fields.".formatted(MAX_FIELDS))
+          .because(Flaw.OVERFLOW);
     }
     List<SortField> fields = new ArrayList<>();
     TextSearch search = null;
@@ -59,9 +62,8 @@ public record SortOrder(
               ? call.get(InternalOperators.TEXT_SCORE)
               : null;
       if (scored == null) {
-        fields.add(
-            new SortField(
-                FieldPath.parse(field.getKey()), isDescending(field.getKey(), field.getValue())));
+        boolean descending = isDescending(field.getKey(), field.getValue());
+        fields.add(new SortField(FieldPath.parse(field.getKey()), descending));
       } else if (search == null) {
         search = new TextSearch(scored);
         fields.add(new SortField(TextIndex.SCORE, true));
@@ -166,8 +168,13 @@ public record SortOrder(
     if (Values.equal(direction, new BsonInt32(1))) return false;
     if (Values.equal(direction, new BsonInt32(-1))) return true;
     throw new Refusal(
-        ErrorCode.INVALID_SORT,
-        "The sort on '%s' must be 1 (ascending), -1 (descending) or, with $text, {\"$meta\": \"textScore\"}, but it is %s."
-            .formatted(name, Excerpt.of(direction)));
+            ErrorCode.INVALID_SORT,
+            "The sort on '%s' must be 1 (ascending), -1 (descending) or, with $text, {\"$meta\": \"textScore\"}, but it is %s."
+                .formatted(name, Excerpt.of(direction)))
+        .because(
+            Values.rankOf(direction) == TypeRank.NUMBER
+                ? Flaw.OUT_OF_RANGE
+                : direction.isDocument() ? Flaw.UNKNOWN_VALUE : Flaw.NOT_NUMBER)
+        .at("direction");
   }
 }

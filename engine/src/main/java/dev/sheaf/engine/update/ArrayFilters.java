@@ -1,5 +1,6 @@
 package dev.sheaf.engine.update;
 
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
 import dev.sheaf.engine.limit.Deadline;
@@ -41,8 +42,9 @@ record ArrayFilters(Map<String, FilterMatcher> byName, Deadline deadline) {
     for (String name : used) {
       if (!byName.containsKey(name)) {
         throw UpdateErrors.invalid(
-            "$[%s] has no array filter. Add a condition on '%s' to arrayFilters."
-                .formatted(name, name));
+                "$[%s] has no array filter. Add a condition on '%s' to arrayFilters."
+                    .formatted(name, name))
+            .because(Flaw.NO_MATCH);
       }
     }
     return new ArrayFilters(byName, deadline);

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.update;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.value.Documents;
@@ -60,8 +61,10 @@ final class DocumentEditor {
     String cure =
         found.isArray() ? "Name a position, or use $ or $[]" : "Set that field as a whole";
     return UpdateErrors.inapplicable(
-        "%s cannot reach '%s', since the document has %s at '%s'. %s."
-            .formatted(operator, path, UpdateErrors.shown(found), prefix(path, depth), cure));
+            "%s cannot reach '%s', since the document has %s at '%s'. %s."
+                .formatted(operator, path, UpdateErrors.shown(found), prefix(path, depth), cure))
+        .because(Flaw.MISPLACED)
+        .at("update");
   }
 
   private void editFields(BsonValue container, List<FieldEdit> edits, int depth) {

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.update;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
@@ -60,7 +61,14 @@ final class EditParser {
   private void read(String operator, BsonValue fields) {
     Consumer<UpdateClause> reader = readerOf(operator);
     UpdateErrors.object(operator, fields)
-        .forEach((path, operand) -> reader.accept(new UpdateClause(operator, path(path), operand)));
+        .forEach(
+            (path, operand) -> {
+              try {
+                reader.accept(new UpdateClause(operator, path(path), operand));
+              } catch (Refusal refusal) {
+                throw refusal.at("update").within(operator);
+              }
+            });
   }
 
   private Consumer<UpdateClause> readerOf(String operator) {
@@ -81,8 +89,9 @@ final class EditParser {
       case "$pullAll" -> removing(clause -> ArrayModifiers.pullAll(clause, collation));
       default ->
           throw new Refusal(
-              ErrorCode.UNKNOWN_OPERATOR,
-              "The update operator %s is unknown. See docs/queries.md.".formatted(operator));
+                  ErrorCode.UNKNOWN_OPERATOR,
+                  "The update operator %s is unknown. See docs/queries.md.".formatted(operator))
+              .at("update");
     };
   }
 
@@ -111,7 +120,9 @@ final class EditParser {
       throw invalidPath(path, "it has more than one '$'. Use $[name] and arrayFilters");
     }
     for (String part : path.parts()) {
-      if (part.isEmpty()) throw invalidPath(path, "it has an empty field name");
+      if (part.isEmpty()) {
+        throw invalidPath(path, "it has an empty field name").because(Flaw.EMPTY_NAME);
+      }
       if (PathPart.isWildcard(part)) {
         if (!PathPart.filterName(part).isEmpty()) filterNames.add(PathPart.filterName(part));
       } else if (part.startsWith("$") && !PathPart.isMatched(part)) {

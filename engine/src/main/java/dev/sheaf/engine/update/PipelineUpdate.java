@@ -1,6 +1,7 @@
 package dev.sheaf.engine.update;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.EvaluationScope;
 import dev.sheaf.engine.expression.Expression;
@@ -94,10 +95,12 @@ record PipelineUpdate(List<UpdateStage> stages) implements UpdateForm {
       }
       default ->
           throw new Refusal(
-              ErrorCode.UNKNOWN_OPERATOR,
-              ("An update cannot have the stage %s. Use $set, $addFields, $unset, $project,"
-                      + " $replaceRoot or $replaceWith.")
-                  .formatted(name));
+                  ErrorCode.UNKNOWN_OPERATOR,
+                  ("An update cannot have the stage %s. Use $set, $addFields, $unset, $project,"
+                          + " $replaceRoot or $replaceWith.")
+                      .formatted(name))
+              .because(Flaw.MISPLACED)
+              .at("update stage");
     };
   }
 

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.update;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
@@ -32,9 +33,10 @@ final class UpdateErrors {
 
   static Refusal collision(FieldPath one, FieldPath other) {
     return new Refusal(
-        ErrorCode.PATH_COLLISION,
-        "The update would write both '%s' and '%s', which overlap. Keep one of them."
-            .formatted(one, other));
+            ErrorCode.PATH_COLLISION,
+            "The update would write both '%s' and '%s', which overlap. Keep one of them."
+                .formatted(one, other))
+        .because(Flaw.OVERLAP);
   }
 
   static Refusal tooLarge() {

@@ -65,7 +65,8 @@ public final class DocumentValidator {
     if (type == null) throw malformed("a value has the unknown type " + Byte.toUnsignedInt(tag));
     return switch (type) {
       case DOCUMENT, ARRAY -> container(at, limit, type == BsonType.DOCUMENT, depth + 1);
-      case STRING -> string(at, limit);
+      case STRING, JAVASCRIPT -> string(at, limit);
+      case JAVASCRIPT_WITH_SCOPE -> scopedCode(at, limit, depth);
       case NULL, MIN_KEY, MAX_KEY -> at;
       case BOOLEAN -> bool(at, limit);
       case INT32 -> advance(at, Integer.BYTES, limit);
@@ -80,6 +81,14 @@ public final class DocumentValidator {
               ErrorCode.UNSUPPORTED_TYPE,
               "Sheaf does not hold values of BSON's type %s.".formatted(type));
     };
+  }
+
+  private int scopedCode(int at, int limit, int depth) {
+    int end = advance(at, lengthAt(at, limit, Integer.BYTES), limit);
+    if (container(string(at + Integer.BYTES, end), end, true, depth + 1) != end) {
+      throw malformed("more bytes follow the scope of some code");
+    }
+    return end;
   }
 
   private int bool(int at, int limit) {

@@ -3,6 +3,7 @@ package dev.sheaf.engine.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -39,25 +40,32 @@ public final class FieldPath {
   public static FieldPath parse(String text) {
     FieldPath path = parseLenient(text);
     for (String part : path.parts) {
-      if (part.isEmpty()) throw invalid(text, "it has an empty field name");
-      if (part.startsWith("$")) throw invalid(text, "a field name in it starts with '$'");
+      if (part.isEmpty()) {
+        Flaw flaw =
+            text.isEmpty() ? Flaw.EMPTY : text.endsWith(".") ? Flaw.TRAILING_DOT : Flaw.EMPTY_NAME;
+        throw invalid(text, flaw, "it has an empty field name");
+      }
+      if (part.startsWith("$")) {
+        throw invalid(text, Flaw.DOLLAR_IN_NAME, "a field name in it starts with '$'");
+      }
     }
     return path;
   }
 
   /** A path as filters take it, where a field may have any name. */
   public static FieldPath parseLenient(String text) {
-    if (text.indexOf('\0') >= 0) throw invalid(text, "it holds a NUL character");
+    if (text.indexOf('\0') >= 0) throw invalid(text, Flaw.NUL_IN_NAME, "it holds a NUL character");
     List<String> parts = List.of(text.split("\\.", Documents.MAX_DEPTH + 1));
     if (parts.size() > Documents.MAX_DEPTH) {
-      throw invalid(text, "it is more than " + Documents.MAX_DEPTH + " fields deep");
+      throw invalid(text, Flaw.TOO_DEEP, "it is more than " + Documents.MAX_DEPTH + " fields deep");
     }
     return new FieldPath(text, parts);
   }
 
-  private static Refusal invalid(String text, String reason) {
+  private static Refusal invalid(String text, Flaw flaw, String reason) {
     return new Refusal(
-        ErrorCode.INVALID_PATH, "'%s' is not a field path: %s.".formatted(text, reason));
+            ErrorCode.INVALID_PATH, "'%s' is not a field path: %s.".formatted(text, reason))
+        .because(flaw);
   }
 
   public int length() {

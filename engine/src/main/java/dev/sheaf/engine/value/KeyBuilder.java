@@ -238,6 +238,10 @@ public final class KeyBuilder {
       case REGEX ->
           text(value.asRegularExpression().getPattern())
               .text(value.asRegularExpression().getOptions());
+      case CODE -> text(value.asJavaScript().getCode());
+      case CODE_WITH_SCOPE ->
+          text(value.asJavaScriptWithScope().getCode())
+              .payload(value.asJavaScriptWithScope().getScope());
     }
   }
 

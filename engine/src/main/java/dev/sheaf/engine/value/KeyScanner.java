@@ -43,7 +43,11 @@ public final class KeyScanner {
     switch (rank) {
       case MIN_KEY, UNDEFINED, NULL, MAX_KEY -> {}
       case NUMBER -> skipNumber();
-      case STRING -> skipText();
+      case STRING, CODE -> skipText();
+      case CODE_WITH_SCOPE -> {
+        skipText();
+        skipPayload(TypeRank.DOCUMENT.tag(), depth + 1);
+      }
       case DOCUMENT, ARRAY -> {
         for (int member = read(); member != KeyBuilder.END; member = read()) {
           if (rank == TypeRank.DOCUMENT) skipText();

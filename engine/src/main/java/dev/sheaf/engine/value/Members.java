@@ -1,6 +1,7 @@
 package dev.sheaf.engine.value;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import java.math.BigDecimal;
 import java.util.HashSet;
@@ -8,7 +9,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -30,16 +30,18 @@ public final class Members {
   public static Members of(String owner, BsonValue value, String... known) {
     if (!value.isDocument()) {
       throw new Refusal(
-          ErrorCode.WRONG_TYPE,
-          "Expected an object for %s, but got %s.".formatted(owner, shown(value)));
+              ErrorCode.WRONG_TYPE,
+              "Expected an object for %s, but got %s.".formatted(owner, shown(value)))
+          .because(Flaw.NOT_OBJECT);
     }
     Set<String> names = new HashSet<>(List.of(known));
     for (String name : value.asDocument().keySet()) {
       if (!names.contains(name)) {
         throw new Refusal(
-            ErrorCode.UNKNOWN_FIELD,
-            "Unknown field '%s' in %s. It takes: %s."
-                .formatted(name, owner, String.join(", ", known)));
+                ErrorCode.UNKNOWN_FIELD,
+                "Unknown field '%s' in %s. It takes: %s."
+                    .formatted(name, owner, String.join(", ", known)))
+            .at(name);
       }
     }
     return new Members(owner, value.asDocument());
@@ -50,28 +52,47 @@ public final class Members {
   }
 
   public Optional<BsonDocument> document(String name) {
-    return typed(name, BsonValue::isDocument, () -> "an object").map(BsonValue::asDocument);
+    return typed(name, BsonValue::isDocument, Flaw.NOT_OBJECT, "an object")
+        .map(BsonValue::asDocument);
   }
 
   public Optional<BsonArray> array(String name) {
-    return typed(name, BsonValue::isArray, () -> "an array").map(BsonValue::asArray);
+    return typed(name, BsonValue::isArray, Flaw.NOT_ARRAY, "an array").map(BsonValue::asArray);
   }
 
   public Optional<String> string(String name) {
-    return typed(name, BsonValue::isString, () -> "a string")
+    return typed(name, BsonValue::isString, Flaw.NOT_STRING, "a string")
         .map(value -> value.asString().getValue());
   }
 
+  public Optional<FieldPath> path(String name) {
+    try {
+      return string(name).map(FieldPath::parse);
+    } catch (Refusal refusal) {
+      throw refusal.at(name);
+    }
+  }
+
   public boolean flag(String name, boolean otherwise) {
-    return typed(name, BsonValue::isBoolean, () -> "true or false")
+    return typed(name, BsonValue::isBoolean, Flaw.NOT_BOOLEAN, "true or false")
         .map(value -> value.asBoolean().getValue())
         .orElse(otherwise);
   }
 
   /** A whole number of any numeric type, from {@code min} to {@code max} inclusive. */
   public Optional<Long> whole(String name, long min, long max) {
-    return typed(name, value -> isWhole(value, min, max), () -> wholeNumber(min, max))
-        .map(value -> Values.exact(value).longValue());
+    return value(name)
+        .map(
+            value -> {
+              if (isWhole(value, min, max)) return Values.exact(value).longValue();
+              Flaw flaw =
+                  Values.rankOf(value) != TypeRank.NUMBER
+                      ? Flaw.NOT_NUMBER
+                      : isWhole(value, Long.MIN_VALUE, Long.MAX_VALUE)
+                          ? Flaw.OUT_OF_RANGE
+                          : Flaw.NOT_WHOLE;
+              throw wrongType(name, wholeNumber(min, max)).because(flaw);
+            });
   }
 
   /** Such a number, as a message names it. */
@@ -84,21 +105,23 @@ public final class Members {
   /** The refusal for a field that was given, but is not what {@code expected} describes. */
   public Refusal wrongType(String name, String expected) {
     return new Refusal(
-        ErrorCode.WRONG_TYPE,
-        "'%s' in %s must be %s, but it is %s."
-            .formatted(name, owner, expected, shown(value(name).orElseThrow())));
+            ErrorCode.WRONG_TYPE,
+            "'%s' in %s must be %s, but it is %s."
+                .formatted(name, owner, expected, shown(value(name).orElseThrow())))
+        .at(name);
   }
 
   /** The refusal for a field that must be given, to pass to {@code orElseThrow}. */
   public Refusal missing(String name) {
     return new Refusal(
-        ErrorCode.MISSING_FIELD, "The field '%s' is missing from %s.".formatted(name, owner));
+            ErrorCode.MISSING_FIELD, "The field '%s' is missing from %s.".formatted(name, owner))
+        .at(name);
   }
 
   private Optional<BsonValue> typed(
-      String name, Predicate<BsonValue> fits, Supplier<String> expected) {
+      String name, Predicate<BsonValue> fits, Flaw flaw, String expected) {
     Optional<BsonValue> value = value(name);
-    if (value.isPresent() && !fits.test(value.get())) throw wrongType(name, expected.get());
+    if (value.isPresent() && !fits.test(value.get())) throw wrongType(name, expected).because(flaw);
     return value;
   }
 

@@ -17,6 +17,8 @@ import org.bson.BsonDecimal128;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
+import org.bson.BsonJavaScript;
+import org.bson.BsonJavaScriptWithScope;
 import org.bson.BsonMaxKey;
 import org.bson.BsonMinKey;
 import org.bson.BsonNull;
@@ -93,8 +95,8 @@ public final class RawBson {
     return switch (type) {
       case INT32 -> value + Integer.BYTES;
       case INT64, DOUBLE, DATE_TIME, TIMESTAMP -> value + Long.BYTES;
-      case STRING -> value + Integer.BYTES + int32(bson, value);
-      case DOCUMENT, ARRAY -> value + int32(bson, value);
+      case STRING, JAVASCRIPT -> value + Integer.BYTES + int32(bson, value);
+      case DOCUMENT, ARRAY, JAVASCRIPT_WITH_SCOPE -> value + int32(bson, value);
       case BOOLEAN -> value + 1;
       case NULL, MIN_KEY, MAX_KEY -> value;
       case OBJECT_ID -> value + OBJECT_ID_BYTES;
@@ -149,8 +151,14 @@ public final class RawBson {
       case INT32 -> new BsonInt32(int32(bson, value));
       case INT64 -> new BsonInt64(int64(bson, value));
       case DOUBLE -> new BsonDouble(float64(bson, value));
-      case STRING ->
-          new BsonString(new String(bson, stringStart(value), stringLength(bson, value), UTF_8));
+      case STRING -> new BsonString(string(bson, value));
+      case JAVASCRIPT -> new BsonJavaScript(string(bson, value));
+      case JAVASCRIPT_WITH_SCOPE -> {
+        int code = value + Integer.BYTES;
+        yield new BsonJavaScriptWithScope(
+            string(bson, code),
+            decode(bson, BsonType.DOCUMENT, endOf(bson, BsonType.STRING, code)).asDocument());
+      }
       case DOCUMENT -> new RawBsonDocument(bson, value, int32(bson, value));
       case ARRAY -> array(bson, value);
       case DATE_TIME -> new BsonDateTime(int64(bson, value));
@@ -170,6 +178,10 @@ public final class RawBson {
       case MAX_KEY -> new BsonMaxKey();
       default -> throw unsupported(type);
     };
+  }
+
+  private static String string(byte[] bson, int value) {
+    return new String(bson, stringStart(value), stringLength(bson, value), UTF_8);
   }
 
   private static BsonArray array(byte[] bson, int container) {

@@ -18,6 +18,8 @@ public enum TypeRank {
   DATE(45),
   TIMESTAMP(47),
   REGEX(50),
+  CODE(60),
+  CODE_WITH_SCOPE(65),
   MAX_KEY(127);
 
   private final int canonical;
@@ -41,6 +43,8 @@ public enum TypeRank {
       case DATE_TIME -> DATE;
       case TIMESTAMP -> TIMESTAMP;
       case REGULAR_EXPRESSION -> REGEX;
+      case JAVASCRIPT -> CODE;
+      case JAVASCRIPT_WITH_SCOPE -> CODE_WITH_SCOPE;
       case MAX_KEY -> MAX_KEY;
       default -> throw new IllegalArgumentException("Sheaf holds no value of type " + type);
     };

@@ -7,6 +7,7 @@ import java.util.Map;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
+import org.bson.BsonJavaScriptWithScope;
 import org.bson.BsonRegularExpression;
 import org.bson.BsonType;
 import org.bson.BsonValue;
@@ -40,6 +41,9 @@ public final class Values {
       case TIMESTAMP ->
           Long.compareUnsigned(left.asTimestamp().getValue(), right.asTimestamp().getValue());
       case REGEX -> compareRegexes(left.asRegularExpression(), right.asRegularExpression());
+      case CODE -> compareStrings(left.asJavaScript().getCode(), right.asJavaScript().getCode());
+      case CODE_WITH_SCOPE ->
+          compareScoped(left.asJavaScriptWithScope(), right.asJavaScriptWithScope());
     };
   }
 
@@ -50,6 +54,11 @@ public final class Values {
   /** Whether it is an integer of 32 or 64 bits. */
   public static boolean isIntegral(BsonValue value) {
     return value.isInt32() || value.isInt64();
+  }
+
+  /** Whether it is JavaScript, which Sheaf holds but never runs. */
+  public static boolean isCode(BsonValue value) {
+    return value.isJavaScript() || value.isJavaScriptWithScope();
   }
 
   public static boolean isNaN(BsonValue value) {
@@ -171,5 +180,10 @@ public final class Values {
   private static int compareRegexes(BsonRegularExpression left, BsonRegularExpression right) {
     int order = compareStrings(left.getPattern(), right.getPattern());
     return order != 0 ? order : compareStrings(left.getOptions(), right.getOptions());
+  }
+
+  private static int compareScoped(BsonJavaScriptWithScope left, BsonJavaScriptWithScope right) {
+    int order = compareStrings(left.getCode(), right.getCode());
+    return order != 0 ? order : compareDocuments(left.getScope(), right.getScope());
   }
 }

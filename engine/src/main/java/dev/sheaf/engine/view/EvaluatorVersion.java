@@ -25,7 +25,15 @@ public record EvaluatorVersion(
   public static final EvaluatorVersion UNNOTED = new EvaluatorVersion(1, 1, "unknown");
 
   private static final Set<String> VERSIONED_WITH_PATTERNS =
-      Set.of("$filter", "$indexOfCP", "$indexOfBytes", "$toString", "$convert");
+      Set.of(
+          "$filter",
+          "$indexOfCP",
+          "$indexOfBytes",
+          "$toString",
+          "$convert",
+          "$substr",
+          "$substrBytes",
+          "$log");
 
   private static final EvaluatorVersion CURRENT =
       new EvaluatorVersion(1, 2, ZoneRulesProvider.getVersions("UTC").lastKey());

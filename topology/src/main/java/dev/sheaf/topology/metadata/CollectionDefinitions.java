@@ -32,8 +32,10 @@ import org.jspecify.annotations.Nullable;
  * Makes and changes catalog entries by the definitions that clients write, and compares the two.
  */
 public final class CollectionDefinitions {
+  public static final int MAX_NAME_CHARS = 255;
+
   private static final Pattern NAME =
-      Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_.:-]{0,254}");
+      Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_.:-]{0," + (MAX_NAME_CHARS - 1) + "}");
   private static final List<String> TRAIT_FIELDS = List.of("source", "view", "changes");
   private static final String[] FIELDS =
       Stream.concat(CollectionLayout.DEFINITION_FIELDS.stream(), TRAIT_FIELDS.stream())
@@ -73,8 +75,8 @@ public final class CollectionDefinitions {
     if (NAME.matcher(name).matches()) return;
     throw new Refusal(
         ErrorCode.INVALID_NAME,
-        "%s cannot name a collection. Use up to 255 letters, digits, '_', '-', '.' and ':', and start with a letter, a digit or '_'."
-            .formatted(Excerpt.of(new BsonString(name))));
+        "%s cannot name a collection. Use up to %d letters, digits, '_', '-', '.' and ':', and start with a letter, a digit or '_'."
+            .formatted(Excerpt.of(new BsonString(name)), MAX_NAME_CHARS));
   }
 
   /** A description is a definition too, once its name and its statuses are left out. */

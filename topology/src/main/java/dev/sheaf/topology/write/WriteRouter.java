@@ -13,6 +13,7 @@ import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.cluster.CatalogFollower;
 import dev.sheaf.topology.cluster.CommandClient;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.metadata.FormatLevel;
 import dev.sheaf.topology.metadata.IdentityFields;
 import dev.sheaf.topology.write.WriteRequest.DeleteRequest;
 import dev.sheaf.topology.write.WriteRequest.InsertRequest;
@@ -79,6 +80,11 @@ public final class WriteRouter {
         setting -> new RoutedRestore(setting.layout(collection), documents),
         null,
         none -> Stream.empty());
+  }
+
+  /** For what an instance of the first release could not store. */
+  public boolean isUpgraded() {
+    return catalog.plan().level() >= FormatLevel.SECOND;
   }
 
   public Acknowledged update(

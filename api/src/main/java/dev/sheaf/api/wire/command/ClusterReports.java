@@ -1,13 +1,12 @@
 package dev.sheaf.api.wire.command;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.placement.statistics.Distribution;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
@@ -86,35 +85,9 @@ final class ClusterReports {
     };
   }
 
-  /** The documents of a stage that reports on the server, or empty for any other stage. */
-  static Optional<List<BsonDocument>> ofStage(CommandCall call, BsonDocument stage) {
-    return switch (stage.getFirstKey()) {
-      case "$collStats" ->
-          Optional.of(
-              statsByShard(
-                  call,
-                  Members.of(
-                      "$collStats",
-                      requireNonNull(stage.get("$collStats")),
-                      "storageStats",
-                      "count")));
-      case "$shardedDataDistribution" ->
-          Optional.of(
-              sharded(call).keySet().stream().map(each -> distributionOf(call, each)).toList());
-      case "$currentOp" ->
-          Optional.of(
-              call.services().cluster().operations(call.caller()).stream()
-                  .filter(each -> each.phase().isPresent())
-                  .map(
-                      each ->
-                          new BsonDocument("type", new BsonString("op"))
-                              .append("active", BsonBoolean.TRUE)
-                              .append("opid", new BsonString(each.operation()))
-                              .append("desc", new BsonString(each.kind()))
-                              .append("msg", new BsonString(each.detail())))
-                  .toList());
-      default -> Optional.empty();
-    };
+  /** Of each sharded collection. */
+  static List<BsonDocument> distributions(CommandCall call) {
+    return sharded(call).keySet().stream().map(each -> distributionOf(call, each)).toList();
   }
 
   static List<BsonDocument> shards(CommandCall call) {
@@ -192,32 +165,7 @@ final class ClusterReports {
     return new BsonDocument("ns", namespace.text()).append("shards", new BsonArray(shards));
   }
 
-  private static List<BsonDocument> statsByShard(CommandCall call, Members asked) {
-    int indexes =
-        call.services().collections().indexes(call.caller(), call.namespace().name()).size();
-    long scale =
-        Members.of("'storageStats'", CommandCall.orEmpty(asked, "storageStats"), "scale")
-            .whole("scale", 1, Integer.MAX_VALUE)
-            .orElse(1L);
-    return loadsOf(call, call.namespace()).stream()
-        .map(
-            load -> {
-              BsonDocument stats =
-                  new BsonDocument("ns", call.namespace().text())
-                      .append("shard", ShardingCommands.nameOf(load.id()))
-                      .append("localTime", new BsonDateTime(System.currentTimeMillis()));
-              if (asked.value("storageStats").isPresent()) {
-                stats.put("storageStats", storageOf(List.of(load), indexes, scale));
-              }
-              return asked.value("count").isPresent()
-                  ? stats.append("count", CommandCall.number(load.documents()))
-                  : stats;
-            })
-        .toList();
-  }
-
-  private static BsonDocument storageOf(
-      List<Distribution.ShardLoad> loads, int indexes, long scale) {
+  static BsonDocument storageOf(List<Distribution.ShardLoad> loads, int indexes, long scale) {
     long documents = loads.stream().mapToLong(Distribution.ShardLoad::documents).sum();
     long bytes = loads.stream().mapToLong(Distribution.ShardLoad::bytes).sum();
     return new BsonDocument("size", CommandCall.number(bytes / scale))
@@ -232,17 +180,21 @@ final class ClusterReports {
   static BsonDocument collectionStats(CommandCall call) {
     int indexes =
         call.services().collections().indexes(call.caller(), call.namespace().name()).size();
-    return storageOf(loadsOf(call, call.namespace()), indexes, scaleOf(call))
+    return storageOf(loadsOf(call, call.namespace()), indexes, scaleIn(call.fields("scale")))
         .append("ns", call.namespace().text());
   }
 
   static BsonDocument databaseStats(CommandCall call) {
+    Members fields = call.fields("scale", "freeStorage");
+    if (CommandCall.isOn(fields, "freeStorage", false)) {
+      throw CommandError.unsupported("'freeStorage'");
+    }
     Map<Namespace, BsonDocument> all = CollectionCommands.inDatabase(call);
     BsonDocument storage =
         storageOf(
             all.keySet().stream().flatMap(each -> loadsOf(call, each).stream()).toList(),
             all.values().stream().mapToInt(each -> each.getArray("indexes").size()).sum(),
-            scaleOf(call));
+            scaleIn(fields));
     return new BsonDocument("db", new BsonString(call.database()))
         .append("collections", new BsonInt32(all.size()))
         .append("views", new BsonInt32(0))
@@ -253,7 +205,25 @@ final class ClusterReports {
         .append("scaleFactor", storage.get("scaleFactor"));
   }
 
-  private static long scaleOf(CommandCall call) {
-    return call.fields("scale").whole("scale", 1, Integer.MAX_VALUE).orElse(1L);
+  static long scaleIn(Members fields) {
+    return Math.min(Integer.MAX_VALUE, CommandCall.amount(fields, "scale", 1).orElse(1L));
+  }
+
+  static BsonDocument dataSize(CommandCall call) {
+    Members fields = call.fields("keyPattern", "min", "max", "estimate");
+    Namespace namespace = Namespace.parse(call.argument());
+    boolean estimate = CommandCall.isOn(fields, "estimate", false);
+    fields.document("keyPattern");
+    if (Stream.of("min", "max").map(fields::document).toList().stream()
+        .anyMatch(Optional::isPresent)) {
+      throw CommandError.unsupported("the size of a range. GET .../chunks has each chunk's");
+    }
+    long start = System.nanoTime();
+    BsonDocument storage = storageOf(loadsOf(call, namespace), 0, 1);
+    return new BsonDocument("size", storage.get("size"))
+        .append("numObjects", storage.get("count"))
+        .append(
+            "millis", CommandCall.number(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)))
+        .append("estimate", BsonBoolean.valueOf(estimate));
   }
 }

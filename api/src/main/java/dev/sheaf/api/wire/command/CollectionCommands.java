@@ -4,17 +4,21 @@ import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.query.ReadRequest;
 import dev.sheaf.engine.query.SkipLimit;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Members;
+import dev.sheaf.engine.value.Values;
 import dev.sheaf.topology.placement.statistics.Distribution;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonString;
 
@@ -28,6 +32,7 @@ record CollectionCommands(OpenCursors cursors) {
     commands.add("listCollections", Role.READ, this::listCollections);
     commands.add("listDatabases", Role.READ, CollectionCommands::listDatabases);
     commands.add("dbStats dbstats", Role.READ, ClusterReports::databaseStats);
+    commands.add("dataSize datasize", Role.READ, ClusterReports::dataSize);
     commands.add("collStats collstats", Role.READ, ClusterReports::collectionStats);
   }
 
@@ -51,10 +56,34 @@ record CollectionCommands(OpenCursors cursors) {
   }
 
   private static BsonDocument create(CommandCall call) {
-    if (CommandCall.isOn(call.fields("idIndex", "capped"), "capped", false)) {
-      throw CommandError.unsupported("capped collections");
+    Members fields =
+        CollectionOptions.of(
+            call, "idIndex", "capped", "collation", "changeStreamPreAndPostImages");
+    fields
+        .document("idIndex")
+        .ifPresent(
+            given -> {
+              Members index = Members.of("'idIndex'", given, "v", "key", "name", "ns");
+              index.string("name");
+              if (!Values.equal(
+                  index.document("key").orElseThrow(() -> index.missing("key")),
+                  IndexSpec.ID.key().toBson())) {
+                throw new CommandError(
+                    MongoCode.BAD_VALUE, "The key of 'idIndex' must be {_id: 1}.");
+              }
+            });
+    // Change events can always have the document before, so there is nothing to turn on.
+    fields
+        .document("changeStreamPreAndPostImages")
+        .ifPresent(
+            given ->
+                Members.of("'changeStreamPreAndPostImages'", given, "enabled")
+                    .flag("enabled", false));
+    if (!Collation.parse(fields.value("collation").orElse(null)).isSimple()) {
+      throw CommandError.unsupported(
+          "a collection's default collation. Give it to each query and index");
     }
-    call.services().collections().ensure(call.caller(), call.namespace().name());
+    call.services().collections().ensure(call.caller(), call.namespace().forWriting().name());
     return new BsonDocument();
   }
 
@@ -66,15 +95,20 @@ record CollectionCommands(OpenCursors cursors) {
   private static BsonDocument drop(CommandCall call, Namespace namespace) {
     return CommandCall.unlessMissing(
         () -> {
+          int indexes =
+              call.services().collections().indexes(call.caller(), namespace.name()).size();
           call.services().collections().drop(call.caller(), namespace.name());
-          return new BsonDocument("ns", namespace.text());
+          return new BsonDocument("nIndexesWas", new BsonInt32(indexes))
+              .append("ns", namespace.text());
         },
         BsonDocument::new);
   }
 
   /** Views go first, since a collection cannot be dropped from under one. */
   private static BsonDocument dropDatabase(CommandCall call) {
-    call.fields();
+    if (!CommandCall.amount(call.fields(), call.name(), Long.MIN_VALUE).equals(Optional.of(1L))) {
+      throw new CommandError(MongoCode.DROP_NEEDS_ONE, "dropDatabase takes 1.");
+    }
     inDatabase(call).entrySet().stream()
         .sorted(Comparator.comparing(each -> !each.getValue().containsKey("view")))
         .forEach(each -> drop(call, each.getKey()));
@@ -89,27 +123,19 @@ record CollectionCommands(OpenCursors cursors) {
         .rename(
             call.caller(),
             Namespace.parse(call.argument()).name(),
-            Namespace.parse(fields.value("to").orElseThrow(() -> fields.missing("to"))).name(),
+            Namespace.parse(fields.value("to").orElseThrow(() -> fields.missing("to")))
+                .forWriting()
+                .name(),
             CommandCall.isOn(fields, "dropTarget", false));
     return new BsonDocument();
   }
 
   private BsonDocument listCollections(CommandCall call) {
     Members fields = call.fields("filter", "nameOnly", "authorizedCollections", "cursor");
+    CommandCall.isOn(fields, "authorizedCollections", false);
     List<BsonDocument> described = new ArrayList<>();
     inDatabase(call)
-        .forEach(
-            (namespace, definition) ->
-                described.add(
-                    new BsonDocument("name", new BsonString(namespace.collection()))
-                        .append("type", new BsonString("collection"))
-                        .append("options", new BsonDocument())
-                        .append(
-                            "info",
-                            new BsonDocument(
-                                    "readOnly", BsonBoolean.valueOf(definition.containsKey("view")))
-                                .append("uuid", namespace.uuid()))
-                        .append("idIndex", IndexCommands.describe(IndexSpec.ID))));
+        .forEach((namespace, definition) -> described.add(describe(namespace, definition)));
     BsonArray listed = listed(call, fields, described, "{name: 1, type: 1}");
     return cursors.start(
         call,
@@ -118,9 +144,21 @@ record CollectionCommands(OpenCursors cursors) {
         OpenCursors.firstBatchOf(fields, Integer.MAX_VALUE));
   }
 
+  static BsonDocument describe(Namespace namespace, BsonDocument definition) {
+    return new BsonDocument("name", new BsonString(namespace.collection()))
+        .append("type", new BsonString("collection"))
+        .append("options", new BsonDocument())
+        .append(
+            "info",
+            new BsonDocument("readOnly", BsonBoolean.valueOf(definition.containsKey("view")))
+                .append("uuid", namespace.uuid()))
+        .append("idIndex", IndexCommands.describe(IndexSpec.ID));
+  }
+
   private static BsonDocument listDatabases(CommandCall call) {
     call.requireAdminDatabase();
     Members fields = call.fields("filter", "nameOnly", "authorizedDatabases");
+    CommandCall.isOn(fields, "authorizedDatabases", false);
     boolean namesOnly = CommandCall.isOn(fields, "nameOnly", false);
     Map<String, Long> sizes = new TreeMap<>();
     all(call)
@@ -145,14 +183,14 @@ record CollectionCommands(OpenCursors cursors) {
             .toList();
     BsonArray listed = listed(call, fields, described, "{name: 1}");
     BsonDocument reply = new BsonDocument("databases", listed);
-    return namesOnly
-        ? reply
-        : reply.append(
-            "totalSize",
-            new BsonInt64(
-                listed.stream()
-                    .mapToLong(each -> each.asDocument().getNumber("sizeOnDisk").longValue())
-                    .sum()));
+    if (namesOnly) return reply;
+    long bytes =
+        listed.stream()
+            .mapToLong(each -> each.asDocument().getNumber("sizeOnDisk").longValue())
+            .sum();
+    return reply
+        .append("totalSize", new BsonInt64(bytes))
+        .append("totalSizeMb", new BsonInt64(bytes >> 20));
   }
 
   private static BsonArray listed(

@@ -6,7 +6,10 @@ import dev.sheaf.api.service.Caller;
 import dev.sheaf.api.service.OpenTransaction;
 import dev.sheaf.api.service.Services;
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.Arithmetic;
+import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.ReadOptions;
@@ -17,10 +20,10 @@ import dev.sheaf.topology.write.IdempotencyKey;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.bson.BsonBinary;
+import org.bson.BsonBinarySubType;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
@@ -34,29 +37,12 @@ final class CommandCall {
   /** MongoDB has no limit unless it is given one, but every wait in Sheaf has a bound. */
   private static final long USUAL_MILLIS = 300_000;
 
-  /** What any command may carry. */
-  private static final List<String> GENERIC =
-      List.of(
-          "$db",
-          "lsid",
-          "txnNumber",
-          "autocommit",
-          "startTransaction",
-          "$clusterTime",
-          "$readPreference",
-          "readConcern",
-          "writeConcern",
-          "maxTimeMS",
-          "comment",
-          "apiVersion",
-          "apiStrict",
-          "apiDeprecationErrors");
-
   private final BsonDocument body;
   private final Login login;
   private @Nullable Services services;
   private @Nullable Caller caller;
   private @Nullable OpenTransaction transaction;
+  private String part = "";
 
   CommandCall(BsonDocument body, Login login) {
     this.body = body;
@@ -124,12 +110,16 @@ final class CommandCall {
 
   /** Refuses any field but these and the generic ones. */
   Members fields(String... own) {
-    return Members.of(
-        "the command " + name(),
-        body,
-        Stream.of(List.of(name()), List.of(own), GENERIC)
-            .flatMap(List::stream)
-            .toArray(String[]::new));
+    Members fields =
+        Members.of(
+            "the command " + name(),
+            body,
+            Stream.of(List.of(name()), List.of(own), GenericArguments.NAMES)
+                .flatMap(List::stream)
+                .toArray(String[]::new));
+    // No collection has a validator, so this is only ever checked.
+    isOn(fields, "bypassDocumentValidation", false);
+    return fields;
   }
 
   /** The same command with another body, as {@code explain} has one within it. */
@@ -144,6 +134,21 @@ final class CommandCall {
     return call;
   }
 
+  /**
+   * One of the commands that this one is carried out as. {@code number} tells its retries from the
+   * others'.
+   */
+  CommandCall part(int number, String database, BsonDocument command) {
+    GenericArguments.NAMES.stream()
+        .filter(body::containsKey)
+        .forEach(name -> command.put(name, body.get(name)));
+    CommandCall call = new CommandCall(command.append("$db", new BsonString(database)), login);
+    call.admit(services(), caller());
+    call.transaction = transaction;
+    call.part = "/" + number;
+    return call;
+  }
+
   ReadOptions options(Members fields, boolean explains) {
     long millis =
         fields
@@ -151,7 +156,7 @@ final class CommandCall {
             .filter(given -> given > 0)
             .orElse(USUAL_MILLIS);
     BsonDocument asSent = Documents.shallowCopy(body);
-    asSent.keySet().removeAll(GENERIC);
+    asSent.keySet().removeAll(GenericArguments.NAMES);
     return new ReadOptions(
         Math.min(millis, Deadline.MAX_MILLIS),
         explains,
@@ -165,34 +170,10 @@ final class CommandCall {
         asSent);
   }
 
-  /** Every write is durable and every read is fresh, which meets all concerns but these. */
-  void checkConcerns() {
-    if (body.get("readConcern") instanceof BsonDocument concern) {
-      String level =
-          Members.of("readConcern", concern, "level", "afterClusterTime", "provenance")
-              .string("level")
-              .orElse("local");
-      if (!Set.of("local", "available", "majority", "linearizable").contains(level)
-          && !(level.equals("snapshot") && body.containsKey("autocommit"))) {
-        throw new CommandError(
-            MongoCode.INVALID_OPTIONS,
-            "Sheaf does not support the read concern '%s' here. It has no snapshot across shards."
-                .formatted(level));
-      }
-    }
-    if (body.get("writeConcern") instanceof BsonDocument concern
-        && concern.get("w") instanceof BsonString mode
-        && !mode.getValue().equals("majority")) {
-      throw new CommandError(
-          MongoCode.INVALID_OPTIONS,
-          "Sheaf does not support the write concern '%s'.".formatted(mode.getValue()));
-    }
-  }
-
   /** Names the command's session and transaction number in the whole cluster, if it has them. */
   Optional<String> statement() {
     return body.get("txnNumber") instanceof BsonNumber number
-        ? session().map(id -> id + "/" + number.longValue())
+        ? session().map(id -> id + "/" + number.longValue() + part)
         : Optional.empty();
   }
 
@@ -203,10 +184,12 @@ final class CommandCall {
   }
 
   String sessionOf(BsonDocument id) {
-    if (id.get("id") instanceof BsonBinary uuid && uuid.getData().length == 16) {
+    if (id.get("id") instanceof BsonBinary uuid
+        && uuid.getData().length == 16
+        && uuid.getType() == BsonBinarySubType.UUID_STANDARD.getValue()) {
       return login.owner() + "/" + HexFormat.of().formatHex(uuid.getData());
     }
-    throw new CommandError(MongoCode.BAD_VALUE, "A session's id must be a UUID.");
+    throw new CommandError(MongoCode.TYPE_MISMATCH, "A session's id must be a UUID.");
   }
 
   /**
@@ -218,7 +201,7 @@ final class CommandCall {
         .map(
             id -> {
               BsonDocument request = Documents.shallowCopy(body);
-              request.keySet().removeAll(GENERIC);
+              request.keySet().removeAll(GenericArguments.NAMES);
               return new IdempotencyKey(id, request);
             })
         .orElse(null);
@@ -228,9 +211,30 @@ final class CommandCall {
   static boolean isOn(Members fields, String name, boolean otherwise) {
     return fields
         .value(name)
-        .filter(BsonValue::isNumber)
-        .map(number -> number.asNumber().doubleValue() != 0)
+        .filter(Arithmetic::isNumber)
+        .map(Expression::isTrue)
         .orElseGet(() -> fields.flag(name, otherwise));
+  }
+
+  /** A count as MongoDB reads it: a double is cut, a decimal rounded, and NaN is zero. */
+  static Optional<Long> amount(Members fields, String name, long min) {
+    return fields
+        .value(name)
+        .map(
+            given -> {
+              if (!Arithmetic.isNumber(given)) throw fields.wrongType(name, "a number");
+              double number = Arithmetic.doubleOf(given);
+              long amount =
+                  given.isInt64()
+                      ? given.asInt64().getValue()
+                      : (long) (given.isDecimal128() ? Math.rint(number) : number);
+              if (amount < min) {
+                throw fields
+                    .wrongType(name, Members.wholeNumber(min, Long.MAX_VALUE))
+                    .because(Flaw.OUT_OF_RANGE);
+              }
+              return amount;
+            });
   }
 
   static BsonDocument orEmpty(Members fields, String name) {

@@ -17,11 +17,20 @@ final class CommandError extends RuntimeException {
   static final String TRANSIENT = "TransientTransactionError";
 
   private final MongoCode code;
+
+  /** The code's own, or a finer one. */
+  private final int number;
+
   private final BsonDocument facts = new BsonDocument();
 
   CommandError(MongoCode code, String message) {
+    this(code, code.number(), message);
+  }
+
+  private CommandError(MongoCode code, int number, String message) {
     super(Refusal.shortened(message), null, false, false);
     this.code = code;
+    this.number = number;
   }
 
   static CommandError of(Refusal refusal, String namespace) {
@@ -36,7 +45,9 @@ final class CommandError extends RuntimeException {
                     members.containsKey("keyValue")
                         ? members.getDocument("keyValue").toJson()
                         : refusal.detail());
-    CommandError error = new CommandError(MongoCode.of(refusal), message);
+    MongoCode code = MongoCode.of(refusal);
+    CommandError error =
+        new CommandError(code, ErrorNumbers.of(refusal).orElse(code.number()), message);
     members.keySet().retainAll(Set.of("keyPattern", "keyValue"));
     error.facts.putAll(members);
     return error;
@@ -58,7 +69,7 @@ final class CommandError extends RuntimeException {
 
   BsonDocument asReply() {
     return described(new BsonDocument("ok", new BsonDouble(0)))
-        .append("codeName", new BsonString(code.codeName()));
+        .append("codeName", new BsonString(MongoCode.nameOf(number)));
   }
 
   BsonDocument asWriteError(int index) {
@@ -67,7 +78,7 @@ final class CommandError extends RuntimeException {
 
   private BsonDocument described(BsonDocument start) {
     start
-        .append("code", new BsonInt32(code.number()))
+        .append("code", new BsonInt32(number))
         .append("errmsg", new BsonString(String.valueOf(getMessage())))
         .putAll(facts);
     return start;

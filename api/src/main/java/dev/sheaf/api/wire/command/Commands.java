@@ -9,15 +9,18 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.RawBson;
+import dev.sheaf.engine.value.Values;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonString;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,6 +43,7 @@ public final class Commands implements AutoCloseable {
           "delete",
           "findAndModify",
           "findandmodify",
+          "bulkWrite",
           "getMore",
           "killCursors");
 
@@ -56,6 +60,7 @@ public final class Commands implements AutoCloseable {
   private final DocumentLimit documents;
   private final OpenCursors cursors = new OpenCursors();
   private final Sessions sessions = new Sessions();
+  private final Diagnostics diagnostics = new Diagnostics();
 
   public Commands(
       Admission admission,
@@ -69,8 +74,10 @@ public final class Commands implements AutoCloseable {
         .register(this);
     cursors.register(this);
     sessions.register(this);
-    new ReadCommands(cursors).register(this);
+    diagnostics.register(this);
+    new ReadCommands(cursors, new ReportStages(sessions)).register(this);
     WriteCommands.register(this);
+    add("bulkWrite", Role.WRITE, call -> ClientBulkWrite.answer(call, cursors));
     new CollectionCommands(cursors).register(this);
     new IndexCommands(cursors).register(this);
     ShardingCommands.register(this);
@@ -114,7 +121,9 @@ public final class Commands implements AutoCloseable {
                   connection);
           caller.reserve((long) HEAP_PER_BYTE * bytes);
           call.admit(ready, caller);
-          check(call);
+          check(call, command.role());
+          sessions.touch(call);
+          diagnostics.count(call.name());
         }
         boolean isInTransaction =
             call.body().containsKey("autocommit")
@@ -132,12 +141,22 @@ public final class Commands implements AutoCloseable {
     }
   }
 
-  private void check(CommandCall call) {
-    call.checkConcerns();
+  private void check(CommandCall call, Role role) {
+    GenericArguments.check(call, role != Role.READ);
+    if (!call.services().cluster().isUpgraded() && holdsCode(call.body())) {
+      throw Refusal.needsUpgrade("A JavaScript value");
+    }
     if (documents.depth() < Documents.MAX_DEPTH
         && RawBson.depthOf(Documents.bytesOf(call.body()), 0) > documents.depth() + 2) {
       throw DocumentLimit.tooDeep(documents.depth());
     }
+  }
+
+  private static boolean holdsCode(BsonValue value) {
+    if (value instanceof BsonArray items) return items.stream().anyMatch(Commands::holdsCode);
+    return value instanceof BsonDocument fields
+        ? fields.values().stream().anyMatch(Commands::holdsCode)
+        : Values.isCode(value);
   }
 
   private BsonDocument within(CommandCall call, CommandHandler handler) {

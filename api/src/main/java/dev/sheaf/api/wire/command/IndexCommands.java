@@ -9,6 +9,7 @@ import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.Values;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
@@ -38,7 +39,7 @@ record IndexCommands(OpenCursors cursors) {
     return described;
   }
 
-  private static List<IndexSpec> indexesOf(CommandCall call) {
+  static List<IndexSpec> indexesOf(CommandCall call) {
     return call.services().collections().indexes(call.caller(), call.namespace().name());
   }
 
@@ -109,11 +110,16 @@ record IndexCommands(OpenCursors cursors) {
   }
 
   private BsonDocument list(CommandCall call) {
+    Members fields = call.fields("cursor", "includeBuildUUIDs", "includeIndexBuildInfo");
+    if (CommandCall.isOn(fields, "includeBuildUUIDs", false)
+        || CommandCall.isOn(fields, "includeIndexBuildInfo", false)) {
+      throw CommandError.unsupported("listing the builds of indexes. db.currentOp() shows them");
+    }
     return cursors.start(
         call,
         call.namespace().text(),
         indexesOf(call).stream().<BsonValue>map(IndexCommands::describe).toList(),
-        OpenCursors.firstBatchOf(call.fields("cursor"), Integer.MAX_VALUE));
+        OpenCursors.firstBatchOf(fields, Integer.MAX_VALUE));
   }
 
   private static BsonDocument drop(CommandCall call) {
@@ -150,28 +156,27 @@ record IndexCommands(OpenCursors cursors) {
   }
 
   private static BsonDocument hide(CommandCall call) {
+    Optional<BsonDocument> given = CollectionOptions.of(call, "index").document("index");
     List<IndexSpec> all = indexesOf(call);
-    call.fields("index")
-        .document("index")
-        .ifPresent(
-            given -> {
-              Members change = Members.of("'index'", given, "name", "keyPattern", "hidden");
-              IndexSpec index =
-                  named(
-                      all,
-                      change
-                          .value("name")
-                          .or(() -> change.value("keyPattern"))
-                          .orElseThrow(() -> change.missing("name")));
-              call.services()
-                  .collections()
-                  .changeIndex(
-                      call.caller(),
-                      call.namespace().name(),
-                      index.name(),
-                      new AdminRequests.IndexChangeRequest(
-                          CommandCall.isOn(change, "hidden", index.hidden())));
-            });
-    return new BsonDocument();
+    if (given.isEmpty()) return new BsonDocument();
+    Members change = Members.of("'index'", given.get(), "name", "keyPattern", "hidden");
+    BsonValue which =
+        change
+            .string("name")
+            .<BsonValue>map(BsonString::new)
+            .or(() -> change.document("keyPattern"))
+            .orElseThrow(() -> change.missing("name"));
+    IndexSpec index = named(all, which);
+    boolean hidden = CommandCall.isOn(change, "hidden", index.hidden());
+    if (hidden == index.hidden()) return new BsonDocument();
+    call.services()
+        .collections()
+        .changeIndex(
+            call.caller(),
+            call.namespace().name(),
+            index.name(),
+            new AdminRequests.IndexChangeRequest(hidden));
+    return new BsonDocument("hidden_old", BsonBoolean.valueOf(!hidden))
+        .append("hidden_new", BsonBoolean.valueOf(hidden));
   }
 }

@@ -27,6 +27,7 @@ enum MongoCode {
   NAMESPACE_EXISTS(48),
   MAX_TIME_MS_EXPIRED(50),
   INVALID_ID_FIELD(53),
+  EMPTY_FIELD_NAME(56),
   COMMAND_NOT_FOUND(59),
   SHARD_KEY_NOT_FOUND(61),
   IMMUTABLE_FIELD(66),
@@ -48,19 +49,25 @@ enum MongoCode {
   CANNOT_INDEX_PARALLEL_ARRAYS(171),
   QUERY_PLAN_KILLED(175),
   TRANSACTION_TOO_OLD(225),
+  MAX_SUB_PIPELINE_DEPTH_EXCEEDED(232),
+  CONVERSION_FAILURE(241),
   NO_SUCH_TRANSACTION(251),
   EXCEEDED_TIME_LIMIT(262),
   OPERATION_NOT_SUPPORTED_IN_TRANSACTION(263),
   CHANGE_STREAM_FATAL_ERROR(280),
   CHANGE_STREAM_HISTORY_LOST(286),
+  API_VERSION_ERROR(322),
   MECHANISM_UNAVAILABLE(334),
   BSON_OBJECT_TOO_LARGE(10334),
   DUPLICATE_KEY(11000),
   UNKNOWN_STAGE(40324),
   IDL_FAILED_TO_PARSE(40414),
-  IDL_UNKNOWN_FIELD(40415);
+  IDL_UNKNOWN_FIELD(40415),
+  DROP_NEEDS_ONE(5255100);
 
-  private static final Set<String> CAPITALS = Set.of("MS", "BSON", "IDL");
+  private static final Set<MongoCode> UNNAMED = Set.of(UNKNOWN_STAGE, DROP_NEEDS_ONE);
+
+  private static final Set<String> CAPITALS = Set.of("MS", "API", "BSON", "IDL");
 
   private final int number;
 
@@ -72,8 +79,16 @@ enum MongoCode {
     return number;
   }
 
-  String codeName() {
-    if (this == UNKNOWN_STAGE) return "Location" + number;
+  /** MongoDB names a number that is for one mistake alone by its place in its source. */
+  static String nameOf(int number) {
+    return Stream.of(values())
+        .filter(code -> code.number == number && !UNNAMED.contains(code))
+        .findAny()
+        .map(MongoCode::codeName)
+        .orElse("Location" + number);
+  }
+
+  private String codeName() {
     return Stream.of(name().split("_", -1))
         .map(
             word ->
@@ -92,7 +107,8 @@ enum MongoCode {
     return switch (refusal.code()) {
       case DUPLICATE_KEY -> DUPLICATE_KEY;
       case IMMUTABLE_FIELD -> IMMUTABLE_FIELD;
-      case WRONG_TYPE, UPDATE_NOT_APPLICABLE, INVALID_OPERAND, NOT_AN_OBJECT -> TYPE_MISMATCH;
+      case WRONG_TYPE, UPDATE_NOT_APPLICABLE, INVALID_OPERAND, NOT_AN_OBJECT, UNSUPPORTED_TYPE ->
+          TYPE_MISMATCH;
       case UNKNOWN_FIELD -> IDL_UNKNOWN_FIELD;
       case MISSING_FIELD -> IDL_FAILED_TO_PARSE;
       case UNKNOWN_STAGE -> UNKNOWN_STAGE;

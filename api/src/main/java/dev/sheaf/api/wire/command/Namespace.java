@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.value.Documents;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.bson.BsonArray;
@@ -24,6 +25,7 @@ record Namespace(String database, String collection) {
   Namespace {
     if (!DATABASE.matcher(database).matches()
         || collection.isEmpty()
+        || collection.startsWith(".")
         || collection.indexOf('\0') >= 0
         || (database.equals(PLAIN) && collection.contains(":"))) {
       throw new CommandError(
@@ -44,9 +46,13 @@ record Namespace(String database, String collection) {
   /** Empty for a name that no namespace stands for. */
   static Optional<Namespace> ofName(String name) {
     String[] parts = name.split(":", 2);
+    if (name.startsWith(".")) return Optional.empty();
     if (parts.length == 1) return Optional.of(new Namespace(PLAIN, name));
     boolean fits =
-        !parts[0].equals(PLAIN) && DATABASE.matcher(parts[0]).matches() && !parts[1].isEmpty();
+        !parts[0].equals(PLAIN)
+            && DATABASE.matcher(parts[0]).matches()
+            && !parts[1].isEmpty()
+            && !parts[1].startsWith(".");
     return fits ? Optional.of(new Namespace(parts[0], parts[1])) : Optional.empty();
   }
 
@@ -63,6 +69,14 @@ record Namespace(String database, String collection) {
     return new BsonBinary(UUID.nameUUIDFromBytes(name().getBytes(UTF_8)));
   }
 
+  /** Refuses the databases in which MongoDB keeps its own data. */
+  Namespace forWriting() {
+    if (Set.of("admin", "config", "local").contains(database)) {
+      throw CommandError.unsupported("writing to the database " + database);
+    }
+    return this;
+  }
+
   /**
    * The pipeline with Sheaf's names for the collections that its stages name. What is malformed
    * stays, for the parser to refuse.
@@ -77,8 +91,9 @@ record Namespace(String database, String collection) {
                             fields,
                             (name, spec) ->
                                 switch (name) {
-                                  case "$lookup", "$graphLookup", "$unionWith", "$out", "$merge" ->
-                                      resolve(spec, database);
+                                  case "$lookup", "$graphLookup", "$unionWith" ->
+                                      resolve(spec, database, false);
+                                  case "$out", "$merge" -> resolve(spec, database, true);
                                   case "$facet" ->
                                       spec instanceof BsonDocument branches
                                           ? Documents.mapValues(
@@ -94,19 +109,23 @@ record Namespace(String database, String collection) {
             .toList());
   }
 
-  private static BsonValue resolve(BsonValue spec, String database) {
+  private static BsonValue resolve(BsonValue spec, String database, boolean writes) {
     if (spec instanceof BsonString name) {
-      return new BsonString(new Namespace(database, name.getValue()).name());
+      Namespace named = new Namespace(database, name.getValue());
+      return new BsonString((writes ? named.forWriting() : named).name());
     }
     if (!(spec instanceof BsonDocument given)) return spec;
     BsonDocument fields = Documents.shallowCopy(given);
-    String home = fields.get("db") instanceof BsonString named ? named.getValue() : database;
+    String home =
+        fields.get("db") instanceof BsonString named && !named.getValue().isEmpty()
+            ? named.getValue()
+            : database;
     if (fields.isString("db")) fields.remove("db");
     return Documents.mapValues(
         fields,
         (field, value) ->
             switch (field) {
-              case "from", "coll", "into" -> resolve(value, home);
+              case "from", "coll", "into" -> resolve(value, home, writes);
               case "pipeline" ->
                   value instanceof BsonArray stages ? resolveIn(stages, home) : value;
               default -> value;

@@ -126,10 +126,13 @@ final class OpenCursors {
 
   /** The size of the first batch, from a command's field {@code cursor}. */
   static int firstBatchOf(Members command, int otherwise) {
-    return Members.of("'cursor'", CommandCall.orEmpty(command, "cursor"), "batchSize")
-        .whole("batchSize", 0, Long.MAX_VALUE)
-        .map(size -> (int) Math.min(size, Integer.MAX_VALUE))
+    return batchSizeIn(Members.of("'cursor'", CommandCall.orEmpty(command, "cursor"), "batchSize"))
         .orElse(otherwise);
+  }
+
+  static Optional<Integer> batchSizeIn(Members fields) {
+    return CommandCall.amount(fields, "batchSize", 0)
+        .map(size -> (int) Math.min(size, Integer.MAX_VALUE));
   }
 
   boolean awaitsChanges(CommandCall call) {
@@ -148,12 +151,8 @@ final class OpenCursors {
     if (!(call.argument() instanceof BsonInt64 id)) {
       throw new CommandError(MongoCode.TYPE_MISMATCH, "A cursor's id is a long.");
     }
-    int wanted =
-        fields
-            .whole("batchSize", 0, Long.MAX_VALUE)
-            .filter(size -> size > 0)
-            .map(size -> (int) Math.min(size, Integer.MAX_VALUE))
-            .orElse(Integer.MAX_VALUE);
+    fields.string("collection").orElseThrow(() -> fields.missing("collection"));
+    int wanted = batchSizeIn(fields).filter(size -> size > 0).orElse(Integer.MAX_VALUE);
     OpenCursor cursor =
         find(call, id)
             .orElseThrow(
@@ -214,7 +213,11 @@ final class OpenCursors {
     Members fields = call.fields("cursors");
     BsonArray killed = new BsonArray();
     BsonArray unknown = new BsonArray();
-    for (BsonValue id : fields.array("cursors").orElseThrow(() -> fields.missing("cursors"))) {
+    BsonArray ids = fields.array("cursors").orElseThrow(() -> fields.missing("cursors"));
+    if (!ids.stream().allMatch(BsonValue::isInt64)) {
+      throw fields.wrongType("cursors", "an array of longs");
+    }
+    for (BsonValue id : ids) {
       boolean isOpen = find(call, id).isPresent();
       if (isOpen) open.invalidate(id.asInt64().getValue());
       (isOpen ? killed : unknown).add(id);

@@ -45,7 +45,9 @@ final class QueryPlans {
                 CommandCall.number(pages.stream().mapToLong(page -> page.meta().examined()).sum()));
     return new BsonDocument(
             "queryPlanner",
-            new BsonDocument("namespace", namespace.text()).append("winningPlan", winning))
+            new BsonDocument("namespace", namespace.text())
+                .append("winningPlan", winning)
+                .append("rejectedPlans", new BsonArray()))
         .append("executionStats", statistics);
   }
 

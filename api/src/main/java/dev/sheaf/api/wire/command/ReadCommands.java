@@ -11,13 +11,16 @@ import dev.sheaf.engine.query.ReadOptions;
 import dev.sheaf.engine.query.ReadRequest;
 import dev.sheaf.engine.query.SkipLimit;
 import dev.sheaf.engine.value.Members;
+import dev.sheaf.engine.value.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonNull;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
@@ -25,7 +28,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /** Queries, and their plans. A collection that does not exist reads as empty. */
-record ReadCommands(OpenCursors cursors) {
+record ReadCommands(OpenCursors cursors, ReportStages reports) {
   private static final String[] FIND = {
     "filter",
     "sort",
@@ -68,11 +71,7 @@ record ReadCommands(OpenCursors cursors) {
     Members fields = call.fields(FIND);
     Namespace namespace = call.namespace();
     ReadRequest.FindRequest request = findOf(call, fields, false);
-    int batch =
-        fields
-            .whole("batchSize", 0, Long.MAX_VALUE)
-            .map(size -> (int) Math.min(size, Integer.MAX_VALUE))
-            .orElse(OpenCursors.FIRST_BATCH);
+    int batch = OpenCursors.batchSizeIn(fields).orElse(OpenCursors.FIRST_BATCH);
     boolean isSingle = fields.flag("singleBatch", false);
     Function<List<BsonDocument>, BsonDocument> ofGiven =
         documents -> {
@@ -83,14 +82,12 @@ record ReadCommands(OpenCursors cursors) {
               isSingle ? found.subList(0, Math.min(batch, found.size())) : found,
               batch);
         };
-    return standIn(call, namespace, request.filter(), request.options())
-        .map(ofGiven)
-        .orElseGet(
-            () ->
-                CommandCall.unlessMissing(
-                    () ->
-                        paged(call, namespace, pagesOf(call, namespace, request), batch, isSingle),
-                    () -> ofGiven.apply(List.of())));
+    return read(
+        call,
+        request.filter(),
+        request.options(),
+        ofGiven,
+        () -> paged(call, namespace, pagesOf(call, namespace, request), batch, isSingle));
   }
 
   private static ReadRequest.FindRequest findOf(
@@ -119,8 +116,8 @@ record ReadCommands(OpenCursors cursors) {
 
   private static SkipLimit sliceOf(Members fields) {
     return SkipLimit.of(
-        fields.whole("skip", 0, Long.MAX_VALUE).orElse(0L),
-        fields.whole("limit", 0, Long.MAX_VALUE).orElse(0L));
+        CommandCall.amount(fields, "skip", 0).orElse(0L),
+        CommandCall.amount(fields, "limit", 0).orElse(0L));
   }
 
   private static PageReader pagesOf(
@@ -162,6 +159,21 @@ record ReadCommands(OpenCursors cursors) {
     }
     return call.transaction()
         .map(open -> open.documents(call.caller(), namespace.name(), filter, options.context()));
+  }
+
+  /**
+   * Answers from the documents that stand in, or else from the stored collection, or else from
+   * none.
+   */
+  private static <T> T read(
+      CommandCall call,
+      BsonDocument filter,
+      ReadOptions options,
+      Function<List<BsonDocument>, T> ofGiven,
+      Supplier<T> ofStored) {
+    return standIn(call, call.namespace(), filter, options)
+        .map(ofGiven)
+        .orElseGet(() -> CommandCall.unlessMissing(ofStored, () -> ofGiven.apply(List.of())));
   }
 
   private BsonDocument paged(
@@ -223,6 +235,9 @@ record ReadCommands(OpenCursors cursors) {
           MongoCode.FAILED_TO_PARSE,
           "The 'cursor' option is required, except for aggregate with explain.");
     }
+    if (!call.argument().isString() && !Values.equal(call.argument(), new BsonInt32(1))) {
+      throw new CommandError(MongoCode.BAD_VALUE, "'aggregate' takes a collection's name, or 1.");
+    }
     BsonArray pipeline = pipelineOf(call, fields);
     ReadOptions options = call.options(fields, false);
     int batch = OpenCursors.firstBatchOf(fields, OpenCursors.FIRST_BATCH);
@@ -251,7 +266,7 @@ record ReadCommands(OpenCursors cursors) {
           given.evaluate(call.caller(), requireNonNull(first.get("$documents")), rest, options),
           batch);
     }
-    Optional<List<BsonDocument>> report = ClusterReports.ofStage(call, first);
+    Optional<List<BsonDocument>> report = reports.of(call, first);
     if (report.isPresent()) {
       return cursors.start(
           call, label, given.aggregate(call.caller(), report.get(), rest, options), batch);
@@ -267,23 +282,12 @@ record ReadCommands(OpenCursors cursors) {
         documents ->
             cursors.start(
                 call, label, given.aggregate(call.caller(), documents, pipeline, options), batch);
-    return standIn(
-            call,
-            namespace,
-            first.get("$match") instanceof BsonDocument filter ? filter : new BsonDocument(),
-            options)
-        .map(ofGiven)
-        .orElseGet(
-            () ->
-                CommandCall.unlessMissing(
-                    () ->
-                        paged(
-                            call,
-                            namespace,
-                            pagesOf(call, namespace, pipeline, options),
-                            batch,
-                            false),
-                    () -> ofGiven.apply(List.of())));
+    return read(
+        call,
+        first.get("$match") instanceof BsonDocument filter ? filter : new BsonDocument(),
+        options,
+        ofGiven,
+        () -> paged(call, namespace, pagesOf(call, namespace, pipeline, options), batch, false));
   }
 
   private static BsonArray pipelineOf(CommandCall call, Members fields) {
@@ -296,28 +300,25 @@ record ReadCommands(OpenCursors cursors) {
     Namespace namespace = call.namespace();
     SkipLimit slice =
         SkipLimit.of(
-            fields.whole("skip", 0, Long.MAX_VALUE).orElse(0L),
-            Math.abs(fields.whole("limit", -Long.MAX_VALUE, Long.MAX_VALUE).orElse(0L)));
+            CommandCall.amount(fields, "skip", 0).orElse(0L),
+            Math.abs(CommandCall.amount(fields, "limit", -Long.MAX_VALUE).orElse(0L)));
     var request =
         new ReadRequest.CountRequest(
             CommandCall.orEmpty(fields, "query"), slice, call.options(fields, false));
     Function<List<BsonDocument>, Long> ofGiven =
         documents -> call.services().given().count(call.caller(), documents, request);
     long count =
-        standIn(call, namespace, request.filter(), request.options())
-            .map(ofGiven)
-            .orElseGet(
-                () ->
-                    CommandCall.unlessMissing(
-                        () -> {
-                          ReadService.DocumentCount counted =
-                              call.services()
-                                  .reads()
-                                  .count(call.caller(), namespace.name(), request);
-                          checkWhole(counted.meta());
-                          return counted.count();
-                        },
-                        () -> ofGiven.apply(List.of())));
+        read(
+            call,
+            request.filter(),
+            request.options(),
+            ofGiven,
+            () -> {
+              ReadService.DocumentCount counted =
+                  call.services().reads().count(call.caller(), namespace.name(), request);
+              checkWhole(counted.meta());
+              return counted.count();
+            });
     return new BsonDocument("n", CommandCall.number(count));
   }
 
@@ -333,24 +334,22 @@ record ReadCommands(OpenCursors cursors) {
         documents -> call.services().given().distinct(call.caller(), documents, request);
     return new BsonDocument(
         "values",
-        standIn(call, namespace, request.filter(), request.options())
-            .map(ofGiven)
-            .orElseGet(
-                () ->
-                    CommandCall.unlessMissing(
-                        () -> {
-                          ReadService.FieldValues found =
-                              call.services()
-                                  .reads()
-                                  .distinct(call.caller(), namespace.name(), request);
-                          checkWhole(found.meta());
-                          return found.values();
-                        },
-                        () -> ofGiven.apply(List.of()))));
+        read(
+            call,
+            request.filter(),
+            request.options(),
+            ofGiven,
+            () -> {
+              ReadService.FieldValues found =
+                  call.services().reads().distinct(call.caller(), namespace.name(), request);
+              checkWhole(found.meta());
+              return found.values();
+            }));
   }
 
   private static BsonDocument explain(CommandCall call) {
     Members fields = call.fields("verbosity");
+    fields.string("verbosity");
     return planOf(
         call.about(fields.document("explain").orElseThrow(() -> fields.missing("explain"))));
   }

@@ -18,8 +18,8 @@ record ServerCommands(int maxMessageBytes, int maxDocumentBytes, BooleanSupplier
   /** The release of MongoDB whose behaviour Sheaf follows. */
   static final String VERSION = "8.0.0";
 
-  /** From 25 on, drivers may send {@code bulkWrite}, which Sheaf lacks. */
-  private static final int WIRE_VERSION = 21;
+  /** The protocol of that release. */
+  private static final int WIRE_VERSION = 25;
 
   void register(Commands commands) {
     commands.add("hello isMaster ismaster", Role.ANYONE, this::hello);
@@ -44,17 +44,6 @@ record ServerCommands(int maxMessageBytes, int maxDocumentBytes, BooleanSupplier
           return new BsonDocument("commands", all);
         });
     commands.add("isdbgrid", Role.ANYONE, call -> new BsonDocument("isdbgrid", new BsonInt32(1)));
-    commands.add(
-        "getParameter",
-        Role.READ,
-        call -> {
-          if (!call.body().containsKey("featureCompatibilityVersion")) {
-            throw new CommandError(
-                MongoCode.INVALID_OPTIONS,
-                "Sheaf has only the parameter featureCompatibilityVersion.");
-          }
-          return BsonDocument.parse("{featureCompatibilityVersion: {version: '8.0'}}");
-        });
   }
 
   static Refusal notServing() {
@@ -76,6 +65,7 @@ record ServerCommands(int maxMessageBytes, int maxDocumentBytes, BooleanSupplier
             .append("maxWriteBatchSize", new BsonInt32(WriteRequest.BulkRequest.MAX_OPERATIONS))
             .append("localTime", new BsonDateTime(System.currentTimeMillis()))
             .append("logicalSessionTimeoutMinutes", new BsonInt32(Sessions.TIMEOUT_MINUTES))
+            .append("readOnly", BsonBoolean.FALSE)
             .append("minWireVersion", new BsonInt32(0))
             .append("maxWireVersion", new BsonInt32(WIRE_VERSION));
     if (call.body().containsKey("saslSupportedMechs")) {
@@ -85,6 +75,7 @@ record ServerCommands(int maxMessageBytes, int maxDocumentBytes, BooleanSupplier
   }
 
   private static BsonDocument connectionStatus(CommandCall call) {
+    CommandCall.isOn(call.fields("showPrivileges"), "showPrivileges", false);
     BsonArray users = new BsonArray();
     BsonArray roles = new BsonArray();
     call.login()

@@ -11,22 +11,30 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.HeapShares;
 import dev.sheaf.engine.limit.MemoryPool;
+import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.write.IdempotencyKey;
 import dev.sheaf.topology.write.WriteRequest;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
+import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Each session's latest transaction. Drivers send all of a transaction to one instance. A session
- * without one needs no state, since retried writes are told by their idempotency keys.
+ * The sessions that have used this instance, and each one's latest transaction. Drivers send all of
+ * a transaction to one instance. Retried writes need no state here, since they are told by their
+ * idempotency keys.
  */
 final class Sessions {
   static final int TIMEOUT_MINUTES = 30;
@@ -76,6 +84,14 @@ final class Sessions {
                   requireNonNull(transaction).end(TransactionState.ABORTED))
           .build();
 
+  private record SessionUse(String user, BsonBinary id, long atMillis) {}
+
+  private final Cache<String, SessionUse> used =
+      Caffeine.newBuilder()
+          .expireAfterWrite(Duration.ofMinutes(TIMEOUT_MINUTES))
+          .maximumSize(MAX_SESSIONS)
+          .build();
+
   void register(Commands commands) {
     commands.add("commitTransaction", Role.READ, this::commit);
     commands.add("abortTransaction", Role.READ, this::abort);
@@ -90,13 +106,70 @@ final class Sessions {
         "endSessions killSessions",
         Role.READ,
         call -> {
-          if (call.argument() instanceof BsonArray ids) {
-            ids.stream()
-                .filter(BsonValue::isDocument)
-                .forEach(id -> latest.invalidate(call.sessionOf(id.asDocument())));
+          for (BsonValue id : listIn(call)) {
+            Members.of("a session's id", id, "id", "uid");
+            end(call.sessionOf(id.asDocument()));
           }
           return new BsonDocument();
         });
+    commands.add(
+        "killAllSessions",
+        Role.READ,
+        call -> {
+          sessionsOf(call, listIn(call)).keySet().forEach(this::end);
+          return new BsonDocument();
+        });
+  }
+
+  private static BsonArray listIn(CommandCall call) {
+    return call.fields().array(call.name()).orElseGet(BsonArray::new);
+  }
+
+  private void end(String session) {
+    latest.invalidate(session);
+    used.invalidate(session);
+  }
+
+  /** Notes that the command's session is in use. */
+  void touch(CommandCall call) {
+    if (call.body().get("lsid") instanceof BsonDocument id) {
+      used.put(
+          call.sessionOf(id),
+          new SessionUse(
+              call.login().key().map(key -> key.name()).orElse(""),
+              id.getBinary("id"),
+              System.currentTimeMillis()));
+    }
+  }
+
+  List<BsonDocument> list(CommandCall call, @Nullable BsonArray users) {
+    return sessionsOf(call, users).values().stream()
+        .map(
+            use ->
+                new BsonDocument("_id", new BsonDocument("id", use.id()))
+                    .append("lastUse", new BsonDateTime(use.atMillis())))
+        .toList();
+  }
+
+  /**
+   * Those of the caller for null, of everyone for an empty array, or else of the named users.
+   * Others' take an admin.
+   */
+  private Map<String, SessionUse> sessionsOf(CommandCall call, @Nullable BsonArray users) {
+    Set<String> names = new HashSet<>();
+    if (users == null) {
+      names.add(call.login().key().map(key -> key.name()).orElse(""));
+    } else {
+      call.services().cluster().requireAdmin(call.caller());
+      for (BsonValue user : users) {
+        Members fields = Members.of("a user", user, "user", "db");
+        fields.string("db");
+        names.add(fields.string("user").orElseThrow(() -> fields.missing("user")));
+      }
+    }
+    Map<String, SessionUse> chosen = new HashMap<>(used.asMap());
+    chosen.values().removeIf(use -> !names.isEmpty() && !names.contains(use.user()));
+    return chosen;
   }
 
   /** As in MongoDB, any failure aborts the transaction. */
@@ -115,7 +188,9 @@ final class Sessions {
       try {
         call.join(transaction.work);
         BsonDocument reply = handler.answer(call);
-        succeeded = !reply.containsKey("writeErrors");
+        succeeded =
+            !reply.containsKey("writeErrors")
+                && reply.getNumber("nErrors", new BsonInt32(0)).intValue() == 0;
         return reply;
       } finally {
         if (!succeeded) transaction.end(TransactionState.ABORTED);

@@ -52,21 +52,26 @@ final class WriteCommands {
 
   private WriteCommands(CommandCall call) {
     this.call = call;
-    this.namespace = call.namespace();
-    if (Set.of("admin", "config", "local").contains(namespace.database())) {
-      throw CommandError.unsupported("writing to the database " + namespace.database());
-    }
+    this.namespace = call.namespace().forWriting();
   }
 
   static void register(Commands commands) {
-    commands.add("insert", Role.WRITE, call -> new WriteCommands(call).insert());
-    commands.add("update", Role.WRITE, call -> new WriteCommands(call).update());
-    commands.add("delete", Role.WRITE, call -> new WriteCommands(call).delete());
+    commands.add("insert update delete", Role.WRITE, call -> prepare(call).get());
     commands.add(
         "findAndModify findandmodify", Role.WRITE, call -> new WriteCommands(call).findAndModify());
   }
 
-  private BsonDocument insert() {
+  /** Reads an insert, an update or a delete, and gives what carries it out. */
+  static Supplier<BsonDocument> prepare(CommandCall call) {
+    WriteCommands command = new WriteCommands(call);
+    return switch (call.name()) {
+      case "insert" -> command.insert();
+      case "update" -> command.update();
+      default -> command.delete();
+    };
+  }
+
+  private Supplier<BsonDocument> insert() {
     Members fields =
         call.fields("documents", "ordered", "bypassDocumentValidation", "bypassEmptyTsReplacement");
     List<BsonDocument> given = statementsIn(fields, "documents");
@@ -81,7 +86,7 @@ final class WriteCommands {
                           ? bson
                           : IdentityFields.withId(bson, newId(writes.size()))))));
     }
-    return carryOut(writes, fields);
+    return () -> carryOut(writes, fields);
   }
 
   /** Drivers make ids themselves. If a retryable insert has none, each try must make the same. */
@@ -100,7 +105,7 @@ final class WriteCommands {
         .orElseGet(BsonObjectId::new);
   }
 
-  private BsonDocument update() {
+  private Supplier<BsonDocument> update() {
     Members fields =
         call.fields(
             "updates", "ordered", "let", "bypassDocumentValidation", "bypassEmptyTsReplacement");
@@ -126,7 +131,7 @@ final class WriteCommands {
                       fields);
                 })
             .toList();
-    return carryOut(writes, fields).append("nModified", CommandCall.number(modified));
+    return () -> carryOut(writes, fields).append("nModified", CommandCall.number(modified));
   }
 
   private static WriteRequest.UpdateRequest updateOf(
@@ -149,9 +154,9 @@ final class WriteCommands {
         0);
   }
 
-  private BsonDocument delete() {
+  private Supplier<BsonDocument> delete() {
     Members fields = call.fields("deletes", "ordered", "let");
-    return carryOut(
+    List<WriteRequest> writes =
         statementsIn(fields, "deletes").stream()
             .<WriteRequest>map(
                 statement -> {
@@ -163,11 +168,11 @@ final class WriteCommands {
                       Hint.of(one.value("hint").orElse(null)),
                       contextOf(one, fields));
                 })
-            .toList(),
-        fields);
+            .toList();
+    return () -> carryOut(writes, fields);
   }
 
-  private static List<BsonDocument> statementsIn(Members fields, String name) {
+  static List<BsonDocument> statementsIn(Members fields, String name) {
     BsonArray given = fields.array(name).orElseThrow(() -> fields.missing(name));
     if (given.isEmpty() || given.size() > WriteRequest.BulkRequest.MAX_OPERATIONS) {
       throw new CommandError(

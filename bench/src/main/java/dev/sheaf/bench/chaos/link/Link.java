@@ -9,7 +9,9 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
@@ -32,6 +34,10 @@ public final class Link {
   private final List<URI> instances;
   private final Transport transport;
   private final History history;
+
+  /** When each client that is still without its answer began to ask. */
+  private final Map<Thread, Long> askingSince = new ConcurrentHashMap<>();
+
   private final AtomicInteger turn = new AtomicInteger();
   private final AtomicBoolean halted = new AtomicBoolean();
 
@@ -73,6 +79,21 @@ public final class Link {
   }
 
   public CallOutcome insist(LinkCall call, Set<Integer> refusals, Duration firstTimeout) {
+    askingSince.put(Thread.currentThread(), System.nanoTime());
+    try {
+      return tryInTurn(call, refusals, firstTimeout);
+    } finally {
+      askingSince.remove(Thread.currentThread());
+    }
+  }
+
+  /** Whether some request has gone unanswered for a quarter of the time that it may take. */
+  public boolean isStarved() {
+    long now = System.nanoTime();
+    return askingSince.values().stream().anyMatch(since -> now - since > PATIENCE.toNanos() / 4);
+  }
+
+  private CallOutcome tryInTurn(LinkCall call, Set<Integer> refusals, Duration firstTimeout) {
     long giveUp = System.nanoTime() + PATIENCE.toNanos();
     Duration timeout = firstTimeout;
     for (boolean repeated = false; !isHalted(); repeated = true) {

@@ -103,6 +103,8 @@ public final class Users implements AutoCloseable {
   /** Returns once the shards answer a read. */
   public void awaitService() {
     new Find(link, Dataset.ACCOUNTS.whole()).count();
+    // A sync needs every shard and source at once, so it may never finish between faults.
+    while (link.isStarved()) Pause.of(Duration.ofMillis(200));
   }
 
   /** Lets each client end its round, then reads everything once more. */

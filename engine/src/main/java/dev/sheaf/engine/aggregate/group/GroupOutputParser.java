@@ -1,6 +1,7 @@
 package dev.sheaf.engine.aggregate.group;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.expression.Percentiles;
@@ -39,11 +40,13 @@ final class GroupOutputParser {
   static GroupOutput parse(String name, BsonValue spec, Collation collation) {
     if (name.contains(".") || name.startsWith("$")) {
       throw invalid(
+          name.contains(".") ? Flaw.DOT_IN_NAME : Flaw.DOLLAR_IN_NAME,
           "'%s' cannot name a group's field. Use a name without '.' or a leading '$'."
               .formatted(name));
     }
     if (!spec.isDocument() || spec.asDocument().size() != 1) {
       throw invalid(
+          spec.isDocument() && !spec.asDocument().isEmpty() ? Flaw.WRONG_COUNT : Flaw.NOT_OBJECT,
           "The group's field '%s' must be one accumulator, such as {\"$sum\": 1}, but it is %s."
               .formatted(name, Excerpt.of(spec)));
     }
@@ -80,9 +83,10 @@ final class GroupOutputParser {
       case "$bottomN" -> sorted(ValueSelection.LATEST, true);
       default ->
           throw new Refusal(
-              ErrorCode.UNKNOWN_OPERATOR,
-              "%s, in the group's field '%s', is not a supported accumulator. The query reference lists them."
-                  .formatted(operator, name));
+                  ErrorCode.UNKNOWN_OPERATOR,
+                  "%s, in the group's field '%s', is not a supported accumulator. The query reference lists them."
+                      .formatted(operator, name))
+              .because(Flaw.UNKNOWN_ACCUMULATOR);
     };
   }
 
@@ -102,7 +106,9 @@ final class GroupOutputParser {
 
   private GroupOutput count() {
     if (!argument.isDocument() || !argument.asDocument().isEmpty()) {
-      throw invalid("The accumulator $count takes {}, but got %s.".formatted(Excerpt.of(argument)));
+      throw invalid(
+          argument.isArray() ? Flaw.WRONG_TYPE : Flaw.NOT_OBJECT,
+          "The accumulator $count takes {}, but got %s.".formatted(Excerpt.of(argument)));
     }
     return new GroupOutputParser(name, "$sum", new BsonInt32(1), collation).output();
   }
@@ -162,6 +168,7 @@ final class GroupOutputParser {
         .orElseThrow(
             () ->
                 invalid(
+                    Flaw.NOT_NUMBER,
                     "'n' in %s is null. Give a constant, or compute it from the fields of the group's _id."
                         .formatted(operator)));
   }
@@ -169,6 +176,7 @@ final class GroupOutputParser {
   private Expression unary() {
     if (argument.isArray()) {
       throw invalid(
+          Flaw.WRONG_TYPE,
           "The accumulator %s takes one expression, not an array of them.".formatted(operator));
     }
     return Expression.parse(argument, collation);
@@ -180,7 +188,7 @@ final class GroupOutputParser {
     return Expression.parse(spec, collation);
   }
 
-  private static Refusal invalid(String detail) {
-    return new Refusal(ErrorCode.INVALID_ACCUMULATOR, detail);
+  private static Refusal invalid(Flaw flaw, String detail) {
+    return new Refusal(ErrorCode.INVALID_ACCUMULATOR, detail).because(flaw).at("accumulator");
   }
 }

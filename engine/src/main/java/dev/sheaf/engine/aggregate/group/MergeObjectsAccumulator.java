@@ -53,9 +53,10 @@ final class MergeObjectsAccumulator implements Accumulator {
   private void add(int group, BsonValue value, byte[] position) {
     if (!value.isDocument()) {
       throw new Refusal(
-          ErrorCode.WRONG_TYPE,
-          "$mergeObjects takes objects, but got %s. Match the others out first."
-              .formatted(Excerpt.of(value)));
+              ErrorCode.WRONG_TYPE,
+              "$mergeObjects takes objects, but got %s. Match the others out first."
+                  .formatted(Excerpt.of(value)))
+          .within("$mergeObjects");
     }
     int place = 0;
     for (Map.Entry<String, BsonValue> member : value.asDocument().entrySet()) {

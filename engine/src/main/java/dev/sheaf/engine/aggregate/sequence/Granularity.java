@@ -1,6 +1,7 @@
 package dev.sheaf.engine.aggregate.sequence;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Decimals;
 import dev.sheaf.engine.value.Excerpt;
@@ -61,9 +62,11 @@ public final class Granularity {
       case "POWERSOF2" -> new Granularity(new int[0], 0);
       default ->
           throw new Refusal(
-              ErrorCode.INVALID_STAGE,
-              "%s is not a granularity. Use R5, R10, R20, R40, R80, E6, E12, E24, E48, E96, E192, 1-2-5 or POWERSOF2."
-                  .formatted(Excerpt.of(new BsonString(name))));
+                  ErrorCode.INVALID_STAGE,
+                  "%s is not a granularity. Use R5, R10, R20, R40, R80, E6, E12, E24, E48, E96, E192, 1-2-5 or POWERSOF2."
+                      .formatted(Excerpt.of(new BsonString(name))))
+              .because(Flaw.UNKNOWN_VALUE)
+              .at("granularity");
     };
   }
 

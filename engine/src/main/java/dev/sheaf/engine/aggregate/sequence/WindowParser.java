@@ -1,6 +1,7 @@
 package dev.sheaf.engine.aggregate.sequence;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Arithmetic;
 import dev.sheaf.engine.expression.DateUnit;
@@ -134,8 +135,10 @@ final class WindowParser {
           case "$expMovingAvg" -> movingAverage();
           default ->
               throw new Refusal(
-                  ErrorCode.UNKNOWN_OPERATOR,
-                  "%s is not a window function. docs/windows.md lists them.".formatted(operator));
+                      ErrorCode.UNKNOWN_OPERATOR,
+                      "%s is not a window function. docs/windows.md lists them."
+                          .formatted(operator))
+                  .because(Flaw.UNKNOWN_VALUE);
         };
     if (window != null) {
       throw WindowFunction.invalid("%s takes no 'window'. Leave it out.".formatted(operator));

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.aggregate.stage;
 
 import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.RowStream;
 import dev.sheaf.engine.aggregate.group.Aggregation;
@@ -159,9 +160,11 @@ public sealed interface Stage
 
     public Refusal notAnObject(@Nullable BsonValue root) {
       return new Refusal(
-          ErrorCode.WRONG_TYPE,
-          "%s needs an object, but for one document it got %s. Match such documents out, or use $ifNull."
-              .formatted(name, root == null ? "a missing value" : Excerpt.of(root)));
+              ErrorCode.WRONG_TYPE,
+              "%s needs an object, but for one document it got %s. Match such documents out, or use $ifNull."
+                  .formatted(name, root == null ? "a missing value" : Excerpt.of(root)))
+          .because(Flaw.WRONG_TYPE)
+          .within(name);
     }
   }
 
@@ -295,9 +298,10 @@ public sealed interface Stage
       if (word.equals("keep") || word.equals("prune")) return word.equals("keep") ? object : null;
       if (!word.equals("descend")) {
         throw new Refusal(
-            ErrorCode.WRONG_TYPE,
-            "$redact needs $$KEEP, $$PRUNE or $$DESCEND, but its expression gave %s."
-                .formatted(verdict == null ? "nothing" : Excerpt.of(verdict)));
+                ErrorCode.WRONG_TYPE,
+                "$redact needs $$KEEP, $$PRUNE or $$DESCEND, but its expression gave %s."
+                    .formatted(verdict == null ? "nothing" : Excerpt.of(verdict)))
+            .within("$redact");
       }
       BsonDocument kept = new BsonDocument();
       Documents.forEach(

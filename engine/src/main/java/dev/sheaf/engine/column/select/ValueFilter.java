@@ -38,12 +38,7 @@ final class ValueFilter {
   /** These have no place in the order of values. */
   private static final Set<BsonType> DEPRECATED =
       EnumSet.of(
-          BsonType.END_OF_DOCUMENT,
-          BsonType.UNDEFINED,
-          BsonType.DB_POINTER,
-          BsonType.JAVASCRIPT,
-          BsonType.JAVASCRIPT_WITH_SCOPE,
-          BsonType.SYMBOL);
+          BsonType.END_OF_DOCUMENT, BsonType.UNDEFINED, BsonType.DB_POINTER, BsonType.SYMBOL);
 
   private final Condition condition;
   private final ValuePredicate test;
