@@ -52,9 +52,10 @@ public final class ReadService {
   private final ViewAdmin views;
   private final CollectionAdmin collections;
   private final PipelineOutput output;
+private final Overload overload;
 
   ReadService(
-      QueryEngine queries, ViewAdmin views, CollectionAdmin collections, PipelineOutput output) {
+      QueryEngine queries, ViewAdmin views, CollectionAdmin collections, PipelineOutput output, Overload overload) { this.overload = overload;
     this.collections = collections;
     this.output = output;
     this.queries = queries;
@@ -91,7 +92,7 @@ public final class ReadService {
     caller.require(READ, collection);
     FindCursor from = cursor == null ? null : Cursors.open(collection, request, cursor);
     boolean isFilling = collections.isFilling(collection);
-    ReadResult<Paged<FindCursor>> result = queries.find(collection, request, from, caller);
+    ReadResult<Paged<FindCursor>> result = overload.read(() -> queries.find(collection, request, from, caller));
     FindCursor next = result.value().next();
     return new DocumentPage(
         result.value().documents(),
@@ -118,7 +119,7 @@ public final class ReadService {
           new BsonArray(), null, metaOf(written, isFilling), explain(caller, collection, written));
     }
     ReadResult<Paged<AggregateCursor>> result =
-        queries.aggregate(collection, request, from, caller);
+        overload.read(() -> queries.aggregate(collection, request, from, caller));
     AggregateCursor next = result.value().next();
     return new DocumentPage(
         result.value().documents(),
@@ -148,7 +149,7 @@ public final class ReadService {
   public DocumentCount count(Caller caller, String collection, CountRequest request) {
     caller.require(READ, collection);
     boolean isFilling = collections.isFilling(collection);
-    ReadResult<Long> result = queries.count(collection, request, caller);
+    ReadResult<Long> result = overload.read(() -> queries.count(collection, request, caller));
     return new DocumentCount(
         result.value(), metaOf(result, isFilling), explain(caller, collection, result));
   }
@@ -156,7 +157,7 @@ public final class ReadService {
   public FieldValues distinct(Caller caller, String collection, DistinctRequest request) {
     caller.require(READ, collection);
     boolean isFilling = collections.isFilling(collection);
-    ReadResult<BsonArray> result = queries.distinct(collection, request, caller);
+    ReadResult<BsonArray> result = overload.read(() -> queries.distinct(collection, request, caller));
     return new FieldValues(
         result.value(), metaOf(result, isFilling), explain(caller, collection, result));
   }

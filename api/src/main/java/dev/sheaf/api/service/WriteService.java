@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WriteService {
   private final WriteRouter router;
-  private final WriteBacklog backlog = new WriteBacklog();
+  private final Overload overload;
 
-  WriteService(WriteRouter router) {
+WriteService(WriteRouter router, Overload overload) { this.overload = overload;
     this.router = router;
   }
 
@@ -32,26 +32,26 @@ public final class WriteService {
   public Acknowledged insert(
       Caller caller, String collection, InsertRequest request, @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return backlog.admit(() -> router.insert(collection, validated(request), key));
+    return overload.write(() -> router.insert(collection, validated(request), key));
   }
 
   public Acknowledged update(
       Caller caller, String collection, UpdateRequest request, @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return backlog.admit(() -> router.update(collection, request, key, caller));
+    return overload.write(() -> router.update(collection, request, key, caller));
   }
 
   public Acknowledged delete(
       Caller caller, String collection, DeleteRequest request, @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return backlog.admit(() -> router.delete(collection, request, key, caller));
+    return overload.write(() -> router.delete(collection, request, key, caller));
   }
 
   public Acknowledged transact(
       Caller caller, List<TransactionWrite> writes, @Nullable IdempotencyKey key) {
     caller.require(WRITE);
     writes.forEach(write -> caller.require(WRITE, write.collection()));
-    return backlog.admit(
+    return overload.write(
         () -> router.transact(writes.stream().map(WriteService::validated).toList(), key));
   }
 
@@ -61,7 +61,7 @@ public final class WriteService {
       WriteRequest.FindAndModifyRequest request,
       @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return backlog.admit(() -> router.findAndModify(collection, request, key));
+    return overload.write(() -> router.findAndModify(collection, request, key));
   }
 
   public Acknowledged bulk(
@@ -70,7 +70,7 @@ public final class WriteService {
       WriteRequest.BulkRequest request,
       @Nullable IdempotencyKey key) {
     caller.require(WRITE, collection);
-    return backlog.admit(() -> bulkUnchecked(caller, collection, request, key));
+    return overload.write(() -> bulkUnchecked(caller, collection, request, key));
   }
 
   /** For a collection that the caller is known to be allowed to write, whatever its name. */

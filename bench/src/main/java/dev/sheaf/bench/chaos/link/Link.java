@@ -1,5 +1,6 @@
 package dev.sheaf.bench.chaos.link;
 
+
 import dev.sheaf.bench.BenchFailure;
 import dev.sheaf.bench.Pause;
 import dev.sheaf.bench.history.History;
@@ -36,7 +37,7 @@ public final class Link {
   private final History history;
 
   /** When each client that is still without its answer began to ask. */
-  private final Map<Thread, Long> askingSince = new ConcurrentHashMap<>();
+  private final Map<Object, Long> askingSince = new ConcurrentHashMap<>();
 
   private final AtomicInteger turn = new AtomicInteger();
   private final AtomicBoolean halted = new AtomicBoolean();
@@ -78,14 +79,10 @@ public final class Link {
     return insist(call, refusals, FIRST_TIMEOUT).reply();
   }
 
-  public CallOutcome insist(LinkCall call, Set<Integer> refusals, Duration firstTimeout) {
-    askingSince.put(Thread.currentThread(), System.nanoTime());
-    try {
-      return tryInTurn(call, refusals, firstTimeout);
-    } finally {
-      askingSince.remove(Thread.currentThread());
-    }
-  }
+  public CallOutcome insist(LinkCall call, Set<Integer> refusals, Duration firstTimeout) { return waitFor(() -> tryInTurn(call, refusals, firstTimeout)); }
+
+/** Runs work that must end within {@link #PATIENCE}. */
+public <T> T waitFor(Supplier<T> work) { Object wait = new Object(); askingSince.put(wait, System.nanoTime()); try { return work.get(); } finally { askingSince.remove(wait); } }
 
   /** Whether some request has gone unanswered for a quarter of the time that it may take. */
   public boolean isStarved() {

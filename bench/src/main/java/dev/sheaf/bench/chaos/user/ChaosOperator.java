@@ -110,7 +110,8 @@ final class ChaosOperator implements Runnable {
     try {
       if (asked.reply().isOk()) {
         state = "running";
-        last = follow("/v1/operations/" + last.getString("operation").getValue(), cancels);
+        String path = "/v1/operations/" + last.getString("operation").getValue();
+last = link.waitFor(() -> follow(path, cancels));
         state = last.getString("state").getValue();
       }
     } finally {
