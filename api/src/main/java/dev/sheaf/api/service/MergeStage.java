@@ -98,20 +98,15 @@ final class MergeStage {
   }
 
   private static List<FieldPath> pathsOf(BsonValue given, Members members) {
-                  List<BsonValue> names =
-                      given instanceof BsonArray several ? several : List.of(given);
-                  if (names.isEmpty() || !names.stream().allMatch(BsonValue::isString)) {
-                    throw members
-                        .wrongType("on", "a field's path, or an array of them")
-                        .because(
-                            names.isEmpty()
-                                ? Flaw.EMPTY
-                                : given.isArray() ? Flaw.NOT_STRING : Flaw.WRONG_TYPE);
-                  }
-                  return names.stream()
-                      .map(name -> FieldPath.parse(name.asString().getValue()))
-                      .toList();
-                }
+    List<BsonValue> names = given instanceof BsonArray several ? several : List.of(given);
+    if (names.isEmpty() || !names.stream().allMatch(BsonValue::isString)) {
+      throw members
+          .wrongType("on", "a field's path, or an array of them")
+          .because(
+              names.isEmpty() ? Flaw.EMPTY : given.isArray() ? Flaw.NOT_STRING : Flaw.WRONG_TYPE);
+    }
+    return names.stream().map(name -> FieldPath.parse(name.asString().getValue())).toList();
+  }
 
   String into() {
     return into;

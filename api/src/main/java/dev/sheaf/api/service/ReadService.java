@@ -52,10 +52,15 @@ public final class ReadService {
   private final ViewAdmin views;
   private final CollectionAdmin collections;
   private final PipelineOutput output;
-private final Overload overload;
+  private final Overload overload;
 
   ReadService(
-      QueryEngine queries, ViewAdmin views, CollectionAdmin collections, PipelineOutput output, Overload overload) { this.overload = overload;
+      QueryEngine queries,
+      ViewAdmin views,
+      CollectionAdmin collections,
+      PipelineOutput output,
+      Overload overload) {
+    this.overload = overload;
     this.collections = collections;
     this.output = output;
     this.queries = queries;
@@ -92,7 +97,8 @@ private final Overload overload;
     caller.require(READ, collection);
     FindCursor from = cursor == null ? null : Cursors.open(collection, request, cursor);
     boolean isFilling = collections.isFilling(collection);
-    ReadResult<Paged<FindCursor>> result = overload.read(() -> queries.find(collection, request, from, caller));
+    ReadResult<Paged<FindCursor>> result =
+        overload.read(() -> queries.find(collection, request, from, caller));
     FindCursor next = result.value().next();
     return new DocumentPage(
         result.value().documents(),
@@ -157,7 +163,8 @@ private final Overload overload;
   public FieldValues distinct(Caller caller, String collection, DistinctRequest request) {
     caller.require(READ, collection);
     boolean isFilling = collections.isFilling(collection);
-    ReadResult<BsonArray> result = overload.read(() -> queries.distinct(collection, request, caller));
+    ReadResult<BsonArray> result =
+        overload.read(() -> queries.distinct(collection, request, caller));
     return new FieldValues(
         result.value(), metaOf(result, isFilling), explain(caller, collection, result));
   }

@@ -14,14 +14,15 @@ public record Services(
     GivenDocuments given) {
   public static Services of(Node node, Monitor monitor) {
     Overload overload = new Overload();
-WriteService writes = new WriteService(node.writes(), overload);
+    WriteService writes = new WriteService(node.writes(), overload);
     CollectionService collections = new CollectionService(node);
     return new Services(
         new ReadService(
             node.queries(),
             node.views(),
             node.collections(),
-            new PipelineOutput(node.queries(), writes, node.collections()), overload),
+            new PipelineOutput(node.queries(), writes, node.collections()),
+            overload),
         writes,
         collections,
         new PlacementService(node.placement(), node.operations()),

@@ -24,7 +24,8 @@ public final class WriteService {
   private final WriteRouter router;
   private final Overload overload;
 
-WriteService(WriteRouter router, Overload overload) { this.overload = overload;
+  WriteService(WriteRouter router, Overload overload) {
+    this.overload = overload;
     this.router = router;
   }
 

@@ -43,6 +43,18 @@ class FuzzSeedsTest {
   }
 
   @Test
+  void wireCommands(TestCluster cluster) {
+    try (WireTarget target = new WireTarget(cluster)) {
+      assertThat(WireTarget.COMMANDS)
+          .allSatisfy(
+              line ->
+                  assertThat(target.send(SeedLines.parse(line).asDocument()))
+                      .doesNotContainKey("writeErrors"));
+      Seeds.of(WireTarget.class).forEach(target::run);
+    }
+  }
+
+  @Test
   void cursors() {
     Seeds.of(CursorTarget.class).forEach(new CursorTarget(subject)::run);
   }

@@ -27,6 +27,7 @@ class Fuzzing {
             KeyTarget.class,
             CommandTarget.class,
             MessageTarget.class,
+            WireTarget.class,
             CursorTarget.class,
             RequestTarget.class)
         .stream()

@@ -30,7 +30,6 @@ class OverloadTest {
     assertThat(behind(200, Overload.LATE_NANOS)).isEqualTo("written");
   }
 
-
   private String readBeside(int lateWrites, int reads) {
     if (lateWrites > 0) return overload.write(() -> readBeside(lateWrites - 1, reads));
     nanos.addAndGet(Overload.LATE_NANOS);
@@ -40,7 +39,8 @@ class OverloadTest {
   @Test
   void lateWritesOnABusyMachineLeaveRoomForOnlyAFewReads() {
     int most = Overload.MOST_READS_BESIDE_LATE;
-    assertThatThrownBy(() -> readBeside(Overload.FEW_LATE, most)).hasMessageContaining("overloaded");
+    assertThatThrownBy(() -> readBeside(Overload.FEW_LATE, most))
+        .hasMessageContaining("overloaded");
     assertThat(readBeside(Overload.FEW_LATE, most - 1)).isEqualTo("read");
     assertThat(readBeside(Overload.FEW_LATE - 1, 100)).isEqualTo("read");
     load = 0.5;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.MongoCommandException;
+import com.mongodb.MongoNamespace;
 import com.mongodb.MongoWriteException;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
@@ -13,7 +14,9 @@ import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.IndexOptions;
+import com.mongodb.client.model.ReplaceOptions;
 import com.mongodb.client.model.UpdateOptions;
+import com.mongodb.client.model.bulk.ClientNamespacedWriteModel;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestCluster;
 import java.io.IOException;
@@ -23,11 +26,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonJavaScript;
+import org.bson.BsonJavaScriptWithScope;
 import org.bson.BsonValue;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.data.mongodb.core.MongoTemplate;
 import org.springframework.data.mongodb.core.query.Criteria;
 import org.springframework.data.mongodb.core.query.Query;
@@ -196,7 +204,7 @@ class DriverTest {
             "snapshot",
             "{create: 'a', capped: true}",
             "capped",
-            "{create: 'a', validator: {}}",
+            "{create: 'a', validator: {a: 1}}",
             "validator",
             "{mapReduce: 'a'}",
             "mapReduce",
@@ -205,6 +213,89 @@ class DriverTest {
         .forEach(
             (command, name) ->
                 assertThatThrownBy(() -> run(0, "shop", command)).hasMessageContaining(name));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      {$project: {r: {$size: '$n'}}}                             | 17124
+      {$project: {r: {$substrCP: ['a', 0, '$n.x']}}}             | 34452
+      {$project: {r: {$substrCP: ['a', '$n.x', 0]}}}             | 34450
+      {$project: {r: {$trim: {input: 'a', chars: '$n'}}}}        | 50700
+      {$project: {r: {$concat: [{$toInt: 'x'}]}}}                | 241
+      {$project: {r: {$abs: [1, 2]}}}                            | 16020
+      {$project: {a: 1, b: 0}}                                   | 31254
+      {$set: {r: '$$none'}}                                      | 17276
+      {$group: {_id: 1, r: {$sum: [1]}}}                         | 40237
+      {$sort: {'a..b': 1}}                                       | 15998
+      {$limit: 0}                                                | 15958
+      {$facet: {a: [{$out: 'b'}]}}                               | 40600
+      {$match: {$jsonSchema: {required: 1}}}                     | 14
+      """)
+  void aMistakeHasMongoDbsOwnNumberWhereverItIsFound(String stage, int number) {
+    collection(0, "mistakes")
+        .replaceOne(json("{_id: 1}"), json("{n: 1}"), new ReplaceOptions().upsert(true));
+    for (int instance = 0; instance < clients.size(); instance++) {
+      var result = collection(instance, "mistakes").aggregate(List.of(json(stage)));
+      assertThatThrownBy(result::first)
+          .isInstanceOfSatisfying(
+              MongoCommandException.class,
+              error -> assertThat(error.getErrorCode()).isEqualTo(number));
+    }
+  }
+
+  @Test
+  void aClientsBulkWriteReachesSeveralCollectionsAndIsAppliedOnce() {
+    String bulk =
+        """
+        {bulkWrite: 1, nsInfo: [{ns: 'shop.left'}, {ns: 'shop.right'}], ordered: false, txnNumber: {$numberLong: '1'},
+         ops: [{insert: 0, document: {_id: 1}}, {insert: 0, document: {_id: 1}},
+               {update: 1, filter: {_id: 2}, updateMods: {$inc: {n: 1}}, upsert: true},
+               {update: 1, filter: {_id: 2}, updateMods: {$inc: {n: 1}}}, {delete: 0, filter: {_id: 9}}]}""";
+    try (ClientSession session = clients.get(0).startSession()) {
+      for (int attempt = 0; attempt < 2; attempt++) {
+        BsonDocument reply =
+            clients.get(0).getDatabase("admin").runCommand(session, json(bulk), BsonDocument.class);
+        assertThat(reply)
+            .containsAllEntriesOf(
+                json(
+                    "{nErrors: 1, nInserted: 1, nUpserted: 1, nMatched: 1, nModified: 1, nDeleted: 0}"));
+        assertThat(reply.getDocument("cursor").getArray("firstBatch"))
+            .extracting(result -> result.asDocument().getNumber("n").intValue())
+            .containsExactly(1, 0, 1, 1, 0);
+      }
+    }
+    assertThat(all(collection(1, "right"))).containsExactly(json("{_id: 2, n: 2}"));
+
+    var insert =
+        ClientNamespacedWriteModel.insertOne(new MongoNamespace("shop.left"), json("{_id: 5}"));
+    assertThat(clients.get(2).bulkWrite(List.of(insert)).getInsertedCount()).isOne();
+  }
+
+  @Test
+  void javaScriptIsHeldAndOrderedLikeAnyValue() {
+    List<BsonDocument> scripts =
+        List.of(
+            new BsonDocument("_id", new BsonInt32(1))
+                .append("f", new BsonJavaScriptWithScope("a", json("{x: 1}"))),
+            new BsonDocument("_id", new BsonInt32(2)).append("f", new BsonJavaScript("b")),
+            json("{_id: 3, f: 'c'}"));
+    collection(0, "scripts").insertMany(scripts);
+
+    assertThat(collection(1, "scripts").find().sort(json("{f: -1}")))
+        .containsExactlyElementsOf(scripts);
+    assertThat(collection(2, "scripts").distinct("f", BsonValue.class)).hasSize(3);
+    assertThat(
+            cluster
+                .next()
+                .post(
+                    "/v1/collections/shop:scripts/find",
+                    "{'filter': {'f': {'$type': 'javascriptWithScope'}}}")
+                .text())
+        .contains("{\"$code\":\"a\",\"$scope\":{\"x\":1}}");
   }
 
   @Test

@@ -25,7 +25,9 @@ import org.bson.codecs.BsonDocumentCodec;
 
 /** MongoDB through its synchronous driver, taking requests in Sheaf's shape. */
 public final class MongoDbClient implements Database {
-  private static final String DATABASE = "bench";
+  /** The one in which Sheaf has the collections that HTTP made. */
+  private static final String DATABASE = "sheaf";
+
   private static final WriteConcern JOURNALLED = WriteConcern.W1.withJournal(true);
   private static final InsertManyOptions UNORDERED = new InsertManyOptions().ordered(false);
   private static final BsonDocumentCodec CODEC = new BsonDocumentCodec();

@@ -7,6 +7,7 @@ import static dev.sheaf.bench.result.Figure.FigureTable.THROUGHPUT;
 import dev.sheaf.bench.BenchFailure;
 import dev.sheaf.bench.client.Answer;
 import dev.sheaf.bench.client.Database;
+import dev.sheaf.bench.client.MongoDbClient;
 import dev.sheaf.bench.client.QueryRoute;
 import dev.sheaf.bench.result.Engine;
 import dev.sheaf.bench.result.Figure;
@@ -175,6 +176,14 @@ final class EngineTurn {
     timeAndCompare(query);
   }
 
+  void timeDriverLookup(MongoDbClient driver, Duration warmUp) {
+    EngineTurn turn =
+        new EngineTurn(engine, plan, new Results(), agreement, TimedReader.of(driver));
+    turn.warmUp(List.of(Query.POINT_LOOKUP), Clients.MANY, warmUp);
+    turn.warmUp(List.of(Query.POINT_LOOKUP), 1, warmUp.dividedBy(2));
+    record(Figure.DRIVER_LOOKUP, turn.medianOf(Query.POINT_LOOKUP));
+  }
+
   void timeScans(Duration warmUp) {
     if (!plan.has(RacePart.SCANS)) return;
     for (Query scan : plan.scans()) record(COLD.of(scan), askAndCompare(scan));
@@ -286,6 +295,11 @@ final class EngineTurn {
   }
 
   private void timeAndCompare(Query query) {
+    record(LATENCY.of(query), medianOf(query));
+  }
+
+  /** Also compares the first answers with the other engines'. */
+  private double medianOf(Query query) {
     List<Answer> answers = new ArrayList<>();
     Samples millis =
         Clients.latencies(
@@ -297,10 +311,11 @@ final class EngineTurn {
                   ? () -> answers.add(request.send())
                   : request::send;
             });
-    record(LATENCY.of(query), millis.median());
+
     for (int i = 0; i < answers.size(); i++) {
       agreement.check(engine, query, i, answers.get(i).decode());
     }
+    return millis.median();
   }
 
   private TimedRequest prepare(Query query, long number) {

@@ -96,6 +96,14 @@ public final class Race {
       sheaf.load();
       settle.run();
       turn.timeQueries(plan.warmUp(), plan.warmUp());
+      own.filter(cluster -> plan.has(RacePart.DRIVER))
+          .ifPresent(
+              cluster -> {
+                try (MongoDbClient driver =
+                    new MongoDbClient("127.0.0.1:" + cluster.mongoPort(), true)) {
+                  turn.timeDriverLookup(driver, plan.warmUp().dividedBy(2));
+                }
+              });
       sheaf.timeTail();
       sheaf.timeScansUnderUpdates();
       // After the queries, since a full collection shrinks the heap that they have grown into.
@@ -149,6 +157,7 @@ public final class Race {
         scratch.settle();
         // The cold run is all the warm-up that a scan of seconds needs.
         turn.timeQueries(shortWarmUp, Duration.ZERO);
+        if (plan.has(RacePart.DRIVER)) turn.timeDriverLookup(client, shortWarmUp.dividedBy(2));
         turn.weigh(Figure.RESIDENT, cluster.servers(), Server::residentBytes);
         turn.weigh(Figure.DISK, cluster.servers(), Server::diskBytes);
         turn.timeWrites(client, shortWarmUp.dividedBy(2));

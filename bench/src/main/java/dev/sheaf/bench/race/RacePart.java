@@ -6,7 +6,9 @@ public enum RacePart {
   LOAD,
   /** The latency of the three indexed queries. */
   INDEXED,
-  /** Their throughput. */
+  /** The latency of a point lookup through MongoDB's driver, on both sides. */
+  DRIVER,
+  /** The indexed queries' throughput. */
   THROUGHPUT,
   /** The six scans, cold and warm. */
   SCANS,

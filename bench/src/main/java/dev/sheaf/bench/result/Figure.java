@@ -31,6 +31,8 @@ public record Figure(FigureTable table, String title) {
   public static final Figure UPDATE_RATE =
       new Figure(FigureTable.RATES, "updates sent through the topic beside scans");
 
+  public static final Figure DRIVER_LOOKUP =
+      new Figure(FigureTable.DELAYS, "point lookup through MongoDB's driver, median");
   public static final Figure LONE_WRITE =
       new Figure(FigureTable.DELAYS, "one durable insert, median");
   public static final Figure LONE_WRITE_P99 =

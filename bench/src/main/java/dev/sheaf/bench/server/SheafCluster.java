@@ -14,8 +14,12 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.config.ConfigResource;
 import org.bson.json.JsonMode;
 
-/** A broker and some instances, each started by the {@code sheaf} launcher. */
-public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Server> instances) {
+/**
+ * A broker and some instances, each started by the {@code sheaf} launcher. The first also listens
+ * on {@code mongoPort}.
+ */
+public record SheafCluster(
+    List<URI> urls, int mongoPort, String kafka, Server broker, List<Server> instances) {
   static final String LAUNCHER = System.getProperty("sheaf.launcher", "./sheaf");
 
   private static final List<String> NO_STANDBYS = List.of("--standbys=0");
@@ -31,7 +35,7 @@ public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Ser
     int kafkaPort = Scratch.freePort();
     String kafka = "127.0.0.1:" + kafkaPort;
     Server broker = startBroker(scratch, kafkaPort);
-    return new SheafCluster(List.of(), kafka, broker, List.of())
+    return new SheafCluster(List.of(), Scratch.freePort(), kafka, broker, List.of())
         .grownTo(scratch, size, javaOptions, flags);
   }
 
@@ -67,6 +71,7 @@ public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Ser
       ProcessBuilder serve = launcher(scratch, "serve", name, port);
       serve.command().add("--kafka=" + kafka);
       serve.command().addAll(flags);
+      if (i == 0) serve.command().add("--mongo-port=" + mongoPort);
       serve.environment().merge("SHEAF_JAVA_OPTS", javaOptions, (given, own) -> given + " " + own);
       allInstances.add(scratch.start(name, serve));
       allUrls.add(URI.create("http://127.0.0.1:" + port));
@@ -74,7 +79,7 @@ public record SheafCluster(List<URI> urls, String kafka, Server broker, List<Ser
     try (SheafClient client = new SheafClient(allUrls, JsonMode.RELAXED)) {
       scratch.await("Sheaf to spread its shards", client::isBalanced);
     }
-    return new SheafCluster(allUrls, kafka, broker, allInstances);
+    return new SheafCluster(allUrls, mongoPort, kafka, broker, allInstances);
   }
 
   /** Sheaf has no flag for this, so it changes the running broker's setting and puts it back. */

@@ -32,7 +32,8 @@ public final class SampleValues {
            9007199254740992, 9007199254740993, 9223372036854775807, -9223372036854775808,
            {$date: 255}, {$date: 256}, {$date: -1}, {$oid: '0000000000000000000000ff'},
            {$binary: {base64: 'AP8=', subType: '00'}}, {$binary: {base64: '', subType: '05'}},
-           {$timestamp: {t: 1, i: 2}}, {$regularExpression: {pattern: '^a', options: ''}}]
+           {$timestamp: {t: 1, i: 2}},
+           {$code: 'a'}, {$code: 'a', $scope: {x: 1}}, {$code: 'a', $scope: {x: 2.5}}, {$regularExpression: {pattern: '^a', options: ''}}]
           """);
 
   private final Random random;

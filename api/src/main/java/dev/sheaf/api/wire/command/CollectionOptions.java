@@ -11,18 +11,22 @@ final class CollectionOptions {
   /** {@code reader} refuses a value of the wrong type, as MongoDB would. */
   private record Lacking(String feature, BiConsumer<Members, String> reader, String... options) {}
 
-  private static final BiConsumer<Members, String> AMOUNT =
-      (fields, name) -> CommandCall.amount(fields, name, 0);
-
   private static final List<Lacking> LACKING =
       List.of(
-          new Lacking("capped collections", AMOUNT, "size", "max", "cappedSize", "cappedMax"),
+          new Lacking(
+              "capped collections",
+              CollectionOptions::readAmount,
+              "size",
+              "max",
+              "cappedSize",
+              "cappedMax"),
           new Lacking("validators", Members::document, "validator"),
           new Lacking("validators", Members::string, "validationLevel", "validationAction"),
           new Lacking("views that are computed when read", Members::string, "viewOn"),
           new Lacking("views that are computed when read", Members::array, "pipeline"),
           new Lacking("time series collections", Members::document, "timeseries"),
-          new Lacking("expiry for a whole collection", AMOUNT, "expireAfterSeconds"),
+          new Lacking(
+              "expiry for a whole collection", CollectionOptions::readAmount, "expireAfterSeconds"),
           new Lacking("clustered indexes", Members::document, "clusteredIndex"),
           new Lacking("encrypted fields", Members::document, "encryptedFields"),
           new Lacking(
@@ -32,6 +36,10 @@ final class CollectionOptions {
               "indexOptionDefaults"));
 
   private CollectionOptions() {}
+
+  private static void readAmount(Members fields, String name) {
+    CommandCall.amount(fields, name, 0);
+  }
 
   /** The command's fields, of which it takes these. */
   static Members of(CommandCall call, String... supported) {

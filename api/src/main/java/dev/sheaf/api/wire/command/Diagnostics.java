@@ -170,10 +170,8 @@ final class Diagnostics {
     Members fields = call.fields("op");
     if (call.body().get("op") instanceof BsonString id) {
       call.services().cluster().cancelOperation(call.caller(), id.getValue());
-    } else {
-      fields
-          .whole("op", Integer.MIN_VALUE, Integer.MAX_VALUE)
-          .orElseThrow(() -> fields.missing("op"));
+    } else if (fields.whole("op", Integer.MIN_VALUE, Integer.MAX_VALUE).isEmpty()) {
+      throw fields.missing("op");
     }
     return new BsonDocument("info", new BsonString("attempting to kill op"));
   }

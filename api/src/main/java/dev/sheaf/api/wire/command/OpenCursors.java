@@ -151,7 +151,7 @@ final class OpenCursors {
     if (!(call.argument() instanceof BsonInt64 id)) {
       throw new CommandError(MongoCode.TYPE_MISMATCH, "A cursor's id is a long.");
     }
-    fields.string("collection").orElseThrow(() -> fields.missing("collection"));
+    if (fields.string("collection").isEmpty()) throw fields.missing("collection");
     int wanted = batchSizeIn(fields).filter(size -> size > 0).orElse(Integer.MAX_VALUE);
     OpenCursor cursor =
         find(call, id)

@@ -346,6 +346,7 @@ class RoutesTest {
     }
     limited.post("/v1/collections/sales/aggregate", "{'pipeline': [{'$out': 'sales2'}]}").ok();
     limited.send("PUT", "/v1/collections/sales3", "{'view': {'of': 'people'}}").problem(403);
+    checkThatViewsOutOfReachAreNotNamed(admin, limited);
     limited.send("PATCH", "/v1/collections/sales", "{'source': {'topic': 'staff'}}").problem(403);
     limited.post("/v1/collections/sales/rename", "{'to': 'people', 'replace': true}").problem(403);
     limited
@@ -359,5 +360,12 @@ class RoutesTest {
       assertThat(limited.get(list).text()).doesNotContain("people");
     }
     assertThat(admin.get("/metrics").text()).contains("people");
+  }
+
+  private static void checkThatViewsOutOfReachAreNotNamed(Client admin, Client limited) {
+    admin.send("PUT", "/v1/collections/secret", "{'view': {'of': 'sales2'}}").json(201);
+    assertThat(limited.send("DELETE", "/v1/collections/sales2", "").text())
+        .contains("collection_has_views")
+        .doesNotContain("secret");
   }
 }

@@ -1,6 +1,5 @@
 package dev.sheaf.bench.chaos.link;
 
-
 import dev.sheaf.bench.BenchFailure;
 import dev.sheaf.bench.Pause;
 import dev.sheaf.bench.history.History;
@@ -79,10 +78,20 @@ public final class Link {
     return insist(call, refusals, FIRST_TIMEOUT).reply();
   }
 
-  public CallOutcome insist(LinkCall call, Set<Integer> refusals, Duration firstTimeout) { return waitFor(() -> tryInTurn(call, refusals, firstTimeout)); }
+  public CallOutcome insist(LinkCall call, Set<Integer> refusals, Duration firstTimeout) {
+    return waitFor(() -> tryInTurn(call, refusals, firstTimeout));
+  }
 
-/** Runs work that must end within {@link #PATIENCE}. */
-public <T> T waitFor(Supplier<T> work) { Object wait = new Object(); askingSince.put(wait, System.nanoTime()); try { return work.get(); } finally { askingSince.remove(wait); } }
+  /** Runs work that must end within {@link #PATIENCE}. */
+  public <T> T waitFor(Supplier<T> work) {
+    Object wait = new Object();
+    askingSince.put(wait, System.nanoTime());
+    try {
+      return work.get();
+    } finally {
+      askingSince.remove(wait);
+    }
+  }
 
   /** Whether some request has gone unanswered for a quarter of the time that it may take. */
   public boolean isStarved() {

@@ -111,7 +111,7 @@ final class ChaosOperator implements Runnable {
       if (asked.reply().isOk()) {
         state = "running";
         String path = "/v1/operations/" + last.getString("operation").getValue();
-last = link.waitFor(() -> follow(path, cancels));
+        last = link.waitFor(() -> follow(path, cancels));
         state = last.getString("state").getValue();
       }
     } finally {
