@@ -10,13 +10,12 @@ public final class SlowRead {
   private SlowRead() {}
 
   /** Its request quotes the comment. The collection must have a document. */
-  public static void run(TestCollection collection, String comment) {
+  public static void run(TestCollection collection, String comment) { collection.post("/aggregate", request(comment, Monitor.SLOW_QUERY_MILLIS + 50)).problem(504); }
+
+public static String request(String comment, int timeoutMillis) {
     String sum = "{'$add': ['$$value', '$n', 1]}";
     String work = LOOP.formatted(LOOP.formatted(LOOP.formatted(sum)));
     String pipeline = "[{'$set': {'comment': '%s', 'sum': %s}}]".formatted(comment, work);
-    int millis = Monitor.SLOW_QUERY_MILLIS + 50;
-    collection
-        .post("/aggregate", "{'pipeline': %s, 'timeoutMs': %d}".formatted(pipeline, millis))
-        .problem(504);
+    return "{'pipeline': %s, 'timeoutMs': %d}".formatted(pipeline, timeoutMillis);
   }
 }

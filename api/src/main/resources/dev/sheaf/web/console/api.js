@@ -23,7 +23,7 @@ async function send(path, request) {
     const response = await fetch(path, { ...request, cache: "no-store" });
     return { status: response.status, text: await response.text() };
   } catch {
-    throw new Error(request.signal?.aborted ? "Stopped." : `The instance at ${location.host} does not answer.`);
+    throw new Error(request.signal?.reason?.name === "AbortError" ? "Stopped." : `The instance at ${location.host} does not answer.`);
   }
 }
 

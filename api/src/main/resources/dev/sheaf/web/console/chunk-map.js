@@ -37,7 +37,7 @@ function picture(chunks, largest, index, choose) {
   const strip = (look, ...paths) =>
     svg("svg", { class: look, viewBox: `0 0 ${chunks.length} 1`, preserveAspectRatio: "none" }, paths);
 
-  const onpointermove = ({ currentTarget, clientX }) => {
+  const point = ({ currentTarget, clientX }) => {
     const box = currentTarget.querySelector("svg").getBoundingClientRect();
     choose(Math.floor(((clientX - box.left) / box.width) * chunks.length));
   };
@@ -48,7 +48,7 @@ function picture(chunks, largest, index, choose) {
     choose(next);
   };
   return h("div", {
-      class: "chunk-map", style: `--at: ${index}; --of: ${chunks.length}`, onpointermove, onkeydown,
+      class: "chunk-map", style: `--at: ${index}; --of: ${chunks.length}`, onpointerdown: point, onpointermove: point, onkeydown,
       tabindex: 0, role: "slider", "aria-label": "Chunks in key order",
       "aria-valuemin": 0, "aria-valuemax": last, "aria-valuenow": index, "aria-valuetext": spoken(chunks[index]),
     },

@@ -5,10 +5,14 @@ import { h } from "./dom.js";
 import { bytes, count, key, rate, sum } from "./format.js";
 import { collectionLink } from "./links.js";
 import { Feed } from "./live.js";
-import { card, code, empty, heading, muted, Pager, table } from "./widgets.js";
+import { report } from "./status.js";
+import { card, code, empty, heading, listTable, muted, Pager } from "./widgets.js";
 
 /** Each row costs a request for its size. */
 const ROWS = 20;
+
+/** A browser opens six connections to a site, and the rest of the page needs some. */
+const AT_ONCE = 3;
 
 export function collectionsPage(signal) {
   const search = h("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name" });
@@ -19,20 +23,29 @@ export function collectionsPage(signal) {
   const feed = new Feed(signal, 5, async () => {
     const { collections } = await get("v1/collections", signal);
     // Not awaited, so that the names show at once, and even while a shard is away.
-    Promise.allSettled(pager.part(matching(collections)).map(measure));
+    measure(pager.part(matching(collections)));
     return collections;
   });
 
-  const asking = new Set();
-  async function measure({ name }) {
-    if (asking.has(name)) return;
-    asking.add(name);
-    try {
-      loads.set(name, (await get(`${collectionPath(name)}/distribution`, signal)).shards);
-      feed.redraw();
-    } finally {
-      asking.delete(name);
-    }
+  let isMeasuring = false;
+  async function measure(waiting) {
+    if (isMeasuring) return;
+    isMeasuring = true;
+    let failure = null;
+    const work = async () => {
+      for (let next; (next = waiting.shift()); feed.redraw()) {
+        const { name } = next;
+        try {
+          loads.set(name, (await get(`${collectionPath(name)}/distribution`, signal)).shards);
+        } catch (error) {
+          loads.delete(name);
+          failure = new Error(`The size of ${name} is not known. ${error.message}`);
+        }
+      }
+    };
+    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    isMeasuring = false;
+    if (!signal.aborted) report(loads, failure);
   }
 
   function reload() {
@@ -51,7 +64,7 @@ export function collectionsPage(signal) {
 
 function list(collections, loads) {
   const total = (field, write) => ({ name }) => write(loads.has(name) ? sum(loads.get(name), field) : null);
-  return table("Collections", [
+  return listTable("Collections", [
     ["Name", ({ name }) => h("a", { href: collectionLink(name) }, name)],
     ["Shard key", ({ shardKey }) => (shardKey ? code(key(shardKey)) : muted("unsharded"))],
     ["Fed by", fedBy],

@@ -7,7 +7,7 @@ import { entries, pretty, stringify } from "./json.js";
 import { muted, table } from "./widgets.js";
 
 const MAX_COLUMNS = 40;
-const MAX_CELL_CHARS = 300;
+const MAX_CELL_CHARS = 60;
 
 export function documentTable(documents) {
   const names = [...new Set(documents.flatMap((document) => entries(document).map(([name]) => name)))];
@@ -23,8 +23,9 @@ function cell(value) {
   const wrapped = unwrapped(value);
   if (wrapped !== null) return h("span", { class: "literal", title: stringify(value) }, wrapped);
   const json = stringify(value);
-  const text = json.length > MAX_CELL_CHARS ? `${json.slice(0, MAX_CELL_CHARS)}…` : json;
-  return h("span", { title: text }, highlighted(text));
+  if (json.length <= MAX_CELL_CHARS) return h("span", {}, highlighted(json));
+  const whole = typeof value === "string" ? value : highlighted(pretty(value));
+  return h("details", {}, h("summary", {}, highlighted(`${json.slice(0, MAX_CELL_CHARS)}…`)), h("pre", {}, whole));
 }
 
 export const documentJson = (documents) =>

@@ -1,6 +1,6 @@
 // Builds elements. A string always becomes a text node, so that nothing from the data is ever markup.
 
-const HANDLERS = ["onclick", "oninput", "onchange", "onsubmit", "onkeydown", "onpointermove"];
+const HANDLERS = ["onclick", "oninput", "onchange", "onsubmit", "onkeydown", "onpointerdown", "onpointermove"];
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

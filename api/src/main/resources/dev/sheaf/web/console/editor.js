@@ -2,7 +2,8 @@
 
 import { h } from "./dom.js";
 import { highlighted } from "./highlight.js";
-import { isObject, JsonError, parse } from "./json.js";
+import { isObject, JsonError } from "./json.js";
+import { parseTyped } from "./shell-syntax.js";
 
 export class Editor {
   #copy = h("pre", { "aria-hidden": "true" });
@@ -21,7 +22,7 @@ export class Editor {
   /** The request. If the text is not one, it puts the caret on the mistake and throws. */
   read() {
     try {
-      const request = parse(this.text.trim() ? this.text : "{}");
+      const request = parseTyped(this.text.trim() ? this.text : "{}");
       if (isObject(request)) return request;
       throw new JsonError('a request is an object, such as {"filter": {}} or {"pipeline": []}', this.text, 0);
     } catch (mistake) {

@@ -28,11 +28,25 @@ export const sum = (rows, field) => rows.reduce((total, row) => total + Number(r
 
 export const most = (rows, field) => rows.reduce((top, row) => Math.max(top, row[field] ?? 0), 0);
 
-/** The text in an Extended JSON wrapper, such as a date's or a decimal's, if the value is one. */
+function dateText(when) {
+  const date = new Date(Number(when.$numberLong));
+  return Number.isNaN(date.getTime()) ? null : date.toISOString();
+}
+
+function uuidText({ base64, subType }) {
+  const hex = subType === "04" ? [...atob(base64)].map((byte) => byte.charCodeAt(0).toString(16).padStart(2, "0")).join("") : "";
+  return hex.length === 32 ? hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") : null;
+}
+
+/** The text of an Extended JSON wrapper, such as a date's or a decimal's, if the value is one. */
 export function unwrapped(value) {
   const [only, more] = isObject(value) ? entries(value) : [];
-  const isWrapper = only && !more && ["$date", "$oid", "$numberDecimal", "$numberDouble"].includes(only[0]);
-  return isWrapper && typeof only[1] === "string" ? only[1] : null;
+  if (!only || more) return null;
+  const [tag, inner] = only;
+  if (typeof inner === "string") return ["$date", "$oid", "$numberDecimal", "$numberDouble"].includes(tag) ? inner : null;
+  if (!isObject(inner)) return null;
+  if (tag === "$date") return dateText(inner);
+  return tag === "$binary" ? uuidText(inner) : null;
 }
 
 /** A shard key's value or a chunk's bound, without the braces. */

@@ -42,8 +42,10 @@ export function fromEntries(fields) {
   return object;
 }
 
-class Reader {
+export class Reader {
   at = 0;
+  space = SPACE;
+  takesTrailingComma = false;
 
   constructor(text) {
     this.text = text;
@@ -63,15 +65,15 @@ class Reader {
     if (first === '"') return this.string();
     const number = this.take(NUMBER);
     if (number) return String(Number(number)) === number ? Number(number) : new Exact(number);
-    return JSON.parse(this.take(WORD) ?? this.expected("a value (text goes in straight double quotes)"));
+    return JSON.parse(this.take(WORD) ?? this.expected("a value (text goes in straight quotes)"));
   }
 
   object(depth) {
     const names = new Set();
     const field = () => {
-      if (this.peek() !== '"') this.expected("a field's name in straight double quotes");
+      this.peek();
       const start = this.at;
-      const name = this.string();
+      const name = this.name();
       if (names.has(name)) throw new JsonError(`the field ${JSON.stringify(name)} appears twice`, this.text, start);
       names.add(name);
       if (!this.skip(":")) this.expected("':'");
@@ -80,12 +82,16 @@ class Reader {
     return fromEntries(this.items("}", field));
   }
 
+  name() {
+    return this.peek() === '"' ? this.string() : this.expected("a field's name in straight double quotes");
+  }
+
   items(end, item) {
     const items = [];
     this.at++;
     if (this.skip(end)) return items;
     do items.push(item());
-    while (this.skip(","));
+    while (this.skip(",") && !(this.takesTrailingComma && this.peek() === end));
     if (!this.skip(end)) this.expected(`',' or '${end}'`);
     return items;
   }
@@ -93,15 +99,19 @@ class Reader {
   string() {
     const start = this.at++;
     while (this.at < this.text.length && this.text[this.at] !== '"') this.at += this.text[this.at] === "\\" ? 2 : 1;
+    return this.unquoted(this.text.slice(start, ++this.at), start);
+  }
+
+  unquoted(literal, start) {
     try {
-      return JSON.parse(this.text.slice(start, ++this.at));
+      return JSON.parse(literal);
     } catch {
       throw new JsonError("this text lacks its closing quote, or has a lone backslash or a tab", this.text, start);
     }
   }
 
   peek() {
-    this.take(SPACE);
+    this.take(this.space);
     return this.text[this.at];
   }
 

@@ -1,13 +1,14 @@
 // Keeps parts of a page up to date.
 
 import { h, update } from "./dom.js";
-import { notice } from "./widgets.js";
+import { report } from "./status.js";
 
 /** Data that is loaded again and again until the signal ends, but not while the tab is hidden. */
 export class Feed {
   #views = [];
   #data;
   #error;
+  #answeredAt;
   #wake = () => {};
 
   constructor(signal, seconds, load) {
@@ -15,16 +16,14 @@ export class Feed {
     this.#follow(signal, seconds, load);
   }
 
-  /** An element that shows what `draw` makes of the data. If a load fails, the last data stays, under the reason. */
+  /** An element that shows what `draw` makes of the data. If a load fails, the last data stays. */
   view(draw) {
-    const problem = h("div", { role: "status" });
-    const content = h("div", { class: "stack" }, h("p", { class: "loading" }, "Loading…"));
-    this.#views.push(() => {
-      const stale = this.#data ? " What is shown may be out of date." : "";
-      update(problem, this.#error && notice("bad", this.#error.message, stale));
-      update(content, this.#data && draw(this.#data));
-    });
-    return h("div", { class: "live" }, problem, content);
+    const content = h("div", { class: "stack" });
+    const waiting = () => (this.#error ? h("p", { class: "empty" }, "Not available.") : h("p", { class: "loading" }, "Loading…"));
+    const redraw = () => update(content, this.#data ? draw(this.#data) : waiting());
+    this.#views.push(redraw);
+    redraw();
+    return content;
   }
 
   /** For a change in how the same data is shown. */
@@ -43,9 +42,12 @@ export class Feed {
       try {
         this.#data = await load();
         this.#error = null;
+        this.#answeredAt = new Date();
       } catch (error) {
         this.#error = error;
       }
+      if (signal.aborted) return;
+      report(this, this.#error, this.#answeredAt);
       this.redraw();
       const timer = document.hidden ? null : setTimeout(this.#wake, seconds * 1000);
       await woken;

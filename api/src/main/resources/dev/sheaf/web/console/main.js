@@ -1,13 +1,19 @@
 // Shows the page that the address names. A page is a function of its parameters, and of a signal that ends its work.
 
 import "./theme.js";
+import { get } from "./api.js";
 import { clusterPage } from "./cluster-page.js";
 import { collectionPage } from "./collection-page.js";
 import { collectionsPage } from "./collections-page.js";
 import { h } from "./dom.js";
+import { Feed } from "./live.js";
 import { operationsPage } from "./operations-page.js";
 import { queryPage } from "./query-page.js";
 import { slowQueriesPage } from "./slow-queries-page.js";
+import { clearStatus, statusBar } from "./status.js";
+
+/** Other requests may rightly wait for a shard, so only this one tells a frozen instance from a busy one. */
+const HEARTBEAT_MILLIS = 4000;
 
 const PAGES = new Map([
   ["#/cluster", clusterPage],
@@ -23,10 +29,13 @@ let visit = new AbortController();
 function show() {
   visit.abort();
   visit = new AbortController();
+  const { signal } = visit;
+  clearStatus();
+  new Feed(signal, 2, () => get("health/live", AbortSignal.any([signal, AbortSignal.timeout(HEARTBEAT_MILLIS)])));
   const [, path, parameters] = /^([^?]*)\??(.*)$/.exec(location.hash);
   const page = PAGES.has(path) ? path : "#/cluster";
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === page ? "page" : null;
-  main.replaceChildren(h("div", { class: "stack" }, PAGES.get(page)(visit.signal, new URLSearchParams(parameters))));
+  main.replaceChildren(statusBar, h("div", { class: "stack" }, PAGES.get(page)(signal, new URLSearchParams(parameters))));
   document.title = `${main.querySelector("h1").textContent} · Sheaf`;
 }
 

@@ -5,7 +5,7 @@ import { h, update } from "./dom.js";
 import { bytes, percent } from "./format.js";
 import { collectionLink } from "./links.js";
 import { Feed } from "./live.js";
-import { badge, card, code, empty, figures, heading, muted, notice, Pager, table } from "./widgets.js";
+import { badge, card, code, empty, figures, heading, listTable, muted, notice, Pager } from "./widgets.js";
 
 const TONES = { running: "warn", done: "good", failed: "bad" };
 const UNCANCELLABLE = ["new shards", "view fill"];
@@ -15,24 +15,35 @@ export function operationsPage(signal) {
   const balancer = new Feed(signal, 5, () => get("v1/balancer", signal));
   const pager = new Pager(15, () => feed.redraw());
   const refusal = h("div", { role: "alert" });
+  const cancelling = new Set();
 
   async function cancel({ operation, kind, collection }) {
     const outcome = kind === "drain" ? "The chunks that it has moved stay moved." : "Things stay as they were before it.";
     if (!confirm(`Cancel this ${kind}${collection ? ` of ${collection}` : ""}? ${outcome}`)) return;
+    cancelling.add(operation);
+    feed.redraw();
     try {
       await call("DELETE", `v1/operations/${encodeURIComponent(operation)}`);
       update(refusal);
     } catch (error) {
       update(refusal, notice("bad", error.message));
     }
+    cancelling.delete(operation);
     feed.refresh();
+  }
+
+  function action(running) {
+    const isAsked = cancelling.has(running.operation);
+    const onclick = isAsked ? null : () => cancel(running);
+    return !UNCANCELLABLE.includes(running.kind) &&
+      h("button", { type: "button", "aria-disabled": String(isAsked), onclick }, isAsked ? "Cancelling…" : "Cancel");
   }
 
   const draw = ({ operations }) => {
     const running = operations.filter(({ state }) => state === "running");
     const ended = operations.filter(({ state }) => state !== "running");
     return [
-      card("Running", running.length > 0 ? list("Running", running, cancel) : empty("Nothing is running.")),
+      card("Running", running.length > 0 ? list("Running", running, action) : empty("Nothing is running.")),
       card("Ended", ended.length > 0 ? pager.show(ended, (part) => list("Ended", part)) : empty("Nothing has ended in the last 7 days.")),
     ];
   };
@@ -46,14 +57,14 @@ const balancerFigures = ({ enabled, balanced, chunkBytes, window }) =>
     ["Split above", bytes(chunkBytes)],
     ["Moves (UTC)", window ? `${window.from}–${window.to}` : "At any time"]);
 
-const list = (name, operations, cancel) =>
-  table(name, [
+const list = (name, operations, action) =>
+  listTable(name, [
     ["Work", ({ detail, error }) => [detail, error && h("div", { class: "muted" }, error.detail)], "wrap"],
     ["Collection", ({ collection }) => (collection ? h("a", { href: collectionLink(collection) }, collection) : muted("none"))],
     ["Id", ({ operation }) => muted(code(operation))],
     ["State", ({ state, phase }) => badge(TONES[state] ?? "plain", state === "running" ? (phase ?? state) : state)],
-    cancel && ["Progress", progress, "metered"],
-    cancel && ["Action", (each) => !UNCANCELLABLE.includes(each.kind) && h("button", { type: "button", onclick: () => cancel(each) }, "Cancel"), "number"],
+    action && ["Progress", progress, "metered"],
+    action && ["Action", action, "number"],
   ], operations, ({ operation }) => operation);
 
 const progress = (operation) =>

@@ -16,6 +16,7 @@ export class Results {
   #underWay = null;
   #error = null;
   #shardCount = 0;
+  #isEdited = false;
   #asJson = false;
   #planFolded = false;
   #path;
@@ -29,7 +30,22 @@ export class Results {
     this.#signal = signal;
   }
 
+  /** Forgets the answer, and stops the read if it is still running. */
+  clear() {
+    this.#underWay?.abort();
+    this.#underWay = null;
+    this.#error = null;
+    this.#pages = [];
+    this.#draw();
+  }
+
+  /** Says whether the request in the editor is no longer the one that was run. */
+  markEdited(isEdited) {
+    if (isEdited !== this.#isEdited) this.#change(() => (this.#isEdited = isEdited));
+  }
+
   run(path, request) {
+    this.#isEdited = false;
     const paging = /\/(find|aggregate)$/.test(path) ? [["pageSize", PAGE_SIZE]] : [];
     this.#path = path;
     this.#request = [["explain", true], ...paging, ...entries(request)];
@@ -57,6 +73,7 @@ export class Results {
     this.#error = error;
     if (page) this.#shown = this.#pages.push(page) - 1;
     this.#draw();
+    if (error) this.element.querySelector("[role=alert]").scrollIntoView({ block: "nearest" });
   }
 
   #draw() {
@@ -67,6 +84,7 @@ export class Results {
     update(this.element,
       h("div", { role: "alert" }, this.#error && notice("bad", this.#error.message)),
       h("div", { class: "running" }, this.#underWay && [muted("Running…"), stop]),
+      h("div", {}, page && this.#isEdited && notice("warn", "The request has been edited. This is the answer to the one before.")),
       page && [page.plan && planCard(page, this.#shardCount, fold), this.#answer(page)]);
   }
 

@@ -6,7 +6,7 @@ import { count, host, millis, plural } from "./format.js";
 import { parse, pretty } from "./json.js";
 import { collectionLink, queryLink } from "./links.js";
 import { Feed } from "./live.js";
-import { badge, card, empty, heading, muted, Pager, routingBadge, table } from "./widgets.js";
+import { badge, card, empty, heading, listTable, muted, Pager, routingBadge } from "./widgets.js";
 
 export function slowQueriesPage(signal) {
   const feed = new Feed(signal, 3, () => get("v1/slow-queries", signal));
@@ -18,7 +18,7 @@ export function slowQueriesPage(signal) {
 }
 
 const list = (queries) =>
-  table("Slow queries", [
+  listTable("Slow queries", [
     ["Ended", (query) => [new Date(query.at.$date).toLocaleString(), below(host(query.instance))]],
     ["Read", (query) => [h("a", { href: collectionLink(query.collection) }, query.collection), below(query.kind)]],
     ["Request", request, "wrap"],

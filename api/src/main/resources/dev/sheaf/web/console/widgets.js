@@ -41,12 +41,15 @@ export const meter = (text, value, largest, tone = "") =>
 /** A column is [title, cell of a row] or [title, cell of a row, class]. */
 export function table(name, fields, rows, idOf = () => null) {
   const shown = fields.filter(Boolean);
-  const line = (row) => h("tr", { "data-id": idOf(row) }, shown.map(([, cell, look]) => h("td", { class: look }, cell(row))));
+  const line = (row) => h("tr", { "data-id": idOf(row) }, shown.map(([title, cell, look]) => h("td", { class: look, "data-label": title }, cell(row))));
   return h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": name },
     h("table", {},
       h("thead", {}, h("tr", {}, shown.map(([title, , look]) => h("th", { scope: "col", class: look }, title)))),
       h("tbody", {}, rows.map(line))));
 }
+
+/** On a phone, each of its rows becomes a block of labelled lines, so that nothing lies off the screen. */
+export const listTable = (...parts) => h("div", { class: "list" }, table(...parts));
 
 /** Previous and Next around a text. A step that cannot be taken is null, and its button keeps the focus. */
 export function steps(text, back, forth) {

@@ -215,8 +215,7 @@ class ConsoleTest {
   void aMistakeIsNamedWithItsPlace() {
     open("query?collection=" + orders.name());
     Map.of(
-            "{\n  filter: {}}",
-                "Line 2, column 3: expected a field's name in straight double quotes",
+            "{\n  : {}}", "Line 2, column 3: expected a field's name",
             "{'filter': {'a': “b”}}", "but found “",
             "{'filter': {}, 'filter': {}}", "appears twice",
             "{'filter': {'a': 'b}}", "lacks its closing quote",

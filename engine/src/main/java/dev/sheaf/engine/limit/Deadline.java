@@ -137,7 +137,7 @@ public final class Deadline {
             .formatted(timeoutMillis));
   }
 
-  private boolean isCancelled() {
+  public boolean isCancelled() {
     return cancelled || (trunk != null && trunk.isCancelled());
   }
 }

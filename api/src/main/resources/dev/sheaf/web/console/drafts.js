@@ -1,0 +1,24 @@
+// What has been typed into the editor, and what has been run. Both outlive the page, in this browser's storage.
+
+const STORED = "sheaf.drafts";
+const MAX_HISTORY = 30;
+
+const load = () => ({ texts: {}, history: [], ...JSON.parse(localStorage.getItem(STORED) ?? "{}") });
+
+const save = (changes) => localStorage.setItem(STORED, JSON.stringify({ ...load(), ...changes }));
+
+/** The collection and the kind of read that were chosen last. */
+export const lastChoice = () => load().choice ?? {};
+
+export const draftOf = (kind) => load().texts[kind];
+
+export const saveDraft = ({ collection, kind, request }) =>
+  save({ choice: { collection, kind }, texts: { ...load().texts, [kind]: request } });
+
+/** The newest first. */
+export const pastQueries = () => load().history;
+
+export function remember(query) {
+  const others = pastQueries().filter((past) => JSON.stringify(past) !== JSON.stringify(query));
+  save({ history: [query, ...others].slice(0, MAX_HISTORY) });
+}
