@@ -10,9 +10,11 @@ public final class SlowRead {
   private SlowRead() {}
 
   /** Its request quotes the comment. The collection must have a document. */
-  public static void run(TestCollection collection, String comment) { collection.post("/aggregate", request(comment, Monitor.SLOW_QUERY_MILLIS + 50)).problem(504); }
+  public static void run(TestCollection collection, String comment) {
+    collection.post("/aggregate", request(comment, Monitor.SLOW_QUERY_MILLIS + 50)).problem(504);
+  }
 
-public static String request(String comment, int timeoutMillis) {
+  public static String request(String comment, int timeoutMillis) {
     String sum = "{'$add': ['$$value', '$n', 1]}";
     String work = LOOP.formatted(LOOP.formatted(LOOP.formatted(sum)));
     String pipeline = "[{'$set': {'comment': '%s', 'sum': %s}}]".formatted(comment, work);

@@ -1,8 +1,5 @@
 package dev.sheaf.api.console;
 
-import java.util.Map;
-import dev.sheaf.api.access.SecuritySettings;
-
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static dev.sheaf.api.Eventually.await;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,11 +16,13 @@ import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCertificates;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
+import dev.sheaf.api.access.SecuritySettings;
 import dev.sheaf.api.observe.Monitor;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
@@ -53,8 +52,16 @@ class ConsoleSetbacksTest {
   static void start(TestCluster cluster) {
     chromium = Chromium.start();
     instance = cluster.next();
-    orders = cluster.create(TestCluster.BY_USER).with(45, n -> "{'_id': %d, 'user_id': %d, 'n': 1}".formatted(n, n % 9));
-    oddities = cluster.create("{}").with("{'_id': {'$uuid': '0e3b9063-8abd-4eb3-9f9f-f4c59fd30a60'}, 'at': {'$date': '1960-01-02T00:00:00Z'}, 'text': '%s end'}".formatted("word ".repeat(200)));
+    orders =
+        cluster
+            .create(TestCluster.BY_USER)
+            .with(45, n -> "{'_id': %d, 'user_id': %d, 'n': 1}".formatted(n, n % 9));
+    oddities =
+        cluster
+            .create("{}")
+            .with(
+                "{'_id': {'$uuid': '0e3b9063-8abd-4eb3-9f9f-f4c59fd30a60'}, 'at': {'$date': '1960-01-02T00:00:00Z'}, 'text': '%s end'}"
+                    .formatted("word ".repeat(200)));
   }
 
   @BeforeEach
@@ -88,18 +95,24 @@ class ConsoleSetbacksTest {
     page.keyboard().press("Control+Enter");
   }
 
-  /** Handles the matching requests so until the result is set to false. Removing a route could strand a request. */
+  /**
+   * Handles the matching requests so until the result is set to false. Removing a route could
+   * strand a request.
+   */
   private AtomicBoolean intercept(String url, Consumer<Route> handler) {
     AtomicBoolean isOn = new AtomicBoolean(true);
-    page.route(url, route -> {
-      if (isOn.get()) handler.accept(route);
-      else route.resume();
-    });
+    page.route(
+        url,
+        route -> {
+          if (isOn.get()) handler.accept(route);
+          else route.resume();
+        });
     return isOn;
   }
 
   private static void refuse(Route route) {
-    route.fulfill(new Route.FulfillOptions().setStatus(503).setBody("{\"detail\": \"A shard is away.\"}"));
+    route.fulfill(
+        new Route.FulfillOptions().setStatus(503).setBody("{\"detail\": \"A shard is away.\"}"));
   }
 
   @Test
@@ -200,9 +213,11 @@ class ConsoleSetbacksTest {
   @Test
   void aCollectionsDescriptionShowsWithoutBeingAskedForAgain() {
     AtomicBoolean isFirst = new AtomicBoolean(true);
-    intercept("**/v1/collections/" + orders.name(), route -> {
-      if (isFirst.getAndSet(false)) route.resume();
-    });
+    intercept(
+        "**/v1/collections/" + orders.name(),
+        route -> {
+          if (isFirst.getAndSet(false)) route.resume();
+        });
     open("collections?name=" + orders.name());
     assertThat(card("Indexes")).containsText("_id_");
   }
@@ -210,7 +225,8 @@ class ConsoleSetbacksTest {
   @Test
   void valuesAreTypedAndReadAsPeopleWriteThem() {
     open("query?collection=" + oddities.name());
-    run("{filter: {_id: UUID('0e3b9063-8abd-4eb3-9f9f-f4c59fd30a60'), // one\n at: {$lt: ISODate('1961-01-01')}, text: /END$/i,}}");
+    run(
+        "{filter: {_id: UUID('0e3b9063-8abd-4eb3-9f9f-f4c59fd30a60'), // one\n at: {$lt: ISODate('1961-01-01')}, text: /END$/i,}}");
     Locator cells = card("Results").locator("td");
     assertThat(cells.nth(0)).hasText("0e3b9063-8abd-4eb3-9f9f-f4c59fd30a60");
     assertThat(cells.nth(1)).hasText("1960-01-02T00:00:00.000Z");
@@ -222,8 +238,11 @@ class ConsoleSetbacksTest {
   @Test
   void aPhoneReachesEverythingAndACancelShowsAtOnce() {
     page.setViewportSize(PHONE_WIDTH, 800);
-    String running = "{'operations': [{'operation': 'x', 'kind': 'move', 'detail': 'Move chunks to shard 1', 'collection': 'orders', 'state': 'running', 'progress': 0.5}]}";
-    intercept("**/v1/operations", route -> route.fulfill(new Route.FulfillOptions().setBody(running.replace('\'', '"'))));
+    String running =
+        "{'operations': [{'operation': 'x', 'kind': 'move', 'detail': 'Move chunks to shard 1', 'collection': 'orders', 'state': 'running', 'progress': 0.5}]}";
+    intercept(
+        "**/v1/operations",
+        route -> route.fulfill(new Route.FulfillOptions().setBody(running.replace('\'', '"'))));
     intercept("**/v1/operations/x", neverAnswered -> {});
     page.onDialog(Dialog::accept);
     open("operations");
@@ -250,28 +269,36 @@ class ConsoleSetbacksTest {
     page.waitForTimeout(4.0 * Monitor.SLOW_QUERY_MILLIS);
     named(AriaRole.BUTTON, "Stop").click();
     assertThat(page.locator("main")).containsText("Stopped.");
-    await().untilAsserted(() -> assertThat(instance.get("/v1/slow-queries").text()).contains("\"cancelled\""));
+    await()
+        .untilAsserted(
+            () -> assertThat(instance.get("/v1/slow-queries").text()).contains("\"cancelled\""));
   }
 
   @Test
   void itWorksBehindAPathPrefix() {
     String prefix = instance.url() + "/tools/sheaf";
-    page.route("**/*", route -> {
-      String url = route.request().url();
-      if (!url.startsWith(prefix + "/")) faults.add("It loaded " + url);
-      route.resume(new Route.ResumeOptions().setUrl(url.replace(prefix, instance.url())));
-    });
+    page.route(
+        "**/*",
+        route -> {
+          String url = route.request().url();
+          if (!url.startsWith(prefix + "/")) faults.add("It loaded " + url);
+          route.resume(new Route.ResumeOptions().setUrl(url.replace(prefix, instance.url())));
+        });
     page.navigate(prefix + "/#/query?collection=" + orders.name());
     run("{limit: 2}");
     assertThat(card("Results")).containsText("of 2 documents");
   }
 
   @Test
-  void itWorksOverTlsWhileAnotherInstanceGoes(TestBroker broker) throws IOException, GeneralSecurityException {
+  void itWorksOverTlsWhileAnotherInstanceGoes(TestBroker broker)
+      throws IOException, GeneralSecurityException {
     SSLContext trust = TestCertificates.AUTHORITY.trusted();
     SecuritySettings access = new SecuritySettings(null, null, TestCertificates.SIGNED.tls());
-    try (TestCluster secure = new TestCluster(broker, "secure-console", 2, access, url -> new Client(url).trusting(trust))) {
-      TestCollection things = secure.create(TestCluster.BY_USER).with(30, n -> "{'user_id': %d}".formatted(n));
+    try (TestCluster secure =
+        new TestCluster(
+            broker, "secure-console", 2, access, url -> new Client(url).trusting(trust))) {
+      TestCollection things =
+          secure.create(TestCluster.BY_USER).with(30, n -> "{'user_id': %d}".formatted(n));
       page.navigate(secure.all().get(0).url());
       assertThat(page.locator(".instances .card")).hasCount(2);
       secure.stop(secure.all().get(1));

@@ -150,7 +150,12 @@ final class RunningRead {
   private void end(String kind, @Nullable Refusal refusal) {
     if (used == null || !used.hasRouted()) return;
     long nanos = readRuntime.nanoClock().getAsLong() - startNanos;
-    String code = refusal == null ? null : deadline.isCancelled() && refusal.kind() == Refusal.Kind.DEADLINE ? "cancelled" : refusal.codeName();
+    String code =
+        refusal == null
+            ? null
+            : deadline.isCancelled() && refusal.kind() == Refusal.Kind.DEADLINE
+                ? "cancelled"
+                : refusal.codeName();
     ReadReport report =
         new ReadReport(collection, kind, asSent, used.lastRoute(), used.reports(), nanos, code);
     readRuntime.tell(each -> each.ended(report));

@@ -26,7 +26,13 @@ final class ChaosOperator implements Runnable {
   private static final int RESHARDS_PER_SHARD_CHANGE = 3;
   private static final int MOST_SHARDS = 6;
   private static final Duration BALANCING = Duration.ofSeconds(10);
-  private static final int CANCELS_EVERY = 5;
+
+  /**
+   * It shares no factor with the number of operations in a cycle, so that each kind also gets to
+   * finish.
+   */
+  private static final int CANCELS_EVERY = 7;
+
   private static final List<Dataset> RESHARDED =
       Stream.of(Dataset.values()).filter(dataset -> dataset.shardKeys().size() > 1).toList();
 
