@@ -41,12 +41,18 @@ final class Contention {
     turn.record(
         Figure.KEYED_WRITE,
         Clients.latencies(plan.window(), plan.repeats(), unused -> keyedInsert()).median());
-    timeCutover(); timeListeners();
-// Last, since the shards go on deleting a dropped backlog for a while.
-client.create(WRITTEN, Orders.definition());
-Samples beside = Clients.latenciesDuring(() -> load(Figure.YIELDING_LOAD, true), this::insert);
+    timeCutover();
+    timeListeners();
+    // Last, since the shards go on deleting a dropped backlog for a while.
+    client.create(WRITTEN, Orders.definition());
+    Samples beside = Clients.latenciesDuring(() -> load(Figure.YIELDING_LOAD, true), this::insert);
     turn.record(Figure.BACKLOG_WRITE_P99, beside.percentile(99));
-    client.drop(WRITTEN); client.drop(LOADED); settle.run(); load(Figure.LOOSE_LOAD, false); client.drop(LOADED); settle.run();
+    client.drop(WRITTEN);
+    client.drop(LOADED);
+    settle.run();
+    load(Figure.LOOSE_LOAD, false);
+    client.drop(LOADED);
+    settle.run();
   }
 
   private void load(Figure rate, boolean fixedKey) {

@@ -216,9 +216,12 @@ final class EngineTurn {
         database, warmUp, Figure.CONCURRENT_WRITES, Figure.LONE_WRITE, Figure.LONE_WRITE_P99);
     database.create(WRITTEN_COLLECTION, Orders.definition());
     AtomicInteger nextId = new AtomicInteger();
-    LongConsumer insert = unused -> database.send(WRITTEN_COLLECTION, QueryRoute.INSERT, insertOf(nextId.getAndIncrement()));
-Clients.throughput(4 * Clients.MANY, warmUp.dividedBy(3), insert);
-record(Figure.CROWDED_WRITES, Clients.throughput(4 * Clients.MANY, plan.window(), insert));
+    LongConsumer insert =
+        unused ->
+            database.send(
+                WRITTEN_COLLECTION, QueryRoute.INSERT, insertOf(nextId.getAndIncrement()));
+    Clients.throughput(4 * Clients.MANY, warmUp.dividedBy(3), insert);
+    record(Figure.CROWDED_WRITES, Clients.throughput(4 * Clients.MANY, plan.window(), insert));
     LongConsumer readOrUpdate =
         number -> {
           BsonDocument lookup =

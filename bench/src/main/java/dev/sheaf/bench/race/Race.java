@@ -109,7 +109,9 @@ public final class Race {
       // After the queries, since a full collection shrinks the heap that they have grown into.
       own.ifPresent(cluster -> weigh(turn, cluster));
       turn.timeWrites(client, plan.warmUp());
-      own.ifPresent(cluster -> turn.timeUnflushedWrites(client, plan.warmUp().dividedBy(6), cluster)); new Contention(plan, turn, client).time(settle);
+      own.ifPresent(
+          cluster -> turn.timeUnflushedWrites(client, plan.warmUp().dividedBy(6), cluster));
+      new Contention(plan, turn, client).time(settle);
       // After the weighing, which is of the orders alone, and before their shard key changes.
       turn.timeJoinAndSearch(corpus -> loadOnce(client, kafka, corpus), settle, plan.warmUp());
       Copying copying = new Copying(plan, turn, client, orders, settle);
