@@ -6,6 +6,7 @@ import dev.sheaf.topology.Node;
 /** All that a front door can ask of an instance that has joined its cluster. */
 public record Services(
     ReadService reads,
+    FieldService fields,
     WriteService writes,
     CollectionService collections,
     PlacementService placement,
@@ -23,6 +24,7 @@ public record Services(
             node.collections(),
             new PipelineOutput(node.queries(), writes, node.collections()),
             overload),
+        new FieldService(node.queries(), overload),
         writes,
         collections,
         new PlacementService(node.placement(), node.operations()),

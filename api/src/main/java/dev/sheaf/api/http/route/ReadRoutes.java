@@ -28,6 +28,7 @@ record ReadRoutes(Supplier<Services> services) {
     routes.post(COLLECTION + "/aggregate", this::aggregate, READ);
     routes.post(COLLECTION + "/count", this::count, READ);
     routes.post(COLLECTION + "/distinct", this::distinct, READ);
+    routes.get(COLLECTION + "/fields", this::fields, READ);
   }
 
   private void lookup(Context ctx) throws IOException {
@@ -77,6 +78,10 @@ record ReadRoutes(Supplier<Services> services) {
   private void distinct(Context ctx) throws IOException {
     DistinctRequest request = ReadRequests.distinct(HttpCall.of(ctx).body());
     Answers.send(ctx, reads().distinct(caller(ctx), collection(ctx), request));
+  }
+
+  private void fields(Context ctx) throws IOException {
+    Answers.send(ctx, services.get().fields().survey(caller(ctx), collection(ctx)));
   }
 
   private void stream(Context ctx, DocumentStream documents) throws IOException {
