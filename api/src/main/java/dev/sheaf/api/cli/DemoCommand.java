@@ -1,20 +1,20 @@
 package dev.sheaf.api.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sheaf.api.access.SecuritySettings;
 import dev.sheaf.api.http.HttpSettings;
 import dev.sheaf.api.instance.Instance;
 import dev.sheaf.engine.json.JsonWriter;
+import dev.sheaf.engine.json.ParsedDocument;
+import dev.sheaf.engine.value.Documents;
 import dev.sheaf.topology.Node;
 import dev.sheaf.topology.NodeConfig;
 import dev.sheaf.topology.broker.EmbeddedBroker;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.write.WriteRequest.InsertRequest;
+import dev.sheaf.topology.write.WriteResult.Acknowledged;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,18 +31,25 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "demo",
-    description = "Run a broker, three instances and a producer of sample orders. Keeps nothing.")
+    description = "Run a broker and three instances with a sample shop's data. Keeps nothing.")
 final class DemoCommand implements Callable<Integer> {
   private static final int INSTANCES = 3;
   private static final String ORDERS = "orders";
-  private static final int PAST_EVENTS = 20_000;
-  private static final Duration PAST_EVENT_GAP = Duration.ofMinutes(1);
   private static final int EVENT_PAUSE_MILLIS = 50;
-  private static final String DEFINITION =
+  private static final String ORDERS_DEFINITION =
       """
       {"shardKey": {"user_id": "hashed"},
        "indexes": [{"key": {"status": 1, "created_at": -1}}],
        "source": {"topic": "orders", "fixedKey": true}}""";
+
+  /** Hashed like the orders' {@code user_id}, so that each shard can join its own documents. */
+  private static final String CUSTOMERS_DEFINITION =
+      """
+      {"shardKey": {"_id": "hashed"}}""";
+
+  private static final String PRODUCTS_DEFINITION =
+      """
+      {"indexes": [{"key": {"name": "text", "description": "text"}}]}""";
 
   @Option(
       names = "--port",
@@ -59,7 +66,6 @@ final class DemoCommand implements Callable<Integer> {
   @Nullable Integer mongoPort;
 
   private final LimitFlags limits = new LimitFlags();
-  private final SampleOrders orders = new SampleOrders(new Random());
   private long events;
 
   @Override
@@ -79,13 +85,15 @@ final class DemoCommand implements Callable<Integer> {
       lifetime.own(() -> Instance.closeTogether(instances));
       Node node = lifetime.step(() -> joinAll(instances, scratch, kafka));
 
-      System.out.println("Loading past orders through Kafka...");
+      System.out.println("Loading past orders, customers and products...");
+      SampleShop shop = new SampleShop(new Random());
       TopicWriter topic =
           lifetime.start(() -> TopicWriter.open(kafka, ORDERS, ProduceCommand.DEFAULT_PARTITIONS));
-      lifetime.step(() -> load(node, topic));
-      System.out.print(guide(instances, broker, wirePort));
+      lifetime.step(() -> load(node, shop, topic));
+      List<String> urls = instances.stream().map(Instance::url).toList();
+      System.out.println(new DemoGuide(urls, broker, wirePort).text());
       while (true) {
-        lifetime.step(() -> send(topic, Instant.now()));
+        lifetime.step(() -> send(topic, shop.nextEvent(Instant.now())));
         Thread.sleep(EVENT_PAUSE_MILLIS);
       }
     }
@@ -125,34 +133,30 @@ final class DemoCommand implements Callable<Integer> {
     return nodes.get(0);
   }
 
-  /** Sends the shop's past, and waits until it can be queried. */
-  private String load(Node node, TopicWriter topic) {
+  /** Returns once the shop's past can be queried. */
+  private Acknowledged load(Node node, SampleShop shop, TopicWriter topic) {
     Instant now = Instant.now();
-    for (int ago = PAST_EVENTS; ago > 0; ago--) {
-      send(topic, now.minus(PAST_EVENT_GAP.multipliedBy(ago)));
-    }
+    SampleShop.pastEventTimes(now).forEach(time -> send(topic, shop.nextEvent(time)));
     topic.flush();
-    node.collections().create(ORDERS, BsonDocument.parse(DEFINITION));
-    return node.collections().sync(ORDERS, Optional.empty(), 0, Deadlines.in(300_000));
+    node.collections().create(ORDERS, BsonDocument.parse(ORDERS_DEFINITION));
+    node.collections().sync(ORDERS, Optional.empty(), 0, Deadlines.in(300_000));
+    create(node, "customers", CUSTOMERS_DEFINITION, shop.customers(now));
+    return create(node, "products", PRODUCTS_DEFINITION, shop.products());
   }
 
-  private long send(TopicWriter topic, Instant now) {
-    BsonDocument order = orders.nextEvent(now);
+  private static Acknowledged create(
+      Node node, String name, String definition, List<BsonDocument> documents) {
+    node.collections().create(name, BsonDocument.parse(definition));
+    List<ParsedDocument> parsed =
+        documents.stream()
+            .<ParsedDocument>map(each -> new ParsedDocument.Valid(Documents.bytesOf(each)))
+            .toList();
+    return node.writes().insert(name, new InsertRequest(parsed), null);
+  }
+
+  private long send(TopicWriter topic, BsonDocument order) {
     topic.send(++events, JsonWriter.bytesOf(order.getInt64("_id")), JsonWriter.bytesOf(order));
     return events;
-  }
-
-  private static String guide(List<Instance> instances, String broker, int wirePort)
-      throws IOException {
-    try (InputStream text = DemoCommand.class.getResourceAsStream("demo.txt")) {
-      return new String(text.readAllBytes(), UTF_8)
-          .formatted(
-              instances.get(0).url(),
-              instances.get(1).url(),
-              instances.get(2).url(),
-              broker,
-              wirePort);
-    }
   }
 
   private record DemoDirectory(Path folder) implements AutoCloseable {
