@@ -41,7 +41,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Watches a bare Kafka Streams application for the behaviour that docs/streams.md lists. */
+/** Watches a bare Kafka Streams application for the behaviour that docs/development.md lists. */
 class StreamsAssumptionsTest {
   private static final List<String> CALLS = new CopyOnWriteArrayList<>();
   private static final Set<Thread> CALLERS = ConcurrentHashMap.newKeySet();

@@ -12,7 +12,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Runs Jazzer on each target. Its name keeps it out of a build; docs/security.md has the command.
+ * Runs Jazzer on each target. Its name keeps it out of a build; docs/development.md has the
+ * command.
  */
 class Fuzzing {
   /** They would report the targets' own connections, and that queries take regular expressions. */

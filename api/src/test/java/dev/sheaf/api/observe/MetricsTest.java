@@ -90,7 +90,7 @@ class MetricsTest {
     TestCollection fed = cluster.create("{'source': {'topic': 'graphed'}}").with("{'n': 1}");
     SlowRead.run(fed, "slow");
 
-    for (String file : List.of("compose/grafana/dashboards/shards.json", "docs/observing.md")) {
+    for (String file : List.of("compose/grafana/dashboards/shards.json", "docs/monitoring.md")) {
       List<String> names =
           SERIES
               .matcher(Files.readString(Path.of("..", file)))
