@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The Chromium on the PATH. */
-final class Chromium implements AutoCloseable {
+public final class Chromium implements AutoCloseable {
   private static final List<String> NAMES = List.of("chromium", "chromium-browser");
 
   /** Long enough for the slowest machine. */
@@ -40,7 +40,7 @@ final class Chromium implements AutoCloseable {
   }
 
   /** Without one, skips the tests and says so. */
-  static Chromium start() {
+  public static Chromium start() {
     Optional<Path> program =
         Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
             .flatMap(folder -> NAMES.stream().map(name -> Path.of(folder, name)))
@@ -53,7 +53,7 @@ final class Chromium implements AutoCloseable {
   }
 
   /** One with storage of its own, which takes the tests' certificates. */
-  Page newPage() {
+  public Page newPage() {
     Page page = browser.newPage(new Browser.NewPageOptions().setIgnoreHTTPSErrors(true));
     page.setDefaultTimeout(PATIENCE_MILLIS);
     return page;
