@@ -85,7 +85,10 @@ public final class ChangeStreams {
     EventId end = now(name, deadline);
     TopicPartition partition = partitionOf(end.lineage());
     long found =
-        position(partition, OffsetSpec.forTimestamp(Math.max(0, millis)), deadline).offset();
+        requireNonNull(
+            brokers
+                .offsets(List.of(partition), OffsetSpec.forTimestamp(Math.max(0, millis)), deadline)
+                .get(partition));
     EventId start = found < 0 || found > end.next() ? end : end.at(found, end.leaderEpoch());
     long oldest = position(partition, OffsetSpec.earliest(), deadline).offset();
     Long turnedOn = catalog.cached(name, deadline).entry().flows().changesSince();

@@ -20,6 +20,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -185,12 +186,12 @@ public final class KafkaClients implements AutoCloseable {
 
   /**
    * Lists offsets. {@code latest} includes open transactions, since one that has just committed may
-   * still look open.
+   * still look open. A time after a partition's last record gives -1.
    */
   public Map<TopicPartition, Long> offsets(
       Collection<TopicPartition> partitions, OffsetSpec which, Deadline deadline) {
     Map<TopicPartition, Long> offsets = new HashMap<>();
-    positions(partitions, which, deadline)
+    list(partitions, which, deadline)
         .forEach((partition, found) -> offsets.put(partition, found.offset()));
     return offsets;
   }
@@ -200,15 +201,20 @@ public final class KafkaClients implements AutoCloseable {
    */
   public Map<TopicPartition, OffsetAndMetadata> positions(
       Collection<TopicPartition> partitions, OffsetSpec which, Deadline deadline) {
-    Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
-    partitions.forEach(partition -> asked.put(partition, which));
     Map<TopicPartition, OffsetAndMetadata> positions = new HashMap<>();
-    await(admin.listOffsets(asked).all(), deadline)
+    list(partitions, which, deadline)
         .forEach(
             (partition, found) ->
                 positions.put(
                     partition, new OffsetAndMetadata(found.offset(), found.leaderEpoch(), "")));
     return positions;
+  }
+
+  private Map<TopicPartition, ListOffsetsResult.ListOffsetsResultInfo> list(
+      Collection<TopicPartition> partitions, OffsetSpec which, Deadline deadline) {
+    Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+    partitions.forEach(partition -> asked.put(partition, which));
+    return await(admin.listOffsets(asked).all(), deadline);
   }
 
   public static List<TopicPartition> partitionsOf(TopicDescription topic) {
