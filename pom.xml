@@ -110,6 +110,16 @@
         <version>2.3.2</version>
       </dependency>
       <dependency>
+        <groupId>com.google.geometry</groupId>
+        <artifactId>s2-geometry</artifactId>
+        <version>2.0.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>33.7.2-jre</version>
+      </dependency>
+      <dependency>
         <groupId>com.ibm.icu</groupId>
         <artifactId>icu4j</artifactId>
         <version>79.1</version>

@@ -127,7 +127,9 @@ public final class JsonMapping {
 
   private static String nameOf(Class<?> expected) {
     if (expected == BsonDocument.class) return "an object";
-    return expected == boolean.class ? "true or false" : "a whole number";
+    return expected == boolean.class || expected == Boolean.class
+        ? "true or false"
+        : "a whole number";
   }
 
   private static final class BsonSerializer extends JsonSerializer<BsonValue> {

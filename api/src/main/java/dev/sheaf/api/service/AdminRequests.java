@@ -28,7 +28,14 @@ public final class AdminRequests {
     }
   }
 
-  public record IndexChangeRequest(boolean hidden) {}
+  public record IndexChangeRequest(Optional<Boolean> hidden, Optional<Long> expireAfterSeconds) {
+    public IndexChangeRequest {
+      if (hidden.isEmpty() && expireAfterSeconds.isEmpty()) {
+        throw new Refusal(
+            ErrorCode.MISSING_FIELD, "Give 'hidden' or 'expireAfterSeconds' to change an index.");
+      }
+    }
+  }
 
   public record AnalyzeRequest(BsonDocument shardKey, Optional<Long> timeoutMs) {
     public AnalyzeRequest {

@@ -197,7 +197,7 @@ public final class CollectionService {
   public IndexSpec changeIndex(
       Caller caller, String name, String index, IndexChangeRequest request) {
     caller.require(ADMIN, name);
-    return node.indexes().setHidden(name, index, request.hidden());
+    return node.indexes().change(name, index, request.hidden(), request.expireAfterSeconds());
   }
 
   public void dropIndex(Caller caller, String name, String index) {

@@ -7,6 +7,7 @@ import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.expression.PathReader;
 import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.expression.Variables;
+import dev.sheaf.engine.filter.Condition;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.limit.Deadline;
@@ -88,6 +89,11 @@ final class MergeStage {
     if (!(whenMatched instanceof BsonArray stages)) return;
     BsonDocument variables = Documents.shallowCopy(NEW);
     members.document("let").ifPresent(variables::putAll);
+    if (!variables.entrySet().containsAll(NEW.entrySet())) {
+      throw members
+          .wrongType("let", "without 'new', which is the result's document")
+          .because(Flaw.OVERLAP);
+    }
     variables.forEach((name, value) -> let.put(name, Expression.parse(value, context.collation())));
     Update.parse(
         Variables.asFields(let.keySet()).inPipeline(stages),
@@ -125,13 +131,19 @@ final class MergeStage {
           "$merge matches an _id by its bytes, so its pipeline cannot have a collation. Leave that out.");
     }
     Predicate<List<FieldPath>> isKey = paths -> Set.copyOf(paths).equals(Set.copyOf(key));
+    // A row that lacks one of the fields is refused, so a sparse index will do.
+    Filter present =
+        Filter.allOf(
+            key.stream()
+                .<Filter>map(path -> new Filter.Field(path, new Condition.Exists()))
+                .toList());
     boolean isUnique =
         layout.indexes().stream()
             .anyMatch(
                 index ->
                     index.unique()
                         && isKey.test(index.key().paths())
-                        && index.options().holdAllOf(Filter.all())
+                        && index.options().holdAllOf(present)
                         && index.options().collation().equals(context.collation()));
     if (isUnique || isKey.test(identity)) return key;
     throw new Refusal(

@@ -13,12 +13,21 @@ import org.jspecify.annotations.Nullable;
  * Finds the other collections that a pipeline reads or writes. What is malformed is passed over,
  * since the parser refuses it.
  */
-final class NamedCollections {
+public final class NamedCollections {
   private NamedCollections() {}
 
   static Set<String> in(BsonArray pipeline) {
     Set<String> names = new TreeSet<>();
     addOfStages(pipeline, names);
+    return names;
+  }
+
+  /** The target of the pipeline's {@code $out} or {@code $merge}, if it has one. */
+  public static Set<String> writtenBy(BsonArray pipeline) {
+    Set<String> names = new TreeSet<>();
+    if (!pipeline.isEmpty() && pipeline.get(pipeline.size() - 1) instanceof BsonDocument last) {
+      add(last.get("$out", last.get("$merge")), names);
+    }
     return names;
   }
 

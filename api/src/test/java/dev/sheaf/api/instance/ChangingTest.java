@@ -107,6 +107,53 @@ class ChangingTest {
   }
 
   @Test
+  void aRewindToADateAfterAPartitionsLastRecordReadsNothingOfItAgain() throws Exception {
+    topic.send("k", "{'_id': 1, 'user': 1}");
+    TestCollection collection = fed("");
+    assertThat(synced(collection)).hasSize(1);
+    collection.post("/delete", "{'filter': {'_id': 1}}").ok();
+
+    collection.post("/source/rewind", "{'to': '%s'}".formatted(Instant.now())).ok();
+    assertThat(synced(collection)).isEmpty();
+    collection.post("/source/rewind", "{'to': '2024-05-01T00:00:00Z'}").ok();
+    assertThat(synced(collection)).hasSize(1);
+  }
+
+  @Test
+  void aValidatorHoldsForRecordsAndWritesFromThenOn() throws Exception {
+    topic.send("a", "{'_id': 1, 'user': 1}");
+    TestCollection collection = fed("");
+    synced(collection);
+    collection
+        .send(
+            "PATCH",
+            "",
+            "{'validator': {'$jsonSchema': {'required': ['total'], 'properties': {'total': {'minimum': 0}}}}}")
+        .ok();
+
+    topic
+        .send("b", "{'_id': 2, 'user': 2, 'total': -1}")
+        .send("c", "{'_id': 3, 'user': 3, 'total': 1}");
+
+    assertThat(synced(collection)).hasSize(2);
+    assertThat(rejected(collection).toJson()).contains("validator", "minimum");
+    String touch = "{'filter': {'_id': 1}, 'update': {'$set': {'seen': true}}}";
+    assertThat(collection.post("/update", touch).detail(400)).contains("required");
+
+    collection.send("PATCH", "", "{'validationLevel': 'moderate'}").ok();
+    collection.post("/update", touch).ok();
+    assertThat(
+            collection
+                .post("/update", "{'filter': {'_id': 3}, 'update': {'$unset': {'total': 1}}}")
+                .code(400))
+        .isEqualTo("validation_failed");
+
+    collection.send("PATCH", "", "{'validator': null}").ok();
+    collection.post("/rejected/retry?wait=true", "").ok();
+    assertThat(synced(collection)).hasSize(3);
+  }
+
+  @Test
   void aNewSourceFindsTheDocumentsThatAreThereAndCanStartLate() throws Exception {
     TestCollection collection =
         cluster
@@ -208,6 +255,11 @@ class ChangingTest {
       assertThat(events.get(0).getDateTime("time").getValue())
           .isBetween(before.toEpochMilli(), System.currentTimeMillis());
       lastId = listener.lastId();
+    }
+    String afterAll = collection.path() + "/changes?since=" + Instant.now();
+    try (Listener listener = new Listener(cluster.next(), afterAll, "")) {
+      collection.with("{'_id': 2, 'user': 8}");
+      assertThat(Json.each(listener.take(1), "shardKey")).containsExactly(json("{user: 8}"));
     }
     assertThat(collection.get("/changes?since=" + before.minusSeconds(1)).code(410))
         .isEqualTo("changes_gone");

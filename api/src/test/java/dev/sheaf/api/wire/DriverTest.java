@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonInt64;
 import org.bson.BsonJavaScript;
 import org.bson.BsonJavaScriptWithScope;
 import org.bson.BsonValue;
@@ -196,6 +197,76 @@ class DriverTest {
   }
 
   @Test
+  void aValidatorIsListedChangedAndNeverBypassed() {
+    run(0, "shop", "{create: 'checked', validator: {n: {$gt: 0}}}");
+    MongoCollection<BsonDocument> checked = collection(1, "checked");
+    assertThatThrownBy(() -> checked.insertOne(json("{n: 0}")))
+        .isInstanceOfSatisfying(
+            MongoWriteException.class, error -> assertThat(error.getCode()).isEqualTo(121));
+    assertThatThrownBy(
+            () ->
+                run(
+                    1,
+                    "shop",
+                    "{insert: 'checked', documents: [{n: 0}], bypassDocumentValidation: true}"))
+        .hasMessageContaining("bypassDocumentValidation");
+
+    run(0, "shop", "{collMod: 'checked', validationAction: 'warn'}");
+
+    checked.insertOne(json("{n: 0}"));
+    assertThat(shop.listCollections(BsonDocument.class).filter(json("{name: 'checked'}")).first())
+        .containsEntry(
+            "options",
+            json(
+                "{validator: {n: {$gt: 0}}, validationLevel: 'strict', validationAction: 'warn'}"));
+  }
+
+  @Test
+  void aWriteOfOneDocumentTakesTheFirstInItsOrder() {
+    MongoCollection<BsonDocument> cabs = collection(0, "cabs");
+    cabs.createIndex(json("{at: '2dsphere'}"));
+    cabs.insertMany(
+        List.of(json("{_id: 1, at: [9, 9]}"), json("{_id: 2, at: [1, 1]}"), json("{_id: 3}")));
+    BsonDocument nearest = json("{at: {$nearSphere: [0, 0]}}");
+
+    assertThatThrownBy(() -> cabs.deleteOne(nearest)).hasMessageContaining("findAndModify");
+    assertThat(cabs.findOneAndDelete(nearest)).containsEntry("_id", new BsonInt32(2));
+    assertThat(
+            cabs.updateOne(
+                    json("{}"),
+                    json("{$set: {last: true}}"),
+                    new UpdateOptions().sort(json("{_id: -1}")))
+                .getModifiedCount())
+        .isOne();
+    assertThatThrownBy(() -> cabs.insertOne(json("{at: [200, 0]}")))
+        .isInstanceOfSatisfying(
+            MongoWriteException.class, error -> assertThat(error.getCode()).isEqualTo(16755));
+    assertThat(
+            run(1, "shop", "{explain: {delete: 'cabs', deletes: [{q: {}, limit: 0}]}}")
+                .getDocument("executionStats"))
+        .containsEntry("nReturned", new BsonInt32(2));
+    assertThat(all(cabs))
+        .containsExactly(json("{_id: 1, at: [9, 9]}"), json("{_id: 3, last: true}"));
+  }
+
+  @Test
+  void anIndexsExpiryIsChangedInPlace() {
+    collection(0, "visits").createIndex(json("{at: 1}"));
+
+    run(0, "shop", "{collMod: 'visits', index: {name: 'at_1', expireAfterSeconds: 60}}");
+
+    assertThat(
+            run(
+                1,
+                "shop",
+                "{collMod: 'visits', index: {keyPattern: {at: 1}, expireAfterSeconds: 90}}"))
+        .containsEntry("expireAfterSeconds_old", new BsonInt64(60));
+    assertThat(
+            collection(2, "visits").listIndexes(BsonDocument.class).into(new ArrayList<>()).get(1))
+        .containsEntry("expireAfterSeconds", new BsonInt32(90));
+  }
+
+  @Test
   void whatIsNotSupportedIsNamed() {
     Map.of(
             "{find: 'a', tailable: true}",
@@ -204,8 +275,8 @@ class DriverTest {
             "snapshot",
             "{create: 'a', capped: true}",
             "capped",
-            "{create: 'a', validator: {a: 1}}",
-            "validator",
+            "{create: 'a', viewOn: 'b'}",
+            "viewOn",
             "{mapReduce: 'a'}",
             "mapReduce",
             "{find: 'a', filter: {$where: '1'}}",
@@ -314,6 +385,7 @@ class DriverTest {
             "{delete: 'none', deletes: [{q: {}, limit: 1}]}",
             "{findAndModify: 'none', query: {}, remove: true, fields: {}}",
             "{explain: {find: 'odd'}}",
+            "{collMod: 'odd', validationLevel: 'strict', index: {name: '_id_'}}",
             "{killCursors: 'odd', cursors: []}",
             "{listCollections: 1, filter: {}, cursor: {}}",
             "{dropIndexes: 'odd', index: 'a'}",

@@ -141,6 +141,11 @@ public final class StageParser {
                   Flaw.MISPLACED,
                   "%s can only be the last stage of an aggregate's own pipeline.".formatted(name))
               .at(enclosing.isEmpty() ? "pipeline" : enclosing.getLast());
+      case "$geoNear" ->
+          throw invalid(
+                  Flaw.MISPLACED,
+                  "$geoNear must be the first stage on a collection that has a geospatial index.")
+              .at(enclosing.isEmpty() ? "pipeline" : enclosing.getLast());
       case "$documents" ->
           throw invalid(
               Flaw.MISPLACED,

@@ -1,7 +1,6 @@
 package dev.sheaf.engine.aggregate;
 
 import dev.sheaf.engine.aggregate.stage.Stage;
-import dev.sheaf.engine.expression.InternalOperators;
 import dev.sheaf.engine.projection.Projection;
 import dev.sheaf.engine.text.TextIndex;
 import dev.sheaf.engine.text.TextSearch;
@@ -13,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -26,9 +25,9 @@ import org.jspecify.annotations.Nullable;
  * search. A score is worked out from the stored document, so past a stage that changes documents it
  * travels in a hidden field.
  *
- * @param indexes gives a collection's text index, and is asked only if there is a search
+ * @param index gives the collection's text index, and is asked only if there is a search
  */
-public record TextBinding(Function<String, TextIndex> indexes) {
+record TextBinding(Supplier<TextIndex> index) {
   private static final BsonValue META = new BsonDocument("$meta", new BsonString("textScore"));
   private static final String SCORE = HiddenFields.named("score");
   private static final BsonValue CARRIED = new BsonString("$" + SCORE);
@@ -38,30 +37,25 @@ public record TextBinding(Function<String, TextIndex> indexes) {
       Set.of("$group", "$bucket", "$bucketAuto", "$count", "$sortByCount");
 
   /** {@code score} is the expression for a match's score, or null if the filter has no search. */
-  public record BoundFilter(BsonDocument filter, @Nullable BsonValue score) {
-    /** For a find's sort or projection. */
-    public BsonDocument scored(BsonDocument spec) {
-      return score == null ? spec : withScore(spec, score).asDocument();
-    }
-  }
+  record ScoredFilter(BsonDocument filter, @Nullable BsonValue score) {}
 
-  public BoundFilter inFilter(String collection, BsonDocument filter) {
+  ScoredFilter inFilter(BsonDocument filter) {
     List<BsonValue> searches = new ArrayList<>(0);
-    BsonDocument bound = bind(collection, filter, searches);
+    BsonDocument bound = bind(filter, searches);
     if (searches.size() > 1) {
       throw TextSearch.invalid("A filter takes one $text. Put all the words in its $search.");
     }
     return searches.isEmpty()
-        ? new BoundFilter(filter, null)
-        : new BoundFilter(bound, new BsonDocument(InternalOperators.TEXT_SCORE, searches.get(0)));
+        ? new ScoredFilter(filter, null)
+        : new ScoredFilter(bound, new BsonDocument(TextSearch.SCORE, searches.get(0)));
   }
 
-  public BsonArray inPipeline(String collection, BsonArray given) {
-    List<BsonValue> stages = new ArrayList<>(given.stream().map(this::inJoins).toList());
+  BsonArray inPipeline(BsonArray given) {
+    List<BsonValue> stages = new ArrayList<>(given);
     if (stages.isEmpty() || !(argumentOf(stages.get(0), "$match") instanceof BsonDocument filter)) {
       return new BsonArray(stages);
     }
-    BoundFilter bound = inFilter(collection, filter);
+    ScoredFilter bound = inFilter(filter);
     BsonValue score = bound.score();
     if (score == null) return new BsonArray(stages);
     stages.set(0, new BsonDocument("$match", bound.filter()));
@@ -89,7 +83,7 @@ public record TextBinding(Function<String, TextIndex> indexes) {
     return new BsonArray(stages);
   }
 
-  private BsonDocument bind(String collection, BsonDocument filter, List<BsonValue> searches) {
+  private BsonDocument bind(BsonDocument filter, List<BsonValue> searches) {
     if (!filter.containsKey("$text") && !filter.containsKey("$and") && !filter.containsKey("$or")) {
       return filter;
     }
@@ -97,7 +91,7 @@ public record TextBinding(Function<String, TextIndex> indexes) {
         filter,
         (name, argument) -> {
           if (name.equals("$text")) {
-            searches.add(TextSearch.bind(argument, indexes.apply(collection)));
+            searches.add(TextSearch.bind(argument, index.get()));
             return searches.get(searches.size() - 1);
           }
           if (!(name.equals("$and") || name.equals("$or"))
@@ -106,40 +100,9 @@ public record TextBinding(Function<String, TextIndex> indexes) {
           }
           return new BsonArray(
               clauses.stream()
-                  .map(
-                      each ->
-                          each instanceof BsonDocument clause
-                              ? bind(collection, clause, searches)
-                              : each)
+                  .map(each -> each instanceof BsonDocument clause ? bind(clause, searches) : each)
                   .toList());
         });
-  }
-
-  private BsonValue inJoins(BsonValue stage) {
-    String name = nameOf(stage);
-    if (!(argumentOf(stage, name) instanceof BsonDocument parts)) return stage;
-    if (name.equals("$facet")) {
-      return new BsonDocument(
-          name,
-          Documents.mapValues(
-              parts,
-              (branch, value) ->
-                  value instanceof BsonArray stages
-                      ? new BsonArray(stages.stream().map(this::inJoins).toList())
-                      : value));
-    }
-    BsonValue from =
-        name.equals("$lookup")
-            ? parts.get("from")
-            : name.equals("$unionWith") ? parts.get("coll") : null;
-    if (!(from instanceof BsonString collection)
-        || !(parts.get("pipeline") instanceof BsonArray pipeline)) {
-      return stage;
-    }
-    return new BsonDocument(
-        name,
-        Documents.shallowCopy(parts)
-            .append("pipeline", inPipeline(collection.getValue(), pipeline)));
   }
 
   /**
@@ -245,7 +208,7 @@ public record TextBinding(Function<String, TextIndex> indexes) {
     return !withScore(stage, CARRIED).equals(stage);
   }
 
-  private static BsonValue withScore(BsonValue spec, BsonValue score) {
+  static BsonValue withScore(BsonValue spec, BsonValue score) {
     if (spec instanceof BsonArray items) {
       return new BsonArray(items.stream().map(item -> withScore(item, score)).toList());
     }
@@ -256,11 +219,11 @@ public record TextBinding(Function<String, TextIndex> indexes) {
   }
 
   /** Empty for a malformed stage, which is left for the parser to refuse. */
-  private static String nameOf(BsonValue stage) {
+  static String nameOf(BsonValue stage) {
     return stage instanceof BsonDocument object && object.size() == 1 ? object.getFirstKey() : "";
   }
 
-  private static @Nullable BsonValue argumentOf(BsonValue stage, String name) {
+  static @Nullable BsonValue argumentOf(BsonValue stage, String name) {
     return stage instanceof BsonDocument object && object.size() == 1 ? object.get(name) : null;
   }
 }

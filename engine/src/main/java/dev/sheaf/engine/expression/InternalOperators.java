@@ -1,6 +1,7 @@
 package dev.sheaf.engine.expression;
 
 import dev.sheaf.engine.Flaw;
+import dev.sheaf.engine.geo.Nearness;
 import dev.sheaf.engine.text.TextSearch;
 import org.bson.BsonBoolean;
 import org.bson.BsonDouble;
@@ -12,10 +13,8 @@ public final class InternalOperators {
   /** Takes a value, and gives its {@link Collation#keyOf key}. */
   public static final String COLLATION_KEY = "$_collationKey";
 
-  /** These two take a bound {@link TextSearch}, and read the whole document. */
+  /** Takes a bound {@link TextSearch}, and reads the whole document. */
   public static final String TEXT_MATCH = "$_textMatch";
-
-  public static final String TEXT_SCORE = "$_textScore";
 
   private static final BsonValue ROOT = new BsonString("$$ROOT");
 
@@ -42,12 +41,27 @@ public final class InternalOperators {
         TEXT_MATCH,
         arguments -> new TextMatch(new TextSearch(arguments.spec()), arguments.parse(ROOT)));
     table.define(
-        TEXT_SCORE,
+        TextSearch.SCORE,
         arguments -> {
           TextSearch search = new TextSearch(arguments.spec());
           Expression document = arguments.parse(ROOT);
           return scope ->
               new BsonDouble(search.scoreOf(Operands.object(Operands.value(document, scope))));
+        });
+    table.define(
+        Nearness.DISTANCE,
+        arguments -> {
+          Nearness nearness = Nearness.parse(arguments.spec());
+          Expression document = arguments.parse(ROOT);
+          return scope ->
+              new BsonDouble(nearness.distanceOf(Operands.object(Operands.value(document, scope))));
+        });
+    table.define(
+        Nearness.LOCATION,
+        arguments -> {
+          Nearness nearness = Nearness.parse(arguments.spec());
+          Expression document = arguments.parse(ROOT);
+          return scope -> nearness.locationIn(Operands.object(Operands.value(document, scope)));
         });
     table.define(
         "$meta",

@@ -4,6 +4,7 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.text.TextSearch;
 import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
@@ -138,7 +139,7 @@ public record Variables(Map<String, Function<Optional<FieldPath>, BsonValue>> re
   }
 
   private BsonValue inMember(String name, BsonValue argument) {
-    if (name.equals("$literal") || name.equals(InternalOperators.TEXT_SCORE)) return argument;
+    if (name.equals("$literal") || name.equals(TextSearch.SCORE)) return argument;
     if (!(argument instanceof BsonDocument parts)) return inExpression(argument);
     Collection<String> own =
         switch (name) {
@@ -159,6 +160,13 @@ public record Variables(Map<String, Function<Optional<FieldPath>, BsonValue>> re
     if (!(argument instanceof BsonDocument parts)) return inExpression(argument);
     return switch (stage) {
       case "$match" -> inFilter(parts);
+      case "$geoNear" ->
+          Documents.mapValues(
+              parts,
+              (name, value) ->
+                  name.equals("query") && value instanceof BsonDocument filter
+                      ? inFilter(filter)
+                      : inExpression(value));
       case "$facet" ->
           Documents.mapValues(
               parts,

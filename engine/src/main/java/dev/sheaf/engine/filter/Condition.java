@@ -1,5 +1,6 @@
 package dev.sheaf.engine.filter;
 
+import dev.sheaf.engine.geo.Area;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.regex.Regex;
 import dev.sheaf.engine.value.Collation;
@@ -120,6 +121,19 @@ public sealed interface Condition {
     @Override
     public ValuePredicate test(Deadline deadline) {
       return ValuePredicates.bits(this, deadline);
+    }
+  }
+
+  /** {@code $geoWithin}, {@code $geoIntersects}, or the reach of {@code $near}. */
+  record InArea(Area area) implements Condition {
+    private static final int STEPS_PER_SHAPE = 256;
+
+    @Override
+    public ValuePredicate test(Deadline deadline) {
+      return value -> {
+        deadline.spend(STEPS_PER_SHAPE);
+        return area.admits(value);
+      };
     }
   }
 

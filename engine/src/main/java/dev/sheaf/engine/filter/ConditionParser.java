@@ -7,6 +7,8 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Arithmetic;
+import dev.sheaf.engine.geo.Area;
+import dev.sheaf.engine.geo.Nearness;
 import dev.sheaf.engine.regex.Regex;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.FieldPath;
@@ -104,6 +106,16 @@ final class ConditionParser {
         if (!siblings.containsKey("$regex")) throw invalid(name, "a $regex beside it", siblings);
         yield Filter.all();
       }
+      case "$geoWithin", "$within" -> inArea(Area.within(argument), siblings);
+      case "$geoIntersects" -> inArea(Area.intersecting(argument), siblings);
+      case Nearness.IN_REACH -> inArea(Nearness.parse(argument).reach(), siblings);
+      case "$near", "$nearSphere", "$geoNear" ->
+          throw new Refusal(
+                  ErrorCode.INVALID_FILTER,
+                  "%s sorts its matches, so it must be at the top of a find's filter. Elsewhere, use $geoWithin or the stage $geoNear."
+                      .formatted(name))
+              .because(Flaw.MISPLACED)
+              .within("$near");
       case "$not" -> negation(argument);
       case "$elemMatch" -> elemMatch(argument);
       case "$bitsAllSet" -> field(new Condition.Bits(bits(name, argument), true, true));
@@ -120,6 +132,13 @@ final class ConditionParser {
 
   private Filter field(Condition condition) {
     return new Filter.Field(path, condition);
+  }
+
+  private Filter inArea(Area area, BsonDocument siblings) {
+    if (siblings.size() > 1) {
+      throw invalid("A geospatial operator", "no other operator beside it", siblings);
+    }
+    return field(new Condition.InArea(area));
   }
 
   private Filter literal(BsonValue value) {

@@ -2,9 +2,11 @@ package dev.sheaf.engine.index;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.geo.GeoIndex;
 import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.store.KeyWriter;
 import dev.sheaf.engine.text.TextIndex;
+import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.KeyBuilder;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,6 +16,7 @@ import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.IntSupplier;
 import org.bson.BsonDouble;
+import org.bson.BsonInt64;
 import org.bson.BsonString;
 import org.bson.RawBsonDocument;
 
@@ -48,6 +51,7 @@ public final class DocumentEntries {
     IndexOptions options = format.spec().options();
     if (!options.areNone() && !options.hold(document)) return none(format);
     if (options.text() != null) return ofTerms(format, options.text(), document);
+    if (options.geo() != null) return ofCells(format, options.geo(), document);
     KeyBuilder key = format.key();
     for (KeyField field : format.spec().entryKey().fields()) {
       int element = field.locate(document);
@@ -64,6 +68,10 @@ public final class DocumentEntries {
   public static void check(IndexFormat format, byte[] document, IntSupplier storedKeyBytes) {
     IndexOptions options = format.spec().options();
     if (!options.areNone() && !options.hold(document)) return;
+    if (options.geo() != null) {
+      of(format, document).checkProportion(document.length, storedKeyBytes.getAsInt());
+      return;
+    }
     if (options.text() != null) {
       // A term takes at least two bytes of its document, so only a long stored key can be too much.
       if (storedKeyBytes.getAsInt() > MAX_TIMES_DOCUMENT) {
@@ -106,6 +114,15 @@ public final class DocumentEntries {
             });
     prefixes.sort(Arrays::compareUnsigned);
     return new DocumentEntries(format, prefixes, new BitSet(0));
+  }
+
+  private static DocumentEntries ofCells(IndexFormat format, GeoIndex geo, byte[] document) {
+    return new DocumentEntries(
+        format,
+        geo.cellsOf(Documents.treeOf(document)).stream()
+            .map(cell -> format.key().value(new BsonInt64(cell)).build())
+            .toList(),
+        new BitSet(0));
   }
 
   /** The entries without their stored keys, in ascending order. */

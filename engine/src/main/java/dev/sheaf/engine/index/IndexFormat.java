@@ -55,7 +55,7 @@ public record IndexFormat(int collection, IndexSpec spec) {
   public BitSet multikeyFields(KeyValues store) {
     List<KeyField> fields = spec.entryKey().fields();
     BitSet multikey = new BitSet();
-    if (spec.options().text() != null) {
+    if (spec.options().derivesEntries()) {
       multikey.set(0);
       return multikey;
     }

@@ -5,6 +5,7 @@ import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Condition;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.geo.GeoIndex;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.Implication;
 import dev.sheaf.engine.route.KeyField;
@@ -27,9 +28,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class IndexOptions {
   static final List<String> NAMES =
-      Stream.concat(
-              Stream.of("sparse", "partialFilterExpression", "expireAfterSeconds", "collation"),
-              TextIndex.OPTIONS.stream())
+      Stream.of(
+              List.of("sparse", "partialFilterExpression", "expireAfterSeconds", "collation"),
+              TextIndex.OPTIONS,
+              GeoIndex.OPTIONS)
+          .flatMap(List::stream)
           .toList();
   static final IndexOptions NONE =
       new IndexOptions(KeyPattern.ID, Members.of("an index", new BsonDocument()));
@@ -43,6 +46,7 @@ public final class IndexOptions {
   private final Optional<Long> expireAfterSeconds;
   private final Collation collation;
   private final @Nullable TextIndex text;
+  private final @Nullable GeoIndex geo;
   private final KeyPattern entryKey;
 
   IndexOptions(KeyPattern key, Members definition) {
@@ -57,18 +61,31 @@ public final class IndexOptions {
             .map(field -> field.path().toString())
             .toList();
     text = textFields.isEmpty() ? null : TextIndex.parse(textFields, definition);
-    entryKey =
-        text != null
-            ? new KeyPattern(
-                List.of(
-                    new KeyField(TextIndex.TERM, KeyField.Encoding.ASCENDING),
-                    new KeyField(TextIndex.SCORE, KeyField.Encoding.DESCENDING)))
-            : new KeyPattern(
-                key.fields().stream()
-                    .map(field -> new KeyField(field.path(), field.kind(), collation))
-                    .toList());
+    List<KeyField> geoFields = key.fields().stream().filter(KeyField::isGeospatial).toList();
+    geo =
+        geoFields.isEmpty()
+            ? null
+            : GeoIndex.parse(
+                geoFields.get(0).kind() == KeyField.Encoding.SPHERE,
+                geoFields.stream().map(KeyField::path).toList(),
+                definition);
+    if (text != null) {
+      entryKey =
+          new KeyPattern(
+              List.of(
+                  new KeyField(TextIndex.TERM, KeyField.Encoding.ASCENDING),
+                  new KeyField(TextIndex.SCORE, KeyField.Encoding.DESCENDING)));
+    } else if (geo != null) {
+      entryKey = new KeyPattern(geoFields.subList(0, 1));
+    } else {
+      entryKey =
+          new KeyPattern(
+              key.fields().stream()
+                  .map(field -> new KeyField(field.path(), field.kind(), collation))
+                  .toList());
+    }
     held =
-        sparse && text == null
+        sparse && !derivesEntries()
             ? new Filter.Or(
                 key.paths().stream()
                     .<Filter>map(path -> new Filter.Field(path, new Condition.Exists()))
@@ -81,6 +98,7 @@ public final class IndexOptions {
         seconds -> described.put("expireAfterSeconds", new BsonInt32(seconds.intValue())));
     if (!collation.isSimple()) described.put("collation", collation.describe());
     if (text != null) described.putAll(text.describe());
+    if (geo != null) described.putAll(geo.options());
     check(key, definition);
   }
 
@@ -94,7 +112,10 @@ public final class IndexOptions {
           "partialFilterExpression takes values, $eq, $in, ranges, $type, \"$exists\": true, $and and $or.");
     }
     if (expireAfterSeconds.isPresent()
-        && (key.size() > 1 || key.hashed() || text != null || key.paths().contains(FieldPath.ID))) {
+        && (key.size() > 1
+            || key.hashed()
+            || derivesEntries()
+            || key.paths().contains(FieldPath.ID))) {
       throw invalid(
           "expireAfterSeconds needs an index on one date field other than _id, given as 1 or -1.");
     }
@@ -108,10 +129,31 @@ public final class IndexOptions {
         && (definition.flag("unique", false) || key.hashed() || !collation.isSimple())) {
       throw invalid("A text index cannot be unique or hashed, or have a collation.");
     }
+    if (geo == null
+        && GeoIndex.OPTIONS.stream().anyMatch(name -> definition.value(name).isPresent())) {
+      throw invalid("%s are for a 2d or a 2dsphere index.".formatted(GeoIndex.OPTIONS));
+    }
+    if (geo != null && (definition.flag("unique", false) || key.hashed() || text != null)) {
+      throw invalid("A geospatial index cannot be unique or hashed, or have a text field.");
+    }
+    if (key.fields().stream().anyMatch(field -> field.kind() == KeyField.Encoding.PLANE)
+        && (key.field(0).kind() != KeyField.Encoding.PLANE
+            || key.fields().stream().filter(KeyField::isGeospatial).count() > 1)) {
+      throw invalid("A 2d field must come first in its index, and be its only geospatial field.");
+    }
   }
 
   public boolean areNone() {
-    return described.isEmpty();
+    return described.isEmpty() && geo == null;
+  }
+
+  /** Whether its entries are terms or cells, of which a document may have any number. */
+  public boolean derivesEntries() {
+    return text != null || geo != null;
+  }
+
+  public @Nullable GeoIndex geo() {
+    return geo;
   }
 
   public Optional<Long> expireAfterSeconds() {

@@ -1,6 +1,7 @@
 package dev.sheaf.engine.layout;
 
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.geo.GeoIndex;
 import dev.sheaf.engine.index.IndexFormat;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.route.ChunkMap;
@@ -27,14 +28,25 @@ import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonInt64;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** A collection's shard key, chunks and indexes. Immutable. */
 public final class CollectionLayout {
   /** The fields of a collection's definition that {@link #define} reads. */
   public static final List<String> DEFINITION_FIELDS =
-      List.of("shardKey", "unique", "initialChunks", "splitPoints", "indexes", "timePartition");
+      List.of(
+          "shardKey",
+          "unique",
+          "initialChunks",
+          "splitPoints",
+          "indexes",
+          "timePartition",
+          "validator",
+          "validationLevel",
+          "validationAction");
 
   /**
    * The version of the stored layout, and of the stored keys and index entries that it describes.
@@ -47,25 +59,26 @@ public final class CollectionLayout {
   private final boolean unique;
   private final IndexList indexes;
   private final ChunkMap chunks;
+  private final @Nullable Validation validation;
   private final StoredKeys storedKeys;
   private final Optional<Periods> periods;
   private final Map<Integer, KeyRanges> ownedKeys = new ConcurrentHashMap<>();
 
   private CollectionLayout(
-      int id,
+      StoredKeys storedKeys,
       String name,
-      ShardKey key,
       boolean unique,
       IndexList indexes,
       ChunkMap chunks,
-      boolean repeatsKeys) {
-    this.id = id;
+      @Nullable Validation validation) {
+    this.validation = validation;
+    this.id = storedKeys.collection();
     this.name = name;
-    this.key = key;
+    this.key = storedKeys.shardKey();
     this.unique = unique;
     this.indexes = indexes;
     this.chunks = chunks;
-    this.storedKeys = new StoredKeys(id, key, repeatsKeys);
+    this.storedKeys = storedKeys;
     this.periods = Optional.ofNullable(indexes.partition()).map(each -> new Periods(id, each));
   }
 
@@ -74,13 +87,12 @@ public final class CollectionLayout {
       int id, String name, Members definition, int shards, int primaryShard) {
     LayoutDefinition asked = new LayoutDefinition(definition);
     return new CollectionLayout(
-        id,
+        new StoredKeys(id, asked.key(), false),
         name,
-        asked.key(),
         asked.unique(),
         asked.indexes(),
         asked.chunks(shards, primaryShard),
-        false);
+        Validation.parse(definition));
   }
 
   public int id() {
@@ -124,6 +136,15 @@ public final class CollectionLayout {
                         .formatted(name)));
   }
 
+  /** Those that are not hidden. */
+  public List<GeoIndex> geoIndexes() {
+    return indexes().stream()
+        .filter(index -> !index.hidden())
+        .map(index -> index.options().geo())
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
   /** The collection's time partitions, if it has any. */
   public Optional<Periods> periods() {
     return periods;
@@ -144,6 +165,10 @@ public final class CollectionLayout {
                           formatOf(index), millis - TimeUnit.SECONDS.toMillis(seconds))));
     }
     return expired;
+  }
+
+  public Optional<Validation> validation() {
+    return Optional.ofNullable(validation);
   }
 
   public ChunkMap chunks() {
@@ -214,23 +239,32 @@ public final class CollectionLayout {
     return withIndex(index.withHidden(hidden));
   }
 
+  public CollectionLayout withExpiry(String indexName, long seconds) {
+    IndexSpec index = indexes.optional(indexName, "given an expiry");
+    return withIndex(
+        IndexSpec.parse(
+            index.id(), index.describe().append("expireAfterSeconds", new BsonInt64(seconds))));
+  }
+
   public CollectionLayout withChunks(ChunkMap changed) {
-    return new CollectionLayout(id, name, key, unique, indexes, changed, storedKeys.repeats());
+    return new CollectionLayout(storedKeys, name, unique, indexes, changed, validation);
   }
 
   public CollectionLayout withName(String other) {
-    return new CollectionLayout(id, other, key, unique, indexes, chunks, storedKeys.repeats());
+    return new CollectionLayout(storedKeys, other, unique, indexes, chunks, validation);
   }
 
   /**
-   * With the other layout's {@code retain}. The two must have the same time partitions otherwise.
+   * With the other layout's {@code retain} and validator. The two must have the same time
+   * partitions otherwise.
    */
-  public CollectionLayout withRetentionOf(CollectionLayout other) {
-    return with(new IndexList(indexes.all(), indexes.nextId(), other.indexes.partition()));
+  public CollectionLayout withRulesOf(CollectionLayout other) {
+    IndexList retained = new IndexList(indexes.all(), indexes.nextId(), other.indexes.partition());
+    return new CollectionLayout(storedKeys, name, unique, retained, chunks, other.validation);
   }
 
   private CollectionLayout with(IndexList changed) {
-    return new CollectionLayout(id, name, key, unique, changed, chunks, storedKeys.repeats());
+    return new CollectionLayout(storedKeys, name, unique, changed, chunks, validation);
   }
 
   /**
@@ -238,7 +272,8 @@ public final class CollectionLayout {
    * the key that {@link #place} gives, followed by two more fields of {@link KeyField#HASH_BYTES}.
    */
   public CollectionLayout withRepeatedKeys() {
-    return new CollectionLayout(id, name, key, unique, indexes, chunks, true);
+    return new CollectionLayout(
+        new StoredKeys(id, key, true), name, unique, indexes, chunks, validation);
   }
 
   /** The {@link #DEFINITION_FIELDS} that apply, with defaults filled in: a valid definition. */
@@ -255,12 +290,14 @@ public final class CollectionLayout {
       else description.put("splitPoints", new BsonArray(chunks.splitPoints()));
     }
     description.put("indexes", new BsonArray(listed.map(IndexSpec::describe).toList()));
-    return withPartition(description);
+    return withRules(description);
   }
 
-  private BsonDocument withPartition(BsonDocument fields) {
+  private BsonDocument withRules(BsonDocument fields) {
     TimePartition partition = indexes.partition();
-    return partition == null ? fields : fields.append("timePartition", partition.describe());
+    if (partition != null) fields.put("timePartition", partition.describe());
+    if (validation != null) fields.putAll(validation.describe());
+    return fields;
   }
 
   /** The names of the definition's fields that differ between the two layouts. */
@@ -279,7 +316,7 @@ public final class CollectionLayout {
   }
 
   public BsonDocument toBson() {
-    return withPartition(new BsonDocument("version", new BsonInt32(VERSION)))
+    return withRules(new BsonDocument("version", new BsonInt32(VERSION)))
         .append("id", new BsonInt32(id))
         .append("name", new BsonString(name))
         .append("key", key.pattern().toBson())
@@ -305,16 +342,16 @@ public final class CollectionLayout {
             .toList();
     BsonValue partition = bson.get("timePartition");
     return new CollectionLayout(
-        bson.getInt32("id").getValue(),
+        new StoredKeys(
+            bson.getInt32("id").getValue(), key, bson.getBoolean("repeatsKeys").getValue()),
         bson.getString("name").getValue(),
-        key,
         bson.getBoolean("unique").getValue(),
         new IndexList(
             indexes,
             bson.getInt32("nextIndexId").getValue(),
             partition == null ? null : TimePartition.parse(partition)),
         ChunkMap.fromBson(key, bson.getDocument("chunks")),
-        bson.getBoolean("repeatsKeys").getValue());
+        Validation.parse(Members.of("a layout", bson, bson.keySet().toArray(String[]::new))));
   }
 
   /** Where a document lives: its shard, and its key in that shard's store. */

@@ -44,6 +44,14 @@ final class StoredKeys {
     this.pattern = new KeyPattern(fields);
   }
 
+  int collection() {
+    return collection;
+  }
+
+  ShardKey shardKey() {
+    return shardKey;
+  }
+
   KeyPattern pattern() {
     return pattern;
   }

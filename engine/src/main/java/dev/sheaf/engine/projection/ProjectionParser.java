@@ -5,8 +5,8 @@ import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.Arithmetic;
 import dev.sheaf.engine.expression.Expression;
-import dev.sheaf.engine.expression.InternalOperators;
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.text.TextSearch;
 import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
@@ -167,8 +167,7 @@ final class ProjectionParser {
               .formatted(path));
     }
     // As in MongoDB, a find that asks only for the text score gets the whole document with it.
-    boolean isScore =
-        value instanceof BsonDocument call && call.containsKey(InternalOperators.TEXT_SCORE);
+    boolean isScore = value instanceof BsonDocument call && call.containsKey(TextSearch.SCORE);
     if (!isScore || findFilter == null) included = path;
     return new FieldRule.Compute(path, Expression.parse(value, collation));
   }

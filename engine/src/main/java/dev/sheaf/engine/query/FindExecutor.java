@@ -3,7 +3,7 @@ package dev.sheaf.engine.query;
 import static java.util.Objects.requireNonNull;
 
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.aggregate.TextBinding;
+import dev.sheaf.engine.aggregate.IndexBinding;
 import dev.sheaf.engine.query.ReadRequest.FindRequest;
 import dev.sheaf.engine.query.ReadResult.Paged;
 import dev.sheaf.engine.query.scatter.Scatter;
@@ -25,12 +25,12 @@ final class FindExecutor {
 
   FindExecutor(RunningRead read, FindRequest request, @Nullable FindCursor cursor) {
     this.read = read;
-    TextBinding.BoundFilter bound = read.bind(request.filter());
+    IndexBinding.BoundFilter bound = read.bind(request.filter());
     this.query =
         new FindQuery(
             bound.filter(),
-            bound.scored(request.sort()),
-            bound.scored(read.bindProjection(request.projection())),
+            bound.sort(request.sort()),
+            bound.projection(read.bindProjection(request.projection())),
             read.collation(),
             request.hint());
     this.options = request.options();

@@ -1,7 +1,7 @@
 package dev.sheaf.engine.query;
 
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.aggregate.TextBinding;
+import dev.sheaf.engine.aggregate.IndexBinding;
 import dev.sheaf.engine.aggregate.plan.PlanNode;
 import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.expression.Variables;
@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -72,11 +73,12 @@ final class RunningRead {
   }
 
   /**
-   * The filter as every shard can take it: with its variables filled in, and its text search tied
-   * to the index.
+   * The filter as every shard can take it: with its variables filled in, and its searches tied to
+   * their indexes.
    */
-  TextBinding.BoundFilter bind(BsonDocument filter) {
-    return textBinding().inFilter(collection, variables.inFilter(filter));
+  IndexBinding.BoundFilter bind(BsonDocument filter) {
+    BsonDocument filled = variables.inFilter(filter);
+    return bound(binding -> binding.inFilter(collection, filled));
   }
 
   BsonDocument bindProjection(BsonDocument projection) {
@@ -84,19 +86,17 @@ final class RunningRead {
   }
 
   BsonArray bind(BsonArray pipeline) {
-    return textBinding().inPipeline(collection, variables.inPipeline(pipeline));
+    BsonArray filled = variables.inPipeline(pipeline);
+    return bound(binding -> binding.inPipeline(collection, filled));
   }
 
-  private TextBinding textBinding() {
-    return new TextBinding(
-        name -> {
-          try {
-            return cluster.collection(name, deadline).textIndex();
-          } catch (Refusal unknownHere) {
-            // The index may be newer than what this instance knows of the collection.
-            return cluster.refreshed(name, deadline).textIndex();
-          }
-        });
+  private <T> T bound(Function<IndexBinding, T> bind) {
+    try {
+      return bind.apply(new IndexBinding(name -> cluster.collection(name, deadline), deadline));
+    } catch (Refusal unknownHere) {
+      // The index may be newer than what this instance knows of the collection.
+      return bind.apply(new IndexBinding(name -> cluster.refreshed(name, deadline), deadline));
+    }
   }
 
   Deadline deadline() {

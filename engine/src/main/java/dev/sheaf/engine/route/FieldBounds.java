@@ -3,6 +3,7 @@ package dev.sheaf.engine.route;
 import dev.sheaf.engine.filter.Comparison;
 import dev.sheaf.engine.filter.Condition;
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.geo.GeoIndex;
 import dev.sheaf.engine.regex.Regex;
 import dev.sheaf.engine.text.TextIndex;
 import dev.sheaf.engine.text.TextSearch;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.bson.BsonArray;
+import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonType;
@@ -48,8 +50,12 @@ final class FieldBounds {
   }
 
   FieldBound of(Filter filter) {
-    if (filter instanceof Filter.Field clause) return ofField(clause);
-    if (filter instanceof Filter.Not not) return ofNegation(not.clause());
+    if (filter instanceof Filter.Field clause) {
+      return field.isGeospatial() ? ofArea(clause) : ofField(clause);
+    }
+    if (filter instanceof Filter.Not not) {
+      return field.isGeospatial() ? FieldBound.UNKNOWN : ofNegation(not.clause());
+    }
     if (filter instanceof Filter.Or or) return ofAny(or.clauses());
     if (filter instanceof Filter.And and) {
       return ofAll(and.clauses().stream().map(this::of).toList());
@@ -110,6 +116,29 @@ final class FieldBounds {
     return bound.exact()
         ? new FieldBound(FieldRanges.complementOf(bound.ranges()), true)
         : FieldBound.UNKNOWN;
+  }
+
+  private FieldBound ofArea(Filter.Field clause) {
+    if (!clause.path().equals(field.path())
+        || !(clause.condition() instanceof Condition.InArea in)) {
+      return FieldBound.UNKNOWN;
+    }
+    return GeoIndex.rangesOf(in.area(), field.kind() == KeyField.Encoding.SPHERE)
+        .map(
+            cells ->
+                new FieldBound(
+                    KeyRanges.union(
+                        cells.stream()
+                            .flatMap(
+                                each ->
+                                    keys
+                                        .from(
+                                            new BsonInt64(each.first()), new BsonInt64(each.last()))
+                                        .list()
+                                        .stream())
+                            .toList()),
+                    false))
+        .orElse(FieldBound.UNKNOWN);
   }
 
   private FieldBound ofField(Filter.Field clause) {

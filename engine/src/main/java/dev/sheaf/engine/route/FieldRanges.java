@@ -63,6 +63,11 @@ final class FieldRanges {
     return between(crossesTypes ? LOWEST : type, true, bound, orEqual);
   }
 
+  /** Both ends are included. */
+  KeyRanges from(BsonValue first, BsonValue last) {
+    return between(KeyBuilder.encode(first), true, KeyBuilder.encode(last), true);
+  }
+
   KeyRanges ofRank(TypeRank rank) {
     byte[] type = {rank.tag()};
     return between(type, true, type, true);

@@ -34,7 +34,23 @@ public record KeyField(FieldPath path, Encoding kind, Collation collation) {
     DESCENDING,
     HASHED,
     /** Only in a text index's definition. Its entries have other fields. */
-    TEXT
+    TEXT,
+    /** The id of a cell on the sphere, in a 2dsphere index. */
+    SPHERE,
+    /** The same on the plane, in a 2d index. */
+    PLANE;
+
+    /** As a key pattern has it. */
+    BsonValue spelling() {
+      return switch (this) {
+        case ASCENDING -> new BsonInt32(1);
+        case DESCENDING -> new BsonInt32(-1);
+        case HASHED -> new BsonString("hashed");
+        case TEXT -> new BsonString("text");
+        case SPHERE -> new BsonString("2dsphere");
+        case PLANE -> new BsonString("2d");
+      };
+    }
   }
 
   public KeyField(FieldPath path, Encoding kind) {
@@ -48,6 +64,10 @@ public record KeyField(FieldPath path, Encoding kind, Collation collation) {
 
   public boolean hashed() {
     return kind == Encoding.HASHED;
+  }
+
+  public boolean isGeospatial() {
+    return kind == Encoding.SPHERE || kind == Encoding.PLANE;
   }
 
   public boolean descending() {
@@ -97,11 +117,5 @@ public record KeyField(FieldPath path, Encoding kind, Collation collation) {
 
   static KeyBuilder writeHash(KeyBuilder key, long hash) {
     return key.put(TypeRank.NUMBER.tag()).signed(hash);
-  }
-
-  /** The encoding as a key pattern spells it: 1, -1, "hashed" or "text". */
-  BsonValue kindToBson() {
-    if (kind == Encoding.TEXT) return new BsonString("text");
-    return hashed() ? new BsonString("hashed") : new BsonInt32(descending() ? -1 : 1);
   }
 }

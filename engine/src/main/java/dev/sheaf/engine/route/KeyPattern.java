@@ -12,7 +12,6 @@ import dev.sheaf.engine.value.Values;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonDocument;
-import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 
@@ -47,12 +46,11 @@ public record KeyPattern(List<KeyField> fields) {
   }
 
   private static Encoding kindOf(String owner, String name, BsonValue kind) {
-    if (Values.equal(kind, new BsonInt32(1))) return Encoding.ASCENDING;
-    if (Values.equal(kind, new BsonInt32(-1))) return Encoding.DESCENDING;
-    if (kind.equals(new BsonString("hashed"))) return Encoding.HASHED;
-    if (kind.equals(new BsonString("text"))) return Encoding.TEXT;
+    for (Encoding each : Encoding.values()) {
+      if (Values.equal(kind, each.spelling())) return each;
+    }
     throw invalid(
-        "'%s' in %s is %s, which is not supported. Use 1, -1, \"hashed\" or, in an index, \"text\"."
+        "'%s' in %s is %s, which is not supported. Use 1, -1, \"hashed\" or, in an index, \"text\", \"2dsphere\" or \"2d\"."
             .formatted(name, owner, Excerpt.of(kind)));
   }
 
@@ -83,7 +81,7 @@ public record KeyPattern(List<KeyField> fields) {
             each ->
                 each.path()
                     + "_"
-                    + (each.kindToBson() instanceof BsonString word
+                    + (each.kind().spelling() instanceof BsonString word
                         ? word.getValue()
                         : each.descending() ? "-1" : "1"))
         .collect(joining("_"));
@@ -91,7 +89,7 @@ public record KeyPattern(List<KeyField> fields) {
 
   public BsonDocument toBson() {
     BsonDocument pattern = new BsonDocument();
-    fields.forEach(field -> pattern.put(field.path().toString(), field.kindToBson()));
+    fields.forEach(field -> pattern.put(field.path().toString(), field.kind().spelling()));
     return pattern;
   }
 

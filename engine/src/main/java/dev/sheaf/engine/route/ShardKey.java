@@ -27,10 +27,10 @@ public record ShardKey(KeyPattern pattern) {
   public static ShardKey parse(BsonDocument key) {
     KeyPattern pattern = KeyPattern.parse("shardKey", key);
     for (KeyField field : pattern.fields()) {
-      if (field.kind() == KeyField.Encoding.TEXT) {
+      if (field.kind() == KeyField.Encoding.TEXT || field.isGeospatial()) {
         throw KeyPattern.invalid(
-            "'%s' in shardKey is \"text\", which is only for an index. Use 1 or \"hashed\"."
-                .formatted(field.path()));
+            "'%s' in shardKey is %s, which is only for an index. Use 1 or \"hashed\"."
+                .formatted(field.path(), Excerpt.of(field.kind().spelling())));
       }
       if (field.descending()) {
         throw KeyPattern.invalid(

@@ -97,16 +97,16 @@ final class AccessPaths {
     for (IndexSpec index : layout.indexes()) {
       if (index.hidden()
           || !layout.holdsEntries(index)
-          || (index.options().text() == null && !mayServe(index.key().field(0)))
+          || (index.options().text() == null && !mayServe(index.entryKey().field(0)))
           || !canAnswer(index)) {
         continue;
       }
       AccessPath path = through(layout, index, NO_ARRAYS);
       // Arrays only make an index less useful, so the store is asked only about a useful one.
       if (isUseful(path)) path = through(read, index);
-      // A document with no term has no entry in a text index, so that cannot be read for its order
-      // alone.
-      if (index.options().text() == null ? isUseful(path) : path.bounds().narrows()) {
+      // A document with no term or shape has no entry, so such an index cannot be read for its
+      // order alone.
+      if (index.options().derivesEntries() ? path.bounds().narrows() : isUseful(path)) {
         paths.add(path);
       }
     }
@@ -164,14 +164,20 @@ final class AccessPaths {
   AccessPath through(ShardRead read, IndexSpec index) {
     CollectionLayout layout = read.layout();
     if (!layout.holdsEntries(index) || !canAnswer(index)) return stored;
-    if (index.options().text() == null) return through(layout, index, read.multikeyFields(index));
+    if (!index.options().derivesEntries()) {
+      return through(layout, index, read.multikeyFields(index));
+    }
     // An entry's score is for one term. Only the path of a whole filter adds them up.
     boolean isScored =
         isWhole
             && search != null
             && (positions.sort().scoredBy() == null
-                || positions.sort().scoredBy().spec().equals(search.spec()));
-    AccessPath path = through(layout, index, BitSet.valueOf(new long[] {isScored ? 0b01 : 0b11}));
+                || positions.sort().scoredBy().asSortKey().equals(search.asSortKey()));
+    AccessPath path =
+        through(
+            layout,
+            index,
+            BitSet.valueOf(new long[] {isScored || index.options().text() == null ? 0b01 : 0b11}));
     return path.bounds().narrows() ? path : stored;
   }
 

@@ -54,8 +54,7 @@ final class ScoredRows implements OrderedRows {
    * needed.
    */
   static boolean areNeeded(ScanPlan plan, RowOrder positions) {
-    TextSearch search = positions.sort().scoredBy();
-    return search != null
+    return positions.sort().scoredBy() instanceof TextSearch search
         && search.indexTerms().size() > 1
         && plan.isWhole()
         && plan.paths().get(0).keys().holdsScores();

@@ -3,10 +3,11 @@ package dev.sheaf.engine.sort;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.expression.InternalOperators;
+import dev.sheaf.engine.geo.Nearness;
 import dev.sheaf.engine.text.TextIndex;
 import dev.sheaf.engine.text.TextSearch;
 import dev.sheaf.engine.value.Collation;
+import dev.sheaf.engine.value.DocumentScore;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.FieldPath;
@@ -31,11 +32,10 @@ import org.jspecify.annotations.Nullable;
  * descending one inverted, so keys sort as unsigned bytes. Missing counts as null, and an array as
  * its item that sorts first.
  *
- * @param scoredBy the search whose score the field {@link TextIndex#SCORE} stands for, if there is
- *     one
+ * @param scoredBy what the field {@link TextIndex#SCORE} stands for, if the sort has it
  */
 public record SortOrder(
-    List<SortField> fields, Collation collation, @Nullable TextSearch scoredBy) {
+    List<SortField> fields, Collation collation, @Nullable DocumentScore scoredBy) {
   /** No sort: every key is empty. */
   public static final SortOrder NONE = new SortOrder(List.of(), Collation.SIMPLE, null);
 
@@ -55,21 +55,26 @@ public record SortOrder(
           .because(Flaw.OVERFLOW);
     }
     List<SortField> fields = new ArrayList<>();
-    TextSearch search = null;
+    DocumentScore score = null;
     for (Map.Entry<String, BsonValue> field : sort.entrySet()) {
-      BsonValue scored =
-          field.getValue() instanceof BsonDocument call
-              ? call.get(InternalOperators.TEXT_SCORE)
-              : null;
+      DocumentScore scored = scoreIn(field.getValue());
       if (scored == null) {
         boolean descending = isDescending(field.getKey(), field.getValue());
         fields.add(new SortField(FieldPath.parse(field.getKey()), descending));
-      } else if (search == null) {
-        search = new TextSearch(scored);
+      } else if (score == null) {
+        score = scored;
         fields.add(new SortField(TextIndex.SCORE, true));
       }
     }
-    return new SortOrder(List.copyOf(fields), collation, search);
+    return new SortOrder(List.copyOf(fields), collation, score);
+  }
+
+  private static @Nullable DocumentScore scoreIn(BsonValue order) {
+    if (!(order instanceof BsonDocument call)) return null;
+    BsonValue search = call.get(TextSearch.SCORE);
+    if (search != null) return new TextSearch(search);
+    BsonValue nearness = call.get(Nearness.DISTANCE);
+    return nearness == null ? null : Nearness.parse(nearness);
   }
 
   /** What {@link #parse} reads, given the collation. */
@@ -79,7 +84,7 @@ public record SortOrder(
       sort.put(
           field.path().toString(),
           scoredBy != null && field.path().equals(TextIndex.SCORE)
-              ? new BsonDocument(InternalOperators.TEXT_SCORE, scoredBy.spec())
+              ? scoredBy.asSortKey()
               : new BsonInt32(field.descending() ? -1 : 1));
     }
     return sort;

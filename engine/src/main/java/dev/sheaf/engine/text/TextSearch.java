@@ -2,6 +2,7 @@ package dev.sheaf.engine.text;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.value.DocumentScore;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.Values;
@@ -24,7 +25,10 @@ import org.bson.BsonValue;
  * adds the collection's text index to it, so it can test and score a document with no index at
  * hand.
  */
-public final class TextSearch {
+public final class TextSearch implements DocumentScore {
+  /** The expression for a document's score. It takes a search's {@link #spec}. */
+  public static final String SCORE = "$_textScore";
+
   private static final String INDEX = "$index";
 
   /** A phrase or a run of other characters, either of which a hyphen after white space negates. */
@@ -128,6 +132,7 @@ public final class TextSearch {
   /**
    * Adds in the order of the terms, as a walk of the index does, so that both give the same double.
    */
+  @Override
   public double scoreOf(BsonDocument document) {
     Map<String, Double> scores = index.scoresOf(document);
     double total = 0;
@@ -140,5 +145,10 @@ public final class TextSearch {
     passages.forEach(
         passage -> passage.language().forEachTerm(passage.text(), folding, found::add));
     return found;
+  }
+
+  @Override
+  public BsonDocument asSortKey() {
+    return new BsonDocument(SCORE, spec);
   }
 }

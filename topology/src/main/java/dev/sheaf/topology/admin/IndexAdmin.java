@@ -2,14 +2,16 @@ package dev.sheaf.topology.admin;
 
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.log.CatalogCommand.DropIndex;
 import dev.sheaf.topology.log.CatalogCommand.HideIndex;
 import dev.sheaf.topology.metadata.Job;
 import dev.sheaf.topology.store.CollectionMetadata;
 import java.util.List;
+import java.util.Optional;
 import org.bson.BsonDocument;
 
-/** Lists, builds, hides and drops a collection's indexes. */
+/** Lists, builds, changes and drops a collection's indexes. */
 public final class IndexAdmin {
   private static final int MAX_DEFINITION_BYTES = 16 << 10;
 
@@ -30,8 +32,17 @@ public final class IndexAdmin {
     return catalogClient.submit(new Job.Index(collection, definition));
   }
 
-  public IndexSpec setHidden(String collection, String index, boolean hidden) {
-    catalogClient.enact(new HideIndex(collection, index, hidden));
+  public IndexSpec change(
+      String collection,
+      String index,
+      Optional<Boolean> hidden,
+      Optional<Long> expireAfterSeconds) {
+    expireAfterSeconds.ifPresent(
+        seconds -> {
+          catalogClient.requireSecondLevel("A TTL index");
+          catalogClient.enact(new CatalogCommand.ChangeExpiry(collection, index, seconds));
+        });
+    hidden.ifPresent(is -> catalogClient.enact(new HideIndex(collection, index, is)));
     return current(collection).layout().index(index);
   }
 

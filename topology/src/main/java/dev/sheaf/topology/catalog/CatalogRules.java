@@ -129,6 +129,8 @@ public final class CatalogRules implements Rules {
           catalog
               .plan()
               .withPurging(catalog.plan().purging().changedTo(purging.withinMillis(), time)));
+    } else if (command instanceof CatalogCommand.ChangeExpiry change) {
+      collections.changeExpiry(change);
     } else if (command instanceof HideIndex hide) {
       collections.hideIndex(hide);
     } else if (command instanceof DropIndex drop) {

@@ -192,6 +192,13 @@ record CollectionRules(CatalogState catalogState, OperationQueue operations) {
         layout -> layout.withHidden(command.index(), command.hidden()));
   }
 
+  void changeExpiry(CatalogCommand.ChangeExpiry command) {
+    changeIndex(
+        command.collection(),
+        command.index(),
+        layout -> layout.withExpiry(command.index(), command.seconds()));
+  }
+
   void dropIndex(DropIndex command) {
     CollectionEntry entry = catalogState.named(command.collection());
     Optional<CollectionEntry.Build> build =

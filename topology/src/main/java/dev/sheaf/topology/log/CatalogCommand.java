@@ -109,6 +109,13 @@ public sealed interface CatalogCommand extends Command {
       @BsonProperty("hidden") boolean hidden)
       implements CatalogCommand {}
 
+  @StoredName("ChangeExpiry")
+  record ChangeExpiry(
+      @BsonProperty("collection") String collection,
+      @BsonProperty("index") String index,
+      @BsonProperty("seconds") long seconds)
+      implements CatalogCommand {}
+
   @StoredName("DropIndex")
   record DropIndex(
       @BsonProperty("collection") String collection, @BsonProperty("index") String index)

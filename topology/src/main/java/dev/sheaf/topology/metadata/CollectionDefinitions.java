@@ -4,6 +4,7 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.index.IndexSpec;
 import dev.sheaf.engine.layout.CollectionLayout;
+import dev.sheaf.engine.layout.Validation;
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Excerpt;
@@ -40,7 +41,9 @@ public final class CollectionDefinitions {
   private static final String[] FIELDS =
       Stream.concat(CollectionLayout.DEFINITION_FIELDS.stream(), TRAIT_FIELDS.stream())
           .toArray(String[]::new);
-  private static final List<String> CHANGEABLE = List.of("source", "changes", "timePartition");
+  private static final List<String> CHANGEABLE =
+      Stream.concat(Stream.of("source", "changes", "timePartition"), Validation.FIELDS.stream())
+          .toList();
 
   private CollectionDefinitions() {}
 
@@ -65,6 +68,9 @@ public final class CollectionDefinitions {
             members.flag("changes", false));
     if (traits.view() != null) layout = viewLayout(traits.view(), layout, members, plan.level());
     for (IndexSpec index : layout.indexes()) FormatLevel.checkStorable(index, plan.level());
+    if (layout.validation().isPresent() && plan.level() < FormatLevel.SECOND) {
+      throw Refusal.needsUpgrade("A validator");
+    }
     Flows flows =
         Flows.first(traits.view() == null ? CollectionStage.OPEN : CollectionStage.FILLING);
     return new CollectionEntry(
@@ -95,9 +101,10 @@ public final class CollectionDefinitions {
 
   private static CollectionLayout viewLayout(
       ViewSpec view, CollectionLayout layout, Members definition, int formatLevel) {
-    if (definition.value("source").isPresent()) {
+    if (definition.value("source").isPresent() || layout.validation().isPresent()) {
       throw new Refusal(
-          ErrorCode.INVALID_VIEW, "A view only follows its base. Give 'source' to the base.");
+          ErrorCode.INVALID_VIEW,
+          "A view only follows its base. Give 'source' or 'validator' to the base.");
     }
     ViewPipeline pipeline = view.compile();
     if (formatLevel < FormatLevel.SECOND
@@ -199,7 +206,10 @@ public final class CollectionDefinitions {
         withoutStatus(changes),
         (field, value) -> {
           boolean merges =
-              CHANGEABLE.contains(field) && value.isDocument() && definition.isDocument(field);
+              CHANGEABLE.contains(field)
+                  && !field.equals("validator")
+                  && value.isDocument()
+                  && definition.isDocument(field);
           if (merges) definition.getDocument(field).putAll(value.asDocument());
           else definition.put(field, value);
         });
@@ -209,14 +219,14 @@ public final class CollectionDefinitions {
           && (!CHANGEABLE.contains(field) || !isSame(periodsOf(entry), periodsOf(asked)))) {
         throw new Refusal(
             ErrorCode.INVALID_DEFINITION,
-            "Only 'source', 'changes' and 'timePartition.retain' can be changed in place, and this changes '%s'. Reshard for another shard key, build or drop an index by itself, or fill a new collection and rename it."
+            "Only 'source', 'changes', the validator and 'timePartition.retain' can be changed in place, and this changes '%s'. Reshard for another shard key, build or drop an index by itself, or fill a new collection and rename it."
                 .formatted(field));
       }
     }
     SourceSpec source = asked.source();
     if (source != null && entry.source() != null) source = source.withRulesOf(entry.source());
     return entry
-        .withLayout(entry.layout().withRetentionOf(asked.layout()))
+        .withLayout(entry.layout().withRulesOf(asked.layout()))
         .withTraits(source, asked.changes());
   }
 

@@ -13,7 +13,7 @@ public final class FormatLevel {
 
   /**
    * Adds commands that pause, numbered commands between shards, ids below 2^53, views' versions,
-   * the hints and collations of writes, bulk writes, and the options of indexes.
+   * the hints and collations of writes, bulk writes, validators, and the options of indexes.
    */
   public static final int SECOND = 2;
 
@@ -28,7 +28,7 @@ public final class FormatLevel {
 
   public static void checkStorable(IndexSpec index, int level) {
     if (level < SECOND && !index.options().areNone()) {
-      throw Refusal.needsUpgrade("A sparse, partial, TTL, collated or text index");
+      throw Refusal.needsUpgrade("A sparse, partial, TTL, collated, text or geospatial index");
     }
   }
 }

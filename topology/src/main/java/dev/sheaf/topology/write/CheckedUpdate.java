@@ -2,7 +2,7 @@ package dev.sheaf.topology.write;
 
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.aggregate.TextBinding;
+import dev.sheaf.engine.aggregate.IndexBinding;
 import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.expression.Variables;
 import dev.sheaf.engine.filter.Filter;
@@ -36,7 +36,7 @@ final class CheckedUpdate {
   private final String collection;
   private final boolean upsert;
   private final Modification unstamped;
-  private final TextBinding.BoundFilter bound;
+  private final IndexBinding.BoundFilter bound;
   private final Variables variables;
   private final Filter filter;
   private final Hint hint;
@@ -45,7 +45,7 @@ final class CheckedUpdate {
       CollectionLayout layout,
       Modification unstamped,
       Variables variables,
-      TextBinding.BoundFilter bound,
+      IndexBinding.BoundFilter bound,
       boolean upsert,
       Hint hint) {
     this.collection = layout.name();
@@ -67,7 +67,7 @@ final class CheckedUpdate {
   static CheckedUpdate update(
       CollectionLayout layout, UpdateRequest request, WriteSetting setting) {
     Variables variables = request.context().at(setting.nowMillis()).variables(Deadlines.standard());
-    TextBinding.BoundFilter bound = bind(layout, variables, request.filter());
+    IndexBinding.BoundFilter bound = bind(layout, variables, request.filter());
     // The shard fills in $$NOW, with the time that $currentDate gets.
     BsonValue update =
         request.update() instanceof BsonArray stages
@@ -92,7 +92,7 @@ final class CheckedUpdate {
   static CheckedUpdate delete(
       CollectionLayout layout, DeleteRequest request, WriteSetting setting) {
     Variables variables = request.context().at(setting.nowMillis()).variables(Deadlines.standard());
-    TextBinding.BoundFilter bound = bind(layout, variables, request.filter());
+    IndexBinding.BoundFilter bound = bind(layout, variables, request.filter());
     Modification modification =
         new Modification(
             bound.filter(),
@@ -108,9 +108,9 @@ final class CheckedUpdate {
     return new CheckedUpdate(layout, modification, variables, bound, false, request.hint());
   }
 
-  private static TextBinding.BoundFilter bind(
+  private static IndexBinding.BoundFilter bind(
       CollectionLayout layout, Variables variables, BsonDocument filter) {
-    return new TextBinding(name -> layout.textIndex())
+    return new IndexBinding(name -> layout, Deadlines.standard())
         .inFilter(layout.name(), variables.inFilter(filter));
   }
 
@@ -128,8 +128,8 @@ final class CheckedUpdate {
     return variables;
   }
 
-  BsonDocument scored(BsonDocument spec) {
-    return bound.scored(spec);
+  IndexBinding.BoundFilter bound() {
+    return bound;
   }
 
   /** Empty if its filter may read any. */

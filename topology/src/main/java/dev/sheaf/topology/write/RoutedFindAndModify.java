@@ -29,8 +29,9 @@ final class RoutedFindAndModify implements WriteRouter.RoutedWrite {
       CheckedUpdate update, WriteRequest.FindAndModifyRequest request, QueryEngine queries) {
     this.update = update;
     this.queries = queries;
-    this.sort = update.scored(request.sort());
-    this.projection = update.scored(update.variables().inProjection(request.projection()));
+    this.sort = update.bound().sort(request.sort());
+    this.projection =
+        update.bound().projection(update.variables().inProjection(request.projection()));
     this.returnsNew = request.returnsNew();
     this.candidates = update.asFind(sort, new BsonDocument());
     // Refuses a bad projection before anything is written.

@@ -113,7 +113,8 @@ public final class WriteRouter {
       String collection, WriteRequest.FindAndModifyRequest request, @Nullable IdempotencyKey key) {
     return run(
         setting ->
-            new RoutedFindAndModify(setting.check(collection, request.change()), request, queries),
+            new RoutedFindAndModify(
+                setting.checkSorted(collection, request.change()), request, queries),
         key,
         given -> Stream.of(label("findAndModify", collection), Documents.bytesOf(given.request())));
   }

@@ -57,6 +57,8 @@ final class ClientBulkWrite {
     ClientBulkWrite bulk = new ClientBulkWrite(call);
     int batch = OpenCursors.firstBatchOf(bulk.fields, Integer.MAX_VALUE);
     List<WriteRun> runs = bulk.runs();
+    call.checkValidated(
+        bulk.fields, runs.stream().map(run -> run.namespace().name()).distinct().toList());
     // A malformed operation fails the command before any is carried out.
     List<Supplier<BsonDocument>> prepared = runs.stream().map(bulk::prepare).toList();
     for (int index = 0; index < runs.size(); index++) {
@@ -97,6 +99,8 @@ final class ClientBulkWrite {
       if (last == null
           || !last.command().equals(command)
           || !last.namespace().equals(namespace)
+          || operation.containsKey("sort")
+          || (command.equals("update") && last.statements().get(0).asDocument().containsKey("sort"))
           || !(errorsOnly || command.equals("insert"))) {
         last = new WriteRun(command, namespace, index, new BsonArray());
         runs.add(last);
@@ -121,7 +125,9 @@ final class ClientBulkWrite {
               "multi",
               "upsert",
               "hint",
-              "collation");
+              "collation",
+              "sort",
+              "constants");
       case "delete" ->
           Members.of("a delete", operation, command, "filter", "multi", "hint", "collation");
       default ->
@@ -136,7 +142,8 @@ final class ClientBulkWrite {
     }
     BsonDocument statement =
         new BsonDocument("q", parts.document("filter").orElseThrow(() -> parts.missing("filter")));
-    Stream.of("arrayFilters", "upsert", "hint", "collation")
+    parts.document("constants").ifPresent(constants -> statement.put("c", constants));
+    Stream.of("arrayFilters", "upsert", "hint", "collation", "sort")
         .forEach(name -> parts.value(name).ifPresent(value -> statement.put(name, value)));
     boolean multi = parts.flag("multi", false);
     parts.flag("upsert", false);

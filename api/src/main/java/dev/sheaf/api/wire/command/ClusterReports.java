@@ -12,7 +12,9 @@ import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
+import org.bson.BsonDouble;
 import org.bson.BsonInt32;
+import org.bson.BsonInt64;
 import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 
@@ -178,8 +180,7 @@ final class ClusterReports {
   }
 
   static BsonDocument collectionStats(CommandCall call) {
-    int indexes =
-        call.services().collections().indexes(call.caller(), call.namespace().name()).size();
+    int indexes = IndexCommands.indexesOf(call).size();
     return storageOf(loadsOf(call, call.namespace()), indexes, scaleIn(call.fields("scale")))
         .append("ns", call.namespace().text());
   }
@@ -196,13 +197,17 @@ final class ClusterReports {
             all.values().stream().mapToInt(each -> each.getArray("indexes").size()).sum(),
             scaleIn(fields));
     return new BsonDocument("db", new BsonString(call.database()))
-        .append("collections", new BsonInt32(all.size()))
-        .append("views", new BsonInt32(0))
-        .append("objects", storage.get("count"))
-        .append("avgObjSize", storage.get("avgObjSize"))
-        .append("dataSize", storage.get("size"))
-        .append("indexes", storage.get("nindexes"))
-        .append("scaleFactor", storage.get("scaleFactor"));
+        .append("collections", new BsonInt64(all.size()))
+        .append("views", new BsonInt64(0))
+        .append("objects", longIn(storage, "count"))
+        .append("avgObjSize", new BsonDouble(storage.getNumber("avgObjSize").doubleValue()))
+        .append("dataSize", new BsonDouble(storage.getNumber("size").doubleValue()))
+        .append("indexes", longIn(storage, "nindexes"))
+        .append("scaleFactor", longIn(storage, "scaleFactor"));
+  }
+
+  private static BsonInt64 longIn(BsonDocument figures, String name) {
+    return new BsonInt64(figures.getNumber(name).longValue());
   }
 
   static long scaleIn(Members fields) {
@@ -220,10 +225,9 @@ final class ClusterReports {
     }
     long start = System.nanoTime();
     BsonDocument storage = storageOf(loadsOf(call, namespace), 0, 1);
-    return new BsonDocument("size", storage.get("size"))
-        .append("numObjects", storage.get("count"))
-        .append(
-            "millis", CommandCall.number(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)))
+    return new BsonDocument("size", longIn(storage, "size"))
+        .append("numObjects", longIn(storage, "count"))
+        .append("millis", new BsonInt64(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)))
         .append("estimate", BsonBoolean.valueOf(estimate));
   }
 }

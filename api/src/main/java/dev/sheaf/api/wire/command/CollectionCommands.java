@@ -2,9 +2,11 @@ package dev.sheaf.api.wire.command;
 
 import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.index.IndexSpec;
+import dev.sheaf.engine.layout.Validation;
 import dev.sheaf.engine.query.ReadRequest;
 import dev.sheaf.engine.query.SkipLimit;
 import dev.sheaf.engine.value.Collation;
+import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.Values;
 import dev.sheaf.topology.placement.statistics.Distribution;
@@ -21,11 +23,15 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonString;
+import org.bson.BsonValue;
 
 /** Collections and databases. A database exists while it has a collection. */
 record CollectionCommands(OpenCursors cursors) {
+  private static final String IMAGES = "changeStreamPreAndPostImages";
+
   void register(Commands commands) {
     commands.add("create", Role.WRITE, CollectionCommands::create);
+    commands.add("collMod", Role.ADMIN, CollectionCommands::modify);
     commands.add("drop", Role.ADMIN, CollectionCommands::drop);
     commands.add("dropDatabase", Role.ADMIN, CollectionCommands::dropDatabase);
     commands.add("renameCollection", Role.ADMIN, CollectionCommands::rename);
@@ -58,7 +64,14 @@ record CollectionCommands(OpenCursors cursors) {
   private static BsonDocument create(CommandCall call) {
     Members fields =
         CollectionOptions.of(
-            call, "idIndex", "capped", "collation", "changeStreamPreAndPostImages");
+            call,
+            "idIndex",
+            "capped",
+            "collation",
+            IMAGES,
+            "validator",
+            "validationLevel",
+            "validationAction");
     fields
         .document("idIndex")
         .ifPresent(
@@ -72,19 +85,52 @@ record CollectionCommands(OpenCursors cursors) {
                     MongoCode.BAD_VALUE, "The key of 'idIndex' must be {_id: 1}.");
               }
             });
-    // Change events can always have the document before, so there is nothing to turn on.
-    fields
-        .document("changeStreamPreAndPostImages")
-        .ifPresent(
-            given ->
-                Members.of("'changeStreamPreAndPostImages'", given, "enabled")
-                    .flag("enabled", false));
+    checkImages(fields);
     if (!Collation.parse(fields.value("collation").orElse(null)).isSimple()) {
       throw CommandError.unsupported(
           "a collection's default collation. Give it to each query and index");
     }
-    call.services().collections().ensure(call.caller(), call.namespace().forWriting().name());
+    String name = call.namespace().forWriting().name();
+    BsonDocument validation = validationIn(call.body());
+    if (validation.isEmpty()) call.services().collections().ensure(call.caller(), name);
+    else call.services().collections().create(call.caller(), name, validation);
     return new BsonDocument();
+  }
+
+  private static BsonDocument modify(CommandCall call) {
+    Members fields =
+        CollectionOptions.of(
+            call, "index", IMAGES, "validator", "validationLevel", "validationAction");
+    checkImages(fields);
+    Optional<BsonDocument> index = fields.document("index");
+    List<IndexSpec> indexes = IndexCommands.indexesOf(call);
+    BsonDocument validation = validationIn(call.body());
+    if (!validation.isEmpty()) {
+      call.services().collections().patch(call.caller(), call.namespace().name(), validation);
+    }
+    return index
+        .map(change -> IndexCommands.change(call, indexes, change))
+        .orElseGet(BsonDocument::new);
+  }
+
+  /** Change events can always have the document before, so there is nothing to turn on. */
+  private static void checkImages(Members fields) {
+    fields
+        .document(IMAGES)
+        .ifPresent(
+            given -> {
+              Members images = Members.of("'" + IMAGES + "'", given, "enabled");
+              if (images.value("enabled").isEmpty()) throw images.missing("enabled");
+              images.flag("enabled", false);
+            });
+  }
+
+  /** A command and a definition have the same names for a validator and its settings. */
+  private static BsonDocument validationIn(BsonDocument fields) {
+    BsonDocument validation = Documents.shallowCopy(fields);
+    validation.keySet().retainAll(Validation.FIELDS);
+    validation.values().removeIf(BsonValue::isNull);
+    return validation;
   }
 
   private static BsonDocument drop(CommandCall call) {
@@ -118,6 +164,7 @@ record CollectionCommands(OpenCursors cursors) {
   private static BsonDocument rename(CommandCall call) {
     call.requireAdminDatabase();
     Members fields = call.fields("to", "dropTarget", "stayTemp");
+    CommandCall.isOn(fields, "stayTemp", false);
     call.services()
         .collections()
         .rename(
@@ -136,7 +183,7 @@ record CollectionCommands(OpenCursors cursors) {
     List<BsonDocument> described = new ArrayList<>();
     inDatabase(call)
         .forEach((namespace, definition) -> described.add(describe(namespace, definition)));
-    BsonArray listed = listed(call, fields, described, "{name: 1, type: 1}");
+    BsonArray listed = listed(call, fields, described, "name", "type");
     return cursors.start(
         call,
         new BsonString(call.database() + ".$cmd.listCollections"),
@@ -147,7 +194,7 @@ record CollectionCommands(OpenCursors cursors) {
   static BsonDocument describe(Namespace namespace, BsonDocument definition) {
     return new BsonDocument("name", new BsonString(namespace.collection()))
         .append("type", new BsonString("collection"))
-        .append("options", new BsonDocument())
+        .append("options", validationIn(definition))
         .append(
             "info",
             new BsonDocument("readOnly", BsonBoolean.valueOf(definition.containsKey("view")))
@@ -181,7 +228,7 @@ record CollectionCommands(OpenCursors cursors) {
                         .append("sizeOnDisk", new BsonInt64(each.getValue()))
                         .append("empty", BsonBoolean.FALSE))
             .toList();
-    BsonArray listed = listed(call, fields, described, "{name: 1}");
+    BsonArray listed = listed(call, fields, described, "name");
     BsonDocument reply = new BsonDocument("databases", listed);
     if (namesOnly) return reply;
     long bytes =
@@ -194,9 +241,10 @@ record CollectionCommands(OpenCursors cursors) {
   }
 
   private static BsonArray listed(
-      CommandCall call, Members fields, List<BsonDocument> described, String names) {
-    BsonDocument projection =
-        BsonDocument.parse(CommandCall.isOn(fields, "nameOnly", false) ? names : "{}");
+      CommandCall call, Members fields, List<BsonDocument> described, String... names) {
+    if (CommandCall.isOn(fields, "nameOnly", false)) {
+      described.forEach(each -> each.keySet().retainAll(List.of(names)));
+    }
     return call.services()
         .given()
         .find(
@@ -205,7 +253,7 @@ record CollectionCommands(OpenCursors cursors) {
             new ReadRequest.FindRequest(
                 CommandCall.orEmpty(fields, "filter"),
                 new BsonDocument(),
-                projection,
+                new BsonDocument(),
                 SkipLimit.ALL,
                 1,
                 call.options(fields, false)));

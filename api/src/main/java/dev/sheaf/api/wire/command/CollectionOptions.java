@@ -20,8 +20,6 @@ final class CollectionOptions {
               "max",
               "cappedSize",
               "cappedMax"),
-          new Lacking("validators", Members::document, "validator"),
-          new Lacking("validators", Members::string, "validationLevel", "validationAction"),
           new Lacking("views that are computed when read", Members::string, "viewOn"),
           new Lacking("views that are computed when read", Members::array, "pipeline"),
           new Lacking("time series collections", Members::document, "timeseries"),

@@ -17,6 +17,7 @@ import dev.sheaf.engine.scan.Hint;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.write.IdempotencyKey;
+import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -110,16 +111,12 @@ final class CommandCall {
 
   /** Refuses any field but these and the generic ones. */
   Members fields(String... own) {
-    Members fields =
-        Members.of(
-            "the command " + name(),
-            body,
-            Stream.of(List.of(name()), List.of(own), GenericArguments.NAMES)
-                .flatMap(List::stream)
-                .toArray(String[]::new));
-    // No collection has a validator, so this is only ever checked.
-    isOn(fields, "bypassDocumentValidation", false);
-    return fields;
+    return Members.of(
+        "the command " + name(),
+        body,
+        Stream.of(List.of(name()), List.of(own), GenericArguments.NAMES)
+            .flatMap(List::stream)
+            .toArray(String[]::new));
   }
 
   /** The same command with another body, as {@code explain} has one within it. */
@@ -139,9 +136,7 @@ final class CommandCall {
    * others'.
    */
   CommandCall part(int number, String database, BsonDocument command) {
-    GenericArguments.NAMES.stream()
-        .filter(body::containsKey)
-        .forEach(name -> command.put(name, body.get(name)));
+    command.putAll(GenericArguments.of(body));
     CommandCall call = new CommandCall(command.append("$db", new BsonString(database)), login);
     call.admit(services(), caller());
     call.transaction = transaction;
@@ -155,8 +150,7 @@ final class CommandCall {
             .whole("maxTimeMS", 0, Integer.MAX_VALUE)
             .filter(given -> given > 0)
             .orElse(USUAL_MILLIS);
-    BsonDocument asSent = Documents.shallowCopy(body);
-    asSent.keySet().removeAll(GenericArguments.NAMES);
+
     return new ReadOptions(
         Math.min(millis, Deadline.MAX_MILLIS),
         explains,
@@ -167,7 +161,7 @@ final class CommandCall {
         null,
         Hint.of(fields.value("hint").orElse(null)),
         QueryContext.of(fields, System.currentTimeMillis()),
-        asSent);
+        ownFields());
   }
 
   /** Names the command's session and transaction number in the whole cluster, if it has them. */
@@ -197,14 +191,25 @@ final class CommandCall {
    * fields.
    */
   @Nullable IdempotencyKey key() {
-    return statement()
-        .map(
-            id -> {
-              BsonDocument request = Documents.shallowCopy(body);
-              request.keySet().removeAll(GenericArguments.NAMES);
-              return new IdempotencyKey(id, request);
-            })
-        .orElse(null);
+    return statement().map(id -> new IdempotencyKey(id, ownFields())).orElse(null);
+  }
+
+  /** A copy of the body without the generic fields. */
+  BsonDocument ownFields() {
+    BsonDocument own = Documents.shallowCopy(body);
+    own.keySet().removeAll(GenericArguments.NAMES);
+    return own;
+  }
+
+  /** Refuses a write that asks to get past the validator of one of these collections. */
+  void checkValidated(Members fields, Collection<String> collections) {
+    if (isOn(fields, "bypassDocumentValidation", false)
+        && collections.stream()
+            .flatMap(name -> services().collections().definition(caller(), name).stream())
+            .anyMatch(definition -> definition.containsKey("validator"))) {
+      throw CommandError.unsupported(
+          "bypassDocumentValidation. Set the collection's validationLevel to \"off\" for the time");
+    }
   }
 
   /** MongoDB takes a number for many of its flags. */

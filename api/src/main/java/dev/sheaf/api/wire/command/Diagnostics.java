@@ -5,7 +5,6 @@ import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
-import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.kafka.Deadlines;
 import java.lang.management.ManagementFactory;
@@ -134,11 +133,10 @@ final class Diagnostics {
   private static BsonDocument profile(CommandCall call) {
     Members fields = call.fields("slowms", "sampleRate", "filter");
     long level = CommandCall.amount(fields, "profile", Long.MIN_VALUE).orElse(-1L);
-    CommandCall.amount(fields, "sampleRate", 0);
     if (level == 1
         || level == 2
         || CommandCall.amount(fields, "slowms", Long.MIN_VALUE).isPresent()
-        || fields.value("sampleRate").isPresent()
+        || CommandCall.amount(fields, "sampleRate", 0).isPresent()
         || fields.value("filter").isPresent()) {
       throw CommandError.unsupported("the profiler. GET /v1/slow-queries lists slow reads");
     }
@@ -155,8 +153,7 @@ final class Diagnostics {
 
   private static BsonDocument currentOperations(CommandCall call) {
     call.requireAdminDatabase();
-    BsonDocument filter = Documents.shallowCopy(call.body());
-    filter.keySet().removeAll(GenericArguments.NAMES);
+    BsonDocument filter = call.ownFields();
     filter.keySet().removeAll(List.of(call.name(), "$all", "$ownOps", "$truncateOps"));
     FilterMatcher matcher = Filter.parse(filter).matcher(Deadlines.standard());
     return new BsonDocument(

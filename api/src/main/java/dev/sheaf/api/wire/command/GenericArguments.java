@@ -44,12 +44,16 @@ final class GenericArguments {
 
   private GenericArguments() {}
 
-  static void check(CommandCall call, boolean changesData) {
+  /** The generic fields that a command has. */
+  static BsonDocument of(BsonDocument body) {
     BsonDocument given = new BsonDocument();
-    NAMES.stream()
-        .filter(call.body()::containsKey)
-        .forEach(name -> given.put(name, call.body().get(name)));
-    Members fields = Members.of("the command " + call.name(), given, NAMES.toArray(String[]::new));
+    NAMES.stream().filter(body::containsKey).forEach(name -> given.put(name, body.get(name)));
+    return given;
+  }
+
+  static void check(CommandCall call, boolean changesData) {
+    Members fields =
+        Members.of("the command " + call.name(), of(call.body()), NAMES.toArray(String[]::new));
     fields.whole("maxTimeMS", 0, Integer.MAX_VALUE);
     if (!fields.string("apiVersion").orElse("1").equals("1")) {
       throw new CommandError(MongoCode.API_VERSION_ERROR, "The only apiVersion is \"1\".");

@@ -15,6 +15,7 @@ import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonInt64;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -28,7 +29,6 @@ record IndexCommands(OpenCursors cursors) {
     commands.add("createIndexes", Role.ADMIN, IndexCommands::create);
     commands.add("listIndexes", Role.READ, this::list);
     commands.add("dropIndexes deleteIndexes", Role.ADMIN, IndexCommands::drop);
-    commands.add("collMod", Role.ADMIN, IndexCommands::hide);
   }
 
   static BsonDocument describe(IndexSpec index) {
@@ -36,6 +36,9 @@ record IndexCommands(OpenCursors cursors) {
         new BsonDocument("v", new BsonInt32(2)).append("key", index.key().toBson());
     described.putAll(index.describe());
     described.values().removeIf(BsonBoolean.FALSE::equals);
+    if (index.options().geo() != null && index.options().geo().isSpherical()) {
+      described.putIfAbsent("2dsphereIndexVersion", new BsonInt32(3));
+    }
     return described;
   }
 
@@ -92,6 +95,7 @@ record IndexCommands(OpenCursors cursors) {
                     ? BsonBoolean.valueOf(number.doubleValue() != 0)
                     : value);
     definition.keySet().removeAll(IDLE);
+    definition.remove("2dsphereIndexVersion", new BsonInt32(3));
     if (definition.get("key") instanceof BsonDocument key
         && key.containsKey("_fts")
         && definition.get("weights") instanceof BsonDocument weights) {
@@ -155,11 +159,10 @@ record IndexCommands(OpenCursors cursors) {
                     MongoCode.INDEX_NOT_FOUND, "There is no index " + Excerpt.of(nameOrKey) + "."));
   }
 
-  private static BsonDocument hide(CommandCall call) {
-    Optional<BsonDocument> given = CollectionOptions.of(call, "index").document("index");
-    List<IndexSpec> all = indexesOf(call);
-    if (given.isEmpty()) return new BsonDocument();
-    Members change = Members.of("'index'", given.get(), "name", "keyPattern", "hidden");
+  /** The part of {@code collMod} that changes one of these indexes. */
+  static BsonDocument change(CommandCall call, List<IndexSpec> all, BsonDocument given) {
+    Members change =
+        Members.of("'index'", given, "name", "keyPattern", "hidden", "expireAfterSeconds");
     BsonValue which =
         change
             .string("name")
@@ -168,15 +171,32 @@ record IndexCommands(OpenCursors cursors) {
             .orElseThrow(() -> change.missing("name"));
     IndexSpec index = named(all, which);
     boolean hidden = CommandCall.isOn(change, "hidden", index.hidden());
-    if (hidden == index.hidden()) return new BsonDocument();
-    call.services()
-        .collections()
-        .changeIndex(
-            call.caller(),
-            call.namespace().name(),
-            index.name(),
-            new AdminRequests.IndexChangeRequest(hidden));
-    return new BsonDocument("hidden_old", BsonBoolean.valueOf(!hidden))
-        .append("hidden_new", BsonBoolean.valueOf(hidden));
+    Optional<Long> expiry =
+        CommandCall.amount(change, "expireAfterSeconds", 0)
+            .map(seconds -> Math.min(seconds, Integer.MAX_VALUE));
+    BsonDocument reply = new BsonDocument();
+    expiry.ifPresent(
+        seconds -> {
+          index
+              .options()
+              .expireAfterSeconds()
+              .ifPresent(old -> reply.put("expireAfterSeconds_old", new BsonInt64(old)));
+          reply.put("expireAfterSeconds_new", new BsonInt64(seconds));
+        });
+    if (hidden != index.hidden()) {
+      reply
+          .append("hidden_old", BsonBoolean.valueOf(!hidden))
+          .append("hidden_new", BsonBoolean.valueOf(hidden));
+    }
+    if (!reply.isEmpty()) {
+      call.services()
+          .collections()
+          .changeIndex(
+              call.caller(),
+              call.namespace().name(),
+              index.name(),
+              new AdminRequests.IndexChangeRequest(Optional.of(hidden), expiry));
+    }
+    return reply;
   }
 }

@@ -46,7 +46,7 @@ record Namespace(String database, String collection) {
   /** Empty for a name that no namespace stands for. */
   static Optional<Namespace> ofName(String name) {
     String[] parts = name.split(":", 2);
-    if (name.startsWith(".")) return Optional.empty();
+
     if (parts.length == 1) return Optional.of(new Namespace(PLAIN, name));
     boolean fits =
         !parts[0].equals(PLAIN)

@@ -1,6 +1,7 @@
 package dev.sheaf.api.wire.command;
 
 import dev.sheaf.api.service.ReadService;
+import dev.sheaf.engine.expression.Expression;
 import dev.sheaf.engine.index.IndexSpec;
 import java.util.Comparator;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonString;
 
 /**
@@ -16,6 +18,35 @@ import org.bson.BsonString;
  */
 final class QueryPlans {
   private QueryPlans() {}
+
+  /** The find of the documents that a count, a distinct or a write works on. */
+  static BsonDocument searchOf(CommandCall call) {
+    BsonDocument command = call.ownFields();
+    BsonDocument statement =
+        switch (call.name()) {
+          case "count", "distinct", "findAndModify", "findandmodify" -> command;
+          case "update", "delete" -> {
+            if (command.get(call.name() + "s") instanceof BsonArray all
+                && all.size() == 1
+                && all.get(0) instanceof BsonDocument only) {
+              yield only;
+            }
+            throw new CommandError(MongoCode.INVALID_LENGTH, "Explain one write at a time.");
+          }
+          default -> throw CommandError.unsupported("explaining '%s'".formatted(call.name()));
+        };
+    BsonDocument find =
+        new BsonDocument("find", call.argument())
+            .append("filter", statement.get("q", statement.get("query", new BsonDocument())))
+            .append("let", command.get("let", new BsonDocument()));
+    for (String name : List.of("sort", "skip", "limit", "hint", "collation")) {
+      if (statement.containsKey(name)) find.put(name, statement.get(name));
+    }
+    boolean takesOne =
+        call.name().startsWith("find")
+            || (call.name().equals("update") && !Expression.isTrue(statement.get("multi")));
+    return takesOne ? find.append("limit", new BsonInt32(1)) : find;
+  }
 
   static BsonDocument describe(
       Namespace namespace,

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.api.service.Caller;
 import dev.sheaf.api.service.GivenDocuments;
+import dev.sheaf.api.service.NamedCollections;
 import dev.sheaf.api.service.ReadService;
 import dev.sheaf.engine.query.ReadMeta;
 import dev.sheaf.engine.query.ReadOptions;
@@ -238,7 +239,9 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
     if (!call.argument().isString() && !Values.equal(call.argument(), new BsonInt32(1))) {
       throw new CommandError(MongoCode.BAD_VALUE, "'aggregate' takes a collection's name, or 1.");
     }
+    fields.flag("allowDiskUse", true);
     BsonArray pipeline = pipelineOf(call, fields);
+    call.checkValidated(fields, NamedCollections.writtenBy(pipeline));
     ReadOptions options = call.options(fields, false);
     int batch = OpenCursors.firstBatchOf(fields, OpenCursors.FIRST_BATCH);
     BsonDocument first =
@@ -366,9 +369,10 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
                   namespace,
                   pipelineOf(call, call.fields(AGGREGATE)),
                   call.options(call.fields(AGGREGATE), true));
-          default ->
-              throw CommandError.unsupported(
-                  "explaining '%s'. Explain a find with the same filter".formatted(call.name()));
+          default -> {
+            CommandCall search = call.about(QueryPlans.searchOf(call));
+            yield pagesOf(search, namespace, findOf(search, search.fields(FIND), true));
+          }
         };
     List<ReadService.DocumentPage> read = new ArrayList<>();
     long returned = 0;

@@ -125,6 +125,10 @@ final class Sessions {
     return call.fields().array(call.name()).orElseGet(BsonArray::new);
   }
 
+  private static String userOf(CommandCall call) {
+    return call.login().key().map(key -> key.name()).orElse("");
+  }
+
   private void end(String session) {
     latest.invalidate(session);
     used.invalidate(session);
@@ -135,10 +139,7 @@ final class Sessions {
     if (call.body().get("lsid") instanceof BsonDocument id) {
       used.put(
           call.sessionOf(id),
-          new SessionUse(
-              call.login().key().map(key -> key.name()).orElse(""),
-              id.getBinary("id"),
-              System.currentTimeMillis()));
+          new SessionUse(userOf(call), id.getBinary("id"), System.currentTimeMillis()));
     }
   }
 
@@ -158,7 +159,7 @@ final class Sessions {
   private Map<String, SessionUse> sessionsOf(CommandCall call, @Nullable BsonArray users) {
     Set<String> names = new HashSet<>();
     if (users == null) {
-      names.add(call.login().key().map(key -> key.name()).orElse(""));
+      names.add(userOf(call));
     } else {
       call.services().cluster().requireAdmin(call.caller());
       for (BsonValue user : users) {

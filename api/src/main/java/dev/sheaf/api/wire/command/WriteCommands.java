@@ -6,12 +6,14 @@ import dev.sheaf.api.access.Role;
 import dev.sheaf.api.service.ObjectIds;
 import dev.sheaf.api.service.OpenTransaction;
 import dev.sheaf.api.service.WriteService;
+import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.json.ParsedDocument;
 import dev.sheaf.engine.scan.Hint;
 import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.metadata.IdentityFields;
 import dev.sheaf.topology.write.WriteRequest;
@@ -46,6 +48,10 @@ final class WriteCommands {
   private final Namespace namespace;
   private final SortedMap<Integer, Refusal> errors = new TreeMap<>();
   private final BsonArray upserted = new BsonArray();
+
+  /** The sort that picks the document of a lone update. */
+  private BsonDocument order = new BsonDocument();
+
   private long count;
   private long modified;
   private List<Integer> late = List.of();
@@ -109,33 +115,51 @@ final class WriteCommands {
     Members fields =
         call.fields(
             "updates", "ordered", "let", "bypassDocumentValidation", "bypassEmptyTsReplacement");
-    List<WriteRequest> writes =
-        statementsIn(fields, "updates").stream()
-            .<WriteRequest>map(
-                statement -> {
-                  Members one =
-                      Members.of(
-                          "an update",
-                          statement,
-                          "q",
-                          "u",
-                          "multi",
-                          "upsert",
-                          "arrayFilters",
-                          "hint",
-                          "collation");
-                  return updateOf(
-                      one,
-                      one.document("q").orElseThrow(() -> one.missing("q")),
-                      one.value("u").orElseThrow(() -> one.missing("u")),
-                      fields);
-                })
-            .toList();
+    List<WriteRequest> writes = new ArrayList<>();
+    List<BsonDocument> statements = statementsIn(fields, "updates");
+    for (BsonDocument statement : statements) {
+      Members one =
+          Members.of(
+              "an update",
+              statement,
+              "q",
+              "u",
+              "c",
+              "multi",
+              "upsert",
+              "arrayFilters",
+              "hint",
+              "collation",
+              "sort");
+      writes.add(
+          updateOf(
+              one,
+              one.document("q").orElseThrow(() -> one.missing("q")),
+              one.value("u").orElseThrow(() -> one.missing("u")),
+              fields));
+      order = CommandCall.orEmpty(one, "sort");
+      if (order.isEmpty()) continue;
+      if (one.flag("multi", false)) {
+        throw new CommandError(
+            MongoCode.FAILED_TO_PARSE, "'sort' is for an update of one document.");
+      }
+      if (statements.size() > 1) {
+        throw CommandError.unsupported("'sort' in a batch of updates. Send that update by itself");
+      }
+    }
     return () -> carryOut(writes, fields).append("nModified", CommandCall.number(modified));
   }
 
   private static WriteRequest.UpdateRequest updateOf(
       Members one, BsonDocument filter, BsonValue update, Members command) {
+    if (!update.isDocument() && !update.isArray()) {
+      throw new CommandError(
+          MongoCode.FAILED_TO_PARSE,
+          "An update is an object or a pipeline, but got %s.".formatted(Excerpt.of(update)));
+    }
+    if (!update.isArray() && one.value("c").isPresent()) {
+      throw one.wrongType("c", "left out, unless the update is a pipeline").because(Flaw.CONFLICT);
+    }
     return ObjectIds.forUpsert(
         new WriteRequest.UpdateRequest(
             filter,
@@ -148,10 +172,10 @@ final class WriteCommands {
   }
 
   private static QueryContext contextOf(Members one, Members command) {
-    return new QueryContext(
-        Collation.parse(one.value("collation").orElse(null)),
-        CommandCall.orEmpty(command, "let"),
-        0);
+    BsonDocument variables = Documents.shallowCopy(CommandCall.orEmpty(command, "let"));
+    CommandCall.orEmpty(one, "c")
+        .forEach((name, value) -> variables.put(name, new BsonDocument("$literal", value)));
+    return new QueryContext(Collation.parse(one.value("collation").orElse(null)), variables, 0);
   }
 
   private Supplier<BsonDocument> delete() {
@@ -188,6 +212,7 @@ final class WriteCommands {
 
   private BsonDocument carryOut(List<WriteRequest> writes, Members fields) {
     boolean ordered = fields.flag("ordered", true);
+    call.checkValidated(fields, List.of(namespace.name()));
     call.transaction()
         .ifPresentOrElse(
             open -> buffer(open, writes), () -> creating(writes, () -> send(writes, ordered)));
@@ -259,14 +284,7 @@ final class WriteCommands {
               call.key());
     } else {
       try {
-        done =
-            first instanceof WriteRequest.UpdateRequest update
-                ? service.update(call.caller(), namespace.name(), update, call.key())
-                : service.delete(
-                    call.caller(),
-                    namespace.name(),
-                    (WriteRequest.DeleteRequest) first,
-                    call.key());
+        done = sendAlone(first);
       } catch (Refusal refusal) {
         if (!OF_ONE_WRITE.contains(refusal.kind())) throw refusal;
         // A write of many documents keeps the steps that it took before the refusal.
@@ -287,6 +305,21 @@ final class WriteCommands {
     return done.result();
   }
 
+  private WriteResult.Acknowledged sendAlone(WriteRequest write) {
+    WriteService service = call.services().writes();
+    if (!order.isEmpty()) {
+      return service.findAndModify(call.caller(), namespace.name(), inOrder(write), call.key());
+    }
+    return write instanceof WriteRequest.UpdateRequest update
+        ? service.update(call.caller(), namespace.name(), update, call.key())
+        : service.delete(
+            call.caller(), namespace.name(), (WriteRequest.DeleteRequest) write, call.key());
+  }
+
+  private WriteRequest.FindAndModifyRequest inOrder(WriteRequest write) {
+    return new WriteRequest.FindAndModifyRequest(write, order, new BsonDocument(), false);
+  }
+
   private void buffer(OpenTransaction open, List<WriteRequest> writes) {
     for (int index = 0; index < writes.size() && errors.isEmpty(); index++) {
       try {
@@ -294,14 +327,7 @@ final class WriteCommands {
           open.insert(call.caller(), namespace.name(), insert.documents().get(0).bson());
           count++;
         } else {
-          add(
-              index,
-              open.modify(
-                      call.caller(),
-                      namespace.name(),
-                      new WriteRequest.FindAndModifyRequest(
-                          writes.get(index), new BsonDocument(), new BsonDocument(), false))
-                  .counts());
+          add(index, open.modify(call.caller(), namespace.name(), inOrder(writes.get(index))));
         }
       } catch (Refusal refusal) {
         if (!OF_ONE_WRITE.contains(refusal.kind())) throw refusal;
@@ -313,6 +339,8 @@ final class WriteCommands {
   private void add(int index, WriteResult result) {
     if (result instanceof WriteResult.InsertedDocuments inserted) {
       count += inserted.inserted();
+    } else if (result instanceof WriteResult.FoundAndModified found) {
+      add(index, found.counts());
     } else if (result instanceof WriteResult.Deleted deleted) {
       count += deleted.deleted();
     } else if (result instanceof WriteResult.Updated updated) {
@@ -346,6 +374,7 @@ final class WriteCommands {
             "let",
             "bypassDocumentValidation",
             "bypassEmptyTsReplacement");
+    call.checkValidated(fields, List.of(namespace.name()));
     boolean removes = CommandCall.isOn(fields, "remove", false);
     boolean returnsNew = CommandCall.isOn(fields, "new", false);
     if (removes == fields.value("update").isPresent()
@@ -386,7 +415,7 @@ final class WriteCommands {
                                     .findAndModify(
                                         call.caller(), namespace.name(), request, call.key())
                                     .result()));
-    done.ifPresent(found -> add(0, found.counts()));
+    done.ifPresent(found -> add(0, found));
     BsonDocument outcome = new BsonDocument("n", CommandCall.number(count));
     if (!removes) {
       outcome.put("updatedExisting", BsonBoolean.valueOf(count > 0 && upserted.isEmpty()));

@@ -133,7 +133,8 @@ final class ValueFilter {
     if (condition.uncollated() instanceof Condition.In in) {
       return in.values().stream().anyMatch(BsonValue::isArray);
     }
-    return condition instanceof Condition.Type type && type.types().contains(BsonType.ARRAY);
+    return condition instanceof Condition.InArea
+        || (condition instanceof Condition.Type type && type.types().contains(BsonType.ARRAY));
   }
 
   private long[] passingEntries(FieldView view, long[] among) {

@@ -248,7 +248,7 @@ final class SourceDocuments {
     byte[] document = isPartial ? UnavailableValues.filled(sent, state.get(storedKey)) : sent;
     try {
       DocumentLimit.HIGHEST.check(document);
-      IndexConstraints.checkExpires(metadata.layout(), null, document);
+      IndexConstraints.checkIncoming(metadata.layout(), null, document);
       provisional.admit(metadata, origin, change.offset(), storedKey, document);
     } catch (Refusal unfit) {
       rejections.add(metadata, origin, change.offset(), sent, unfit);

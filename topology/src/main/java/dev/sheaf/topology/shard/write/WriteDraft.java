@@ -55,7 +55,7 @@ final class WriteDraft {
       CollectionMetadata collection, byte[] key, byte @Nullable [] old, byte @Nullable [] now) {
     if (now != null) {
       collection.versionOf(now); // Refuses a version too long for the home shard to keep.
-      IndexConstraints.checkExpires(collection.layout(), old, now);
+      IndexConstraints.checkIncoming(collection.layout(), old, now);
     }
     edit(collection, key, old, now);
   }
