@@ -109,7 +109,7 @@ public sealed interface CatalogCommand extends Command {
       @BsonProperty("hidden") boolean hidden)
       implements CatalogCommand {}
 
-  @StoredName("ChangeExpiry")
+  @StoredName(value = "ChangeExpiry", level = FormatLevel.SECOND)
   record ChangeExpiry(
       @BsonProperty("collection") String collection,
       @BsonProperty("index") String index,
