@@ -28,6 +28,7 @@ x-sheaf: &sheaf
   build:
     context: ..
     dockerfile: compose/Dockerfile
+    target: ${SHEAF_IMAGE_TARGET:-from-source} # The package sets it in .env.
   init: true
   volumes: [secrets:/secrets:ro]
 

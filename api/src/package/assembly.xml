@@ -16,22 +16,44 @@
       <fileMode>0755</fileMode>
       <lineEnding>unix</lineEnding>
     </file>
-    <file>
-      <source>../README.md</source>
-    </file>
-    <file>
-      <source>../CHANGELOG.md</source>
-    </file>
   </files>
 
   <fileSets>
+    <!-- "sheaf" is a link to bin/sheaf, so that the manual's ./sheaf works in the package too. -->
     <fileSet>
-      <directory>../docs</directory>
-      <outputDirectory>docs</outputDirectory>
+      <directory>src/package</directory>
+      <outputDirectory/>
+      <includes>
+        <include>sheaf</include>
+        <include>compose/.env</include>
+      </includes>
     </fileSet>
     <fileSet>
-      <directory>../examples</directory>
-      <outputDirectory>examples</outputDirectory>
+      <directory>..</directory>
+      <outputDirectory/>
+      <includes>
+        <include>README.md</include>
+        <include>CHANGELOG.md</include>
+        <include>compose/**</include>
+        <include>docs/**</include>
+        <include>examples/**</include>
+        <!-- The manual links to these, to show what was measured and compared. -->
+        <include>bench/src/main/java/**/DuckDb.java</include>
+        <include>bench/src/main/java/**/Grammar.java</include>
+        <include>bench/src/main/java/**/Query.java</include>
+        <include>bench/src/main/resources/**</include>
+      </includes>
+      <excludes>
+        <exclude>compose/.env</exclude>
+        <exclude>compose/bin/**</exclude>
+        <exclude>examples/*/target/**</exclude>
+      </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>../compose/bin</directory>
+      <outputDirectory>compose/bin</outputDirectory>
+      <fileMode>0755</fileMode>
+      <lineEnding>unix</lineEnding>
     </fileSet>
   </fileSets>
 
