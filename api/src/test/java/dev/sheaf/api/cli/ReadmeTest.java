@@ -7,13 +7,11 @@ import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCluster;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.bson.BsonArray;
@@ -25,9 +23,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(Shared.class)
 class ReadmeTest {
   private static final Path ROOT = Path.of("..");
-  private static final Pattern SHELL_BLOCK = Pattern.compile("(?s)```sh\n(.*?)```");
-  private static final Pattern WORD = Pattern.compile("'([^']*)'|#.*|(\\S+)");
-  private static final Pattern LINK = Pattern.compile("]\\(([^:)#]+)[#)]");
+  private static final Pattern WORD = Pattern.compile("'([^']*)'|(\\S+)");
   private static final Set<String> SERVERS = Set.of("demo", "serve", "broker");
 
   @Test
@@ -49,24 +45,18 @@ class ReadmeTest {
 
   @Test
   void itsLinksLeadToFiles() throws IOException {
-    assertThat(LINK.matcher(readme()).results().map(link -> ROOT.resolve(link.group(1))))
-        .isNotEmpty()
-        .allSatisfy(file -> assertThat(file).exists());
+    assertThat(readme().linkedFiles()).isNotEmpty().allSatisfy(file -> assertThat(file).exists());
   }
 
-  private static String readme() throws IOException {
-    return Files.readString(ROOT.resolve("README.md"));
+  private static ManualPage readme() throws IOException {
+    return ManualPage.read(ROOT.resolve("README.md"));
   }
 
   private static List<List<String>> commands(String kafka) throws IOException {
-    String text =
-        readme().replace("localhost:9092", kafka).replace("examples/", ROOT + "/examples/");
-    return SHELL_BLOCK
-        .matcher(text)
-        .results()
-        .flatMap(block -> block.group(1).replace("\\\n", " ").lines())
+    return readme().shellLines().stream()
+        .map(
+            line -> line.replace("localhost:9092", kafka).replace("examples/", ROOT + "/examples/"))
         .map(ReadmeTest::wordsOf)
-        .filter(words -> !words.isEmpty())
         .toList();
   }
 
@@ -74,7 +64,6 @@ class ReadmeTest {
     return WORD.matcher(line)
         .results()
         .map(word -> word.group(1) != null ? word.group(1) : word.group(2))
-        .filter(Objects::nonNull)
         .toList();
   }
 
