@@ -84,7 +84,7 @@ public final class Sheaf {
     return variableOf(flag).map(environment::get).filter(value -> !value.isEmpty());
   }
 
-  private static Optional<String> variableOf(@Nullable ArgSpec flag) {
+  static Optional<String> variableOf(@Nullable ArgSpec flag) {
     if (!(flag instanceof OptionSpec option) || option.usageHelp() || option.versionHelp()) {
       return Optional.empty();
     }
