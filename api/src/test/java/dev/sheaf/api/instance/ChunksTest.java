@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
+import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -115,6 +116,23 @@ record ChunksTest(TestCluster cluster) {
     assertThat(texts(rising.get("/distribution").ok().getArray("warnings"), "code"))
         .containsExactly("rising_key");
     assertThat(mixed.get("/distribution").ok().getArray("warnings")).isEmpty();
+  }
+
+  @Test
+  void aLargeShardedCollectionOnOneShardIsWarnedOf() {
+    TestCollection misspelt = cluster.create(BY_USER).with(4000, "{'user': %d}"::formatted);
+    assertThat(warningsOf(misspelt)).isEmpty();
+
+    assertThat(warningsOf(misspelt.with(1000, "{'user': %d}"::formatted)))
+        .singleElement()
+        .asString()
+        .contains("lopsided", "holds 100%", "the same 'user_id', or lack it");
+    assertThat(warningsOf(misspelt.with(1000, "{'user_id': %d}"::formatted))).isEmpty();
+    assertThat(warningsOf(cluster.create("{}").with(5000, "{'user': %d}"::formatted))).isEmpty();
+  }
+
+  private static List<BsonValue> warningsOf(TestCollection collection) {
+    return collection.get("/distribution").ok().getArray("warnings");
   }
 
   private static double rate(BsonValue shard, String field) {

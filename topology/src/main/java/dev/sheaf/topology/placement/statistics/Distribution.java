@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.sheaf.engine.layout.CollectionLayout;
 import dev.sheaf.engine.route.ChunkMap.Chunk;
 import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.store.DataSize;
 import dev.sheaf.topology.traffic.Fraction;
 import dev.sheaf.topology.traffic.KeyCount;
 import dev.sheaf.topology.traffic.KeyTrend;
 import dev.sheaf.topology.traffic.RecentActivity;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -38,9 +40,19 @@ public record Distribution(
 
   private static final double NEARLY_ALL = 0.8;
 
+  private static final double LOPSIDED_SHARE = 0.9;
+
+  // A collection below both of these is no burden to one shard, and may be uneven by chance.
+  private static final long LOPSIDED_DOCUMENTS = 5_000;
+  private static final long LOPSIDED_BYTES = 64 << 20;
+
   /** {@code activities} has one for each shard of the cluster. */
   static Distribution of(
-      CollectionLayout layout, CollectionChunkSizes sizes, List<RecentActivity> activities) {
+      CollectionEntry entry,
+      int openShards,
+      CollectionChunkSizes sizes,
+      List<RecentActivity> activities) {
+    CollectionLayout layout = entry.layout();
     List<Chunk> chunks = layout.chunks().chunks();
     Map<Integer, List<CollectionChunkSizes.Measure>> owned =
         sizes.chunks().stream()
@@ -49,10 +61,39 @@ public record Distribution(
     for (int shard = 0; shard < activities.size(); shard++) {
       shards.add(loadOf(shard, owned.getOrDefault(shard, List.of()), activities.get(shard)));
     }
+    // Zones put documents on few shards on purpose.
+    boolean couldSpread = layout.key().sharded() && openShards > 1 && entry.zones().isEmpty();
     return new Distribution(
         shards,
         hotKeys(layout, activities),
-        Stream.concat(rising(layout, activities), jumbos(sizes)).toList());
+        Stream.of(
+                rising(layout, activities),
+                jumbos(sizes),
+                couldSpread ? lopsided(layout, shards) : Stream.<Warning>empty())
+            .flatMap(warnings -> warnings)
+            .toList());
+  }
+
+  private static Stream<Warning> lopsided(CollectionLayout layout, List<ShardLoad> shards) {
+    long bytes = shards.stream().mapToLong(ShardLoad::bytes).sum();
+    long documents = shards.stream().mapToLong(ShardLoad::documents).sum();
+    ShardLoad largest = Collections.max(shards, Comparator.comparingLong(ShardLoad::bytes));
+    if ((documents < LOPSIDED_DOCUMENTS && bytes < LOPSIDED_BYTES)
+        || largest.bytes() < LOPSIDED_SHARE * bytes) {
+      return Stream.empty();
+    }
+    String cause =
+        layout.key().leadsWithHash()
+            ? "Most documents probably have the same '%s', or lack it. Analyze another key, and reshard."
+            : "The balancer spreads ranges of '%s' only as their chunks fill. To spread them now, reshard, even to the same key.";
+    return Stream.of(
+        new Warning(
+            "lopsided",
+            "Shard %d holds %d%% of the collection, so the other shards hardly share its work. %s"
+                .formatted(
+                    largest.id(),
+                    100 * largest.bytes() / bytes,
+                    cause.formatted(layout.key().pattern().field(0).path()))));
   }
 
   private static ShardLoad loadOf(

@@ -100,7 +100,7 @@ public final class PlacementStatistics {
               catalog.plan().allShards().stream()
                   .map(shard -> activities.ask(shard, subject, deadline))
                   .toList();
-          return Distribution.of(entry.layout(), sizes, shards);
+          return Distribution.of(entry, catalog.plan().openShards().size(), sizes, shards);
         });
   }
 
