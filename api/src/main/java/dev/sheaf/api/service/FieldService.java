@@ -23,8 +23,6 @@ public final class FieldService {
   /** A random sample reads every document, so a larger collection gives its first ones instead. */
   private static final long MAX_SHUFFLED_BYTES = 32 << 20;
 
-  private static final ReadOptions OPTIONS = ReadOptions.within(Deadline.DEFAULT_MILLIS);
-
   private final QueryEngine queries;
   private final Overload overload;
 
@@ -43,15 +41,21 @@ public final class FieldService {
     BsonInt32 size = new BsonInt32(SAMPLE_DOCUMENTS);
     FieldSurvey first = read(caller, collection, new BsonDocument("$limit", size));
     if (first.documents() < SAMPLE_DOCUMENTS) return first;
-    CountRequest all = new CountRequest(new BsonDocument(), SkipLimit.ALL, OPTIONS);
+    CountRequest all =
+        new CountRequest(
+            new BsonDocument(), SkipLimit.ALL, ReadOptions.within(Deadline.DEFAULT_MILLIS));
     long documents = queries.count(collection, all, caller).value();
     if (documents * (first.bytes() / first.documents()) > MAX_SHUFFLED_BYTES) return first;
     return read(caller, collection, new BsonDocument("$sample", new BsonDocument("size", size)));
   }
 
   private FieldSurvey read(Caller caller, String collection, BsonDocument stage) {
+    BsonArray pipeline = new BsonArray(List.of(stage));
+    // The slow-query log quotes a read by what was sent.
+    ReadOptions options = ReadOptions.within(Deadline.DEFAULT_MILLIS);
+    options.asSent().put("pipeline", pipeline);
     AggregateRequest request =
-        new AggregateRequest(new BsonArray(List.of(stage)), ReadRequest.DEFAULT_PAGE_SIZE, OPTIONS);
+        new AggregateRequest(pipeline, ReadRequest.DEFAULT_PAGE_SIZE, options);
     FieldSurvey survey = new FieldSurvey();
     try (DocumentStream documents = queries.streamAggregate(collection, request, caller)) {
       while (survey.bytes() < SAMPLE_BYTES) {
