@@ -16,8 +16,15 @@ import org.jspecify.annotations.Nullable;
 /** A topic that a test feeds as any producer would. */
 public record SourceTopic(TestBroker broker, String name) {
   public SourceTopic create() throws Exception {
+    return create(1, Map.of());
+  }
+
+  public SourceTopic create(int partitions, Map<String, String> settings) throws Exception {
     try (Admin admin = Admin.create(new HashMap<String, Object>(broker.clients()))) {
-      admin.createTopics(List.of(new NewTopic(name, 1, (short) 1))).all().get();
+      admin
+          .createTopics(List.of(new NewTopic(name, partitions, (short) 1).configs(settings)))
+          .all()
+          .get();
     }
     return this;
   }

@@ -45,6 +45,7 @@ import dev.sheaf.topology.source.SourceSettings;
 import dev.sheaf.topology.source.SourceStarts;
 import dev.sheaf.topology.source.SourceStatus;
 import dev.sheaf.topology.source.format.SchemaRegistry;
+import dev.sheaf.topology.source.preview.TopicBrowser;
 import dev.sheaf.topology.store.DiskSpill;
 import dev.sheaf.topology.streams.ActiveShards;
 import dev.sheaf.topology.streams.Replicas;
@@ -76,6 +77,7 @@ public final class Node implements AutoCloseable {
   private final ChangeStreams changes;
   private final CollectionAdmin collections;
   private final SourceAdmin sourceAdmin;
+  private final TopicBrowser topicBrowser;
   private final Backups backups;
   private final IndexAdmin indexes;
   private final OperationAdmin operations;
@@ -143,6 +145,7 @@ public final class Node implements AutoCloseable {
     indexes = new IndexAdmin(catalogClient);
     operations = new OperationAdmin(catalogClient, clusterTopics);
     sourceAdmin = new SourceAdmin(catalogClient, operations, new SourceStarts(feeding));
+    topicBrowser = new TopicBrowser(feeding);
     ShardCall.Coverage coverage = new ShardCall.Coverage(owners, local, network);
     backups = new Backups(catalogClient, operations, coverage);
     parts.push(backups::close);
@@ -257,6 +260,10 @@ public final class Node implements AutoCloseable {
 
   public SourceAdmin sourceAdmin() {
     return sourceAdmin;
+  }
+
+  public TopicBrowser topicBrowser() {
+    return topicBrowser;
   }
 
   public Backups backups() {

@@ -19,7 +19,10 @@ import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.log.CatalogCommand;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.source.Rejections;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -115,15 +118,30 @@ public final class CollectionService {
         && view.get("of") instanceof BsonString base) {
       caller.require(ADMIN, base.getValue());
     }
+    if (definition.get("source") instanceof BsonDocument source
+        && source.get("topic") instanceof BsonString topic) {
+      checkTopic(caller, topic.getValue());
+    }
+  }
+
+  void checkTopic(Caller caller, String topic) {
     CollectionScope scope = caller.require(ADMIN);
-    if (scope.isAll() || !(definition.get("source") instanceof BsonDocument source)) return;
-    for (CollectionDescription other : node.collections().list()) {
-      if (!scope.reaches(other.name())
-          && other.definition().get("source") instanceof BsonDocument theirs
-          && theirs.getString("topic").equals(source.get("topic"))) {
-        throw Caller.outOfReach("a collection that this topic feeds");
+    if (scope.isAll()) return;
+    if (!fedByTopic().getOrDefault(topic, List.of()).stream().allMatch(scope::reaches)) {
+      throw Caller.outOfReach("a collection that this topic feeds");
+    }
+  }
+
+  /** The names of the collections that each topic feeds. */
+  Map<String, List<String>> fedByTopic() {
+    Map<String, List<String>> fed = new HashMap<>();
+    for (CollectionDescription each : node.collections().list()) {
+      if (each.definition().get("source") instanceof BsonDocument source) {
+        fed.computeIfAbsent(source.getString("topic").getValue(), first -> new ArrayList<>())
+            .add(each.name());
       }
     }
+    return fed;
   }
 
   public void drop(Caller caller, String name) {

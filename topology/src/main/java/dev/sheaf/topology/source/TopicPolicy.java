@@ -21,8 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 record TopicPolicy(boolean compacted, long tombstoneMillis, long retentionMillis) {
   /** The safe guess for a topic whose settings Sheaf may not read. */
-  private static final TopicPolicy UNKNOWN =
-      new TopicPolicy(true, Duration.ofDays(1).toMillis(), -1);
+  static final TopicPolicy UNKNOWN = new TopicPolicy(true, Duration.ofDays(1).toMillis(), -1);
 
   /** Kafka deletes whole segments, and by default starts a new one every week. */
   private static final long SEGMENT_MILLIS = Duration.ofDays(7).toMillis();
@@ -30,6 +29,11 @@ record TopicPolicy(boolean compacted, long tombstoneMillis, long retentionMillis
   private static final long FOR_EVER_MILLIS = Duration.ofDays(36_500).toMillis();
 
   static TopicPolicy of(KafkaClients brokers, String topic, Deadline deadline) {
+    return known(brokers, topic, deadline).orElse(UNKNOWN);
+  }
+
+  /** Empty if Sheaf may not read the topic's settings. */
+  static Optional<TopicPolicy> known(KafkaClients brokers, String topic, Deadline deadline) {
     var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     var asked = brokers.admin().describeConfigs(List.of(resource)).values().get(resource);
     Config config =
@@ -48,8 +52,7 @@ record TopicPolicy(boolean compacted, long tombstoneMillis, long retentionMillis
                         .orElse(UNKNOWN.tombstoneMillis),
                     policy.contains("delete")
                         ? valueOf(config, "retention.ms").map(Long::parseLong).orElse(-1L)
-                        : -1))
-        .orElse(UNKNOWN);
+                        : -1));
   }
 
   private static Optional<String> valueOf(Config config, String name) {

@@ -26,7 +26,7 @@ import org.eclipse.jetty.http.HttpStatus;
 final class OpenApi {
   private static final String JSON = "application/json";
   private static final List<String> SCHEMA_FILES =
-      List.of("common", "reads", "writes", "collections", "placement", "cluster");
+      List.of("common", "reads", "writes", "collections", "topics", "placement", "cluster");
 
   private OpenApi() {}
 

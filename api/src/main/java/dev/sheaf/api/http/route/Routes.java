@@ -28,6 +28,7 @@ public final class Routes {
     new ReadRoutes(services).register(config.routes);
     new WriteRoutes(services).register(config.routes);
     new CollectionRoutes(services).register(config.routes);
+    new TopicRoutes(services).register(config.routes);
     new ChangeRoutes(services).register(config.routes);
     new PlacementRoutes(services).register(config.routes);
     new ClusterRoutes(services).register(config.routes);

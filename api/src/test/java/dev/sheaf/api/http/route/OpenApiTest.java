@@ -8,6 +8,7 @@ import dev.sheaf.api.Client;
 import dev.sheaf.api.Client.HttpReply;
 import dev.sheaf.api.Json;
 import dev.sheaf.api.Shared;
+import dev.sheaf.api.SourceTopic;
 import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCluster;
 import java.io.IOException;
@@ -121,7 +122,8 @@ class OpenApiTest {
 
   /** On a cluster of its own, since it drains and adds shards. */
   @Test
-  void everyOperationTakesAndGivesWhatIsDescribed(TestBroker broker) throws IOException {
+  void everyOperationTakesAndGivesWhatIsDescribed(TestBroker broker) throws Exception {
+    new SourceTopic(broker, "toured").create().send("7", "{'id': 7}").send("8", "junk");
     try (TestCluster cluster = new TestCluster(broker, "described", 1)) {
       Description description = descriptionOf(cluster.next());
       Map<String, BsonDocument> operations = description.operations();

@@ -10,6 +10,7 @@ import dev.sheaf.api.Client;
 import dev.sheaf.api.Client.HttpReply;
 import dev.sheaf.api.RawConnection;
 import dev.sheaf.api.Shared;
+import dev.sheaf.api.SourceTopic;
 import dev.sheaf.api.TestBroker;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
@@ -115,6 +116,7 @@ class RoutesTest {
       if (route.method().equals("GET") || (posted && POSTED_READS.contains(last))) {
         expected = Role.READ;
       }
+      if (path.equals("/v1/topics")) expected = Role.ADMIN;
       if (path.endsWith("/changes/session")) expected = Role.READ;
       if (route.method().equals("GET") && path.matches("/|/console/.*")) expected = Role.ANYONE;
 
@@ -360,6 +362,24 @@ class RoutesTest {
       assertThat(limited.get(list).text()).doesNotContain("people");
     }
     assertThat(admin.get("/metrics").text()).contains("people");
+  }
+
+  @Test
+  void aLimitedKeySeesOnlyTheTopicsThatItCouldMakeASourceOf(TestBroker broker) throws Exception {
+    new SourceTopic(broker, "wages").create().send("ann", "{'wage': 7}");
+    new SourceTopic(broker, "weather").create().send("oslo", "{'rain': 7}");
+    Client admin = cluster.next();
+    admin.send("PUT", "/v1/collections/payroll", "{'source': {'topic': 'wages'}}").json(201);
+    Client limited =
+        admin.withKey(
+            KeyFile.addTo(file, "shopkeeper", Role.ADMIN, new CollectionScope(List.of("shop*"))));
+    await().until(() -> limited.get("/v1/topics").text().contains("weather"));
+
+    assertThat(admin.get("/v1/topics").text()).contains("wages", "payroll");
+    assertThat(limited.get("/v1/topics").text()).doesNotContain("wages", "payroll");
+    assertThat(limited.post("/v1/topics/wages/preview", "").code(403)).isEqualTo("out_of_reach");
+    limited.post("/v1/topics/weather/preview", "{'source': {'topic': 'wages'}}").problem(400);
+    assertThat(limited.post("/v1/topics/weather/preview", "").text()).contains("oslo");
   }
 
   private static void checkThatViewsOutOfReachAreNotNamed(Client admin, Client limited) {

@@ -174,7 +174,8 @@ public final class RejectedRecords {
     add(collection, origin, Unusable.of(offset, unfit.detail(), null, json));
   }
 
-  private static @Nullable BsonValue startOf(byte @Nullable [] bytes) {
+  /** The first bytes of a key or a value, which are all that is quoted of it. */
+  public static @Nullable BsonValue startOf(byte @Nullable [] bytes) {
     if (bytes == null) return null;
     int end = Math.min(bytes.length, QUOTED_BYTES);
     // Cut between two characters, or text would look like binary data.

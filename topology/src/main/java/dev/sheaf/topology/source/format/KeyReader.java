@@ -125,14 +125,18 @@ public final class KeyReader {
     return payload;
   }
 
+  /** The format whose binary keys have just so many bytes. */
+  public static Optional<KeyFormat> ofLength(int bytes) {
+    return switch (bytes) {
+      case Integer.BYTES -> Optional.of(KeyFormat.INT);
+      case Long.BYTES -> Optional.of(KeyFormat.LONG);
+      case 2 * Long.BYTES -> Optional.of(KeyFormat.UUID);
+      default -> Optional.empty();
+    };
+  }
+
   private static Refusal notText(byte[] key) {
-    String likely =
-        switch (key.length) {
-          case Integer.BYTES -> "int";
-          case Long.BYTES -> "long";
-          case 2 * Long.BYTES -> "uuid";
-          default -> "bytes";
-        };
+    KeyFormat likely = ofLength(key.length).orElse(KeyFormat.BYTES);
     return unusable(
         ("The record's key is not text. Give the source a 'keyFormat': its %d bytes would fit"
                 + " \"%s\".")

@@ -82,12 +82,17 @@ public record RecordKey(BsonValue value, boolean isBare) {
     if (value.isDocument()) {
       return column(id).orElseThrow(() -> namesNoDocument("has no '%s'".formatted(id)));
     }
-    if (isBare && OTHER_TYPE.matcher(text()).matches()) {
+    if (isAmbiguous()) {
       throw namesNoDocument("does not tell whether '%s' is a string".formatted(id));
     }
     BsonValue row = isBare && text().startsWith("\"") ? asJson(value) : value;
     for (int part = id.length() - 1; part >= 0; part--) row = new BsonDocument(id.part(part), row);
     return Documents.bytesOf(row.asDocument());
+  }
+
+  /** Whether it is text that may stand for a value of another type, as {@code 7} may. */
+  public boolean isAmbiguous() {
+    return isBare && OTHER_TYPE.matcher(text()).matches();
   }
 
   private Refusal namesNoDocument(String reason) {

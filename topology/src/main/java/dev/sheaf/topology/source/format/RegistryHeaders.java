@@ -20,9 +20,13 @@ import org.bson.BsonNull;
 record RegistryHeaders(SourceSpec source, SchemaRegistry registry, int maxBytes) {
   private static final int ID_BYTES = 1 + Integer.BYTES;
   private static final int GUID_BYTES = 1 + 2 * Long.BYTES;
+  private static final String VALUE_HEADER = "__value_schema_id";
+
+  /** A schema's path in the registry, and the bytes that it describes, from {@code start} on. */
+  private record SchemaFrame(String path, byte[] bytes, int start) {}
 
   Payload value(byte[] value, Headers headers) {
-    Optional<Payload> framed = open(value, headers, "__value_schema_id");
+    Optional<Payload> framed = open(value, headers, VALUE_HEADER);
     if (framed.isEmpty() && source.needsRegistry()) {
       throw unusable(
           "The source's format is '%s', but the value does not start with a schema registry's header."
@@ -36,10 +40,22 @@ record RegistryHeaders(SourceSpec source, SchemaRegistry registry, int maxBytes)
     return open(key, headers, "__key_schema_id");
   }
 
+  /** The schema of a value that names one. */
+  CompiledSchema valueSchema(byte[] value, Headers headers) {
+    return registry.at(frameOf(value, headers, VALUE_HEADER).orElseThrow().path());
+  }
+
   private Optional<Payload> open(byte[] bytes, Headers headers, String header) {
+    return frameOf(bytes, headers, header)
+        .map(frame -> open(frame.path(), frame.bytes(), frame.start()));
+  }
+
+  private static Optional<SchemaFrame> frameOf(byte[] bytes, Headers headers, String header) {
     Header named = headers.lastHeader(header);
     if (named == null || named.value() == null) {
-      return hasId(bytes) ? Optional.of(open(pathOfId(bytes), bytes, ID_BYTES)) : Optional.empty();
+      return hasId(bytes)
+          ? Optional.of(new SchemaFrame(pathOfId(bytes), bytes, ID_BYTES))
+          : Optional.empty();
     }
     byte[] id = named.value();
     boolean isGuid = id.length >= GUID_BYTES && id[0] == 1;
@@ -51,7 +67,7 @@ record RegistryHeaders(SourceSpec source, SchemaRegistry registry, int maxBytes)
             : pathOfId(id);
     // Protobuf's message indexes then follow the id in the header.
     byte[] joined = ByteBuffer.allocate(id.length + bytes.length).put(id).put(bytes).array();
-    return Optional.of(open(path, joined, isGuid ? GUID_BYTES : ID_BYTES));
+    return Optional.of(new SchemaFrame(path, joined, isGuid ? GUID_BYTES : ID_BYTES));
   }
 
   private static boolean hasId(byte[] bytes) {

@@ -1,0 +1,129 @@
+package dev.sheaf.topology.source.preview;
+
+import static dev.sheaf.topology.source.SourceTrial.RecordEffect.REJECT;
+import static dev.sheaf.topology.source.SourceTrial.RecordEffect.REPLACE;
+
+import dev.sheaf.engine.value.ByteKey;
+import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.topology.metadata.CollectionEntry;
+import dev.sheaf.topology.metadata.IdentityFields;
+import dev.sheaf.topology.source.SourceTrial;
+import dev.sheaf.topology.source.SourceTrial.TriedRecord;
+import dev.sheaf.topology.source.TopicSample;
+import dev.sheaf.topology.source.format.SentTypes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+
+/** Finds what a definition allows, but its author probably does not mean. */
+record PreviewWarnings(TopicSample sample, CollectionEntry collection, SourceTrial trial) {
+  /** Fewer documents say little of how a shard key would spread them. */
+  private static final int MIN_DOCUMENTS = 50;
+
+  private static final int MIN_KEY_VALUES = 10;
+
+  List<String> all(int maxDocumentBytes) {
+    return Stream.of(ofSample(), rejections(), replacements(), types(maxDocumentBytes), shardKey())
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  private Optional<String> ofSample() {
+    if (sample.isCutShort()) {
+      return Optional.of("Kafka was slow to answer, so the sample has fewer records than usual.");
+    }
+    return when(
+        sample.records().isEmpty(),
+        "The topic has no committed records to read, so the suggestions are only defaults.");
+  }
+
+  private Optional<String> rejections() {
+    return trial.records().stream()
+        .filter(tried -> tried.effect() == REJECT)
+        .findFirst()
+        .map(
+            first ->
+                "%d of %d records would be rejected. The first: %s"
+                    .formatted(trial.count(REJECT), trial.records().size(), first.reason()));
+  }
+
+  private Optional<String> replacements() {
+    boolean isUnordered =
+        collection.requireSource().version() == null
+            && variesForAnId((tried, document) -> tried.record().partition());
+    return when(
+        trial.count(REPLACE) > 0,
+        "%d of %d records would replace an earlier record's document, since they have the same id.%s"
+            .formatted(
+                trial.count(REPLACE),
+                trial.records().size(),
+                isUnordered
+                    ? " One id is in several partitions, which have no order among them. Give a"
+                        + " 'version', or an old record may win."
+                    : ""));
+  }
+
+  private Optional<String> types(int maxDocumentBytes) {
+    if (!collection.requireSource().mayMirrorTable()) return Optional.empty();
+    return sample.records().stream()
+        .flatMap(
+            record ->
+                SentTypes.in(
+                    collection.requireSource(), record.key(), record.value(), maxDocumentBytes)
+                    .stream())
+        .findFirst()
+        .flatMap(SentTypes::warning);
+  }
+
+  private Optional<String> shardKey() {
+    List<byte[]> documents = trial.documents();
+    if (!collection.layout().key().sharded() || documents.isEmpty()) return Optional.empty();
+    for (FieldPath path : collection.layout().key().pattern().paths()) {
+      if (documents.stream().allMatch(each -> IdentityFields.keyAt(each, path).isNull())) {
+        return Optional.of(
+            "No record has '%s', which is in the shard key. Check its spelling.".formatted(path));
+      }
+    }
+    if (variesForAnId((tried, document) -> shardKeyOf(document))) {
+      return Optional.of(
+          "The shard key changes between records of one id. "
+              + (collection.requireSource().fixedKey()
+                  ? "With 'fixedKey', both documents would stay."
+                  : "Each change moves the document, which is slower than an update."));
+    }
+    long values = documents.stream().map(this::shardKeyOf).distinct().count();
+    return when(
+        documents.size() >= MIN_DOCUMENTS && values < MIN_KEY_VALUES,
+        "The shard key has only %d different %s in %d documents, so few shards would hold them all."
+            .formatted(values, values == 1 ? "value" : "values", documents.size()));
+  }
+
+  private ByteKey shardKeyOf(byte[] document) {
+    return ByteKey.of(
+        new BsonArray(
+            collection.layout().key().pattern().paths().stream()
+                .map(path -> IdentityFields.keyAt(document, path))
+                .toList()));
+  }
+
+  /** Whether two documents with one id differ in some trait. */
+  private boolean variesForAnId(BiFunction<TriedRecord, byte[], Object> traitOf) {
+    Map<ByteKey, Object> seen = new HashMap<>();
+    for (TriedRecord tried : trial.records()) {
+      for (byte[] document : tried.stores() ? tried.documents() : List.<byte[]>of()) {
+        Object trait = traitOf.apply(tried, document);
+        Object before = seen.put(ByteKey.of(IdentityFields.idOf(document)), trait);
+        if (before != null && !before.equals(trait)) return true;
+      }
+    }
+    return false;
+  }
+
+  private static Optional<String> when(boolean holds, String warning) {
+    return holds ? Optional.of(warning) : Optional.empty();
+  }
+}
