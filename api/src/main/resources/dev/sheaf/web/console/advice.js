@@ -1,16 +1,19 @@
-// Judges a candidate shard key. It reads the whole collection, so it runs only when asked.
+// Judges a candidate shard key, and reshards to it. Judging reads the whole collection, so it runs only when asked.
 
 import { call, collectionPath } from "./api.js";
+import { Changes } from "./change.js";
 import { h, update } from "./dom.js";
-import { count, percent } from "./format.js";
-import { fromEntries, stringify } from "./json.js";
+import { count, key, percent } from "./format.js";
+import { entries, stringify } from "./json.js";
 import { keyShares } from "./load.js";
-import { parseTyped } from "./shell-syntax.js";
-import { badge, card, empty, figures, notice } from "./widgets.js";
+import { keyIn, Typed } from "./typed.js";
+import { badge, button, card, empty, figures, notice } from "./widgets.js";
 
-export function adviceCard({ name, shardKey = { _id: "hashed" } }, signal) {
-  const candidate = h("input", { class: "mono", value: stringify(shardKey), spellcheck: "false", required: true });
-  const button = h("button", {}, "Analyze");
+export function adviceCard(described, signal) {
+  const { name, view } = described.data;
+  const present = () => described.data.shardKey;
+  const candidate = new Typed(`advice.${name}`).input("key", { value: stringify(present() ?? { _id: "hashed" }), required: true });
+  const changes = new Changes(signal, () => described.refresh());
   const prompt = () => empty("See how a key would spread these documents and their recent traffic.");
   const result = h("div", { class: "stack", role: "status" }, prompt());
   let underWay = null;
@@ -28,26 +31,30 @@ export function adviceCard({ name, shardKey = { _id: "hashed" } }, signal) {
     const mine = (underWay = new AbortController());
     update(result, empty("Analyzing…"));
     try {
-      const request = { body: { shardKey: keyIn(candidate.value) }, signal: AbortSignal.any([signal, mine.signal]) };
-      update(result, verdict(await call("POST", `${collectionPath(name)}/analyze`, request)));
+      const shardKey = keyIn(candidate.value);
+      const advice = await call("POST", `${collectionPath(name)}/analyze`, { body: { shardKey }, signal: AbortSignal.any([signal, mine.signal]) });
+      // The present key is offered too if it is good and ranged, since a reshard then divides the documents evenly.
+      const canChange = !view && (key(shardKey) !== key(present() ?? {}) || (advice.verdict === "good" && entries(shardKey)[0][1] !== "hashed"));
+      update(result, verdict(advice), canChange && h("div", {}, button("Reshard to this key", () => reshard(shardKey, advice))));
     } catch (error) {
       if (!mine.signal.aborted) update(result, notice("bad", error.message));
     }
   }
 
-  const form = h("form", { class: "toolbar", onsubmit: analyze }, h("label", { class: "grow" }, "Candidate key", candidate), button);
-  return card("Key advice", form, result);
-}
+  const reshard = (shardKey, advice) =>
+    changes.make({
+      question: `${advice.verdict === "good" ? "" : "This key is judged poor. "}Reshard ${name} by ${key(shardKey)}? ` +
+        "The collection stays in use, but takes twice its disk until the copy is done. Open cursors then expire.",
+      doing: "Resharding",
+      send: () => call("POST", `${collectionPath(name)}/reshard`, { body: { shardKey } }),
+      done: () => {
+        update(result, prompt());
+        return `The shard key is now ${key(shardKey)}.`;
+      },
+    });
 
-/** Takes a key with or without its braces, or only the names of its fields. */
-function keyIn(typed) {
-  const text = typed.trim();
-  if (!/[:{]/.test(text)) return fromEntries(text.split(",").map((field) => [field.trim().replace(/^["']|["']$/g, ""), 1]));
-  try {
-    return parseTyped(text.startsWith("{") ? text : `{${text}}`);
-  } catch {
-    throw new Error('That is not a key. Write one as status, or as user_id: "hashed", or as {region: 1, user_id: 1}.');
-  }
+  const form = h("form", { class: "toolbar", onsubmit: analyze }, h("label", { class: "grow" }, "Candidate key", candidate), h("button", {}, "Analyze"));
+  return card("Key advice", form, result, changes.outcome);
 }
 
 const verdict = (advice) => [

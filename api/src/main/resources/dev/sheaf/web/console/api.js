@@ -3,7 +3,7 @@
 import { parse, stringify } from "./json.js";
 import { askForKey, currentKey } from "./key.js";
 
-/** Resolves to the answer, or rejects with an error whose message is fit to show. */
+/** Resolves to the answer, or rejects with an error whose message is fit to show. A refusal also has its `status` and `code`. */
 export async function call(method, path, { body, signal } = {}) {
   for (;;) {
     const key = currentKey();
@@ -14,7 +14,21 @@ export async function call(method, path, { body, signal } = {}) {
   }
 }
 
-export const get = (path, signal) => call("GET", path, { signal });
+/** A browser opens six connections to a site. Some stay free for the heartbeat and for changes, even while a shard is away. */
+const MAX_GETS = 4;
+const waitingGets = [];
+let gets = 0;
+
+export async function get(path, signal) {
+  if (gets < MAX_GETS) gets++;
+  else await new Promise((resolve) => waitingGets.push(resolve));
+  try {
+    return await call("GET", path, { signal });
+  } finally {
+    if (waitingGets.length > 0) waitingGets.shift()();
+    else gets--;
+  }
+}
 
 export const collectionPath = (name) => `v1/collections/${encodeURIComponent(name)}`;
 
@@ -34,6 +48,6 @@ function answerIn(status, text) {
   } catch {
     throw new Error(`The answer, with status ${status}, is not Sheaf's. A proxy may be in the way.`);
   }
-  if (status >= 300) throw new Error(answer.detail ?? `The request failed with status ${status}.`);
+  if (status >= 300) throw Object.assign(new Error(answer.detail ?? `The request failed with status ${status}.`), { status, code: answer.code });
   return answer;
 }

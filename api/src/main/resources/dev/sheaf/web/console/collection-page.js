@@ -1,45 +1,71 @@
 // One collection.
 
 import { adviceCard } from "./advice.js";
-import { collectionPath, get } from "./api.js";
+import { call, collectionPath, get } from "./api.js";
+import { Changes } from "./change.js";
 import { chunkMap } from "./chunk-map.js";
 import { h } from "./dom.js";
-import { key } from "./format.js";
+import { fieldsCard } from "./fields.js";
+import { key, percent, sum } from "./format.js";
+import { indexesCard } from "./indexes.js";
 import { entries } from "./json.js";
 import { collectionLink, queryLink } from "./links.js";
 import { Feed } from "./live.js";
 import { hotKeys, loadTable, totals } from "./load.js";
 import { sourceCards, viewCard } from "./source.js";
-import { badge, card, code, columns, empty, heading, muted, notice, table } from "./widgets.js";
+import { badge, button, card, code, columns, empty, heading, muted, notice, table } from "./widgets.js";
+
+const FAST_GROWTH = 1.1;
 
 export function collectionPage(signal, asked) {
   const name = asked.get("name");
   const path = collectionPath(name);
   const follow = (seconds, route) => new Feed(signal, seconds, () => get(path + route, signal));
   const body = h("div", { class: "stack" });
-  const described = follow(5, "");
+  const described = follow(3, "");
   // What the page holds depends on what the collection is, so the rest waits for its description.
   const facts = described.view((collection) => {
-    if (!body.hasChildNodes()) body.append(...parts(collection, described, follow, signal));
+    if (!body.hasChildNodes()) body.append(...parts(described, follow, signal));
     return traits(collection);
   });
-  return [heading(name, h("a", { class: "button primary end", href: queryLink({ collection: name }) }, "Query")), facts, body];
+  const changes = new Changes(signal);
+  const drop = () =>
+    changes.make({
+      question: `Drop ${name} and delete all its documents? This cannot be undone.`,
+      doing: "Dropping",
+      send: () => call("DELETE", path),
+      done: () => (location.hash = "#/collections"),
+    });
+  const query = h("a", { class: "button primary", href: queryLink({ collection: name }) }, "Query");
+  return [heading(name, h("span", { class: "toolbar end" }, button("Drop collection", drop), query)), changes.outcome, facts, body];
 }
 
-function parts(collection, described, follow, signal) {
+function parts(described, follow, signal) {
+  const collection = described.data;
+  const operations = new Feed(signal, 3, () => get("v1/operations", signal));
   const load = follow(3, "/distribution");
   const zones = follow(10, "/zones");
+  const chunks = follow(10, "/chunks");
+  // The map is costly, but must not lag far behind the totals while a collection fills.
+  load.watch(({ shards }) => chunks.data && sum(shards, "documents") > FAST_GROWTH * sum(chunks.data.chunks, "documents") && chunks.refresh());
   return [
     load.view((distribution) => [totals(distribution), distribution.warnings.map(({ detail }) => notice("warn", detail))]),
+    operations.view((all) => runningWork(all.operations, collection.name), () => null),
     ...(collection.view ? [viewCard(described)] : []),
-    ...(collection.source ? [sourceCards(described, follow(10, "/rejected"))] : []),
-    card("Chunk map", chunkMap(follow(10, "/chunks")), described.view(hashNote)),
+    ...(collection.source ? sourceCards(described, signal) : []),
+    fieldsCard(collection.name, load, signal),
+    indexesCard(described, signal),
+    card("Chunk map", chunkMap(chunks), described.view(hashNote)),
     card("Load per shard", load.view(loadTable)),
     columns(card("Hot keys", load.view(hotKeys)), card("Zones", zones.view(zoneTable))),
-    card("Indexes", described.view(indexTable)),
-    adviceCard(collection, signal),
+    adviceCard(described, signal),
   ];
 }
+
+const runningWork = (operations, name) =>
+  operations
+    .filter(({ collection, state }) => collection === name && state === "running")
+    .map(({ detail, progress }) => notice("plain", `${detail}: ${percent(progress)}. `, h("a", { href: "#/operations" }, "See or cancel it")));
 
 function traits({ shardKey, unique, source, view, timePartition, changes }) {
   const trait = (label, ...value) => h("span", {}, muted(`${label} `), value);
@@ -55,14 +81,6 @@ function traits({ shardKey, unique, source, view, timePartition, changes }) {
 function hashNote({ shardKey }) {
   const [field] = entries(shardKey ?? {}).find(([, order]) => order === "hashed") ?? [];
   return field != null && muted("The bounds of ", code(field), " are hashes of its values.");
-}
-
-function indexTable({ indexes }) {
-  const marks = (index) => [index.unique && badge("plain", "unique"), index.hidden && badge("warn", "hidden")];
-  return table("Indexes", [
-    ["Name", (index) => [index.name, " ", marks(index)], "wrap"],
-    ["Key", (index) => code(key(index.key)), "wrap"],
-  ], indexes);
 }
 
 function zoneTable({ zones: ranges }) {

@@ -3,7 +3,7 @@
 import { collectionPath, get } from "./api.js";
 import { h } from "./dom.js";
 import { bytes, count, key, rate, sum } from "./format.js";
-import { collectionLink } from "./links.js";
+import { collectionLink, topicLink } from "./links.js";
 import { Feed } from "./live.js";
 import { report } from "./status.js";
 import { card, code, empty, heading, listTable, muted, Pager } from "./widgets.js";
@@ -55,11 +55,12 @@ export function collectionsPage(signal) {
 
   search.oninput = reload;
   const draw = (all) => {
-    if (all.length === 0) return empty("There is no collection yet. ", code("sheaf import NAME FILE"), " makes one from a file.");
+    if (all.length === 0) return empty("There is no collection yet. Make one from a topic here, or from a file with ", code("sheaf import NAME FILE"), ".");
     const found = matching(all);
     return found.length > 0 ? pager.show(found, (part) => list(part, loads)) : empty("No collection has such a name.");
   };
-  return [heading("Collections", h("span", { class: "end" }, search)), card("All collections", feed.view(draw))];
+  const create = h("a", { class: "button primary", href: topicLink("") }, "New collection");
+  return [heading("Collections", h("span", { class: "toolbar end" }, search, create)), card("All collections", feed.view(draw))];
 }
 
 function list(collections, loads) {

@@ -42,6 +42,8 @@ function patch(node, model) {
   } else if (node instanceof Text) {
     if (node.data !== model.data) node.data = model.data;
   } else {
+    // What the reader has unfolded stays so, for as long as it says the same.
+    if (node instanceof HTMLDetailsElement && node.textContent === model.textContent) model.open = node.open;
     for (const name of node.getAttributeNames()) if (!model.hasAttribute(name)) node.removeAttribute(name);
     for (const { name, value } of model.attributes) if (node.getAttribute(name) !== value) set(node, name, value);
     for (const name of HANDLERS) node[name] = model[name];

@@ -6,16 +6,25 @@ const form = dialog.querySelector("form");
 const complaint = dialog.querySelector("[role=alert]");
 const forget = document.getElementById("forget-key");
 let waiting = [];
+let afterOffer = null;
 
 export const currentKey = () => sessionStorage.getItem(STORED);
 
 /** Resolves once a key has been entered. All who ask meanwhile share one dialog. */
 export function askForKey() {
   if (!dialog.open) {
+    afterOffer = null;
     complaint.textContent = currentKey() ? "This instance does not know that key." : "";
     dialog.showModal();
   }
   return new Promise((resolve) => waiting.push(resolve));
+}
+
+/** For a key that may not do something. Escape keeps that key, and then `retry` is not called. */
+export function offerAnotherKey(retry) {
+  afterOffer = retry;
+  complaint.textContent = "";
+  dialog.showModal();
 }
 
 form.onsubmit = (event) => {
@@ -31,6 +40,8 @@ form.onsubmit = (event) => {
   waiting.forEach((resolve) => resolve());
   waiting = [];
   dialog.close();
+  afterOffer?.();
+  afterOffer = null;
 };
 
 // Nothing can be shown without a key, so Escape does not end the question.

@@ -3,9 +3,16 @@
 import { h, update } from "./dom.js";
 import { report } from "./status.js";
 
+const RETRY_SECONDS = 5;
+
+/** A request waits up to half a minute for a shard that is away, and old figures must not pass for new ones meanwhile. */
+const OVERDUE_MILLIS = 8000;
+const OVERDUE = new Error("The cluster is slow to answer. A shard may be moving to another instance.");
+
 /** Data that is loaded again and again until the signal ends, but not while the tab is hidden. */
 export class Feed {
   #views = [];
+  #listeners = [];
   #data;
   #error;
   #answeredAt;
@@ -17,13 +24,22 @@ export class Feed {
   }
 
   /** An element that shows what `draw` makes of the data. If a load fails, the last data stays. */
-  view(draw) {
+  view(draw, waiting = () => (this.#error ? h("p", { class: "empty" }, "Not available.") : h("p", { class: "loading" }, "Loading…"))) {
     const content = h("div", { class: "stack" });
-    const waiting = () => (this.#error ? h("p", { class: "empty" }, "Not available.") : h("p", { class: "loading" }, "Loading…"));
     const redraw = () => update(content, this.#data ? draw(this.#data) : waiting());
     this.#views.push(redraw);
     redraw();
     return content;
+  }
+
+  /** The last answer, or undefined before the first. */
+  get data() {
+    return this.#data;
+  }
+
+  /** Calls the listener with each further answer. */
+  watch(listener) {
+    this.#listeners.push(listener);
   }
 
   /** For a change in how the same data is shown. */
@@ -39,6 +55,7 @@ export class Feed {
     while (!signal.aborted) {
       // Made first, so that a refresh during the load is not lost.
       const woken = new Promise((resolve) => (this.#wake = resolve));
+      const overdue = setTimeout(() => signal.aborted || (this.#data && report(this, OVERDUE, this.#answeredAt)), OVERDUE_MILLIS);
       try {
         this.#data = await load();
         this.#error = null;
@@ -46,10 +63,12 @@ export class Feed {
       } catch (error) {
         this.#error = error;
       }
+      clearTimeout(overdue);
       if (signal.aborted) return;
       report(this, this.#error, this.#answeredAt);
       this.redraw();
-      const timer = document.hidden ? null : setTimeout(this.#wake, seconds * 1000);
+      if (!this.#error) this.#listeners.forEach((listener) => listener(this.#data));
+      const timer = document.hidden ? null : setTimeout(this.#wake, 1000 * (this.#error ? Math.min(seconds, RETRY_SECONDS) : seconds));
       await woken;
       clearTimeout(timer);
     }

@@ -1,11 +1,12 @@
 // Long work, with its progress, and the balancer that starts some of it.
 
 import { call, get } from "./api.js";
+import { refusal } from "./change.js";
 import { h, update } from "./dom.js";
 import { bytes, percent } from "./format.js";
 import { collectionLink } from "./links.js";
 import { Feed } from "./live.js";
-import { badge, card, code, empty, figures, heading, listTable, muted, notice, Pager } from "./widgets.js";
+import { badge, card, code, empty, figures, heading, listTable, muted, Pager } from "./widgets.js";
 
 const TONES = { running: "warn", done: "good", failed: "bad" };
 const UNCANCELLABLE = ["new shards", "view fill"];
@@ -14,19 +15,19 @@ export function operationsPage(signal) {
   const feed = new Feed(signal, 1, () => get("v1/operations", signal));
   const balancer = new Feed(signal, 5, () => get("v1/balancer", signal));
   const pager = new Pager(15, () => feed.redraw());
-  const refusal = h("div", { role: "alert" });
+  const outcome = h("div", { role: "alert" });
   const cancelling = new Set();
 
   async function cancel({ operation, kind, collection }) {
-    const outcome = kind === "drain" ? "The chunks that it has moved stay moved." : "Things stay as they were before it.";
-    if (!confirm(`Cancel this ${kind}${collection ? ` of ${collection}` : ""}? ${outcome}`)) return;
+    const effect = kind === "drain" ? "The chunks that it has moved stay moved." : "Things stay as they were before it.";
+    if (!confirm(`Cancel this ${kind}${collection ? ` of ${collection}` : ""}? ${effect}`)) return;
     cancelling.add(operation);
     feed.redraw();
     try {
       await call("DELETE", `v1/operations/${encodeURIComponent(operation)}`);
-      update(refusal);
+      update(outcome);
     } catch (error) {
-      update(refusal, notice("bad", error.message));
+      update(outcome, refusal(error, () => cancel({ operation, kind, collection })));
     }
     cancelling.delete(operation);
     feed.refresh();
@@ -47,7 +48,7 @@ export function operationsPage(signal) {
       card("Ended", ended.length > 0 ? pager.show(ended, (part) => list("Ended", part)) : empty("Nothing has ended in the last 7 days.")),
     ];
   };
-  return [heading("Operations"), balancer.view(balancerFigures), refusal, feed.view(draw)];
+  return [heading("Operations"), balancer.view(balancerFigures), outcome, feed.view(draw)];
 }
 
 const balancerFigures = ({ enabled, balanced, chunkBytes, window }) =>

@@ -13,6 +13,8 @@ export const muted = (...text) => h("span", { class: "muted" }, text);
 
 export const code = (text) => h("code", {}, text);
 
+export const button = (label, onclick, look) => h("button", { type: "button", class: look, onclick }, label);
+
 export const empty = (...text) => h("p", { class: "empty" }, text);
 
 /** A tone is "good", "warn", "bad" or "plain". The words must say as much as the colour does. */
@@ -53,8 +55,8 @@ export const listTable = (...parts) => h("div", { class: "list" }, table(...part
 
 /** Previous and Next around a text. A step that cannot be taken is null, and its button keeps the focus. */
 export function steps(text, back, forth) {
-  const button = (label, step) => h("button", { type: "button", "aria-disabled": String(!step), onclick: step }, label);
-  return h("div", { class: "steps" }, muted(text), button("Previous", back), button("Next", forth));
+  const stepButton = (label, step) => h("button", { type: "button", "aria-disabled": String(!step), onclick: step }, label);
+  return h("div", { class: "steps" }, muted(text), stepButton("Previous", back), stepButton("Next", forth));
 }
 
 /** Shows a long list a part at a time. */

@@ -1,26 +1,19 @@
 package dev.sheaf.api.console;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Dialog;
 import com.microsoft.playwright.Locator;
-import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
 import dev.sheaf.api.Client;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -28,19 +21,12 @@ import org.junit.jupiter.api.extension.ExtendWith;
 /** The console in a browser when things go wrong: mistakes, outages and a small screen. */
 @ExtendWith(Shared.class)
 @Tag("slow")
-class ConsoleSetbacksTest {
-  private static final int PHONE_WIDTH = 390;
-
-  @AutoClose private static Chromium chromium;
+class ConsoleSetbacksTest extends InBrowser {
   private static Client instance;
   private static TestCollection orders;
 
-  private final List<String> faults = new ArrayList<>();
-  @AutoClose private final Page page = chromium.newPage();
-
   @BeforeAll
   static void start(TestCluster cluster) {
-    chromium = Chromium.start();
     instance = cluster.next();
     orders =
         cluster
@@ -48,46 +34,8 @@ class ConsoleSetbacksTest {
             .with(45, n -> "{'_id': %d, 'user_id': %d, 'n': 1}".formatted(n, n % 9));
   }
 
-  @BeforeEach
-  void watch() {
-    page.onPageError(faults::add);
-  }
-
-  @AfterEach
-  void noScriptFailed() {
-    assertThat(faults).isEmpty();
-  }
-
   private void open(String address) {
     page.navigate(instance.url() + "/#/" + address);
-  }
-
-  private Locator named(AriaRole role, String name) {
-    return page.getByRole(role, new Page.GetByRoleOptions().setName(name).setExact(true));
-  }
-
-  private Locator card(String title) {
-    return named(AriaRole.REGION, title);
-  }
-
-  /**
-   * Handles the matching requests so until the result is set to false. Removing a route could
-   * strand a request.
-   */
-  private AtomicBoolean intercept(String url, Consumer<Route> handler) {
-    AtomicBoolean isOn = new AtomicBoolean(true);
-    page.route(
-        url,
-        route -> {
-          if (isOn.get()) handler.accept(route);
-          else route.resume();
-        });
-    return isOn;
-  }
-
-  private static void refuse(Route route) {
-    route.fulfill(
-        new Route.FulfillOptions().setStatus(503).setBody("{\"detail\": \"A shard is away.\"}"));
   }
 
   @Test
@@ -102,8 +50,19 @@ class ConsoleSetbacksTest {
   }
 
   @Test
+  void requestsThatWaitForAShardAreNotTakenForAFrozenInstance() {
+    AtomicBoolean isAway = intercept("**/v1/**", neverAnswered -> {});
+    isAway.set(false);
+    open("collections?name=" + orders.name());
+    assertThat(card("Load per shard")).containsText("Documents");
+    isAway.set(true);
+    assertThat(page.locator(".status-bar")).containsText("The cluster is slow to answer");
+    assertThat(page.locator(".status-bar")).containsText("It was last updated at");
+  }
+
+  @Test
   void aFailureIsOneMessageInView() {
-    intercept("**/distribution", ConsoleSetbacksTest::refuse);
+    intercept("**/distribution", InBrowser::refuse);
     open("collections");
     assertThat(page.locator(".notice.bad")).containsText("is not known. A shard is away.");
 
@@ -118,7 +77,7 @@ class ConsoleSetbacksTest {
   void analyzeTakesAKeyAsPeopleTypeItAndKeepsTheFocus() {
     open("collections?name=" + orders.name());
     Locator candidate = named(AriaRole.TEXTBOX, "Candidate key");
-    for (String typed : List.of("n", "user_id: 'hashed'", "n, user_id")) {
+    for (String typed : List.of("n", "user_id: 'hashed'", "n, user_id", "n, user_id: hashed")) {
       candidate.fill(typed);
       assertThat(card("Key advice")).not().containsText("Verdict");
       named(AriaRole.BUTTON, "Analyze").press("Enter");
@@ -154,18 +113,16 @@ class ConsoleSetbacksTest {
     page.onDialog(Dialog::accept);
     open("operations");
     assertFits(named(AriaRole.BUTTON, "Cancel"));
+    assertFits(page.locator("td[data-label=State]"));
     named(AriaRole.BUTTON, "Cancel").click();
     assertThat(named(AriaRole.BUTTON, "Cancelling…")).isFocused();
 
     open("collections");
     assertFits(page.locator("td[data-label=Size]").first());
+    assertFits(page.locator("td[data-label=Documents]").first());
 
     open("collections?name=" + orders.name());
     page.getByRole(AriaRole.SLIDER).dispatchEvent("pointerdown", Map.of("clientX", 0));
     assertThat(card("Chunk map")).containsText("Chunk 1 of");
-  }
-
-  private static void assertFits(Locator element) {
-    assertThat(element.boundingBox().x + element.boundingBox().width).isLessThan(PHONE_WIDTH);
   }
 }

@@ -1,0 +1,65 @@
+// A collection's fields, with their types and common values.
+
+import { collectionPath, get } from "./api.js";
+import { h } from "./dom.js";
+import { count, percent, plural, sum, unwrapped } from "./format.js";
+import { entries, fromEntries, pretty, stringify } from "./json.js";
+import { queryLink } from "./links.js";
+import { Feed } from "./live.js";
+import { badge, button, card, code, empty, listTable, meter, muted, Pager } from "./widgets.js";
+
+/** A sample is work for every shard, and fields seldom change. */
+const SECONDS = 600;
+const MAX_VALUES = 5;
+
+/** Of a field in which no value repeats. */
+const MAX_EXAMPLES = 2;
+
+/** As many documents as the server samples. */
+const FULL_SAMPLE = 1000;
+
+export function fieldsCard(name, load, signal) {
+  const feed = new Feed(signal, SECONDS, () => get(`${collectionPath(name)}/fields`, signal));
+  const pager = new Pager(15, () => feed.redraw());
+  // While a small collection fills, the sample keeps up with it.
+  let held = null;
+  load.watch(({ shards }) => {
+    const before = held ?? feed.data?.sampled;
+    if (before === undefined) return;
+    held = sum(shards, "documents");
+    if (held !== before && feed.data.sampled < FULL_SAMPLE) feed.refresh();
+  });
+
+  const draw = ({ sampled, fields, truncated }) =>
+    sampled === 0 ? empty("There is no document yet.") : [
+      pager.show(fields, (part) => fieldTable(name, part, sampled)),
+      h("div", { class: "toolbar" },
+        muted(`From a sample of ${plural(sampled, "document")}.`, truncated && " They have more fields than are listed."),
+        button("Sample again", () => feed.refresh(), "small")),
+    ];
+  return card("Fields", feed.view(draw));
+}
+
+const fieldTable = (collection, fields, sampled) =>
+  listTable("Fields", [
+    ["Field", ({ path }) => code(path), "wrap"],
+    ["Types", types, "wrap"],
+    ["Documents", (field) => meter(percent(field.count / sampled), field.count, sampled), "metered"],
+    ["Common values", (field) => commonValues(collection, field), "wrap wide"],
+  ], fields, ({ path }) => path);
+
+function types(field) {
+  const all = entries(field.types);
+  return h("span", { class: "chips" }, all.map(([type, times]) => badge("plain", all.length > 1 ? `${type} ${count(times)}` : type)));
+}
+
+/** Each value opens the query that finds it. */
+function commonValues(collection, { path, common }) {
+  const link = (value) => {
+    const request = pretty({ filter: fromEntries([[path, value]]) });
+    return h("a", { href: queryLink({ collection, kind: "find", request }) }, code(unwrapped(value) ?? stringify(value)));
+  };
+  const shown = common.slice(0, common[0]?.count > 1 ? MAX_VALUES : MAX_EXAMPLES);
+  return h("span", { class: "values" },
+    shown.map((each) => h("span", {}, link(each.value), each.count > 1 && muted(` ×${count(each.count)}`))));
+}
