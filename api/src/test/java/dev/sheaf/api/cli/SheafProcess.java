@@ -12,11 +12,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The command as a process of its own. All its files go into one folder. */
-final class SheafProcess implements AutoCloseable {
+public final class SheafProcess implements AutoCloseable {
   private final Process process;
   private final Path log;
 
-  SheafProcess(Path folder, Object... arguments) throws IOException {
+  public SheafProcess(Path folder, Object... arguments) throws IOException {
     this(List.of("-XX:+UseSerialGC"), folder, arguments);
   }
 
@@ -49,7 +49,7 @@ final class SheafProcess implements AutoCloseable {
     return new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"));
   }
 
-  static int freePort() throws IOException {
+  public static int freePort() throws IOException {
     try (ServerSocket trial = takePort()) {
       return trial.getLocalPort();
     }
