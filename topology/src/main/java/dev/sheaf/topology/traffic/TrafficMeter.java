@@ -63,7 +63,8 @@ public final class TrafficMeter {
     Optional<UnhashedKey> key = UnhashedKey.of(layout.key(), filter);
     synchronized (this) {
       long now = clock.getAsLong();
-      readShapes.add(shape, weight, now);
+      // No key could target a read without a filter, such as a field survey, so it speaks for none.
+      if (!filter.equals(Filter.all())) readShapes.add(shape, weight, now);
       countKey(key, weight, now);
     }
   }

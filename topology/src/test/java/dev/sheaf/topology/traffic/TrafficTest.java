@@ -69,11 +69,18 @@ class TrafficTest {
           {a: {$ne: 1}}              | {a: 1}        | 0
           {$or: [{a: 1}, {a: 2}]}    | {a: 1}        | 1
           {$or: [{a: 1}, {b: 2}]}    | {a: 1}        | 0
-          {}                         | {a: 1}        | 0
           """)
   void aReadCountsAsTargetedIfRoutingWouldTargetIt(String filter, String candidate, double share) {
     read(filter);
     assertThat(meter.targetedBy(key(candidate)).value()).isEqualTo(share);
+  }
+
+  @Test
+  void aReadWithoutAFilterIsLoadButCountsAgainstNoKey() {
+    read("{}");
+    read("{user: 1}");
+    assertThat(meter.targetedBy(key("{user: 1}"))).isEqualTo(new Fraction(1, 1));
+    assertThat(meter.reads()).isEqualTo(2);
   }
 
   @Test
