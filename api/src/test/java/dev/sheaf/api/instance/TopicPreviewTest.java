@@ -231,7 +231,9 @@ record TopicPreviewTest(TestBroker broker, TestCluster cluster) {
     assertThat(preview.getDocument("definition").get("shardKey"))
         .isEqualTo(json("{_id: 'hashed'}"));
     assertThat(effectsIn(preview)).containsExactly("store", "store", "replace", "delete", "none");
-    assertThat(warningsIn(preview)).contains("The events have no schemas");
+    assertThat(warningsIn(preview))
+        .contains("The events have no schemas")
+        .doesNotContain("would replace");
     assertThat(filled(preview)).containsExactly(json("{_id: 1, id: 1, city: 'Rome'}"));
     assertThat(warningsIn(ask(topic, "{'shardKey': {'city': 1}}").ok()))
         .contains("The shard key changes");

@@ -55,8 +55,11 @@ record PreviewWarnings(TopicSample sample, CollectionEntry collection, SourceTri
     boolean isUnordered =
         collection.requireSource().version() == null
             && variesForAnId((tried, document) -> tried.record().partition());
+    // A table's updates are meant to replace their rows.
+    boolean isMeant =
+        collection.requireSource().isDebezium() && collection.requireSource().id() == null;
     return when(
-        trial.count(REPLACE) > 0,
+        trial.count(REPLACE) > 0 && (isUnordered || !isMeant),
         "%d of %d records would replace an earlier record's document, since they have the same id.%s"
             .formatted(
                 trial.count(REPLACE),
