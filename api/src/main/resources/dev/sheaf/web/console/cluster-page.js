@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { h } from "./dom.js";
 import { count, host, plural } from "./format.js";
 import { Feed } from "./live.js";
-import { badge, card, figures, heading, muted, notice, shardChip, table } from "./widgets.js";
+import { badge, card, figures, heading, listTable, muted, notice, shardChip } from "./widgets.js";
 
 const TONES = { active: "good", unavailable: "bad", parked: "bad" };
 
@@ -62,7 +62,7 @@ function instanceCard({ url, zone, diskFull }, shards) {
 function shardTable({ shards, primaryShard }) {
   const standbys = (shard) =>
     shard.standbys.map((url) => h("div", {}, host(url), " ", muted(lagText(lagOf(shard, url)))));
-  return table("Shards", [
+  return listTable("Shards", [
     ["Shard", (shard) => [shardChip(shard.id), shard.id === primaryShard && muted(" primary")]],
     ["State", (shard) => [badge(TONES[shard.state] ?? "warn", shard.state), shard.draining && badge("plain", "kept empty")]],
     ["Active on", (shard) => (shard.active ? host(shard.active) : muted("no instance"))],

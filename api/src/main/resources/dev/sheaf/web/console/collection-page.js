@@ -37,7 +37,7 @@ export function collectionPage(signal, asked) {
       done: () => (location.hash = "#/collections"),
     });
   const query = h("a", { class: "button primary", href: queryLink({ collection: name }) }, "Query");
-  return [heading(name, h("span", { class: "toolbar end" }, button("Drop collection", drop), query)), changes.outcome, facts, body];
+  return [heading(name, h("span", { class: "toolbar end" }, button("Drop collection", drop, "danger"), query)), changes.outcome, facts, body];
 }
 
 function parts(described, follow, signal) {
@@ -48,8 +48,10 @@ function parts(described, follow, signal) {
   const chunks = follow(10, "/chunks");
   // The map is costly, but must not lag far behind the totals while a collection fills.
   load.watch(({ shards }) => chunks.data && sum(shards, "documents") > FAST_GROWTH * sum(chunks.data.chunks, "documents") && chunks.refresh());
+  const advice = adviceCard(described, signal);
+  const warning = ({ detail }) => notice("warn", detail, " ", button("Go to key advice", () => advice.querySelector("input").focus(), "small"));
   return [
-    load.view((distribution) => [totals(distribution), distribution.warnings.map(({ detail }) => notice("warn", detail))]),
+    load.view((distribution) => [totals(distribution), distribution.warnings.map(warning)]),
     operations.view((all) => runningWork(all.operations, collection.name), () => null),
     ...(collection.view ? [viewCard(described)] : []),
     ...(collection.source ? sourceCards(described, signal) : []),
@@ -58,7 +60,7 @@ function parts(described, follow, signal) {
     card("Chunk map", chunkMap(chunks), described.view(hashNote)),
     card("Load per shard", load.view(loadTable)),
     columns(card("Hot keys", load.view(hotKeys)), card("Zones", zones.view(zoneTable))),
-    adviceCard(described, signal),
+    advice,
   ];
 }
 

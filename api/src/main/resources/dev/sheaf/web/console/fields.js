@@ -17,17 +17,19 @@ const MAX_EXAMPLES = 2;
 
 /** As many documents as the server samples. */
 const FULL_SAMPLE = 1000;
+const GROWTH = 1.2;
 
 export function fieldsCard(name, load, signal) {
   const feed = new Feed(signal, SECONDS, () => get(`${collectionPath(name)}/fields`, signal));
   const pager = new Pager(15, () => feed.redraw());
-  // While a small collection fills, the sample keeps up with it.
-  let held = null;
+  // While a small collection fills, the sample keeps up with it. Each sample is a read of every shard, so not at every step.
+  let heldAtSample = null;
   load.watch(({ shards }) => {
-    const before = held ?? feed.data?.sampled;
-    if (before === undefined) return;
-    held = sum(shards, "documents");
-    if (held !== before && feed.data.sampled < FULL_SAMPLE) feed.refresh();
+    heldAtSample ??= feed.data?.sampled ?? null;
+    const held = sum(shards, "documents");
+    if (heldAtSample === null || heldAtSample >= FULL_SAMPLE || held <= GROWTH * heldAtSample) return;
+    heldAtSample = held;
+    feed.refresh();
   });
 
   const draw = ({ sampled, fields, truncated }) =>
@@ -50,7 +52,7 @@ const fieldTable = (collection, fields, sampled) =>
 
 function types(field) {
   const all = entries(field.types);
-  return h("span", { class: "chips" }, all.map(([type, times]) => badge("plain", all.length > 1 ? `${type} ${count(times)}` : type)));
+  return h("span", { class: "chips" }, all.map(([type, times]) => badge("plain", all.length > 1 ? `${type} ×${count(times)}` : type)));
 }
 
 /** Each value opens the query that finds it. */
@@ -59,7 +61,10 @@ function commonValues(collection, { path, common }) {
     const request = pretty({ filter: fromEntries([[path, value]]) });
     return h("a", { href: queryLink({ collection, kind: "find", request }) }, code(unwrapped(value) ?? stringify(value)));
   };
-  const shown = common.slice(0, common[0]?.count > 1 ? MAX_VALUES : MAX_EXAMPLES);
+  if (common.length === 0) return null;
+  const repeats = common[0].count > 1;
+  const shown = common.slice(0, repeats ? MAX_VALUES : MAX_EXAMPLES);
   return h("span", { class: "values" },
+    !repeats && muted("No repeats. Examples:"),
     shown.map((each) => h("span", {}, link(each.value), each.count > 1 && muted(` ×${count(each.count)}`))));
 }

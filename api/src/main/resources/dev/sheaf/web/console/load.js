@@ -1,5 +1,6 @@
 // A collection's distribution: its totals, each shard's share, and its hot keys.
 
+import { h } from "./dom.js";
 import { bytes, count, key, most, percent, rate, sum } from "./format.js";
 import { code, empty, figures, meter, shardChip, table } from "./widgets.js";
 
@@ -11,6 +12,8 @@ const MEASURES = [
   ["Writes/s", "writesPerSecond", rate],
 ];
 
+const shareTable = (...parts) => h("div", { class: "shares" }, table(...parts));
+
 export const totals = ({ shards }) => figures(...MEASURES.map(([label, field, write]) => [label, write(sum(shards, field))]));
 
 export function loadTable({ shards }) {
@@ -18,7 +21,7 @@ export function loadTable({ shards }) {
     const largest = most(shards, field);
     return [label, (shard) => meter(write(shard[field]), shard[field], largest), "metered"];
   };
-  return table("Load per shard", [["Shard", (shard) => shardChip(shard.id)], ...MEASURES.map(measured)], shards);
+  return shareTable("Load per shard", [["Shard", (shard) => shardChip(shard.id)], ...MEASURES.map(measured)], shards);
 }
 
 export const hotKeys = (distribution) =>
@@ -27,7 +30,7 @@ export const hotKeys = (distribution) =>
     : empty("No key stands out in recent traffic.");
 
 export const keyShares = (name, title, keys) =>
-  table(name, [
+  shareTable(name, [
     ["Key", (each) => code(key(each.key)), "wrap"],
     [title, (each) => meter(percent(each.share), each.share, 1), "metered"],
   ], keys);

@@ -18,16 +18,21 @@ const EFFECTS = {
   reject: ["bad", "rejected"],
 };
 
+/** Binary data can happen to be valid UTF-8, as a schema registry's header is. */
+const CONTROL = /[^\P{Cc}\t\n\r]/u;
+
+const hex = (codes) => code([...codes].map((byte) => byte.toString(16).padStart(2, "0")).join(" "));
+
 /** The start of a key or a value: its text, or else its bytes in hexadecimal. */
 function asSent(start) {
   if (start == null) return muted("none");
-  if (typeof start === "string") return code(start);
-  return code([...atob(start.$binary.base64)].map((byte) => byte.charCodeAt(0).toString(16).padStart(2, "0")).join(" "));
+  if (typeof start === "string") return CONTROL.test(start) ? hex(new TextEncoder().encode(start)) : code(start);
+  return hex([...atob(start.$binary.base64)].map((byte) => byte.charCodeAt(0)));
 }
 
 const PLACE = [
-  ["Partition", (record) => String(record.partition)],
-  ["Offset", (record) => String(record.offset)],
+  ["Partition", (record) => String(record.partition), "tight"],
+  ["Offset", (record) => String(record.offset), "tight"],
   ["Key", (record) => asSent(record.key), "wrap narrow"],
 ];
 
@@ -35,7 +40,7 @@ const placeOf = ({ partition, offset }) => `${partition}/${offset}`;
 
 const rejection = ({ reason, value }) => [h("div", {}, reason), h("div", { class: "muted" }, value != null && asSent(value))];
 
-export const rejectedTable = (records) => listTable("Rejected records", [...PLACE, ["Reason", rejection, "wrap wide"]], records, placeOf);
+export const rejectedTable = (records) => listTable("Rejected records", [...PLACE, ["Reason", rejection, "wrap wide long"]], records, placeOf);
 
 function asStored(document) {
   const line = stringify(document);
@@ -58,6 +63,6 @@ export function previewTable({ records, sampled, rejected }, pager) {
   const effect = ["Effect", (record) => badge(...EFFECTS[record.effect])];
   return [
     muted(`Of ${plural(sampled, "record")} tried, ${rejected > 0 ? count(rejected) : "none"} would be rejected.`),
-    pager.show(records, (part) => listTable("Previewed records", [...PLACE, effect, ["Result", result, "wrap wide"]], part, placeOf)),
+    pager.show(records, (part) => listTable("Previewed records", [...PLACE, effect, ["Result", result, "wrap wide long"]], part, placeOf)),
   ];
 }

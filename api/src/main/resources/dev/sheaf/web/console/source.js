@@ -81,7 +81,7 @@ function sourceEditor(described, rejected, changes, signal) {
       send: () => call("PATCH", collectionPath(name), { body: { source: form.edits() } }),
       done: () => {
         close();
-        return "Saved. It holds for further records. Retry the rejected ones, or read the topic again to change the stored documents too.";
+        return "Saved. The change applies to new records. Retry the rejected ones, or read the topic again to change the stored documents too.";
       },
     });
   }
@@ -136,7 +136,7 @@ function rejectedCard(path, rejected, changes) {
   const draw = ({ total, records }) =>
     total === 0 ? empty("There is no rejected record.") : [
       h("div", { class: "toolbar" },
-        h("div", { class: "grow" }, notice("warn", `${plural(total, "record")} could not be used. Edit the source to fit, and then retry.`)),
+        h("div", { class: "grow" }, notice("warn", `${plural(total, "record")} could not be used. If a setting is the cause, edit the source and then retry.`)),
         h("span", { class: "toolbar" }, button("Retry", retry), button("Forget", () => forget(total)))),
       records.length > 0 && pager.show(records.toReversed(), rejectedTable),
     ];

@@ -25,7 +25,7 @@ function choicePage(signal) {
   };
   return [
     heading("New collection", h("span", { class: "end" }, search)),
-    h("p", { class: "muted" }, "Pick the topic that is to feed it. You will see its first records before anything is created."),
+    h("p", { class: "muted" }, "Pick the Kafka topic to read. You will see its first records before anything is created."),
     card("Topics", feed.view(draw)),
   ];
 }

@@ -190,11 +190,12 @@ class ConsoleChangesTest extends InBrowser {
             .create()
             .send("k0", "{'_id': 0, 'at': '2025-06-01'}")
             .send("k1", "{'_id': 1, 'at': 1748772000}")
-            .send("k2", MARKUP);
+            .send("\0k", MARKUP);
     TestCollection payments = fedBy(topic, "'dates': ['at']");
     open(payments);
     assertThat(card("Rejected records")).containsText("It would fit seconds");
     assertThat(card("Rejected records")).containsText(MARKUP);
+    assertThat(card("Rejected records")).containsText("00 6b");
 
     click("Edit source");
     assertThat(card("Source")).containsText("Of 2 records tried, 2 would be rejected");
@@ -266,7 +267,9 @@ class ConsoleChangesTest extends InBrowser {
             .with(5000, "{'site': 'main', 'user': %d}"::formatted);
     open(visits);
     assertThat(page.locator("main")).containsText("holds 100% of the collection");
-    click("Analyze");
+    click("Go to key advice");
+    assertThat(setting("Candidate key")).isInViewport();
+    page.keyboard().press("Enter");
     assertThat(card("Key advice")).containsText("poor");
     assertThat(named(AriaRole.BUTTON, "Reshard to this key")).hasCount(0);
 

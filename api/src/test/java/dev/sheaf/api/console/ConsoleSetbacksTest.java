@@ -117,6 +117,9 @@ class ConsoleSetbacksTest extends InBrowser {
     named(AriaRole.BUTTON, "Cancel").click();
     assertThat(named(AriaRole.BUTTON, "Cancelling…")).isFocused();
 
+    open("cluster");
+    assertFits(card("Shards").locator("td").last());
+
     open("collections");
     assertFits(page.locator("td[data-label=Size]").first());
     assertFits(page.locator("td[data-label=Documents]").first());
@@ -124,5 +127,6 @@ class ConsoleSetbacksTest extends InBrowser {
     open("collections?name=" + orders.name());
     page.getByRole(AriaRole.SLIDER).dispatchEvent("pointerdown", Map.of("clientX", 0));
     assertThat(card("Chunk map")).containsText("Chunk 1 of");
+    assertFits(card("Load per shard").locator("td[data-label='Writes/s']").first());
   }
 }
