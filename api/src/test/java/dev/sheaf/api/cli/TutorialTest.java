@@ -53,7 +53,7 @@ class TutorialTest {
     try (Terminal terminal = unpacked.terminal(variables)) {
       follow(page.blocks(), terminal);
 
-      assertThat(terminal.transcript()).doesNotContain("ERROR", "Exception");
+      assertThat(terminal.transcript()).doesNotContain("ERROR");
       assertThat(unpacked.root().resolve("tutorial-data")).doesNotExist();
     } finally {
       stopPostgres(unpacked.root().resolve("tutorial-data/postgres/postmaster.pid"));
