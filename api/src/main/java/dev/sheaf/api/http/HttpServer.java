@@ -126,7 +126,7 @@ public final class HttpServer implements AutoCloseable {
     config.http.defaultContentType = "application/json";
     config.http.prefer405over404 = true;
     config.jsonMapper(new JavalinJackson(JsonMapping.MAPPER, false));
-    config.staticFiles.add(ConsoleFiles::configure);
+    ConsoleFiles.addTo(config);
     if (!settings.allowedOrigins().isEmpty()) allowOtherSites(config);
     ExceptionMappers.register(config, guard);
 

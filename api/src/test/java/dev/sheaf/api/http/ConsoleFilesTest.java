@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sheaf.api.Client;
 import dev.sheaf.api.Shared;
 import dev.sheaf.api.TestCluster;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,14 +21,39 @@ class ConsoleFilesTest {
 
     assertThat(page.header("Content-Type")).startsWith("text/html");
     assertThat(page.header("Content-Security-Policy"))
-        .contains("default-src 'none'", "script-src 'self';", "trusted-types 'none'")
+        .contains("default-src 'none'", "style-src 'self';", "trusted-types 'none'")
+        .containsPattern("script-src 'self' 'sha256-[^ ]+';")
         .doesNotContain("unsafe");
     assertThat(cluster.next().get("/console/main.js").header("Content-Type"))
         .startsWith("text/javascript");
   }
 
+  @Test
+  void everyLibraryInTheImportMapIsServed(TestCluster cluster) {
+    String page = cluster.next().get("/").text();
+    List<String> paths =
+        Pattern.compile("/console/lib/[^\"]+")
+            .matcher(page)
+            .results()
+            .map(MatchResult::group)
+            .toList();
+
+    assertThat(paths)
+        .isNotEmpty()
+        .allSatisfy(
+            path ->
+                assertThat(cluster.next().get(path).header("Content-Type"))
+                    .startsWith("text/javascript"));
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"none.js", "ConsoleTest.class", "..%2Fopenapi%2Fopenapi.json"})
+  @ValueSource(
+      strings = {
+        "none.js",
+        "lib/crelt/package.json",
+        "ConsoleTest.class",
+        "..%2Fopenapi%2Fopenapi.json"
+      })
   void nothingElseInTheJarIsServed(String file, TestCluster cluster) {
     assertThat(cluster.next().get("/console/" + file).status()).isIn(400, 404);
   }
