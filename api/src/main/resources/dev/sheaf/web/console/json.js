@@ -32,6 +32,8 @@ export class JsonError extends Error {
 export const isObject = (value) =>
   value !== null && typeof value === "object" && !Array.isArray(value) && !(value instanceof Exact);
 
+const isNumber = (value) => typeof value === "number" || value instanceof Exact;
+
 export const entries = (object) => (object[ORDER] ?? Object.keys(object)).map((name) => [name, object[name]]);
 
 /** Of two fields with one name, the later one's value stands in the earlier one's place. */
@@ -58,9 +60,9 @@ export class Reader {
   }
 
   value(depth) {
-    if (depth > MAX_DEPTH) throw new JsonError("this nests too deep", this.text, this.at);
+    this.checkDepth(depth);
     const first = this.peek();
-    if (first === "{") return this.object(depth);
+    if (first === "{") return fromEntries(this.members(() => this.name(), () => this.value(depth + 1)));
     if (first === "[") return this.items("]", () => this.value(depth + 1));
     if (first === '"') return this.string();
     const number = this.take(NUMBER);
@@ -68,18 +70,22 @@ export class Reader {
     return JSON.parse(this.take(WORD) ?? this.expected("a value (text goes in straight quotes)"));
   }
 
-  object(depth) {
+  checkDepth(depth) {
+    if (depth > MAX_DEPTH) throw new JsonError("this nests too deep", this.text, this.at);
+  }
+
+  /** An object's fields, as pairs of what the two functions read. */
+  members(readName, readValue, textOf = (name) => name) {
     const names = new Set();
-    const field = () => {
+    return this.items("}", () => {
       this.peek();
       const start = this.at;
-      const name = this.name();
-      if (names.has(name)) throw new JsonError(`the field ${JSON.stringify(name)} appears twice`, this.text, start);
-      names.add(name);
+      const name = readName();
+      if (names.has(textOf(name))) throw new JsonError(`the field ${JSON.stringify(textOf(name))} appears twice`, this.text, start);
+      names.add(textOf(name));
       if (!this.skip(":")) this.expected("':'");
-      return [name, this.value(depth + 1)];
-    };
-    return fromEntries(this.items("}", field));
+      return [name, readValue()];
+    });
   }
 
   name() {
@@ -137,9 +143,15 @@ export class Reader {
 export const parse = (text) => new Reader(text).whole();
 
 /** On one line. */
-export function stringify(value) {
-  if (Array.isArray(value)) return `[${value.map(stringify).join(", ")}]`;
-  if (isObject(value)) return `{${entries(value).map((field) => member(field, stringify)).join(", ")}}`;
+export const stringify = (value) => oneLine(value, " ");
+
+/** Without spaces. */
+export const compact = (value) => oneLine(value, "");
+
+function oneLine(value, gap) {
+  const write = (part) => oneLine(part, gap);
+  if (Array.isArray(value)) return `[${value.map(write).join(`,${gap}`)}]`;
+  if (isObject(value)) return `{${entries(value).map((field) => member(field, write, gap)).join(`,${gap}`)}}`;
   return value instanceof Exact ? value.text : JSON.stringify(value);
 }
 
@@ -154,4 +166,19 @@ export function pretty(value, indent = "") {
   return `${line[0]}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${line.at(-1)}`;
 }
 
-const member = ([name, value], write) => `${JSON.stringify(name)}: ${write(value)}`;
+const member = ([name, value], write, gap = " ") => `${JSON.stringify(name)}:${gap}${write(value)}`;
+
+const TAGS = new Map([
+  ["$date", "date"], ["$oid", "objectId"], ["$uuid", "binData"], ["$binary", "binData"], ["$timestamp", "timestamp"],
+  ["$numberInt", "number"], ["$numberLong", "number"], ["$numberDouble", "number"], ["$numberDecimal", "number"],
+  ["$regularExpression", "regex"], ["$minKey", "minKey"], ["$maxKey", "maxKey"], ["$code", "javascript"],
+]);
+
+/** The type of a value of Extended JSON, by the names that $type uses. All numbers are "number". */
+export function typeOf(value) {
+  if (value === null) return "null";
+  if (Array.isArray(value)) return "array";
+  if (isNumber(value)) return "number";
+  if (isObject(value)) return TAGS.get((value[ORDER] ?? Object.keys(value))[0]) ?? "object";
+  return typeof value === "boolean" ? "bool" : "string";
+}
