@@ -1,9 +1,10 @@
-// Draws a read's plan: from the router to each instance that it asked, and on to their shards.
+// Draws a read's plan: a pipeline's steps, and the way from the router to each instance that it asked and on to their shards.
 
 import { h, svg } from "./dom.js";
 import { count, host, millis, most, plural, sum } from "./format.js";
 import { stringify } from "./json.js";
 import { collectionLink } from "./links.js";
+import { planTree } from "./plan-tree.js";
 import { badge, code, hueOf, meter, muted, notice, routingBadge, shardChip, table } from "./widgets.js";
 
 /** In pixels. The table's rows have the same height, so that each branch ends at its own. */
@@ -13,10 +14,10 @@ const INSTANCE = { x: 120, width: 150 };
 const WIDTH = 320;
 const MAX_HOST_CHARS = 20;
 
-/** Folded, it keeps only its first line, which leaves room for the results. */
-export function planCard({ meta, plan }, shardCount, { folded, toggle }) {
+/** Folded, it keeps only its first line. */
+export function planCard({ first: { meta, plan }, query }, shardCount, { folded, toggle }) {
   const rows = rowsOf(plan.shards);
-  return h("section", { class: "card", "aria-label": "Plan" },
+  return h("section", { class: "card plan-card", "aria-label": "Plan" },
     h("div", { class: "toolbar" },
       h("h2", {}, "Plan"),
       routingBadge(meta.routing),
@@ -24,8 +25,8 @@ export function planCard({ meta, plan }, shardCount, { folded, toggle }) {
       muted(`${millis(meta.tookMs)}, ${count(meta.examined)} examined, ${meta.shards.length} of ${plural(Math.max(shardCount, meta.shards.length), "shard")}`),
       askedShards(meta, shardCount),
       h("button", { type: "button", class: "small", "aria-expanded": String(!folded), onclick: toggle }, folded ? "Show" : "Hide")),
-    meta.partial && notice("bad", `The answer lacks these shards, which were unavailable: ${meta.missingShards.join(", ")}.`),
     !folded && [
+      plan.tree?.length > 0 && planTree(plan.tree, query.collection),
       h("p", {}, plan.reason),
       rows.length > 0 && [h("div", { class: "plan", style: `--row: ${ROW}px` }, tree(rows), timings(rows)), accessPaths(rows)],
       viewAdvice(plan),

@@ -23,7 +23,6 @@ import dev.sheaf.api.access.SecuritySettings;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,22 +44,17 @@ import org.junit.jupiter.api.io.TempDir;
 /** Uses the console in a browser, on two instances that have keys. */
 @ExtendWith(Shared.class)
 @Tag("slow")
-class ConsoleTest {
+class ConsoleTest extends InBrowser {
   private static final String MARKUP = "<img src=x onerror=alert(1)>";
 
-  @AutoClose private static Chromium chromium;
   @AutoClose private static TestCluster cluster;
   private static String readKey;
   private static String adminKey;
   private static String site;
   private static TestCollection orders;
 
-  private final List<String> faults = new ArrayList<>();
-  @AutoClose private final Page page = chromium.newPage();
-
   @BeforeAll
   static void start(TestBroker broker, @TempDir Path folder) throws IOException {
-    chromium = Chromium.start();
     Path keys = folder.resolve("keys.json");
     readKey = KeyFile.addTo(keys, "reader", Role.READ, CollectionScope.ALL);
     adminKey = KeyFile.addTo(keys, "admin", Role.ADMIN, CollectionScope.ALL);
@@ -77,12 +71,6 @@ class ConsoleTest {
 
   @BeforeEach
   void watch() {
-    page.onPageError(faults::add);
-    page.onConsoleMessage(
-        message -> {
-          boolean isRefusal = message.text().startsWith("Failed to load resource");
-          if (message.type().equals("error") && !isRefusal) faults.add(message.text());
-        });
     page.onRequest(
         request -> {
           if (!request.url().startsWith(site + "/")) faults.add("It loaded " + request.url());
@@ -90,31 +78,13 @@ class ConsoleTest {
   }
 
   @AfterEach
-  void nothingWentWrong() {
-    assertThat(faults).isEmpty();
+  void noDataBecameMarkup() {
     assertThat(page.locator("main img")).hasCount(0);
   }
 
   private void open(String address) {
     page.navigate(site + "/#/" + address);
     enter(readKey);
-  }
-
-  private void enter(String key) {
-    page.locator("dialog[open] input").fill(key);
-    page.keyboard().press("Enter");
-  }
-
-  private Locator named(AriaRole role, String name) {
-    return page.getByRole(role, new Page.GetByRoleOptions().setName(name).setExact(true));
-  }
-
-  private Locator card(String title) {
-    return named(AriaRole.REGION, title);
-  }
-
-  private void click(String button) {
-    named(AriaRole.BUTTON, button).click();
   }
 
   private void run(String kind, String request) {
@@ -204,7 +174,7 @@ class ConsoleTest {
     assertThat(card("Results")).containsText("\"_id\": 9007199254740993");
     click("Format");
     assertThat(named(AriaRole.TEXTBOX, "Request"))
-        .hasValue("{\"filter\": {\"_id\": 9007199254740993}}");
+        .hasText("{\"filter\": {\"_id\": 9007199254740993}}");
     named(AriaRole.TEXTBOX, "Request").fill("{\"filter\": {\"a\": \"it's\"}}");
     click("As curl");
     assertThat(page.locator(".command")).containsText("-d '{\"filter\": {\"a\": \"it'\\''s\"}}'");
@@ -219,8 +189,8 @@ class ConsoleTest {
             "{'filter': {'a': “b”}}", "but found “",
             "{'filter': {}, 'filter': {}}", "appears twice",
             "{'filter': {'a': 'b}}", "lacks its closing quote",
-            "[{'$match': {}}]", "a request is an object",
-            "{'filtre': {}}", "Unknown field 'filtre'")
+            "status = 1", "a query is a filter in { }",
+            "{'filtre': {}}", "did you mean filter?")
         .forEach(
             (request, message) -> {
               run("find", request);
@@ -338,6 +308,6 @@ class ConsoleTest {
     row.getByText("Open").click();
 
     assertThat(named(AriaRole.COMBOBOX, "Read")).hasValue("aggregate");
-    assertThat(page.locator(".editor")).containsText(MARKUP);
+    assertThat(named(AriaRole.TEXTBOX, "Request")).containsText(MARKUP);
   }
 }

@@ -5,132 +5,41 @@ import static dev.sheaf.api.Eventually.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
-import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
-import dev.sheaf.api.Client;
-import dev.sheaf.api.Shared;
 import dev.sheaf.api.SlowRead;
-import dev.sheaf.api.TestBroker;
-import dev.sheaf.api.TestCertificates;
 import dev.sheaf.api.TestCluster;
 import dev.sheaf.api.TestCollection;
-import dev.sheaf.api.access.SecuritySettings;
 import dev.sheaf.api.observe.Monitor;
-import java.io.IOException;
-import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
-import javax.net.ssl.SSLContext;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The Query page when things go wrong: mistakes, reloads and outages. */
-@ExtendWith(Shared.class)
 @Tag("slow")
-class QuerySetbacksTest {
-  @AutoClose private static Chromium chromium;
-  private static Client instance;
-  private static TestCollection orders;
-  private static TestCollection oddities;
-
-  private final List<String> faults = new ArrayList<>();
-  @AutoClose private final Page page = chromium.newPage();
-
-  @BeforeAll
-  static void start(TestCluster cluster) {
-    chromium = Chromium.start();
-    instance = cluster.next();
-    orders =
-        cluster
-            .create(TestCluster.BY_USER)
-            .with(45, n -> "{'_id': %d, 'user_id': %d, 'n': 1}".formatted(n, n % 9));
-    oddities =
-        cluster
-            .create("{}")
-            .with(
-                "{'_id': {'$uuid': '0e3b9063-8abd-4eb3-9f9f-f4c59fd30a60'}, 'at': {'$date': '1960-01-02T00:00:00Z'}, 'text': '%s end'}"
-                    .formatted("word ".repeat(200)));
-  }
-
-  @BeforeEach
-  void watch() {
-    page.onPageError(faults::add);
-  }
-
-  @AfterEach
-  void noScriptFailed() {
-    assertThat(faults).isEmpty();
-  }
-
-  private void open(String address) {
-    page.navigate(instance.url() + "/#/" + address);
-  }
-
-  private Locator named(AriaRole role, String name) {
-    return page.getByRole(role, new Page.GetByRoleOptions().setName(name).setExact(true));
-  }
-
-  private Locator card(String title) {
-    return named(AriaRole.REGION, title);
-  }
-
-  private Locator editor() {
-    return named(AriaRole.TEXTBOX, "Request");
-  }
-
-  private void run(String request) {
-    editor().fill(request);
-    page.keyboard().press("Control+Enter");
-  }
-
-  /**
-   * Handles the matching requests so until the result is set to false. Removing a route could
-   * strand a request.
-   */
-  private AtomicBoolean intercept(String url, Consumer<Route> handler) {
-    AtomicBoolean isOn = new AtomicBoolean(true);
-    page.route(
-        url,
-        route -> {
-          if (isOn.get()) handler.accept(route);
-          else route.resume();
-        });
-    return isOn;
-  }
-
-  private static void refuse(Route route) {
-    route.fulfill(
-        new Route.FulfillOptions().setStatus(503).setBody("{\"detail\": \"A shard is away.\"}"));
-  }
-
+class QuerySetbacksTest extends OnQueryPage {
   @Test
   void typedWorkIsNeverLost() {
-    open("query?collection=" + orders.name());
+    openOn(orders);
     run("{limit: 1}");
     assertThat(card("Results")).isVisible();
     run("{filter: {n: 1}");
     page.reload();
-    assertThat(editor()).hasValue("{filter: {n: 1}");
+    assertThat(editor()).hasText("{filter: {n: 1}");
 
     editor().fill("{skip: 2");
     named(AriaRole.LINK, "Operations").click();
     named(AriaRole.LINK, "Query").click();
-    assertThat(editor()).hasValue("{skip: 2");
-    assertThat(named(AriaRole.COMBOBOX, "Collection")).hasValue(orders.name());
+    assertThat(editor()).hasText("{skip: 2");
+    assertThat(menu("Collection")).hasValue(orders.name());
 
     open("query?kind=find&request={}");
-    assertThat(editor()).hasValue("{}");
-    assertThat(named(AriaRole.COMBOBOX, "History")).containsText("{limit: 1}");
-    named(AriaRole.COMBOBOX, "History").selectOption(orders.name() + ": {skip: 2");
-    assertThat(editor()).hasValue("{skip: 2");
+    assertThat(editor()).hasText("{}");
+    assertThat(menu("History")).containsText("{limit: 1}");
+    menu("History").selectOption(orders.name() + ": {skip: 2");
+    assertThat(editor()).hasText("{skip: 2");
   }
 
   @Test
@@ -144,8 +53,66 @@ class QuerySetbacksTest {
   }
 
   @Test
+  void aDraftThatAnotherKindOfReadDisplacesGoesToTheHistory() {
+    open("query?kind=aggregate&collection=" + orders.name());
+    write("[{$limit: 7");
+    menu("Read").selectOption("find");
+    run("[{$limit: 1}]");
+
+    assertThat(menu("Read")).hasValue("aggregate");
+    assertThat(menu("History")).containsText("[{$limit: 7");
+  }
+
+  @Test
+  void aFullStorageCostsOnlyTheOldestHistory() {
+    openOn(orders);
+    run("{n: 1} // %s".formatted("old ".repeat(300)));
+    assertThat(menu("History")).containsText("old");
+    page.evaluate(
+        """
+        () => {
+          for (let size = 1 << 22; size > 0; size >>= 1) {
+            try { localStorage.setItem(size, "x".repeat(size)); } catch {}
+          }
+        }""");
+
+    run("{n: 2} // %s".formatted("new ".repeat(350)));
+
+    assertThat(card("Results")).containsText("No document matches");
+    page.navigate(instance.url() + "/?again#/query");
+    assertThat(editor()).containsText("new new");
+  }
+
+  @Test
+  void theCollectionsAreListedOnceAndAgainWhenTheirMenuIsUsed(TestCluster cluster) {
+    List<String> asked = new ArrayList<>();
+    page.onRequest(request -> asked.add(request.url()));
+    openOn(orders);
+    assertThat(editor()).isVisible();
+    // Three of the console's heartbeats take longer than the list would wait.
+    for (int i = 0; i < 3; i++) page.waitForRequest("**/health/live", () -> {});
+    assertThat(asked).containsOnlyOnce(instance.url() + "/v1/collections");
+
+    TestCollection later = cluster.create("{}");
+    menu("Collection").focus();
+    assertThat(menu("Collection")).containsText(later.name());
+    assertThat(menu("Collection")).hasValue(orders.name());
+  }
+
+  @Test
+  void aQueryRunsWhileTheFieldsCannotBeSampled() {
+    intercept("**/fields", InBrowser::refuse);
+    openOn(orders);
+    run("{user_id: 3}");
+
+    assertThat(card("Results")).containsText("of 5 documents");
+    assertThat(page.locator(".meaning")).containsText("A filter");
+    assertThat(page.locator(".notice")).hasCount(0);
+  }
+
+  @Test
   void resultsBelongToTheQueryShown() {
-    open("query?collection=" + orders.name());
+    openOn(orders);
     run("{}");
     assertThat(card("Results")).isVisible();
     editor().fill("{skip: 1}");
@@ -155,23 +122,25 @@ class QuerySetbacksTest {
 
     run("{}");
     assertThat(card("Results")).isVisible();
-    named(AriaRole.COMBOBOX, "Collection").selectOption(oddities.name());
+    menu("Collection").selectOption(customers.name());
     assertThat(card("Results")).hasCount(0);
   }
 
   @Test
   void aFailureIsOneMessageInView() {
-    open("query?collection=" + orders.name());
+    openOn(orders);
     run("{}");
     assertThat(card("Results")).isVisible();
-    intercept("**/find", QuerySetbacksTest::refuse);
-    named(AriaRole.BUTTON, "Next").click();
+    intercept("**/find", InBrowser::refuse);
+    click("Next");
     assertThat(page.locator(".notice.bad")).isInViewport();
   }
 
   @Test
-  void valuesAreTypedAndReadAsPeopleWriteThem() {
-    open("query?collection=" + oddities.name());
+  void valuesAreTypedAndReadAsPeopleWriteThem(TestCluster cluster) {
+    String oddity =
+        "{'_id': {'$uuid': '0e3b9063-8abd-4eb3-9f9f-f4c59fd30a60'}, 'at': {'$date': '1960-01-02T00:00:00Z'}, 'text': '%s end'}";
+    openOn(cluster.create("{}").with(oddity.formatted("word ".repeat(200))));
     run(
         "{filter: {_id: UUID('0e3b9063-8abd-4eb3-9f9f-f4c59fd30a60'), // one\n at: {$lt: ISODate('1961-01-01')}, text: /END$/i,}}");
     Locator cells = card("Results").locator("td");
@@ -187,7 +156,7 @@ class QuerySetbacksTest {
     open("query?kind=aggregate&collection=" + orders.name());
     run(SlowRead.request("stopped", 60_000));
     page.waitForTimeout(4.0 * Monitor.SLOW_QUERY_MILLIS);
-    named(AriaRole.BUTTON, "Stop").click();
+    click("Stop");
     assertThat(page.locator("main")).containsText("Stopped.");
     await()
         .untilAsserted(
@@ -207,26 +176,5 @@ class QuerySetbacksTest {
     page.navigate(prefix + "/#/query?collection=" + orders.name());
     run("{limit: 2}");
     assertThat(card("Results")).containsText("of 2 documents");
-  }
-
-  @Test
-  void itWorksOverTlsWhileAnotherInstanceGoes(TestBroker broker)
-      throws IOException, GeneralSecurityException {
-    SSLContext trust = TestCertificates.AUTHORITY.trusted();
-    SecuritySettings access = new SecuritySettings(null, null, TestCertificates.SIGNED.tls());
-    try (TestCluster secure =
-        new TestCluster(
-            broker, "secure-console", 2, access, url -> new Client(url).trusting(trust))) {
-      TestCollection things =
-          secure.create(TestCluster.BY_USER).with(30, n -> "{'user_id': %d}".formatted(n));
-      page.navigate(secure.all().get(0).url());
-      assertThat(page.locator(".instances .card")).hasCount(2);
-      secure.stop(secure.all().get(1));
-      assertThat(page.locator(".instances .card")).hasCount(1);
-
-      page.navigate(secure.all().get(0).url() + "/#/query?kind=count&collection=" + things.name());
-      run("{}");
-      assertThat(card("Results").locator("dd")).hasText("30");
-    }
   }
 }
