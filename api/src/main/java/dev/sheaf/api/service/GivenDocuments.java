@@ -1,5 +1,14 @@
 package dev.sheaf.api.service;
 
+import java.util.function.UnaryOperator;
+import java.util.TreeMap;
+import java.util.SortedMap;
+import dev.sheaf.engine.value.PathValues;
+import dev.sheaf.engine.value.ByteKey;
+import dev.sheaf.engine.value.Collation;
+import dev.sheaf.engine.aggregate.IndexBinding;
+import dev.sheaf.engine.ErrorCode;
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.expression.Variables;
@@ -42,28 +51,50 @@ public final class GivenDocuments {
   public BsonArray evaluate(
       Caller caller, BsonValue documents, BsonArray pipeline, ReadOptions options) {
     NamedCollections.in(pipeline).forEach(name -> caller.require(Role.READ, name));
-    return queries.evaluate(documents, pipeline, options, caller);
+    try {
+      return queries.evaluate(documents, pipeline, options, caller);
+    } catch (Refusal refusal) {
+      // Only a search asks for a collection's indexes.
+      throw refusal.code() == ErrorCode.COLLECTION_NOT_FOUND ? noIndexes() : refusal;
+    }
   }
 
   public BsonArray find(
       Caller caller, List<? extends BsonValue> documents, ReadRequest.FindRequest request) {
+    UnaryOperator<BsonDocument> projector = projector(request.projection(), request);
     BsonArray found =
         aggregate(
             caller,
             documents,
             stagesOf(request.filter(), request.sort(), request.slice()),
             request.options());
-    if (request.projection().isEmpty()) return found;
+    return new BsonArray(found.stream().map(each -> projector.apply(each.asDocument())).toList());
+  }
+
+  /** Projects the documents that the request has found. */
+  static UnaryOperator<BsonDocument> projector(BsonDocument spec, ReadRequest.FindRequest request) {
+    Filter filter = filterOf(request);
+    if (spec.isEmpty()) return UnaryOperator.identity();
     Deadline deadline = Deadlines.in(request.options().timeoutMillis());
     QueryContext context = request.options().context();
-    Variables variables = context.variables(deadline);
     Projection projection =
-        Projection.forFind(
-            variables.inProjection(request.projection()),
-            Filter.parse(variables.inFilter(request.filter()), context.collation()),
-            context.collation());
-    return new BsonArray(
-        found.stream().map(each -> projection.apply(each.asDocument(), deadline)).toList());
+        Projection.forFind(context.variables(deadline).inProjection(spec), filter, context.collation());
+    return document -> projection.apply(document, deadline);
+  }
+
+  /** Refuses a filter that needs an index. */
+  static Filter filterOf(ReadRequest.FindRequest request) {
+    Deadline deadline = Deadlines.in(request.options().timeoutMillis());
+    QueryContext context = request.options().context();
+    IndexBinding none = new IndexBinding(name -> { throw noIndexes(); }, deadline);
+    return Filter.parse(
+        none.inFilter("", context.variables(deadline).inFilter(request.filter())).filter(), context.collation());
+  }
+
+  private static Refusal noIndexes() {
+    return new Refusal(
+        ErrorCode.INDEX_NOT_FOUND,
+        "$text, $near and $geoNear need an index, so they work neither in a transaction nor on a collection that does not exist.");
   }
 
   public long count(
@@ -80,27 +111,15 @@ public final class GivenDocuments {
       Caller caller, List<? extends BsonValue> documents, ReadRequest.DistinctRequest request) {
     BsonArray stages = stagesOf(request.filter(), new BsonDocument(), SkipLimit.ALL);
     FieldPath path = FieldPath.parse(request.field());
-    String reached = "";
-    for (int part = 0; part < path.length(); part++) {
-      reached += (part == 0 ? "" : ".") + path.part(part);
-      stages.add(
-          new BsonDocument(
-              "$unwind",
-              new BsonDocument("path", new BsonString("$" + reached))
-                  .append("preserveNullAndEmptyArrays", BsonBoolean.TRUE)));
+    Collation collation = request.options().context().collation();
+    SortedMap<ByteKey, BsonValue> byKey = new TreeMap<>();
+    for (BsonValue match : aggregate(caller, documents, stages, request.options())) {
+      PathValues.forEach(match.asDocument(), path, value -> byKey.putIfAbsent(ByteKey.of(collation.keyOf(value)), value));
     }
-    stages.add(
-        new BsonDocument(
-            "$match", new BsonDocument(reached, new BsonDocument("$exists", BsonBoolean.TRUE))));
-    stages.add(new BsonDocument("$group", new BsonDocument("_id", new BsonString("$" + reached))));
-    stages.add(new BsonDocument("$sort", new BsonDocument("_id", new BsonInt32(1))));
-    return new BsonArray(
-        aggregate(caller, documents, stages, request.options()).stream()
-            .map(group -> group.asDocument().get("_id"))
-            .toList());
+    return new BsonArray(List.copyOf(byKey.values()));
   }
 
-  static BsonArray stagesOf(BsonDocument filter, BsonDocument sort, SkipLimit slice) {
+  private static BsonArray stagesOf(BsonDocument filter, BsonDocument sort, SkipLimit slice) {
     BsonArray stages = new BsonArray();
     stages.add(new BsonDocument("$match", filter));
     if (!sort.isEmpty()) stages.add(new BsonDocument("$sort", sort));

@@ -1,5 +1,6 @@
 package dev.sheaf.api.service;
 
+import dev.sheaf.engine.expression.InternalOperators;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
@@ -37,27 +38,23 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A transaction that a client builds over several requests. It takes no locks. It keeps each
- * document as it first saw it and as it has changed it, and sends its changes as one Sheaf
- * transaction, which fails if any of those documents has changed since. One thread at a time may
- * use it.
+ * A transaction that a client builds over several requests. It takes no locks. It keeps each document as it first saw it or last changed it, and sends its changes in their order as one Sheaf transaction, which fails if any of those documents has changed since. One thread at a time may use it.
  */
 public final class OpenTransaction {
   /** What it may hold of the documents that it has read and written. */
   private static final long MAX_BYTES = 32 << 20;
 
-  /** A document that the transaction has met. Null means that there is none. */
-  private record MetDocument(
-      BsonDocument identity, byte @Nullable [] stored, byte @Nullable [] now) {}
+  /** A document that the transaction has met. {@code now} is null if it has been deleted. */
+  private record MetDocument(byte @Nullable [] now, boolean isWritten) {}
 
   /** A read of stored documents, and the digest of what it gave. */
-  private record PastRead(
-      String collection, BsonDocument filter, QueryContext context, int digest) {}
+  private record PastRead(String collection, ReadRequest.FindRequest search, int digest) {}
 
   private final Services services;
   private final MemoryPool.Reservation memory;
   private final Map<String, Map<ByteKey, MetDocument>> met = new LinkedHashMap<>();
   private final List<PastRead> pastReads = new ArrayList<>();
+  private final List<WriteRequest.TransactionWrite> writes = new ArrayList<>();
   private long bytes;
 
   public OpenTransaction(Services services, MemoryPool.Reservation memory) {
@@ -65,53 +62,48 @@ public final class OpenTransaction {
     this.memory = memory;
   }
 
-  /** All the documents that match the filter, as this transaction sees them, and perhaps others. */
-  public List<BsonDocument> documents(
-      Caller caller, String collection, BsonDocument filter, QueryContext context) {
-    Map<ByteKey, MetDocument> known =
-        met.computeIfAbsent(collection, none -> new LinkedHashMap<>());
-    List<String> keyFields = keyFieldsOf(caller, collection);
-    pastReads.add(
-        new PastRead(
-            collection,
-            filter,
-            context,
-            fetch(
-                caller,
-                collection,
-                filter,
-                context,
-                document -> {
-                  BsonDocument identity = identityOf(document, keyFields);
-                  if (known.putIfAbsent(
-                          ByteKey.of(identity), new MetDocument(identity, document, document))
-                      == null) {
-                    hold(document);
-                  }
-                })));
-    return known.values().stream()
+  /** The documents that the request finds, as this transaction sees them, and perhaps others. */
+  public List<BsonDocument> documents(Caller caller, String collection, ReadRequest.FindRequest request) {
+    meet(caller, collection, request);
+    return metIn(collection).values().stream()
         .map(MetDocument::now)
         .filter(Objects::nonNull)
         .<BsonDocument>map(RawBsonDocument::new)
         .toList();
   }
 
-  private int fetch(
-      Caller caller,
-      String collection,
-      BsonDocument filter,
-      QueryContext context,
-      Consumer<byte[]> visitor) {
-    var all =
-        new ReadRequest.FindRequest(
-            filter,
-            new BsonDocument(),
-            new BsonDocument(),
-            SkipLimit.ALL,
-            ReadRequest.MAX_PAGE_SIZE,
-            optionsOf(context));
+  private void meet(Caller caller, String collection, ReadRequest.FindRequest request) {
+    Map<ByteKey, MetDocument> known = metIn(collection);
+    List<String> keyFields = keyFieldsOf(caller, collection);
+    ReadRequest.FindRequest search = searchFor(request);
+    int digest = fetch(caller, collection, search, document -> {
+          ByteKey key = ByteKey.of(identityOf(document, keyFields));
+          if (known.putIfAbsent(key, new MetDocument(document, false)) == null) hold(document);
+        });
+    pastReads.add(new PastRead(collection, search, digest));
+  }
+
+  /** The read of stored documents that answers the request, and that gives the same when repeated. */
+  private ReadRequest.FindRequest searchFor(ReadRequest.FindRequest request) {
+    ReadOptions asked = request.options();
+    boolean isRandom = GivenDocuments.filterOf(request).isRandom();
+    SkipLimit slice = request.slice();
+    // Each write may have taken one of the first stored matches out of the answer.
+    long most = isRandom || Math.max(slice.skip(), slice.limit()) > MAX_BYTES
+            ? 0
+            : slice.skip() + slice.limit() + writes.size();
+    return new ReadRequest.FindRequest(
+        isRandom ? new BsonDocument() : request.filter(),
+        most == 0 ? new BsonDocument() : request.sort(),
+        new BsonDocument(),
+        SkipLimit.of(0, most),
+        ReadRequest.MAX_PAGE_SIZE,
+        optionsOf(asked.timeoutMillis(), asked.hint(), asked.context()));
+  }
+
+  private int fetch(Caller caller, String collection, ReadRequest.FindRequest search, Consumer<byte[]> visitor) {
     CRC32C digest = new CRC32C();
-    try (DocumentStream found = services.reads().streamFind(caller, collection, all, null)) {
+    try (DocumentStream found = services.reads().streamFind(caller, collection, search, null)) {
       for (BsonDocument document = found.next(); document != null; document = found.next()) {
         byte[] bson = Documents.bytesOf(document);
         digest.update(bson);
@@ -129,7 +121,7 @@ public final class OpenTransaction {
       services.collections().ensure(caller, collection);
     }
     BsonDocument identity = identityOf(document, keyFieldsOf(caller, collection));
-    documents(caller, collection, equalTo(identity), QueryContext.NONE);
+    meet(caller, collection, findOf(equalTo(identity), new BsonDocument(), true, Hint.NONE, QueryContext.NONE));
     MetDocument old = metIn(collection).get(ByteKey.of(identity));
     if (old != null && old.now() != null) {
       throw new Refusal(ErrorCode.DUPLICATE_KEY, "Another document already has this _id.")
@@ -137,48 +129,33 @@ public final class OpenTransaction {
           .with("keyPattern", new BsonDocument("_id", new BsonInt32(1)))
           .with("keyValue", new BsonDocument("_id", IdentityFields.idOf(document)));
     }
-    hold(document);
-    metIn(collection)
-        .put(
-            ByteKey.of(identity),
-            new MetDocument(
-                identity, old == null ? null : old.stored(), IdentityFields.withIdFirst(document)));
+    byte[] stored = IdentityFields.withIdFirst(document);
+    record(identity, stored, PipelineOutput.insertOf(collection, new RawBsonDocument(stored)));
   }
 
   /** Carries out an update or a delete, on the matches in the order of the sort. */
   public WriteResult.FoundAndModified modify(
       Caller caller, String collection, WriteRequest.FindAndModifyRequest request) {
     caller.require(Role.WRITE, collection);
+    long now = System.currentTimeMillis();
     if (request.change() instanceof WriteRequest.DeleteRequest delete) {
-      BsonArray matches =
-          matches(
-              caller,
-              collection,
-              delete.filter(),
-              request.sort(),
-              delete.multi(),
-              delete.context());
-      matches.forEach(
-          each -> change(caller, collection, Documents.bytesOf(each.asDocument()), null));
+      var search = findOf(delete.filter(), request.sort(), delete.multi(), delete.hint(), delete.context().at(now));
+      BsonArray matches = matches(caller, collection, search);
+      matches.forEach(each -> change(caller, collection, Documents.bytesOf(each.asDocument()), null, true));
       return answer(
-          caller,
           matches.isEmpty() ? null : Documents.bytesOf(matches.get(0).asDocument()),
-          request,
+          request, search,
           new WriteResult.Deleted(matches.size()));
     }
     WriteRequest.UpdateRequest asked = (WriteRequest.UpdateRequest) request.change();
-    long now = System.currentTimeMillis();
+    var search = findOf(asked.filter(), request.sort(), asked.multi(), asked.hint(), asked.context().at(now));
+    BsonArray matches = matches(caller, collection, search);
     Update update = ObjectIds.parse(asked, now);
-    BsonArray matches =
-        matches(caller, collection, asked.filter(), request.sort(), asked.multi(), asked.context());
     if (matches.isEmpty() && asked.upsert()) {
       byte[] made =
           asked.inserted() != null ? Documents.bytesOf(asked.inserted()) : update.upsert(now);
       insert(caller, collection, made);
-      return answer(
-          caller,
-          request.returnsNew() ? made : null,
-          request,
+      return answer(request.returnsNew() ? made : null, request, search,
           new WriteResult.Updated(0, 0, IdentityFields.idOf(made)));
     }
     byte[] shown = null;
@@ -186,134 +163,92 @@ public final class OpenTransaction {
     for (BsonValue match : matches) {
       byte[] old = Documents.bytesOf(match.asDocument());
       byte[] changed = update.apply(old, now);
-      if (!Arrays.equals(old, changed)) modified++;
-      change(caller, collection, old, changed);
+      if (!Arrays.equals(old, changed)) {
+        modified++;
+        change(caller, collection, old, changed, update.isReplacement());
+      }
       shown = request.returnsNew() ? changed : old;
     }
-    return answer(caller, shown, request, new WriteResult.Updated(matches.size(), modified, null));
+    return answer(shown, request, search, new WriteResult.Updated(matches.size(), modified, null));
   }
 
-  private BsonArray matches(
-      Caller caller,
-      String collection,
-      BsonDocument filter,
-      BsonDocument sort,
-      boolean all,
-      QueryContext context) {
-    QueryContext timed = context.at(System.currentTimeMillis());
-    return services
-        .given()
-        .aggregate(
-            caller,
-            documents(caller, collection, filter, timed),
-            GivenDocuments.stagesOf(filter, sort, SkipLimit.of(0, all ? 0 : 1)),
-            optionsOf(timed));
+  private static ReadRequest.FindRequest findOf(BsonDocument filter, BsonDocument sort, boolean all, Hint hint, QueryContext context) {
+    return new ReadRequest.FindRequest(filter, sort, new BsonDocument(), SkipLimit.of(0, all ? 0 : 1), 1,
+        optionsOf(Deadline.DEFAULT_MILLIS, hint, context));
   }
 
-  private WriteResult.FoundAndModified answer(
-      Caller caller,
+  private BsonArray matches(Caller caller, String collection, ReadRequest.FindRequest search) {
+    return services.given().find(caller, documents(caller, collection, search), search);
+  }
+
+  private static WriteResult.FoundAndModified answer(
       byte @Nullable [] document,
       WriteRequest.FindAndModifyRequest request,
+      ReadRequest.FindRequest search,
       WriteResult counts) {
-    if (document == null) return new WriteResult.FoundAndModified(null, counts);
-    var projecting =
-        new ReadRequest.FindRequest(
-            new BsonDocument(),
-            new BsonDocument(),
-            request.projection(),
-            SkipLimit.ALL,
-            1,
-            optionsOf(QueryContext.NONE));
     return new WriteResult.FoundAndModified(
-        services
-            .given()
-            .find(caller, List.of(new RawBsonDocument(document)), projecting)
-            .get(0)
-            .asDocument(),
+        document == null ? null : GivenDocuments.projector(request.projection(), search).apply(new RawBsonDocument(document)),
         counts);
   }
 
-  private void change(Caller caller, String collection, byte[] old, byte @Nullable [] now) {
+  /** {@code isWhole} makes a change stream show a replacement, and not an edit. */
+  private void change(Caller caller, String collection, byte[] old, byte @Nullable [] now, boolean isWhole) {
     List<String> keyFields = keyFieldsOf(caller, collection);
-    ByteKey key = ByteKey.of(identityOf(old, keyFields));
+    BsonDocument identity = identityOf(old, keyFields);
+    ByteKey key = ByteKey.of(identity);
     if (now != null && !key.equals(ByteKey.of(identityOf(now, keyFields)))) {
       throw new Refusal(
           ErrorCode.IMMUTABLE_FIELD,
           "The update would change the shard key. Delete the document and insert a new one.");
     }
-    if (now != null) hold(now);
-    metIn(collection)
-        .computeIfPresent(
-            key, (same, before) -> new MetDocument(before.identity(), before.stored(), now));
+    BsonDocument filter = equalTo(identity);
+    if (!Objects.requireNonNull(metIn(collection).get(key)).isWritten()) {
+      BsonValue digest = new BsonDocument(InternalOperators.DIGEST, new BsonString("$$ROOT"));
+      filter.put("$expr", new BsonDocument("$eq", new BsonArray(List.of(digest, InternalOperators.digestOf(old)))));
+    }
+    WriteRequest request =
+        now == null
+            ? new WriteRequest.DeleteRequest(filter, false, Hint.NONE, QueryContext.NONE)
+            : new WriteRequest.UpdateRequest(
+                filter, updateTo(new RawBsonDocument(now), isWhole), new BsonArray(), false, false, Hint.NONE, QueryContext.NONE);
+    record(identity, now, new WriteRequest.TransactionWrite(collection, request, 1L));
   }
 
-  /**
-   * The writes that commit it. Refuses if what it has read is not of one moment, which it is if
-   * every read still gives the same.
-   */
-  public List<WriteRequest.TransactionWrite> prepare(Caller caller) {
-    for (PastRead each : pastReads.subList(0, Math.max(0, pastReads.size() - 1))) {
-      if (fetch(caller, each.collection(), each.filter(), each.context(), document -> {})
-          != each.digest()) {
+  private static BsonValue updateTo(BsonDocument document, boolean isWhole) {
+    return isWhole
+        ? document
+        : new BsonArray(List.of(new BsonDocument("$replaceWith", new BsonDocument("$literal", document))));
+  }
+
+  private void record(BsonDocument identity, byte @Nullable [] now, WriteRequest.TransactionWrite write) {
+    WriteRequest.TransactionWrite.checkCount(writes.size() + 1);
+    if (now != null) hold(now);
+    writes.add(write);
+    metIn(write.collection()).put(ByteKey.of(identity), new MetDocument(now, true));
+  }
+
+  /** Refuses if what it has read is not of one moment, which it is if every read before the last still gives the same. */
+  public void prepare(Caller caller) {
+    checkUnchanged(caller, pastReads.subList(0, Math.max(0, pastReads.size() - 1)));
+  }
+
+  private void checkUnchanged(Caller caller, List<PastRead> reads) {
+    for (PastRead each : reads) {
+      if (fetch(caller, each.collection(), each.search(), document -> {}) != each.digest()) {
         throw conflict();
       }
     }
-    List<WriteRequest.TransactionWrite> writes = new ArrayList<>();
-    met.forEach(
-        (collection, documents) ->
-            documents.values().stream()
-                .filter(each -> !Arrays.equals(each.stored(), each.now()))
-                .forEach(each -> writes.add(writeOf(collection, each))));
-    // A delete may free a unique value for an update, and an update for an insert.
-    writes.sort(
-        Comparator.comparingInt(
-            write ->
-                write.request() instanceof WriteRequest.DeleteRequest
-                    ? 0
-                    : write.request() instanceof WriteRequest.UpdateRequest ? 1 : 2));
-    return writes;
   }
 
-  private static WriteRequest.TransactionWrite writeOf(String collection, MetDocument document) {
-    byte[] stored = document.stored();
-    byte[] now = document.now();
-    if (stored == null) {
-      return PipelineOutput.insertOf(collection, new RawBsonDocument(Objects.requireNonNull(now)));
-    }
-    BsonDocument unchanged =
-        equalTo(document.identity())
-            .append(
-                "$expr",
-                new BsonDocument(
-                    "$eq",
-                    new BsonArray(
-                        List.of(
-                            new BsonString("$$ROOT"),
-                            new BsonDocument("$literal", new RawBsonDocument(stored))))));
-    WriteRequest request =
-        now == null
-            ? new WriteRequest.DeleteRequest(unchanged, false, Hint.NONE, QueryContext.NONE)
-            : new WriteRequest.UpdateRequest(
-                unchanged,
-                new BsonArray(
-                    List.of(
-                        new BsonDocument(
-                            "$replaceWith",
-                            new BsonDocument("$literal", new RawBsonDocument(now))))),
-                new BsonArray(),
-                false,
-                false,
-                Hint.NONE,
-                QueryContext.NONE);
-    return new WriteRequest.TransactionWrite(collection, request, 1L);
-  }
-
-  /** Sends what {@link #prepare} gave. Under the same key, it can be sent again. */
-  public void commit(
-      Caller caller, List<WriteRequest.TransactionWrite> writes, IdempotencyKey key) {
+  /** Follows {@link #prepare}. Under the same key, it can be sent again. */
+  public void commit(Caller caller, IdempotencyKey key) {
+    if (writes.isEmpty()) return;
+    if (!services.cluster().isUpgraded()) throw Refusal.needsUpgrade("A driver's transaction");
     try {
-      if (!writes.isEmpty()) services.writes().transact(caller, writes, key);
+      services.writes().transact(caller, writes, key);
     } catch (Refusal refusal) {
+      // A transaction that looked for the key before it was taken may act otherwise next time.
+      if (refusal.code() == ErrorCode.DUPLICATE_KEY) checkUnchanged(caller, pastReads);
       throw refusal.code() == ErrorCode.EXPECTATION_FAILED ? conflict() : refusal;
     }
   }
@@ -322,6 +257,7 @@ public final class OpenTransaction {
   public void release() {
     met.clear();
     pastReads.clear();
+    writes.clear();
     memory.close();
   }
 
@@ -343,7 +279,7 @@ public final class OpenTransaction {
   }
 
   private Map<ByteKey, MetDocument> metIn(String collection) {
-    return Objects.requireNonNull(met.get(collection));
+    return met.computeIfAbsent(collection, none -> new LinkedHashMap<>());
   }
 
   private List<String> keyFieldsOf(Caller caller, String collection) {
@@ -366,17 +302,13 @@ public final class OpenTransaction {
     return Documents.mapValues(identity, (field, value) -> new BsonDocument("$eq", value));
   }
 
-  private static ReadOptions optionsOf(QueryContext context) {
-    return new ReadOptions(
-        Deadline.DEFAULT_MILLIS,
+  private static ReadOptions optionsOf(long millis, Hint hint, QueryContext context) { return new ReadOptions(millis,
         false,
         false,
         true,
         false,
         0,
-        null,
-        Hint.NONE,
-        context,
+        null, hint, context,
         new BsonDocument());
   }
 }

@@ -56,6 +56,12 @@ public final class WriteService {
         () -> router.transact(writes.stream().map(WriteService::validated).toList(), key));
   }
 
+  /** Makes sure that no write takes effect under the key. False if one has begun already. */
+  public boolean forestall(Caller caller, IdempotencyKey key) {
+    caller.require(WRITE);
+    return router.forestall(key);
+  }
+
   public Acknowledged findAndModify(
       Caller caller,
       String collection,

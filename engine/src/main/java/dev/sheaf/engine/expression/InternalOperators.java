@@ -1,5 +1,9 @@
 package dev.sheaf.engine.expression;
 
+import java.security.NoSuchAlgorithmException;
+import java.security.MessageDigest;
+import org.bson.BsonBinary;
+import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.geo.Nearness;
 import dev.sheaf.engine.text.TextSearch;
@@ -16,6 +20,9 @@ public final class InternalOperators {
   /** Takes a bound {@link TextSearch}, and reads the whole document. */
   public static final String TEXT_MATCH = "$_textMatch";
 
+  /** Takes an object, and gives its {@link #digestOf digest}. */
+  public static final String DIGEST = "$_digest";
+
   private static final BsonValue ROOT = new BsonString("$$ROOT");
 
   private InternalOperators() {}
@@ -27,7 +34,20 @@ public final class InternalOperators {
     }
   }
 
+  /** Tells documents apart by their bytes, where a comparison takes 1 and 1.0 for the same. */
+  public static BsonBinary digestOf(byte[] document) {
+    try {
+      return new BsonBinary(MessageDigest.getInstance("SHA-256").digest(document));
+    } catch (NoSuchAlgorithmException impossible) {
+      throw new IllegalStateException(impossible);
+    }
+  }
+
   static void defineIn(Operators table) {
+    table.define(DIGEST, arguments -> {
+          Expression operand = arguments.only();
+          return scope -> digestOf(Documents.bytesOf(Operands.object(Operands.value(operand, scope))));
+        });
     table.define(
         COLLATION_KEY,
         arguments -> {

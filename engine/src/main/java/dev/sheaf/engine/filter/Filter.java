@@ -141,6 +141,14 @@ public sealed interface Filter {
     return null;
   }
 
+  /** Whether it uses {@code $rand}. */
+  default boolean isRandom() {
+    if (this instanceof Not not) return not.clause().isRandom();
+    if (this instanceof Or or) return or.clauses().stream().anyMatch(Filter::isRandom);
+    if (this instanceof And and) return and.clauses().stream().anyMatch(Filter::isRandom);
+    return this instanceof Expr expr && expr.expression().isRandom();
+  }
+
   /** Whether a document can make it an error. */
   default boolean mayFail() {
     if (this instanceof Expr expr) return !ExprBounds.neverFails(expr.expression());

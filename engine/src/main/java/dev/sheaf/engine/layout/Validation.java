@@ -33,7 +33,7 @@ public final class Validation {
     filter = Filter.parse(validator);
     level = choice(definition, "validationLevel", "strict", "moderate", "off");
     action = choice(definition, "validationAction", "error", "warn");
-    if (isRandom(filter)) {
+    if (filter.isRandom()) {
       throw new Refusal(ErrorCode.INVALID_DEFINITION, "A validator cannot use $rand.");
     }
   }
@@ -50,14 +50,6 @@ public final class Validation {
     String chosen = definition.string(name).orElse(choices[0]);
     if (List.of(choices).contains(chosen)) return chosen;
     throw definition.wrongType(name, "one of " + List.of(choices)).because(Flaw.UNKNOWN_VALUE);
-  }
-
-  private static boolean isRandom(Filter filter) {
-    if (filter instanceof Filter.Expr expr) return expr.expression().isRandom();
-    if (filter instanceof Filter.Not not) return isRandom(not.clause());
-    if (filter instanceof Filter.Or or) return or.clauses().stream().anyMatch(Validation::isRandom);
-    return filter instanceof Filter.And and
-        && and.clauses().stream().anyMatch(Validation::isRandom);
   }
 
   /** Whether a document that fails is to be stored all the same. */

@@ -142,6 +142,11 @@ public final class WriteRouter {
         given -> Stream.of(label("transaction", ""), Documents.bytesOf(given.request())));
   }
 
+  /** Makes sure that no write takes effect under the key. False if one has begun already. */
+  public boolean forestall(IdempotencyKey key) {
+    return stamps.forestall(key.value());
+  }
+
   /** {@code identity} gives the bytes by which a retry is told from another write under its key. */
   private Acknowledged run(
       Planner planner,

@@ -1,5 +1,6 @@
 package dev.sheaf.topology.write;
 
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.ErrorCode;
@@ -59,15 +60,30 @@ final class WriteStamps {
         new WriteStamp(
             digestOf(request), layouts.routings(), id, now, idGenerator.reserve(write.idsNeeded()));
     byte[] keyDigest = digestOf(Stream.of(key.getBytes(UTF_8)));
-    int home = Math.floorMod(ByteBuffer.wrap(keyDigest).getInt(), catalog.plan().homes());
-    Command claim = new Command.Claim(keyDigest, now + KEY_KEPT_MILLIS, RecordCodec.encode(mine));
-    WriteStamp first =
-        commands
-            .call(home, claim, RequestId.fresh(now), Deadlines.standard())
-            .answerAs(WriteStamp.class);
+    int home = homeOf(keyDigest);
+    WriteStamp first = firstAt(home, keyDigest, mine);
     if (!Arrays.equals(first.digest(), mine.digest())) throw reused("for another request");
     layouts.adopt(first.routed());
     return new WriteExecution(commands, first, layouts, OptionalInt.of(home));
+  }
+
+  /** Claims the key for no write at all, and says whether that came before any write's claim. */
+  boolean forestall(String key) {
+    long now = System.currentTimeMillis();
+    WriteStamp none =
+        new WriteStamp(new byte[0], new LayoutVersion.All(List.of()), RequestId.fresh(now), now, idGenerator.reserve(0));
+    byte[] keyDigest = digestOf(Stream.of(key.getBytes(UTF_8)));
+    return firstAt(homeOf(keyDigest), keyDigest, none).digest().length == 0;
+  }
+
+  private int homeOf(byte[] keyDigest) {
+    return Math.floorMod(ByteBuffer.wrap(keyDigest).getInt(), catalog.plan().homes());
+  }
+
+  private WriteStamp firstAt(int home, byte[] keyDigest, WriteStamp mine) {
+    long now = mine.time();
+    Command claim = new Command.Claim(keyDigest, now + KEY_KEPT_MILLIS, RecordCodec.encode(mine));
+    return commands.call(home, claim, RequestId.fresh(now), Deadlines.standard()).answerAs(WriteStamp.class);
   }
 
   static Refusal reused(String how) {

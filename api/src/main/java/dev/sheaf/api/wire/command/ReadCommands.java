@@ -83,12 +83,7 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
               isSingle ? found.subList(0, Math.min(batch, found.size())) : found,
               batch);
         };
-    return read(
-        call,
-        request.filter(),
-        request.options(),
-        ofGiven,
-        () -> paged(call, namespace, pagesOf(call, namespace, request), batch, isSingle));
+    return read(call, request, ofGiven, () -> paged(call, namespace, pagesOf(call, namespace, request), batch, isSingle));
   }
 
   private static ReadRequest.FindRequest findOf(
@@ -154,12 +149,15 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
    * database's.
    */
   private static Optional<List<BsonDocument>> standIn(
-      CommandCall call, Namespace namespace, BsonDocument filter, ReadOptions options) {
-    if (namespace.database().equals("config")) {
-      return Optional.of(ClusterReports.configCollection(call, namespace.collection(), filter));
+      CommandCall call, Namespace namespace, ReadRequest.FindRequest search) { if (namespace.database().equals("config")) {
+      return Optional.of(ClusterReports.configCollection(call, namespace.collection(), search.filter()));
     }
     return call.transaction()
-        .map(open -> open.documents(call.caller(), namespace.name(), filter, options.context()));
+        .map(open -> open.documents(call.caller(), namespace.name(), search));
+  }
+
+  private static ReadRequest.FindRequest searchOf(BsonDocument filter, SkipLimit slice, ReadOptions options) {
+    return new ReadRequest.FindRequest(filter, new BsonDocument(), new BsonDocument(), slice, 1, options);
   }
 
   /**
@@ -167,12 +165,9 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
    * none.
    */
   private static <T> T read(
-      CommandCall call,
-      BsonDocument filter,
-      ReadOptions options,
-      Function<List<BsonDocument>, T> ofGiven,
+      CommandCall call, ReadRequest.FindRequest search, Function<List<BsonDocument>, T> ofGiven,
       Supplier<T> ofStored) {
-    return standIn(call, call.namespace(), filter, options)
+    return standIn(call, call.namespace(), search)
         .map(ofGiven)
         .orElseGet(() -> CommandCall.unlessMissing(ofStored, () -> ofGiven.apply(List.of())));
   }
@@ -250,6 +245,12 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
             : new BsonDocument("", BsonNull.VALUE);
     BsonArray rest = new BsonArray(pipeline.subList(Math.min(1, pipeline.size()), pipeline.size()));
     GivenDocuments given = call.services().given();
+    if (call.transaction().isPresent()
+        && (first.containsKey("$changeStream") || !Namespace.resolveIn(pipeline, "other").equals(pipeline))) {
+      throw new CommandError(
+          MongoCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION,
+          "In a transaction, a pipeline cannot watch for changes, nor read or write another collection.");
+    }
     if (first.containsKey("$changeStream")) {
       return cursors.start(
           call,
@@ -275,20 +276,13 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
           call, label, given.aggregate(call.caller(), report.get(), rest, options), batch);
     }
     Namespace namespace = call.namespace();
-    if (call.transaction().isPresent()
-        && !Namespace.resolveIn(pipeline, "other").equals(pipeline)) {
-      throw new CommandError(
-          MongoCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION,
-          "In a transaction, a pipeline cannot read or write another collection.");
-    }
     Function<List<BsonDocument>, BsonDocument> ofGiven =
         documents ->
             cursors.start(
                 call, label, given.aggregate(call.caller(), documents, pipeline, options), batch);
     return read(
         call,
-        first.get("$match") instanceof BsonDocument filter ? filter : new BsonDocument(),
-        options,
+        searchOf(first.get("$match") instanceof BsonDocument filter ? filter : new BsonDocument(), SkipLimit.ALL, options),
         ofGiven,
         () -> paged(call, namespace, pagesOf(call, namespace, pipeline, options), batch, false));
   }
@@ -310,11 +304,7 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
             CommandCall.orEmpty(fields, "query"), slice, call.options(fields, false));
     Function<List<BsonDocument>, Long> ofGiven =
         documents -> call.services().given().count(call.caller(), documents, request);
-    long count =
-        read(
-            call,
-            request.filter(),
-            request.options(),
+    long count = read(call, searchOf(request.filter(), slice, request.options()),
             ofGiven,
             () -> {
               ReadService.DocumentCount counted =
@@ -336,11 +326,7 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
     Function<List<BsonDocument>, BsonArray> ofGiven =
         documents -> call.services().given().distinct(call.caller(), documents, request);
     return new BsonDocument(
-        "values",
-        read(
-            call,
-            request.filter(),
-            request.options(),
+        "values", read(call, searchOf(request.filter(), SkipLimit.ALL, request.options()),
             ofGiven,
             () -> {
               ReadService.FieldValues found =

@@ -59,7 +59,7 @@ final class Sessions {
     final OpenTransaction work;
     final Deadline life = Deadlines.in(LIFETIME.toMillis());
     TransactionState state = TransactionState.OPEN;
-    List<WriteRequest.TransactionWrite> writes = List.of();
+    
 
     SessionTransaction(String statement, OpenTransaction work) {
       this.statement = statement;
@@ -68,7 +68,7 @@ final class Sessions {
 
     synchronized void end(TransactionState last) {
       if (state != TransactionState.COMMITTED) state = last;
-      writes = List.of();
+      
       work.release();
     }
   }
@@ -200,26 +200,14 @@ final class Sessions {
   }
 
   private BsonDocument commit(CommandCall call) {
-    // Another instance may have committed it, so the client must not be told to run it again.
-    SessionTransaction transaction =
-        find(call)
-            .orElseThrow(
-                () ->
-                    new CommandError(
-                        MongoCode.OPERATION_FAILED,
-                        "This instance does not know the transaction, so it cannot tell whether it was committed."));
+    SessionTransaction transaction = find(call).orElseThrow(() -> unknown(call));
     synchronized (transaction) {
       if (transaction.state == TransactionState.COMMITTED) return new BsonDocument();
       if (transaction.state != TransactionState.COMMITTING) requireOpen(transaction);
       try {
-        if (transaction.state == TransactionState.OPEN) {
-          transaction.writes = transaction.work.prepare(call.caller());
-        }
+        if (transaction.state == TransactionState.OPEN) transaction.work.prepare(call.caller());
         transaction.state = TransactionState.COMMITTING;
-        transaction.work.commit(
-            call.caller(),
-            transaction.writes,
-            new IdempotencyKey(transaction.statement, new BsonDocument()));
+        transaction.work.commit(call.caller(), commitKeyOf(call));
         transaction.end(TransactionState.COMMITTED);
         return new BsonDocument();
       } catch (Refusal refusal) {
@@ -233,6 +221,22 @@ final class Sessions {
             : error;
       }
     }
+  }
+
+  /**
+   * A driver whose instance has failed sends the commit to another. The client may run the transaction again only once it is sure never to be committed.
+   */
+  private static CommandError unknown(CommandCall call) {
+    boolean writes = call.login().key().map(key -> key.role().includes(Role.WRITE)).orElse(true);
+    if (!writes || call.services().writes().forestall(call.caller(), commitKeyOf(call))) return aborted();
+    return new CommandError(
+            MongoCode.OPERATION_FAILED,
+            "The transaction's commit has been sent before, and this instance cannot tell how it ended.")
+        .labelled("UnknownTransactionCommitResult");
+  }
+
+  private static IdempotencyKey commitKeyOf(CommandCall call) {
+    return new IdempotencyKey(call.statement().orElseThrow(Sessions::unnamed), new BsonDocument());
   }
 
   private BsonDocument abort(CommandCall call) {
@@ -265,7 +269,7 @@ final class Sessions {
   private static CommandError aborted() {
     return new CommandError(
             MongoCode.NO_SUCH_TRANSACTION,
-            "The transaction has been aborted, or is over a minute old.")
+            "The transaction has been aborted, is over a minute old, or began on another instance.")
         .labelled(CommandError.TRANSIENT);
   }
 
