@@ -9,12 +9,14 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.MemoryPool;
 import dev.sheaf.engine.limit.WaitingClient;
 import dev.sheaf.engine.value.Excerpt;
+import dev.sheaf.topology.kafka.Deadlines;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.bson.BsonString;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One request that has been admitted: who made it, its place in a lane, the memory that it holds,
@@ -48,6 +50,7 @@ public final class Caller implements WaitingClient, AutoCloseable {
   private final Consumer<Caller> onClose;
   private final Set<String> reached = ConcurrentHashMap.newKeySet();
   private final List<Deadline> work = new CopyOnWriteArrayList<>();
+  private @Nullable Deadline presence;
 
   Caller(
       Identity identity,
@@ -102,6 +105,18 @@ public final class Caller implements WaitingClient, AutoCloseable {
   public void started(Deadline deadline) {
     work.add(deadline);
     connection.watch(deadline);
+  }
+
+  /** Gives a timeout to the work that has none of its own, such as a write of many documents. */
+  public void limitTo(long millis) {
+    presence = Deadlines.in(millis);
+    started(presence);
+  }
+
+  @Override
+  public Deadline presence() {
+    if (presence == null) presence = WaitingClient.super.presence();
+    return presence;
   }
 
   /** Whether a request of this size could ever be served, once others have finished. */

@@ -1,17 +1,10 @@
 package dev.sheaf.api.service;
 
-import java.util.function.UnaryOperator;
-import java.util.TreeMap;
-import java.util.SortedMap;
-import dev.sheaf.engine.value.PathValues;
-import dev.sheaf.engine.value.ByteKey;
-import dev.sheaf.engine.value.Collation;
-import dev.sheaf.engine.aggregate.IndexBinding;
+import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.api.access.Role;
+import dev.sheaf.engine.aggregate.IndexBinding;
 import dev.sheaf.engine.expression.QueryContext;
-import dev.sheaf.engine.expression.Variables;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.projection.Projection;
@@ -19,15 +12,18 @@ import dev.sheaf.engine.query.QueryEngine;
 import dev.sheaf.engine.query.ReadOptions;
 import dev.sheaf.engine.query.ReadRequest;
 import dev.sheaf.engine.query.SkipLimit;
+import dev.sheaf.engine.value.ByteKey;
+import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.FieldPath;
+import dev.sheaf.engine.value.PathValues;
 import dev.sheaf.topology.kafka.Deadlines;
 import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
-import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
-import org.bson.BsonInt32;
 import org.bson.BsonInt64;
-import org.bson.BsonString;
 import org.bson.BsonValue;
 
 /**
@@ -36,8 +32,10 @@ import org.bson.BsonValue;
  */
 public final class GivenDocuments {
   private final QueryEngine queries;
+  private final PipelineOutput output;
 
-  GivenDocuments(QueryEngine queries) {
+  GivenDocuments(QueryEngine queries, PipelineOutput output) {
+    this.output = output;
     this.queries = queries;
   }
 
@@ -51,6 +49,14 @@ public final class GivenDocuments {
   public BsonArray evaluate(
       Caller caller, BsonValue documents, BsonArray pipeline, ReadOptions options) {
     NamedCollections.in(pipeline).forEach(name -> caller.require(Role.READ, name));
+    var request = new ReadRequest.AggregateRequest(pipeline, 1, options);
+    if (!PipelineOutput.isAskedBy(request)) return resultOf(caller, documents, pipeline, options);
+    output.runOn(caller, request, head -> resultOf(caller, documents, head, options));
+    return new BsonArray();
+  }
+
+  private BsonArray resultOf(
+      Caller caller, BsonValue documents, BsonArray pipeline, ReadOptions options) {
     try {
       return queries.evaluate(documents, pipeline, options, caller);
     } catch (Refusal refusal) {
@@ -78,7 +84,8 @@ public final class GivenDocuments {
     Deadline deadline = Deadlines.in(request.options().timeoutMillis());
     QueryContext context = request.options().context();
     Projection projection =
-        Projection.forFind(context.variables(deadline).inProjection(spec), filter, context.collation());
+        Projection.forFind(
+            context.variables(deadline).inProjection(spec), filter, context.collation());
     return document -> projection.apply(document, deadline);
   }
 
@@ -86,9 +93,15 @@ public final class GivenDocuments {
   static Filter filterOf(ReadRequest.FindRequest request) {
     Deadline deadline = Deadlines.in(request.options().timeoutMillis());
     QueryContext context = request.options().context();
-    IndexBinding none = new IndexBinding(name -> { throw noIndexes(); }, deadline);
+    IndexBinding none =
+        new IndexBinding(
+            name -> {
+              throw noIndexes();
+            },
+            deadline);
     return Filter.parse(
-        none.inFilter("", context.variables(deadline).inFilter(request.filter())).filter(), context.collation());
+        none.inFilter("", context.variables(deadline).inFilter(request.filter())).filter(),
+        context.collation());
   }
 
   private static Refusal noIndexes() {
@@ -114,7 +127,10 @@ public final class GivenDocuments {
     Collation collation = request.options().context().collation();
     SortedMap<ByteKey, BsonValue> byKey = new TreeMap<>();
     for (BsonValue match : aggregate(caller, documents, stages, request.options())) {
-      PathValues.forEach(match.asDocument(), path, value -> byKey.putIfAbsent(ByteKey.of(collation.keyOf(value)), value));
+      PathValues.forEach(
+          match.asDocument(),
+          path,
+          value -> byKey.putIfAbsent(ByteKey.of(collation.keyOf(value)), value));
     }
     return new BsonArray(List.copyOf(byKey.values()));
   }

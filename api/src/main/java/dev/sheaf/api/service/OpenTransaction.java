@@ -1,9 +1,9 @@
 package dev.sheaf.api.service;
 
-import dev.sheaf.engine.expression.InternalOperators;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Refusal;
+import dev.sheaf.engine.expression.InternalOperators;
 import dev.sheaf.engine.expression.QueryContext;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.limit.MemoryPool;
@@ -22,7 +22,6 @@ import dev.sheaf.topology.write.WriteRequest;
 import dev.sheaf.topology.write.WriteResult;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +37,10 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A transaction that a client builds over several requests. It takes no locks. It keeps each document as it first saw it or last changed it, and sends its changes in their order as one Sheaf transaction, which fails if any of those documents has changed since. One thread at a time may use it.
+ * A transaction that a client builds over several requests. It takes no locks. It keeps each
+ * document as it first saw it or last changed it, and sends its changes in their order as one Sheaf
+ * transaction, which fails if any of those documents has changed since. One thread at a time may
+ * use it.
  */
 public final class OpenTransaction {
   /** What it may hold of the documents that it has read and written. */
@@ -63,7 +65,8 @@ public final class OpenTransaction {
   }
 
   /** The documents that the request finds, as this transaction sees them, and perhaps others. */
-  public List<BsonDocument> documents(Caller caller, String collection, ReadRequest.FindRequest request) {
+  public List<BsonDocument> documents(
+      Caller caller, String collection, ReadRequest.FindRequest request) {
     meet(caller, collection, request);
     return metIn(collection).values().stream()
         .map(MetDocument::now)
@@ -76,20 +79,28 @@ public final class OpenTransaction {
     Map<ByteKey, MetDocument> known = metIn(collection);
     List<String> keyFields = keyFieldsOf(caller, collection);
     ReadRequest.FindRequest search = searchFor(request);
-    int digest = fetch(caller, collection, search, document -> {
-          ByteKey key = ByteKey.of(identityOf(document, keyFields));
-          if (known.putIfAbsent(key, new MetDocument(document, false)) == null) hold(document);
-        });
+    int digest =
+        fetch(
+            caller,
+            collection,
+            search,
+            document -> {
+              ByteKey key = ByteKey.of(identityOf(document, keyFields));
+              if (known.putIfAbsent(key, new MetDocument(document, false)) == null) hold(document);
+            });
     pastReads.add(new PastRead(collection, search, digest));
   }
 
-  /** The read of stored documents that answers the request, and that gives the same when repeated. */
+  /**
+   * The read of stored documents that answers the request, and that gives the same when repeated.
+   */
   private ReadRequest.FindRequest searchFor(ReadRequest.FindRequest request) {
     ReadOptions asked = request.options();
     boolean isRandom = GivenDocuments.filterOf(request).isRandom();
     SkipLimit slice = request.slice();
     // Each write may have taken one of the first stored matches out of the answer.
-    long most = isRandom || Math.max(slice.skip(), slice.limit()) > MAX_BYTES
+    long most =
+        isRandom || Math.max(slice.skip(), slice.limit()) > MAX_BYTES
             ? 0
             : slice.skip() + slice.limit() + writes.size();
     return new ReadRequest.FindRequest(
@@ -101,7 +112,8 @@ public final class OpenTransaction {
         optionsOf(asked.timeoutMillis(), asked.hint(), asked.context()));
   }
 
-  private int fetch(Caller caller, String collection, ReadRequest.FindRequest search, Consumer<byte[]> visitor) {
+  private int fetch(
+      Caller caller, String collection, ReadRequest.FindRequest search, Consumer<byte[]> visitor) {
     CRC32C digest = new CRC32C();
     try (DocumentStream found = services.reads().streamFind(caller, collection, search, null)) {
       for (BsonDocument document = found.next(); document != null; document = found.next()) {
@@ -121,7 +133,10 @@ public final class OpenTransaction {
       services.collections().ensure(caller, collection);
     }
     BsonDocument identity = identityOf(document, keyFieldsOf(caller, collection));
-    meet(caller, collection, findOf(equalTo(identity), new BsonDocument(), true, Hint.NONE, QueryContext.NONE));
+    meet(
+        caller,
+        collection,
+        findOf(equalTo(identity), new BsonDocument(), true, Hint.NONE, QueryContext.NONE));
     MetDocument old = metIn(collection).get(ByteKey.of(identity));
     if (old != null && old.now() != null) {
       throw new Refusal(ErrorCode.DUPLICATE_KEY, "Another document already has this _id.")
@@ -139,23 +154,36 @@ public final class OpenTransaction {
     caller.require(Role.WRITE, collection);
     long now = System.currentTimeMillis();
     if (request.change() instanceof WriteRequest.DeleteRequest delete) {
-      var search = findOf(delete.filter(), request.sort(), delete.multi(), delete.hint(), delete.context().at(now));
+      var search =
+          findOf(
+              delete.filter(),
+              request.sort(),
+              delete.multi(),
+              delete.hint(),
+              delete.context().at(now));
       BsonArray matches = matches(caller, collection, search);
-      matches.forEach(each -> change(caller, collection, Documents.bytesOf(each.asDocument()), null, true));
+      matches.forEach(
+          each -> change(caller, collection, Documents.bytesOf(each.asDocument()), null, true));
       return answer(
           matches.isEmpty() ? null : Documents.bytesOf(matches.get(0).asDocument()),
-          request, search,
+          request,
+          search,
           new WriteResult.Deleted(matches.size()));
     }
     WriteRequest.UpdateRequest asked = (WriteRequest.UpdateRequest) request.change();
-    var search = findOf(asked.filter(), request.sort(), asked.multi(), asked.hint(), asked.context().at(now));
+    var search =
+        findOf(
+            asked.filter(), request.sort(), asked.multi(), asked.hint(), asked.context().at(now));
     BsonArray matches = matches(caller, collection, search);
     Update update = ObjectIds.parse(asked, now);
     if (matches.isEmpty() && asked.upsert()) {
       byte[] made =
           asked.inserted() != null ? Documents.bytesOf(asked.inserted()) : update.upsert(now);
       insert(caller, collection, made);
-      return answer(request.returnsNew() ? made : null, request, search,
+      return answer(
+          request.returnsNew() ? made : null,
+          request,
+          search,
           new WriteResult.Updated(0, 0, IdentityFields.idOf(made)));
     }
     byte[] shown = null;
@@ -172,8 +200,14 @@ public final class OpenTransaction {
     return answer(shown, request, search, new WriteResult.Updated(matches.size(), modified, null));
   }
 
-  private static ReadRequest.FindRequest findOf(BsonDocument filter, BsonDocument sort, boolean all, Hint hint, QueryContext context) {
-    return new ReadRequest.FindRequest(filter, sort, new BsonDocument(), SkipLimit.of(0, all ? 0 : 1), 1,
+  private static ReadRequest.FindRequest findOf(
+      BsonDocument filter, BsonDocument sort, boolean all, Hint hint, QueryContext context) {
+    return new ReadRequest.FindRequest(
+        filter,
+        sort,
+        new BsonDocument(),
+        SkipLimit.of(0, all ? 0 : 1),
+        1,
         optionsOf(Deadline.DEFAULT_MILLIS, hint, context));
   }
 
@@ -187,12 +221,16 @@ public final class OpenTransaction {
       ReadRequest.FindRequest search,
       WriteResult counts) {
     return new WriteResult.FoundAndModified(
-        document == null ? null : GivenDocuments.projector(request.projection(), search).apply(new RawBsonDocument(document)),
+        document == null
+            ? null
+            : GivenDocuments.projector(request.projection(), search)
+                .apply(new RawBsonDocument(document)),
         counts);
   }
 
   /** {@code isWhole} makes a change stream show a replacement, and not an edit. */
-  private void change(Caller caller, String collection, byte[] old, byte @Nullable [] now, boolean isWhole) {
+  private void change(
+      Caller caller, String collection, byte[] old, byte @Nullable [] now, boolean isWhole) {
     List<String> keyFields = keyFieldsOf(caller, collection);
     BsonDocument identity = identityOf(old, keyFields);
     ByteKey key = ByteKey.of(identity);
@@ -204,30 +242,43 @@ public final class OpenTransaction {
     BsonDocument filter = equalTo(identity);
     if (!Objects.requireNonNull(metIn(collection).get(key)).isWritten()) {
       BsonValue digest = new BsonDocument(InternalOperators.DIGEST, new BsonString("$$ROOT"));
-      filter.put("$expr", new BsonDocument("$eq", new BsonArray(List.of(digest, InternalOperators.digestOf(old)))));
+      filter.put(
+          "$expr",
+          new BsonDocument("$eq", new BsonArray(List.of(digest, InternalOperators.digestOf(old)))));
     }
     WriteRequest request =
         now == null
             ? new WriteRequest.DeleteRequest(filter, false, Hint.NONE, QueryContext.NONE)
             : new WriteRequest.UpdateRequest(
-                filter, updateTo(new RawBsonDocument(now), isWhole), new BsonArray(), false, false, Hint.NONE, QueryContext.NONE);
+                filter,
+                updateTo(new RawBsonDocument(now), isWhole),
+                new BsonArray(),
+                false,
+                false,
+                Hint.NONE,
+                QueryContext.NONE);
     record(identity, now, new WriteRequest.TransactionWrite(collection, request, 1L));
   }
 
   private static BsonValue updateTo(BsonDocument document, boolean isWhole) {
     return isWhole
         ? document
-        : new BsonArray(List.of(new BsonDocument("$replaceWith", new BsonDocument("$literal", document))));
+        : new BsonArray(
+            List.of(new BsonDocument("$replaceWith", new BsonDocument("$literal", document))));
   }
 
-  private void record(BsonDocument identity, byte @Nullable [] now, WriteRequest.TransactionWrite write) {
+  private void record(
+      BsonDocument identity, byte @Nullable [] now, WriteRequest.TransactionWrite write) {
     WriteRequest.TransactionWrite.checkCount(writes.size() + 1);
     if (now != null) hold(now);
     writes.add(write);
     metIn(write.collection()).put(ByteKey.of(identity), new MetDocument(now, true));
   }
 
-  /** Refuses if what it has read is not of one moment, which it is if every read before the last still gives the same. */
+  /**
+   * Refuses if what it has read is not of one moment, which it is if every read before the last
+   * still gives the same.
+   */
   public void prepare(Caller caller) {
     checkUnchanged(caller, pastReads.subList(0, Math.max(0, pastReads.size() - 1)));
   }
@@ -302,13 +353,8 @@ public final class OpenTransaction {
     return Documents.mapValues(identity, (field, value) -> new BsonDocument("$eq", value));
   }
 
-  private static ReadOptions optionsOf(long millis, Hint hint, QueryContext context) { return new ReadOptions(millis,
-        false,
-        false,
-        true,
-        false,
-        0,
-        null, hint, context,
-        new BsonDocument());
+  private static ReadOptions optionsOf(long millis, Hint hint, QueryContext context) {
+    return new ReadOptions(
+        millis, false, false, true, false, 0, null, hint, context, new BsonDocument());
   }
 }

@@ -23,13 +23,17 @@ import dev.sheaf.topology.write.WriteRequest.BulkRequest;
 import dev.sheaf.topology.write.WriteRequest.InsertRequest;
 import dev.sheaf.topology.write.WriteRequest.TransactionWrite;
 import dev.sheaf.topology.write.WriteResult;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -89,8 +93,55 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
         null);
   }
 
-  /** Gives the result of the stages before the last, for its {@code meta} and its plan. */
-  ReadResult<?> run(Caller caller, String collection, AggregateRequest request) {
+  /**
+   * Gives the result of the stages before the last, for its {@code meta} and its plan. {@code
+   * finisher} has the last word on each write.
+   */
+  ReadResult<?> run(
+      Caller caller,
+      String collection,
+      AggregateRequest request,
+      UnaryOperator<TransactionWrite> finisher) {
+    Consumer<Iterator<BsonArray>> writer = writerFor(caller, request, finisher);
+    AggregateRequest head =
+        new AggregateRequest(headOf(request), ReadRequest.MAX_PAGE_SIZE, request.options());
+    ReadResult<Paged<AggregateCursor>> first = queries.aggregate(collection, head, null, caller);
+    try {
+      // As with any other read, explain shows what was run. It is no reason to change a collection.
+      if (request.options().explain()) return first;
+      if (first.meta().partial()) {
+        throw new Refusal(
+            ErrorCode.INVALID_STAGE,
+            "$out and $merge write only a whole result, but a view that the pipeline reads has skipped documents. Mend those first.");
+      }
+      Stream<Paged<AggregateCursor>> pages =
+          Stream.iterate(
+              first.value(),
+              Objects::nonNull,
+              page ->
+                  page.next() == null
+                      ? null
+                      : queries.aggregate(collection, head, page.next(), caller).value());
+      writer.accept(pages.map(Paged::documents).iterator());
+      return first;
+    } finally {
+      Optional.ofNullable(first.value().next()).ifPresent(queries::release);
+    }
+  }
+
+  /** The same where {@code source} gives the result of the stages before the last. */
+  void runOn(Caller caller, AggregateRequest request, UnaryOperator<BsonArray> source) {
+    writerFor(caller, request, ObjectIds::forOutput)
+        .accept(List.of(source.apply(headOf(request))).iterator());
+  }
+
+  private static BsonArray headOf(AggregateRequest request) {
+    return new BsonArray(request.pipeline().subList(0, request.pipeline().size() - 1));
+  }
+
+  /** Checks the last stage, and gives what writes a result's pages as it asks. */
+  private Consumer<Iterator<BsonArray>> writerFor(
+      Caller caller, AggregateRequest request, UnaryOperator<TransactionWrite> finisher) {
     caller.require(Role.WRITE);
     if (request.options().allowPartial()) {
       throw new Refusal(
@@ -125,29 +176,15 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
     }
     List<FieldPath> key = merge == null ? List.of() : merge.keyIn(target.queryable());
     if (merge == null) checkReplaceable(target);
-    ResultPages pages =
-        new ResultPages(
-            caller,
-            collection,
-            new AggregateRequest(
-                new BsonArray(request.pipeline().subList(0, last)),
-                ReadRequest.MAX_PAGE_SIZE,
-                request.options()),
-            deadline);
-    // As with any other read, explain shows what was run. It is no reason to change a collection.
-    if (request.options().explain()) return pages.first;
-    if (pages.first.meta().partial()) {
-      throw new Refusal(
-          ErrorCode.INVALID_STAGE,
-          "$out and $merge write only a whole result, but a view that the pipeline reads has skipped documents. Mend those first.");
-    }
-    if (merge == null) {
-      replace(target, pages, deadline);
-    } else if (!pages.first.value().documents().isEmpty()) {
-      if (collections.find(name).isEmpty()) collections.create(name, new BsonDocument());
-      pages.writeAll(name, row -> merge.writeOf(row, key, deadline));
-    }
-    return pages.first;
+    return pages -> {
+      ResultPages result = new ResultPages(caller, pages, finisher, deadline);
+      if (merge == null) {
+        replace(target, result, deadline);
+      } else if (!result.first.isEmpty()) {
+        if (collections.find(name).isEmpty()) collections.create(name, new BsonDocument());
+        result.writeAll(name, row -> merge.writeOf(row, key, deadline));
+      }
+    };
   }
 
   private static void checkReplaceable(CollectionEntry target) {
@@ -191,27 +228,30 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
   /** A result, of which the first page has been read. */
   private final class ResultPages {
     private final Caller caller;
-    private final String collection;
-    private final AggregateRequest request;
+    private final BsonArray first;
+    private final Iterator<BsonArray> rest;
+    private final UnaryOperator<TransactionWrite> finisher;
     private final Deadline deadline;
-    private final ReadResult<Paged<AggregateCursor>> first;
 
-    ResultPages(Caller caller, String collection, AggregateRequest request, Deadline deadline) {
+    ResultPages(
+        Caller caller,
+        Iterator<BsonArray> pages,
+        UnaryOperator<TransactionWrite> finisher,
+        Deadline deadline) {
       this.caller = caller;
-      this.collection = collection;
-      this.request = request;
+      this.first = pages.next();
+      this.rest = pages;
+      this.finisher = finisher;
       this.deadline = deadline;
-      this.first = queries.aggregate(collection, request, null, caller);
     }
 
     void writeAll(String target, Function<BsonDocument, Optional<TransactionWrite>> writeOf) {
-      for (Paged<AggregateCursor> page = first.value();
-          ;
-          page = queries.aggregate(collection, request, page.next(), caller).value()) {
+      for (BsonArray page = first; ; page = rest.next()) {
         deadline.check();
         List<TransactionWrite> operations =
-            page.documents().stream()
+            page.stream()
                 .flatMap(row -> writeOf.apply(row.asDocument()).stream())
+                .map(finisher)
                 .toList();
         WriteResult.BulkApplied done =
             (WriteResult.BulkApplied)
@@ -221,7 +261,7 @@ record PipelineOutput(QueryEngine queries, WriteService writes, CollectionAdmin 
         if (!done.errors().isEmpty()) {
           throw done.errors().get(0).asRefusal("A document of the result could not be written: ");
         }
-        if (page.next() == null) return;
+        if (!rest.hasNext()) return;
       }
     }
   }

@@ -24,6 +24,7 @@ import dev.sheaf.topology.admin.ViewAdvice;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -120,7 +121,7 @@ public final class ReadService {
         reach(caller, collection, request).stream().anyMatch(collections::isFilling);
     AggregateCursor from = cursor == null ? null : Cursors.open(collection, request, cursor);
     if (PipelineOutput.isAskedBy(request)) {
-      ReadResult<?> written = output.run(caller, collection, request);
+      ReadResult<?> written = output.run(caller, collection, request, UnaryOperator.identity());
       return new DocumentPage(
           new BsonArray(), null, metaOf(written, isFilling), explain(caller, collection, written));
     }
@@ -134,6 +135,22 @@ public final class ReadService {
         explain(caller, collection, result));
   }
 
+  /** Frees the result that a cursor of {@link #aggregate} on this instance points into. */
+  public void release(String collection, AggregateRequest request, String cursor) {
+    queries.release(Cursors.open(collection, request, cursor));
+  }
+
+  /** Whether the pipeline ends in {@code $out} or {@code $merge}. */
+  public static boolean writes(AggregateRequest request) {
+    return PipelineOutput.isAskedBy(request);
+  }
+
+  /** Runs a pipeline that {@link #writes}. A new document without an id gets an ObjectId. */
+  public void writeWithObjectIds(Caller caller, String collection, AggregateRequest request) {
+    reach(caller, collection, request);
+    output.run(caller, collection, request, ObjectIds::forOutput);
+  }
+
   /** A pipeline's stream cannot go on from a page, so this refuses a cursor. */
   public DocumentStream streamAggregate(
       Caller caller, String collection, AggregateRequest request, @Nullable String cursor) {
@@ -143,7 +160,7 @@ public final class ReadService {
       return queries.streamAggregate(collection, request, caller);
     }
     if (request.options().explain()) throw ReadOptions.notInStream("explain");
-    output.run(caller, collection, request);
+    output.run(caller, collection, request, UnaryOperator.identity());
     return DocumentStream.EMPTY;
   }
 

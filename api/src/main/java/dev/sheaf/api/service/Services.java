@@ -18,13 +18,9 @@ public record Services(
     Overload overload = new Overload();
     WriteService writes = new WriteService(node.writes(), overload);
     CollectionService collections = new CollectionService(node);
+    PipelineOutput output = new PipelineOutput(node.queries(), writes, node.collections());
     return new Services(
-        new ReadService(
-            node.queries(),
-            node.views(),
-            node.collections(),
-            new PipelineOutput(node.queries(), writes, node.collections()),
-            overload),
+        new ReadService(node.queries(), node.views(), node.collections(), output, overload),
         new FieldService(node.queries(), overload),
         writes,
         collections,
@@ -32,6 +28,6 @@ public record Services(
         new PlacementService(node.placement(), node.operations()),
         new ClusterService(node, monitor),
         new BackupService(node, collections),
-        new GivenDocuments(node.queries()));
+        new GivenDocuments(node.queries(), output));
   }
 }

@@ -10,7 +10,9 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ByteToMessageDecoder;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -23,7 +25,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One client's connection. It cuts the bytes into messages, and has a worker answer them one at a
- * time. Meanwhile it goes on reading, so that a disconnect stops the work.
+ * time. Meanwhile it goes on reading, so that a disconnect stops the work. A message that wants no
+ * reply is carried out all the same, since its client may leave at once.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write or close ends in channelInactive.
 final class WireConnection extends ByteToMessageDecoder implements Caller.ClientConnection {
@@ -47,11 +50,13 @@ final class WireConnection extends ByteToMessageDecoder implements Caller.Client
   private final Login login;
   private final Intake intake;
   private final List<Deadline> work = new CopyOnWriteArrayList<>();
+  private volatile boolean isAwaited;
 
   /** These are the event loop's. */
   private boolean isBusy;
 
   private int reserved;
+  private final Queue<WireMessage> leftBehind = new ArrayDeque<>();
   private @Nullable Future<?> timeout;
 
   WireConnection(Channel channel, Commands commands, Login login, Intake intake) {
@@ -63,6 +68,7 @@ final class WireConnection extends ByteToMessageDecoder implements Caller.Client
 
   @Override
   protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
+    if (!channel.isActive()) return;
     if (isBusy) channel.config().setAutoRead(in.readableBytes() < SMALL_BYTES);
     if (isBusy || in.readableBytes() < Integer.BYTES) return;
     int length = in.getIntLE(in.readerIndex());
@@ -89,22 +95,50 @@ final class WireConnection extends ByteToMessageDecoder implements Caller.Client
 
   private void take(ByteBuf in, int length) {
     if (timeout != null) timeout.cancel(false);
-    byte[] bytes = new byte[length];
-    in.readBytes(bytes);
-    WireMessage message = new WireMessage(bytes);
+    WireMessage message = read(in, length);
     if (!message.isKnown()) {
+      in.skipBytes(in.readableBytes());
       channel.close();
       return;
     }
-    isBusy = true;
     int held = reserved;
     reserved = 0;
+    answer(message, held);
+  }
+
+  private static WireMessage read(ByteBuf in, int length) {
+    byte[] bytes = new byte[length];
+    in.readBytes(bytes);
+    return new WireMessage(bytes);
+  }
+
+  /** Takes the bytes that were still waiting when the client left. */
+  @Override
+  protected void decodeLast(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
+    while (in.readableBytes() > WireMessage.HEADER_BYTES) {
+      int length = in.getIntLE(in.readerIndex());
+      if (length <= WireMessage.HEADER_BYTES || length > in.readableBytes()) break;
+      WireMessage message = read(in, length);
+      if (!message.isKnown() || message.wantsReply()) break;
+      leftBehind.add(message);
+    }
+    resume();
+  }
+
+  private void answer(WireMessage message, int held) {
+    isBusy = true;
+    isAwaited = message.wantsReply();
     intake
         .workers()
         .execute(
             () -> {
               try {
-                commands.run(message::command, length, login, this, reply -> send(message, reply));
+                commands.run(
+                    message::command,
+                    message.bytes().length,
+                    login,
+                    this,
+                    reply -> send(message, reply));
               } catch (RuntimeException | Error failure) {
                 channel.close();
                 throw failure;
@@ -140,7 +174,10 @@ final class WireConnection extends ByteToMessageDecoder implements Caller.Client
 
   /** Looks again at the bytes that have come. */
   private void resume() {
-    if (!channel.isActive()) return;
+    if (!channel.isActive()) {
+      if (!isBusy && !leftBehind.isEmpty()) answer(leftBehind.remove(), 0);
+      return;
+    }
     channel.config().setAutoRead(true);
     ChannelHandlerContext context = channel.pipeline().context(this);
     if (context != null && actualReadableBytes() > 0) decode(context, internalBuffer(), List.of());
@@ -157,7 +194,6 @@ final class WireConnection extends ByteToMessageDecoder implements Caller.Client
 
   @Override
   public void channelInactive(ChannelHandlerContext context) throws Exception {
-    isBusy = true;
     work.forEach(Deadline::cancel);
     intake.room().release(reserved);
     reserved = 0;
@@ -172,6 +208,7 @@ final class WireConnection extends ByteToMessageDecoder implements Caller.Client
 
   @Override
   public void watch(Deadline deadline) {
+    if (!isAwaited) return;
     work.add(deadline);
     if (!channel.isActive()) deadline.cancel();
   }

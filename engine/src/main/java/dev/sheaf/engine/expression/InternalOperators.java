@@ -1,12 +1,12 @@
 package dev.sheaf.engine.expression;
 
-import java.security.NoSuchAlgorithmException;
-import java.security.MessageDigest;
-import org.bson.BsonBinary;
-import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.geo.Nearness;
 import dev.sheaf.engine.text.TextSearch;
+import dev.sheaf.engine.value.Documents;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
 import org.bson.BsonDouble;
 import org.bson.BsonString;
@@ -44,9 +44,12 @@ public final class InternalOperators {
   }
 
   static void defineIn(Operators table) {
-    table.define(DIGEST, arguments -> {
+    table.define(
+        DIGEST,
+        arguments -> {
           Expression operand = arguments.only();
-          return scope -> digestOf(Documents.bytesOf(Operands.object(Operands.value(operand, scope))));
+          return scope ->
+              digestOf(Documents.bytesOf(Operands.object(Operands.value(operand, scope))));
         });
     table.define(
         COLLATION_KEY,

@@ -96,6 +96,11 @@ final class HeldResults implements AutoCloseable {
     return new Later(page, next, entry.meta);
   }
 
+  synchronized void drop(long id) {
+    Holding entry = entries.remove(id);
+    if (entry != null) release(entry);
+  }
+
   synchronized void dropIdle() {
     long now = nanoClock.getAsLong();
     for (Iterator<Holding> oldest = entries.values().iterator(); oldest.hasNext(); ) {

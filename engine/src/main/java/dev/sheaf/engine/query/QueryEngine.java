@@ -138,6 +138,11 @@ public final class QueryEngine implements AutoCloseable {
                 : aggregate.laterPage(heldPages, cursor));
   }
 
+  /** Lets go of a result that this instance holds, and that nobody will read further. */
+  public void release(AggregateCursor cursor) {
+    held.drop(cursor.result());
+  }
+
   public DocumentStream streamAggregate(
       String collection, AggregateRequest request, WaitingClient caller) {
     RunningRead read = start(collection, request.options().forStream(), caller);

@@ -97,6 +97,11 @@ public final class OperationAdmin {
     Operation operation = read(start, id);
     while (operation.isRunning() && backoff.within(patience)) operation = read(start, id);
     if (operation.state().equals(Operation.DONE)) return OperationStatus.of(operation);
+    if (operation.isRunning() && patience.passed() && !patience.isCancelled()) {
+      throw patience
+          .refusal()
+          .withDetail("The operation %s did not finish in time, and goes on.".formatted(id));
+    }
     Refusal reason =
         operation.refusal() != null
             ? Refusal.fromBson(operation.refusal())

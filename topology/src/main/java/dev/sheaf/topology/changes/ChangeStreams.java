@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -214,6 +215,16 @@ public final class ChangeStreams {
     @Override
     public List<FieldPath> keyFields() {
       return collection.layout().key().pattern().paths();
+    }
+
+    @Override
+    public Optional<String> presentName() {
+      Map<String, CollectionMetadata> all = catalog.known().collections();
+      return Stream.concat(Stream.ofNullable(all.get(collection.name())), all.values().stream())
+          .map(CollectionMetadata::entry)
+          .filter(each -> each.lineage() == collection.lineage())
+          .map(CollectionEntry::name)
+          .findFirst();
     }
 
     @Override

@@ -40,6 +40,8 @@ public final class Subscription implements AutoCloseable {
 
     ChangeReader readerAt(EventId id);
 
+    Optional<String> presentName();
+
     /**
      * Joins the shared tail if that reaches back to the id. For an id at the topic's end, it starts
      * a tail if there is none.
@@ -57,6 +59,7 @@ public final class Subscription implements AutoCloseable {
   private final Filter filter;
   private final Surroundings surroundings;
   private OptionalLong end = OptionalLong.empty();
+  private boolean hasLost;
   private EventId place;
   private @Nullable SharedTail tail;
   private @Nullable ChangeReader own;
@@ -80,6 +83,16 @@ public final class Subscription implements AutoCloseable {
    */
   public boolean isOpen() {
     return end.isEmpty() || place.next() < end.getAsLong();
+  }
+
+  /** Whether it ended because Kafka no longer has the changes that were next. */
+  public boolean hasLost() {
+    return hasLost;
+  }
+
+  /** The name that its collection has now, or empty if that has been dropped. */
+  public Optional<String> presentName() {
+    return surroundings.presentName();
   }
 
   /** The next events that pass the filter. If there are none, it waits a moment at most. */
@@ -109,6 +122,7 @@ public final class Subscription implements AutoCloseable {
     if (batch.isEmpty()) {
       LOG.info("A listener's stream ends, since Kafka no longer has the changes at {}", place);
       end = OptionalLong.of(place.next());
+      hasLost = true;
       return;
     }
     take(batch.get(), life, events);

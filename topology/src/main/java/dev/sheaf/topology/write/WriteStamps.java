@@ -1,6 +1,5 @@
 package dev.sheaf.topology.write;
 
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sheaf.engine.ErrorCode;
@@ -17,6 +16,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 
@@ -71,7 +71,12 @@ final class WriteStamps {
   boolean forestall(String key) {
     long now = System.currentTimeMillis();
     WriteStamp none =
-        new WriteStamp(new byte[0], new LayoutVersion.All(List.of()), RequestId.fresh(now), now, idGenerator.reserve(0));
+        new WriteStamp(
+            new byte[0],
+            new LayoutVersion.All(List.of()),
+            RequestId.fresh(now),
+            now,
+            idGenerator.reserve(0));
     byte[] keyDigest = digestOf(Stream.of(key.getBytes(UTF_8)));
     return firstAt(homeOf(keyDigest), keyDigest, none).digest().length == 0;
   }
@@ -83,7 +88,9 @@ final class WriteStamps {
   private WriteStamp firstAt(int home, byte[] keyDigest, WriteStamp mine) {
     long now = mine.time();
     Command claim = new Command.Claim(keyDigest, now + KEY_KEPT_MILLIS, RecordCodec.encode(mine));
-    return commands.call(home, claim, RequestId.fresh(now), Deadlines.standard()).answerAs(WriteStamp.class);
+    return commands
+        .call(home, claim, RequestId.fresh(now), Deadlines.standard())
+        .answerAs(WriteStamp.class);
   }
 
   static Refusal reused(String how) {

@@ -1,6 +1,7 @@
 package dev.sheaf.api.wire.command;
 
 import dev.sheaf.api.service.CollectionService;
+import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.ReadOptions;
@@ -14,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
@@ -45,7 +47,8 @@ final class ChangeCursor implements OpenCursors.Batches {
   private final ReadOptions options;
   private final boolean showsUpdated;
   private final boolean showsBefore;
-  private boolean hasEnded;
+  private final long sinceMillis;
+  private volatile boolean hasEnded;
 
   private ChangeCursor(
       Namespace namespace,
@@ -53,6 +56,7 @@ final class ChangeCursor implements OpenCursors.Batches {
       BsonArray stages,
       ReadOptions options,
       Members spec) {
+    this.sinceMillis = sinceIn(spec).orElse(0L);
     this.namespace = namespace;
     this.changes = changes;
     this.stages = stages;
@@ -80,8 +84,16 @@ final class ChangeCursor implements OpenCursors.Batches {
             "resumeAfter",
             "startAfter",
             "startAtOperationTime");
-    spec.string("fullDocument");
-    spec.string("fullDocumentBeforeChange");
+    checkChoice(spec, "fullDocument", "default", "updateLookup", "whenAvailable", "required");
+    checkChoice(spec, "fullDocumentBeforeChange", "off", "whenAvailable", "required");
+    if (Stream.of("resumeAfter", "startAfter", "startAtOperationTime")
+            .flatMap(name -> spec.value(name).stream())
+            .count()
+        > 1) {
+      throw new CommandError(
+          MongoCode.BAD_VALUE,
+          "Give only one of resumeAfter, startAfter and startAtOperationTime.");
+    }
     if (!stages.stream()
         .allMatch(
             stage -> stage instanceof BsonDocument fields && STAGES.containsAll(fields.keySet()))) {
@@ -97,17 +109,7 @@ final class ChangeCursor implements OpenCursors.Batches {
                 token ->
                     Members.of("a resume token", token, "_data").string("_data").orElse("none"))
             .orElse(null);
-    Long since =
-        spec.value("startAtOperationTime")
-            .map(
-                time -> {
-                  if (!time.isTimestamp()) {
-                    throw spec.wrongType("startAtOperationTime", "a timestamp");
-                  }
-                  return TimeUnit.SECONDS.toMillis(
-                      Integer.toUnsignedLong(time.asTimestamp().getTime()));
-                })
-            .orElse(null);
+    ChangeQuery query = new ChangeQuery(Filter.all(), sinceIn(spec).orElse(null), after);
     Namespace namespace = call.namespace();
     CollectionService collections = call.services().collections();
     Optional<BsonDocument> definition = collections.definition(call.caller(), namespace.name());
@@ -117,19 +119,37 @@ final class ChangeCursor implements OpenCursors.Batches {
       collections.patch(
           call.caller(), namespace.name(), new BsonDocument("changes", BsonBoolean.TRUE));
     }
-    return new ChangeCursor(
-        namespace,
-        collections.subscribe(
-            call.caller(), namespace.name(), new ChangeQuery(Filter.all(), since, after)),
-        stages,
-        options,
-        spec);
+    try {
+      return new ChangeCursor(
+          namespace,
+          collections.subscribe(call.caller(), namespace.name(), query),
+          stages,
+          options,
+          spec);
+    } catch (Refusal refusal) {
+      throw refusal.withDetail(refusal.detail().replace("Last-Event-ID", "The resume token"));
+    }
+  }
+
+  private static void checkChoice(Members spec, String name, String... choices) {
+    if (!List.of(choices).contains(spec.string(name).orElse(choices[0]))) {
+      throw new CommandError(
+          MongoCode.BAD_VALUE, "'%s' must be one of %s.".formatted(name, List.of(choices)));
+    }
+  }
+
+  private static Optional<Long> sinceIn(Members spec) {
+    return spec.value("startAtOperationTime")
+        .map(
+            time -> {
+              if (!time.isTimestamp()) throw spec.wrongType("startAtOperationTime", "a timestamp");
+              return TimeUnit.SECONDS.toMillis(
+                  Integer.toUnsignedLong(time.asTimestamp().getTime()));
+            });
   }
 
   @Override
   public List<BsonValue> next(CommandCall call, int wanted) {
-    // The key may have lost its reach since the stream began.
-    call.services().collections().requireReadable(call.caller(), namespace.name());
     Deadline wait =
         Deadlines.in(
             Math.min(
@@ -139,9 +159,17 @@ final class ChangeCursor implements OpenCursors.Batches {
                     .orElse(USUAL_WAIT_MILLIS)));
     call.caller().started(wait);
     do {
-      if (!changes.isOpen()) return end(call);
       List<BsonDocument> events =
-          changes.poll(Deadlines.standard()).stream().map(this::eventOf).toList();
+          changes.isOpen()
+              ? changes.poll(Deadlines.standard()).stream()
+                  .filter(event -> event.change().time() >= sinceMillis)
+                  .map(this::eventOf)
+                  .toList()
+              : lastEvents();
+      // Since the stream began, the key may have lost its reach, or the collection been renamed.
+      call.services()
+          .collections()
+          .requireReadable(call.caller(), changes.presentName().orElse(namespace.name()));
       List<BsonValue> passed =
           stages.isEmpty() || events.isEmpty()
               ? List.copyOf(events)
@@ -156,19 +184,23 @@ final class ChangeCursor implements OpenCursors.Batches {
             "The pipeline changed an event's _id, without which the stream cannot be resumed.");
       }
       if (!passed.isEmpty()) return passed;
-    } while (!wait.passed());
+    } while (!hasEnded && !wait.passed());
     return List.of();
   }
 
-  private List<BsonValue> end(CommandCall call) {
+  private List<BsonDocument> lastEvents() {
     hasEnded = true;
-    if (call.services().collections().definition(call.caller(), namespace.name()).isPresent()) {
+    Optional<String> name = changes.presentName();
+    if (changes.hasLost() || name.equals(Optional.of(namespace.name()))) {
       throw new CommandError(
-          MongoCode.CHANGE_STREAM_HISTORY_LOST,
-          "The collection was replaced, or its changes are no longer kept.");
+          MongoCode.CHANGE_STREAM_HISTORY_LOST, "The collection's changes are no longer kept.");
     }
-    return List.of(
-        start(changes.place(), "drop").append("ns", where()), start(changes.place(), "invalidate"));
+    Optional<Namespace> renamed = name.flatMap(Namespace::ofName);
+    BsonDocument last =
+        start(changes.place(), renamed.isPresent() ? "rename" : "drop")
+            .append("ns", where(namespace));
+    renamed.ifPresent(to -> last.put("to", where(to)));
+    return List.of(last, start(changes.place(), "invalidate"));
   }
 
   private BsonDocument eventOf(Subscription.StreamEvent event) {
@@ -182,7 +214,7 @@ final class ChangeCursor implements OpenCursors.Batches {
                 "clusterTime",
                 new BsonTimestamp((int) TimeUnit.MILLISECONDS.toSeconds(change.time()), 0))
             .append("wallTime", new BsonDateTime(change.time()))
-            .append("ns", where())
+            .append("ns", where(namespace))
             .append("documentKey", key.append("_id", change.id()));
     if (change.document() != null && (showsUpdated || !change.isEdit())) {
       described.put("fullDocument", change.document());
@@ -211,7 +243,7 @@ final class ChangeCursor implements OpenCursors.Batches {
     return new BsonDocument("_id", tokenOf(id)).append("operationType", new BsonString(operation));
   }
 
-  private BsonDocument where() {
+  private static BsonDocument where(Namespace namespace) {
     return new BsonDocument("db", new BsonString(namespace.database()))
         .append("coll", new BsonString(namespace.collection()));
   }
@@ -231,8 +263,12 @@ final class ChangeCursor implements OpenCursors.Batches {
   }
 
   @Override
-  public void close() {
+  public void interrupt() {
     hasEnded = true;
+  }
+
+  @Override
+  public void close() {
     changes.close();
   }
 }

@@ -57,11 +57,13 @@ final class ClientBulkWrite {
     ClientBulkWrite bulk = new ClientBulkWrite(call);
     int batch = OpenCursors.firstBatchOf(bulk.fields, Integer.MAX_VALUE);
     List<WriteRun> runs = bulk.runs();
-    call.checkValidated(
-        bulk.fields, runs.stream().map(run -> run.namespace().name()).distinct().toList());
+    List<String> names = runs.stream().map(run -> run.namespace().name()).distinct().toList();
+    names.forEach(name -> call.services().collections().requireReadable(call.caller(), name));
+    call.checkValidated(bulk.fields, names);
     // A malformed operation fails the command before any is carried out.
     List<Supplier<BsonDocument>> prepared = runs.stream().map(bulk::prepare).toList();
     for (int index = 0; index < runs.size(); index++) {
+      call.caller().presence().check();
       BsonDocument reply = prepared.get(index).get();
       bulk.note(runs.get(index), reply);
       if (reply.containsKey("writeErrors") && (bulk.ordered || call.transaction().isPresent())) {

@@ -124,9 +124,9 @@ final class CommandCall {
     if (inner.isEmpty()) {
       throw new CommandError(MongoCode.BAD_VALUE, "'%s' needs a command.".formatted(name()));
     }
-    CommandCall call =
-        new CommandCall(
-            Documents.shallowCopy(inner).append("$db", new BsonString(database())), login);
+    BsonDocument command = Documents.shallowCopy(inner).append("$db", new BsonString(database()));
+    maxTime().ifPresent(millis -> command.put("maxTimeMS", new BsonInt64(millis)));
+    CommandCall call = new CommandCall(command, login);
     call.admit(services(), caller());
     return call;
   }
@@ -144,15 +144,17 @@ final class CommandCall {
     return call;
   }
 
-  ReadOptions options(Members fields, boolean explains) {
-    long millis =
-        fields
-            .whole("maxTimeMS", 0, Integer.MAX_VALUE)
-            .filter(given -> given > 0)
-            .orElse(USUAL_MILLIS);
+  /** The command's {@code maxTimeMS}, for which 0 is no limit. */
+  Optional<Long> maxTime() {
+    return Optional.ofNullable(body.get("maxTimeMS"))
+        .filter(Arithmetic::isNumber)
+        .map(given -> Math.min((long) Arithmetic.doubleOf(given), Deadline.MAX_MILLIS))
+        .filter(millis -> millis > 0);
+  }
 
+  ReadOptions options(Members fields, boolean explains) {
     return new ReadOptions(
-        Math.min(millis, Deadline.MAX_MILLIS),
+        maxTime().orElse(USUAL_MILLIS),
         explains,
         fields.flag("allowPartialResults", false),
         true,

@@ -58,7 +58,7 @@ public final class Commands implements AutoCloseable {
   private final Admission admission;
   private final Supplier<@Nullable Services> services;
   private final DocumentLimit documents;
-  private final OpenCursors cursors = new OpenCursors();
+  private final OpenCursors cursors;
   private final Sessions sessions = new Sessions();
   private final Diagnostics diagnostics = new Diagnostics();
 
@@ -70,6 +70,7 @@ public final class Commands implements AutoCloseable {
     this.admission = admission;
     this.services = services;
     this.documents = documents;
+    this.cursors = new OpenCursors(maxMessageBytes);
     new ServerCommands(maxMessageBytes, documents.bytes(), () -> services.get() != null)
         .register(this);
     cursors.register(this);
@@ -122,6 +123,7 @@ public final class Commands implements AutoCloseable {
           caller.reserve((long) HEAP_PER_BYTE * bytes);
           call.admit(ready, caller);
           check(call, command.role());
+          call.maxTime().ifPresent(caller::limitTo);
           sessions.touch(call);
           diagnostics.count(call.name());
         }

@@ -58,7 +58,7 @@ record IndexCommands(OpenCursors cursors) {
     List<IndexSpec> asked =
         definitions.stream().map(each -> IndexSpec.parse(IndexSpec.FIRST_FREE_ID, each)).toList();
     CollectionService collections = call.services().collections();
-    String name = call.namespace().name();
+    String name = call.namespace().forWriting().name();
     boolean isNew = collections.definition(call.caller(), name).isEmpty();
     if (isNew) collections.ensure(call.caller(), name);
     List<IndexSpec> before = indexesOf(call);
@@ -147,16 +147,21 @@ record IndexCommands(OpenCursors cursors) {
     if (!nameOrKey.isString() && !nameOrKey.isDocument()) {
       throw new CommandError(MongoCode.TYPE_MISMATCH, "Give an index's name or its key.");
     }
-    return all.stream()
-        .filter(
-            index ->
-                nameOrKey.equals(new BsonString(index.name()))
-                    || Values.equal(nameOrKey, index.key().toBson()))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new CommandError(
-                    MongoCode.INDEX_NOT_FOUND, "There is no index " + Excerpt.of(nameOrKey) + "."));
+    List<IndexSpec> found =
+        all.stream()
+            .filter(
+                index ->
+                    nameOrKey.equals(new BsonString(index.name()))
+                        || Values.equal(nameOrKey, index.key().toBson()))
+            .toList();
+    if (found.size() == 1) return found.get(0);
+    throw found.isEmpty()
+        ? new CommandError(
+            MongoCode.INDEX_NOT_FOUND, "There is no index " + Excerpt.of(nameOrKey) + ".")
+        : new CommandError(
+            MongoCode.AMBIGUOUS_INDEX_KEY_PATTERN,
+            "The indexes %s all have that key. Name one."
+                .formatted(found.stream().map(IndexSpec::name).toList()));
   }
 
   /** The part of {@code collMod} that changes one of these indexes. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
 import com.github.benmanes.caffeine.cache.Scheduler;
 import dev.sheaf.api.access.Role;
 import dev.sheaf.engine.ErrorCode;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.bson.BsonArray;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonString;
@@ -29,13 +31,16 @@ import org.bson.RawBsonDocument;
 
 /**
  * The cursors that clients have open on this instance. A cursor belongs to the key that opened it,
- * and goes after ten idle minutes.
+ * and goes after ten idle minutes, or after a day with {@code noCursorTimeout}.
  */
 final class OpenCursors {
   static final int FIRST_BATCH = 101;
 
   private static final int MAX_OPEN = 10_000;
   private static final int MAX_BATCH_BYTES = 16 << 20;
+
+  /** For the header and the other fields of a batch's message. */
+  private static final int ENVELOPE_BYTES = 2 << 10;
 
   /** Where a cursor's documents come from. One thread at a time uses it. */
   interface Batches {
@@ -49,6 +54,9 @@ final class OpenCursors {
       return Optional.empty();
     }
 
+    /** Ends any wait in {@link #next}. Another thread calls it, before {@link #close}. */
+    default void interrupt() {}
+
     default void close() {}
   }
 
@@ -58,18 +66,26 @@ final class OpenCursors {
       String owner,
       Batches source,
       Deque<BsonValue> ahead,
-      boolean isStream) {}
+      boolean isStream,
+      Duration mayIdle) {}
 
   private final SecureRandom random = new SecureRandom();
   private final MemoryPool memory = new MemoryPool(HeapShares.OF_THIS_PROCESS.forHeldResults());
   private final Map<Long, MemoryPool.Reservation> held = new ConcurrentHashMap<>();
   private final Cache<Long, OpenCursor> open =
       Caffeine.newBuilder()
-          .expireAfterAccess(Duration.ofMinutes(10))
+          .expireAfter(Expiry.<Long, OpenCursor>accessing((id, cursor) -> cursor.mayIdle()))
           .scheduler(Scheduler.systemScheduler())
-          .<Long, OpenCursor>removalListener(
+          .removalListener(
               (id, cursor, cause) -> release(requireNonNull(id), requireNonNull(cursor)))
           .build();
+
+  private final int maxBatchBytes;
+
+  /** A driver refuses a reply that is larger than the messages which it may send. */
+  OpenCursors(int maxMessageBytes) {
+    this.maxBatchBytes = Math.min(MAX_BATCH_BYTES, maxMessageBytes - ENVELOPE_BYTES);
+  }
 
   void register(Commands commands) {
     commands.add("getMore", Role.READ, this::getMore);
@@ -104,10 +120,16 @@ final class OpenCursors {
             call.login().owner(),
             rest,
             new ArrayDeque<>(first),
-            rest.resumeToken().isPresent());
+            rest.resumeToken().isPresent(),
+            BsonBoolean.TRUE.equals(call.body().get("noCursorTimeout"))
+                ? Duration.ofDays(1)
+                : Duration.ofMinutes(10));
     long id = random.nextLong(1, Long.MAX_VALUE);
     BsonDocument reply = batch(id, cursor, firstBatch, "firstBatch");
-    if (!isOpen(cursor)) return reply;
+    if (!isOpen(cursor)) {
+      rest.close();
+      return reply;
+    }
     MemoryPool.Reservation room = memory.reservation();
     long streams =
         cursor.isStream() ? open.asMap().values().stream().filter(OpenCursor::isStream).count() : 0;
@@ -175,12 +197,12 @@ final class OpenCursors {
     }
   }
 
-  private static BsonDocument batch(long id, OpenCursor cursor, int wanted, String field) {
+  private BsonDocument batch(long id, OpenCursor cursor, int wanted, String field) {
     BsonArray batch = new BsonArray();
     long bytes = 0;
     while (batch.size() < wanted && !cursor.ahead().isEmpty()) {
       bytes += bytesOf(cursor.ahead().element());
-      if (bytes > MAX_BATCH_BYTES && !batch.isEmpty()) break;
+      if (bytes > maxBatchBytes && !batch.isEmpty()) break;
       batch.add(cursor.ahead().remove());
     }
     BsonDocument reply =
@@ -230,6 +252,7 @@ final class OpenCursors {
 
   private void release(long id, OpenCursor cursor) {
     Optional.ofNullable(held.remove(id)).ifPresent(MemoryPool.Reservation::close);
+    cursor.source().interrupt();
     synchronized (cursor) {
       cursor.source().close();
     }

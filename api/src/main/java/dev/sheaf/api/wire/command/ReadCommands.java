@@ -58,6 +58,9 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
 
   private interface PageReader {
     ReadService.DocumentPage read(Caller caller, int size, @Nullable String cursor);
+
+    /** Frees what the instance holds for the later pages. */
+    default void release(String cursor) {}
   }
 
   void register(Commands commands) {
@@ -74,6 +77,7 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
     ReadRequest.FindRequest request = findOf(call, fields, false);
     int batch = OpenCursors.batchSizeIn(fields).orElse(OpenCursors.FIRST_BATCH);
     boolean isSingle = fields.flag("singleBatch", false);
+    fields.flag("noCursorTimeout", false);
     Function<List<BsonDocument>, BsonDocument> ofGiven =
         documents -> {
           List<BsonValue> found = call.services().given().find(call.caller(), documents, request);
@@ -83,7 +87,11 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
               isSingle ? found.subList(0, Math.min(batch, found.size())) : found,
               batch);
         };
-    return read(call, request, ofGiven, () -> paged(call, namespace, pagesOf(call, namespace, request), batch, isSingle));
+    return read(
+        call,
+        request,
+        ofGiven,
+        () -> paged(call, namespace, pagesOf(call, namespace, request), batch, isSingle));
   }
 
   private static ReadRequest.FindRequest findOf(
@@ -100,6 +108,11 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
   /** Tools ask for the natural order when any will do. */
   private static BsonDocument sortOf(Members fields) {
     BsonDocument sort = CommandCall.orEmpty(fields, "sort");
+    if (sort.isEmpty()
+        && fields.value("hint").orElse(null) instanceof BsonDocument hint
+        && Values.equal(hint, new BsonDocument("$natural", new BsonInt32(-1)))) {
+      sort = hint;
+    }
     if (!sort.containsKey("$natural")) return sort;
     if (sort.size() == 1
         && sort.get("$natural") instanceof BsonNumber way
@@ -136,12 +149,22 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
   private static PageReader pagesOf(
       CommandCall call, Namespace namespace, BsonArray pipeline, ReadOptions options) {
     ReadService reads = call.services().reads();
-    return (caller, size, cursor) ->
-        reads.aggregate(
+    return new PageReader() {
+      @Override
+      public ReadService.DocumentPage read(Caller caller, int size, @Nullable String cursor) {
+        return reads.aggregate(
             caller,
             namespace.name(),
             new ReadRequest.AggregateRequest(pipeline, size, options),
             cursor);
+      }
+
+      @Override
+      public void release(String cursor) {
+        reads.release(
+            namespace.name(), new ReadRequest.AggregateRequest(pipeline, 1, options), cursor);
+      }
+    };
   }
 
   /**
@@ -149,15 +172,18 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
    * database's.
    */
   private static Optional<List<BsonDocument>> standIn(
-      CommandCall call, Namespace namespace, ReadRequest.FindRequest search) { if (namespace.database().equals("config")) {
-      return Optional.of(ClusterReports.configCollection(call, namespace.collection(), search.filter()));
+      CommandCall call, Namespace namespace, ReadRequest.FindRequest search) {
+    if (namespace.database().equals("config")) {
+      return Optional.of(
+          ClusterReports.configCollection(call, namespace.collection(), search.filter()));
     }
-    return call.transaction()
-        .map(open -> open.documents(call.caller(), namespace.name(), search));
+    return call.transaction().map(open -> open.documents(call.caller(), namespace.name(), search));
   }
 
-  private static ReadRequest.FindRequest searchOf(BsonDocument filter, SkipLimit slice, ReadOptions options) {
-    return new ReadRequest.FindRequest(filter, new BsonDocument(), new BsonDocument(), slice, 1, options);
+  private static ReadRequest.FindRequest searchOf(
+      BsonDocument filter, SkipLimit slice, ReadOptions options) {
+    return new ReadRequest.FindRequest(
+        filter, new BsonDocument(), new BsonDocument(), slice, 1, options);
   }
 
   /**
@@ -165,7 +191,9 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
    * none.
    */
   private static <T> T read(
-      CommandCall call, ReadRequest.FindRequest search, Function<List<BsonDocument>, T> ofGiven,
+      CommandCall call,
+      ReadRequest.FindRequest search,
+      Function<List<BsonDocument>, T> ofGiven,
       Supplier<T> ofStored) {
     return standIn(call, call.namespace(), search)
         .map(ofGiven)
@@ -200,6 +228,11 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
               @Override
               public boolean isExhausted() {
                 return next == null;
+              }
+
+              @Override
+              public void close() {
+                Optional.ofNullable(first.cursor()).ifPresent(pages::release);
               }
             },
             batch);
@@ -246,7 +279,8 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
     BsonArray rest = new BsonArray(pipeline.subList(Math.min(1, pipeline.size()), pipeline.size()));
     GivenDocuments given = call.services().given();
     if (call.transaction().isPresent()
-        && (first.containsKey("$changeStream") || !Namespace.resolveIn(pipeline, "other").equals(pipeline))) {
+        && (first.containsKey("$changeStream")
+            || !Namespace.resolveIn(pipeline, "other").equals(pipeline))) {
       throw new CommandError(
           MongoCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION,
           "In a transaction, a pipeline cannot watch for changes, nor read or write another collection.");
@@ -275,16 +309,43 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
       return cursors.start(
           call, label, given.aggregate(call.caller(), report.get(), rest, options), batch);
     }
+    return ofCollection(call, pipeline, first, options, batch);
+  }
+
+  private BsonDocument ofCollection(
+      CommandCall call, BsonArray pipeline, BsonDocument first, ReadOptions options, int batch) {
     Namespace namespace = call.namespace();
+    BsonString label = namespace.text();
+    GivenDocuments given = call.services().given();
     Function<List<BsonDocument>, BsonDocument> ofGiven =
         documents ->
             cursors.start(
                 call, label, given.aggregate(call.caller(), documents, pipeline, options), batch);
-    return read(
-        call,
-        searchOf(first.get("$match") instanceof BsonDocument filter ? filter : new BsonDocument(), SkipLimit.ALL, options),
-        ofGiven,
-        () -> paged(call, namespace, pagesOf(call, namespace, pipeline, options), batch, false));
+    Supplier<BsonDocument> ofStored =
+        () -> {
+          if (!ReadService.writes(new ReadRequest.AggregateRequest(pipeline, 1, options))) {
+            return paged(
+                call, namespace, pagesOf(call, namespace, pipeline, options), batch, false);
+          }
+          call.services()
+              .reads()
+              .writeWithObjectIds(
+                  call.caller(),
+                  namespace.name(),
+                  new ReadRequest.AggregateRequest(pipeline, 1, options));
+          return cursors.start(call, label, List.of(), batch);
+        };
+    BsonDocument filter =
+        first.get("$match") instanceof BsonDocument match ? match : new BsonDocument();
+    // What was not found may be another collection that the pipeline names.
+    Supplier<BsonDocument> ofNone =
+        () ->
+            call.services().collections().definition(call.caller(), namespace.name()).isPresent()
+                ? ofStored.get()
+                : ofGiven.apply(List.of());
+    return standIn(call, namespace, searchOf(filter, SkipLimit.ALL, options))
+        .map(ofGiven)
+        .orElseGet(() -> CommandCall.unlessMissing(ofStored, ofNone));
   }
 
   private static BsonArray pipelineOf(CommandCall call, Members fields) {
@@ -304,7 +365,10 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
             CommandCall.orEmpty(fields, "query"), slice, call.options(fields, false));
     Function<List<BsonDocument>, Long> ofGiven =
         documents -> call.services().given().count(call.caller(), documents, request);
-    long count = read(call, searchOf(request.filter(), slice, request.options()),
+    long count =
+        read(
+            call,
+            searchOf(request.filter(), slice, request.options()),
             ofGiven,
             () -> {
               ReadService.DocumentCount counted =
@@ -326,7 +390,10 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
     Function<List<BsonDocument>, BsonArray> ofGiven =
         documents -> call.services().given().distinct(call.caller(), documents, request);
     return new BsonDocument(
-        "values", read(call, searchOf(request.filter(), SkipLimit.ALL, request.options()),
+        "values",
+        read(
+            call,
+            searchOf(request.filter(), SkipLimit.ALL, request.options()),
             ofGiven,
             () -> {
               ReadService.FieldValues found =

@@ -14,7 +14,6 @@ import dev.sheaf.engine.limit.MemoryPool;
 import dev.sheaf.engine.value.Members;
 import dev.sheaf.topology.kafka.Deadlines;
 import dev.sheaf.topology.write.IdempotencyKey;
-import dev.sheaf.topology.write.WriteRequest;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -59,7 +58,6 @@ final class Sessions {
     final OpenTransaction work;
     final Deadline life = Deadlines.in(LIFETIME.toMillis());
     TransactionState state = TransactionState.OPEN;
-    
 
     SessionTransaction(String statement, OpenTransaction work) {
       this.statement = statement;
@@ -68,7 +66,7 @@ final class Sessions {
 
     synchronized void end(TransactionState last) {
       if (state != TransactionState.COMMITTED) state = last;
-      
+
       work.release();
     }
   }
@@ -224,11 +222,13 @@ final class Sessions {
   }
 
   /**
-   * A driver whose instance has failed sends the commit to another. The client may run the transaction again only once it is sure never to be committed.
+   * A driver whose instance has failed sends the commit to another. The client may run the
+   * transaction again only once it is sure never to be committed.
    */
   private static CommandError unknown(CommandCall call) {
     boolean writes = call.login().key().map(key -> key.role().includes(Role.WRITE)).orElse(true);
-    if (!writes || call.services().writes().forestall(call.caller(), commitKeyOf(call))) return aborted();
+    if (!writes || call.services().writes().forestall(call.caller(), commitKeyOf(call)))
+      return aborted();
     return new CommandError(
             MongoCode.OPERATION_FAILED,
             "The transaction's commit has been sent before, and this instance cannot tell how it ended.")

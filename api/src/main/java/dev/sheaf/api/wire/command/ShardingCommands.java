@@ -42,10 +42,8 @@ final class ShardingCommands {
     commands.add("analyzeShardKey", Role.READ, ShardingCommands::analyze);
     commands.add("removeShard removeshard", Role.ADMIN, ShardingCommands::removeShard);
     // Every database may be sharded, and routers learn of changes by themselves.
-    commands.add(
-        "enableSharding enablesharding flushRouterConfig flushrouterconfig",
-        Role.ADMIN,
-        call -> new BsonDocument());
+    commands.add("enableSharding enablesharding", Role.ADMIN, change(ShardingCommands::enable));
+    commands.add("flushRouterConfig flushrouterconfig", Role.ADMIN, call -> new BsonDocument());
     commands.add("shardCollection shardcollection", Role.ADMIN, change(ShardingCommands::shard));
     commands.add(
         "reshardCollection", Role.ADMIN, change(call -> reshard(call, keyOf(call.fields("key")))));
@@ -134,11 +132,22 @@ final class ShardingCommands {
     call.services().cluster().awaitOperation(call.caller(), operation);
   }
 
+  private static void enable(CommandCall call) {
+    Optional<BsonValue> asked = call.fields("primaryShard").value("primaryShard");
+    if (asked.isPresent()
+        && numberOf(asked.get())
+            != call.services().cluster().describe(call.caller()).primaryShard()) {
+      throw CommandError.unsupported(
+          "a 'primaryShard' for one database. All share one, which movePrimary changes");
+    }
+  }
+
   private static void shard(CommandCall call) {
     Members fields = call.fields("key", "unique", "numInitialChunks", "collation");
     if (!Collation.parse(fields.value("collation").orElse(null)).isSimple()) {
       throw CommandError.unsupported("a collation on a shard key");
     }
+    Namespace.parse(call.argument()).forWriting();
     BsonDocument key = keyOf(fields);
     boolean unique = fields.flag("unique", false);
     CollectionService collections = call.services().collections();
@@ -271,14 +280,17 @@ final class ShardingCommands {
   }
 
   private static BsonDocument analyze(CommandCall call) {
+    Members fields = call.fields("key", "keyCharacteristics", "readWriteDistribution");
+    if (fields.flag("readWriteDistribution", false)) {
+      throw CommandError.unsupported(
+          "'readWriteDistribution'. POST .../analyze shows how a key would route the queries");
+    }
     KeyAnalysis analysis =
         placementOf(call)
             .analyze(
                 call.caller(),
                 collectionOf(call),
-                new AdminRequests.AnalyzeRequest(
-                    keyOf(call.fields("key", "keyCharacteristics", "readWriteDistribution")),
-                    Optional.empty()));
+                new AdminRequests.AnalyzeRequest(keyOf(fields), Optional.empty()));
     BsonArray common =
         new BsonArray(
             analysis.mostCommon().stream()
