@@ -33,8 +33,8 @@ class CollectionLayoutTest {
           {shardKey: {a: 1}, splitPoints: [{a: 1}, {a: 1.0}]}           | given twice
           {shardKey: {a: 1, b: 1}, splitPoints: [{a: 1}]}               | exactly the fields
           {shardKey: {a: 1}, indexes: [{key: {b: 1}, unique: true}]}    | different shards
-          {indexes: [{key: {a: '2d'}}]}                                 | not supported
-          {indexes: [{key: {a: 1}, bits: 26}]}                          | 'bits'
+          {indexes: [{key: {a: 'geoHaystack'}}]}                        | not supported
+          {indexes: [{key: {a: 1}, bits: 26}]}                          | for a 2d or a 2dsphere index
           {shardKey: {a: 'text'}}                                       | text
           {indexes: [{key: {a: 1}, name: 'i'}, {key: {b: 1}, name: 'i'}]} | another 'name'
           """)
