@@ -66,7 +66,6 @@ final class Sessions {
 
     synchronized void end(TransactionState last) {
       if (state != TransactionState.COMMITTED) state = last;
-
       work.release();
     }
   }
@@ -227,8 +226,9 @@ final class Sessions {
    */
   private static CommandError unknown(CommandCall call) {
     boolean writes = call.login().key().map(key -> key.role().includes(Role.WRITE)).orElse(true);
-    if (!writes || call.services().writes().forestall(call.caller(), commitKeyOf(call)))
+    if (!writes || call.services().writes().forestall(call.caller(), commitKeyOf(call))) {
       return aborted();
+    }
     return new CommandError(
             MongoCode.OPERATION_FAILED,
             "The transaction's commit has been sent before, and this instance cannot tell how it ended.")
