@@ -18,11 +18,11 @@ import dev.sheaf.topology.source.format.KeyReader;
 import dev.sheaf.topology.source.format.RecordKey;
 import dev.sheaf.topology.source.format.ValueShape;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -90,8 +90,7 @@ final class SourceAdvisor {
       ValueShape.of(record, settings.registry(), settings.documentLimit().bytes())
           .ifPresent(shapes::add);
     }
-    return shapes.stream()
-        .collect(groupingBy(shape -> shape, () -> new EnumMap<>(ValueShape.class), counting()));
+    return shapes.stream().collect(groupingBy(shape -> shape, TreeMap::new, counting()));
   }
 
   private Suggestion format(Map<ValueShape, Long> shapes) {
