@@ -62,6 +62,17 @@ class QueryEditorTest extends OnQueryPage {
   }
 
   @Test
+  void aCopiedCommandKeepsItsSpacesAndQuotes() {
+    openOn(orders);
+    write("{name: \"O'Neil  $(id)\"}");
+    click("As curl");
+    page.locator(".command code").click();
+
+    assertThat((String) page.evaluate("getSelection().toString()"))
+        .endsWith("-d '{\"filter\": {\"name\": \"O'\\''Neil  $(id)\"}}'");
+  }
+
+  @Test
   void whatCannotRunAsItIsWrittenGetsItsCause() {
     openOn(orders);
     forEach(
