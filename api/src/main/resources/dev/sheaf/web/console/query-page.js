@@ -102,7 +102,7 @@ class Workbench {
   }
 
   #draft() {
-    return draftOf(this.#kind.value) ?? STARTERS.get(this.#kind.value);
+    return draftOf(this.#kind.value)?.request ?? STARTERS.get(this.#kind.value);
   }
 
   /** Lists the known collections, and selects this one even if it is not among them. */
@@ -129,7 +129,7 @@ class Workbench {
   /** Makes the text the draft of the chosen kind. The draft that makes way goes to the history. */
   #load(request) {
     const isTyped = ![request, STARTERS.get(this.#kind.value)].includes(this.#draft());
-    this.#keep(isTyped && { ...this.#chosen(), request: this.#draft() });
+    this.#keep(isTyped && draftOf(this.#kind.value));
     if (request !== this.#editor.text) this.#editor.text = request;
     saveDraft(this.#typed());
   }

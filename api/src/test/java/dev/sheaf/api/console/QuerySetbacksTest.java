@@ -5,6 +5,7 @@ import static dev.sheaf.api.Eventually.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
 import dev.sheaf.api.SlowRead;
@@ -40,6 +41,30 @@ class QuerySetbacksTest extends OnQueryPage {
     assertThat(menu("History")).containsText("{limit: 1}");
     menu("History").selectOption(orders.name() + ": {skip: 2");
     assertThat(editor()).hasText("{skip: 2");
+  }
+
+  @Test
+  void eachTabKeepsItsOwnDraft() {
+    openOn(orders);
+    write("{first: 1");
+    Page other = page.waitForPopup(() -> page.evaluate("open(location, '_blank', 'noopener')"));
+    assertThat(other.getByRole(AriaRole.TEXTBOX)).hasText("{first: 1");
+    other.getByRole(AriaRole.TEXTBOX).fill("{second: 2");
+
+    page.reload();
+    other.reload();
+    assertThat(editor()).hasText("{first: 1");
+    assertThat(other.getByRole(AriaRole.TEXTBOX)).hasText("{second: 2");
+  }
+
+  @Test
+  void aDraftGoesToTheHistoryWithItsOwnCollection() {
+    openOn(orders);
+    write("{status: 'paid'}");
+    open("query?kind=find&request={}&collection=" + customers.name());
+
+    assertThat(menu("History").locator("option"))
+        .hasText(new String[] {"History", orders.name() + ": {status: 'paid'}"});
   }
 
   @Test
@@ -79,6 +104,7 @@ class QuerySetbacksTest extends OnQueryPage {
     run("{n: 2} // %s".formatted("new ".repeat(350)));
 
     assertThat(card("Results")).containsText("No document matches");
+    page.evaluate("sessionStorage.clear()");
     page.navigate(instance.url() + "/?again#/query");
     assertThat(editor()).containsText("new new");
   }
