@@ -36,22 +36,24 @@ export class ResultChart {
     const drawn = axes.chart === "bars" ? Math.min(rowCount, MAX_BAR_ROWS) : rowCount;
     const { series, omitted } = seriesOf(axes, drawn);
     const total = isWhole ? count(rows.length) : `more than ${count(rows.length)}`;
-    const { figure, skipped } = axes.chart === "bars" ? bars(axes, series, drawn) : this.#lines(axes, series);
+    const { figure, skipped, hasTies } = axes.chart === "bars" ? bars(axes, series, drawn) : this.#lines(axes, series);
     return [
-      this.#controls(axes),
+      this.#controls(axes, chosen),
       h("div", { class: "stack" },
         (drawn < rows.length || !isWhole) && notice("warn", `The chart shows only the first ${count(drawn)} of ${total} rows. Group or sort them to choose which.`),
         omitted > 0 && notice("warn", `The chart shows only the first ${MAX_SERIES} of ${count(MAX_SERIES + omitted)} series.`),
+        hasTies && notice("warn", `Several rows have the same ${axes.x.path}, and the chart does not add them up. Group them, or split them by another field.`),
         skipped > 0 && notice("warn", `The chart leaves out ${plural(skipped, "value")} that ${skipped === 1 ? "is" : "are"} missing or of another type.`)),
       figure,
     ];
   }
 
-  #controls({ chart, x, y, by }) {
+  #controls({ chart, x, y, by }, chosen) {
     const present = { chart, x: x.path, y: y.map(({ path }) => path), by: by?.path ?? "" };
     const change = (changes) => {
       this.#pointed = null;
-      this.#choose({ ...present, ...changes });
+      // Unless the reader chose "Nothing", the next query may need a split.
+      this.#choose({ ...present, by: by?.path ?? chosen.by, ...changes });
     };
     const paths = [...this.#fields.keys()].map((path) => [path, path]);
     const select = (label, name, options) =>
@@ -66,7 +68,7 @@ export class ResultChart {
     return h("div", { class: "toolbar chart-controls" },
       select("Draw", "chart", [["bars", "Bars"], ["lines", "Lines"]]),
       select("Across", "x", paths),
-      select("Split by", "by", [["", "Nothing"], ...paths]),
+      select("Split by", "by", [["", "Nothing"], ...paths.filter(([path]) => path !== "")]),
       h("span", { class: "values", role: "group", "aria-label": "Values" },
         muted("Values"), h("span", { class: "switch" }, [...this.#fields.values()].filter(({ kind }) => kind === "number").map(toggle))));
   }
@@ -107,7 +109,7 @@ export class ResultChart {
           lines.map((line, i) => svg("g", { style: hueOf(i) }, svg("path", { class: "line", d: stroke(line) }), svg("path", { class: "dots", d: dots(line) }))))),
       h("div", { class: "x-axis", "aria-hidden": "true" }, ticks.map(([at, label]) => h("span", { style: `--at: ${across(at)}%` }, label))),
       h("figcaption", {}, x.kind === "time" ? `${x.path} (UTC)` : x.path));
-    return { figure, skipped };
+    return { figure, skipped, hasTies: lines.some((line) => line.some(({ at }, i) => at === line[i - 1]?.at)) };
   }
 
   /** Handlers that move the cursor to one of these places. */

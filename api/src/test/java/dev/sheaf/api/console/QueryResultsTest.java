@@ -90,6 +90,19 @@ class QueryResultsTest extends OnQueryPage {
   }
 
   @Test
+  void rowsThatShareAPlaceOnALineAreSplitOrGetAWarning() {
+    openChart();
+    run("[{$sortByCount: '$status'}]");
+    menu("Draw").selectOption("lines");
+    run("[{$sortByCount: {$mergeObjects: {status: '$status', day: '$created_at'}}}]");
+    assertThat(menu("Split by")).hasValue("_id.status");
+    assertThat(card("Results").locator(".notice")).hasCount(0);
+
+    menu("Split by").selectOption("");
+    assertThat(card("Results")).containsText("Several rows have the same _id.day");
+  }
+
+  @Test
   void aChartSaysWhatItLeavesOut() {
     openOn(orders);
     run(numbers(1500));
