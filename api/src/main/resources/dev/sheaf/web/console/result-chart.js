@@ -3,13 +3,14 @@
 import { axesFor, fieldsOf, labelOf, MAX_SERIES, numberOf, timeOf } from "./chart-data.js";
 import { h, svg } from "./dom.js";
 import { count, plural } from "./format.js";
-import { coveringTicks, numberTicks, timeTicks } from "./ticks.js";
+import { coveringTicks, needsExponent, numberTicks, timeTicks } from "./ticks.js";
 import { empty, hueOf, muted, notice } from "./widgets.js";
 
 export const MAX_CHART_ROWS = 1000;
 const MAX_BAR_ROWS = 50;
 const MAX_DOTS = 60;
 const FIGURE = new Intl.NumberFormat("en", { maximumFractionDigits: 2, maximumSignificantDigits: 3, roundingPriority: "morePrecision" });
+const EXPONENTIAL = new Intl.NumberFormat("en", { notation: "scientific" });
 
 export class ResultChart {
   #answer;
@@ -96,7 +97,7 @@ export class ResultChart {
       line.filter((point, i) => has(point) && (line.length <= MAX_DOTS || !(has(line[i - 1]) || has(line[i + 1])))).map((point) => `M${spot(point)}h0`).join("");
 
     const pointed = Math.min(this.#pointed ?? Infinity, places.length - 1);
-    const valuesAt = (line) => line.filter((point) => point.at === places[pointed] && has(point)).slice(0, 3).map(({ value }) => FIGURE.format(value)).join(", ") || "–";
+    const valuesAt = (line) => line.filter((point) => point.at === places[pointed] && has(point)).slice(0, 3).map(figureOf).join(", ") || "–";
     const spoken = [labelAt(places[pointed]), ...series.map(({ name }, i) => `${name}: ${valuesAt(lines[i])}`)].join(", ");
     const slider = { role: "slider", tabindex: 0, "aria-label": `Lines across ${x.path}`, "aria-valuemin": 0, "aria-valuemax": places.length - 1, "aria-valuenow": pointed, "aria-valuetext": spoken };
     const figure = h("figure", { class: "lines" },
@@ -134,16 +135,19 @@ export class ResultChart {
   }
 }
 
-/** One series for each field of `y` and each value of `by`. A point is {row, value}. */
+/** One series for each field of `y` and each value of `by`. A point is {row, value, digits}. */
 function seriesOf({ y, by }, rowCount) {
   const groups = Map.groupBy(Array.from({ length: rowCount }, (_, row) => row), (row) => (by ? labelOf(by.values[row]) : null));
   const all = [...groups].flatMap(([group, rows]) =>
     y.map(({ path, values }) => ({
       name: group === null ? path : y.length > 1 ? `${group} · ${path}` : group,
-      points: rows.map((row) => ({ row, value: numberOf(values[row]) })),
+      points: rows.map((row) => ({ row, value: numberOf(values[row]), digits: labelOf(values[row]) })),
     })));
   return { series: all.slice(0, MAX_SERIES), omitted: Math.max(0, all.length - MAX_SERIES) };
 }
+
+/** From the digits, since a JavaScript number rounds a long or a decimal. */
+const figureOf = ({ value, digits }) => (Number.isNaN(value) ? "–" : (needsExponent(value) ? EXPONENTIAL : FIGURE).format(digits));
 
 const key = (index, ...text) => h("span", { class: "key", style: hueOf(index) }, text);
 
@@ -171,10 +175,11 @@ function bars({ x, y }, series, rowCount) {
   const points = series.flatMap((each, index) => each.points.map((point) => ({ ...point, index })));
   const values = points.map(({ value }) => value).filter((value) => !Number.isNaN(value));
   const percent = percentIn(Math.min(0, ...values), Math.max(0, ...values));
-  const bar = ({ value, index }) => {
+  const bar = (point) => {
+    const { value, index } = point;
     const [start, end] = [percent(Math.min(0, value || 0)), percent(Math.max(0, value || 0))];
     return h("dd", { style: `${hueOf(index)}; --start: ${start}%; --width: ${end - start}%`, title: series[index].name },
-      h("span", { class: "bar" }), h("span", { class: "number" }, Number.isNaN(value) ? "–" : FIGURE.format(value)));
+      h("span", { class: "bar" }), h("span", { class: "number" }, figureOf(point)));
   };
   const byRow = Map.groupBy(points, ({ row }) => row);
   const rows = Array.from({ length: rowCount }, (_, row) => row).filter((row) => byRow.has(row));

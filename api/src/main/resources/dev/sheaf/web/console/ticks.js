@@ -15,8 +15,12 @@ const multiples = (step, first, last) => Array.from({ length: Math.min(2 * MOST,
 
 const within = (step, low, high) => multiples(step, Math.ceil(low / step), Math.floor(high / step));
 
+/** Written out, such a number would be wider than its chart. */
+export const needsExponent = (number) => number !== 0 && (Math.abs(number) >= 1e21 || Math.abs(number) < 1e-9);
+
 function labelled(values, step) {
-  const format = new Intl.NumberFormat("en", { notation: step >= 1000 ? "compact" : "standard", maximumSignificantDigits: 15, useGrouping: "min2" });
+  const notation = needsExponent(step) ? "scientific" : step >= 1000 ? "compact" : "standard";
+  const format = new Intl.NumberFormat("en", { notation, maximumSignificantDigits: 15, useGrouping: "min2" });
   return values.map((value) => [value, format.format(value + 0)]);
 }
 

@@ -119,6 +119,26 @@ class QueryResultsTest extends OnQueryPage {
   }
 
   @Test
+  void aChartWritesLargeNumbersExactlyOrWithAnExponent(TestCluster cluster) {
+    page.setViewportSize(PHONE_WIDTH, 800);
+    openOn(
+        cluster
+            .create("{}")
+            .with(
+                """
+                [{'_id': 'a', 'n': 9007199254740993}, {'_id': 'b', 'n': 1.5E300},
+                 {'_id': 'c', 'n': {'$numberDecimal': '1234567890123456.78'}}]"""));
+    run("{sort: {_id: 1}}");
+    click("Chart");
+    assertThat(page.locator(".bars .number"))
+        .hasText(new String[] {"9,007,199,254,740,993", "1.5E300", "1,234,567,890,123,456.78"});
+    assertThat(page.evaluate("document.documentElement.scrollWidth")).isEqualTo(PHONE_WIDTH);
+
+    menu("Draw").selectOption("lines");
+    assertThat(page.locator(".y-axis span").first()).hasText("1.5E300");
+  }
+
+  @Test
   void theCsvFileIsWhatExportWrites(TestCluster cluster) throws IOException {
     TestCollection odd =
         cluster
