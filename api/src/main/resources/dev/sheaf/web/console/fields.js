@@ -6,6 +6,7 @@ import { count, percent, plural, sum, unwrapped } from "./format.js";
 import { entries, fromEntries, pretty, stringify } from "./json.js";
 import { queryLink } from "./links.js";
 import { Feed } from "./live.js";
+import { dottedPaths } from "./shape.js";
 import { badge, button, card, code, empty, listTable, meter, muted, Pager } from "./widgets.js";
 
 /** A sample is work for every shard, and fields seldom change. */
@@ -34,7 +35,7 @@ export function fieldsCard(name, load, signal) {
 
   const draw = ({ sampled, fields, truncated }) =>
     sampled === 0 ? empty("There is no document yet.") : [
-      pager.show(fields, (part) => fieldTable(name, part, sampled)),
+      pager.show(fields, (part) => fieldTable(name, part, sampled, dottedPaths(fields))),
       h("div", { class: "toolbar" },
         muted(`From a sample of ${plural(sampled, "document")}.`, truncated && " They have more fields than are listed."),
         button("Sample again", () => feed.refresh(), "small")),
@@ -42,12 +43,12 @@ export function fieldsCard(name, load, signal) {
   return card("Fields", feed.view(draw));
 }
 
-const fieldTable = (collection, fields, sampled) =>
+const fieldTable = (collection, fields, sampled, dotted) =>
   listTable("Fields", [
-    ["Field", ({ path }) => code(path), "wrap"],
+    ["Field", ({ path }) => [code(path), dotted.has(path) && h("div", {}, muted("A name with a dot needs $getField."))], "wrap"],
     ["Types", types, "wrap"],
     ["Documents", (field) => meter(percent(field.count / sampled), field.count, sampled), "metered"],
-    ["Common values", (field) => commonValues(collection, field), "wrap wide"],
+    ["Common values", (field) => commonValues(collection, field, dotted.has(field.path)), "wrap wide"],
   ], fields, ({ path }) => path);
 
 function types(field) {
@@ -55,11 +56,12 @@ function types(field) {
   return h("span", { class: "chips" }, all.map(([type, times]) => badge("plain", all.length > 1 ? `${type} ×${count(times)}` : type)));
 }
 
-/** Each value opens the query that finds it. */
-function commonValues(collection, { path, common }) {
+/** Each value opens the query that finds it, if a plain filter can. */
+function commonValues(collection, { path, common }, isDotted) {
   const link = (value) => {
+    const text = code(unwrapped(value) ?? stringify(value));
     const request = pretty({ filter: fromEntries([[path, value]]) });
-    return h("a", { href: queryLink({ collection, kind: "find", request }) }, code(unwrapped(value) ?? stringify(value)));
+    return isDotted ? text : h("a", { href: queryLink({ collection, kind: "find", request }) }, text);
   };
   if (common.length === 0) return null;
   const repeats = common[0].count > 1;

@@ -5,6 +5,13 @@ import { count } from "./format.js";
 const NUMBERS = ["int", "long", "double", "decimal"];
 const POSITION = /^(\d+|\$)$/;
 
+/** The paths of a sample that no filter can follow, because a name in them has a dot of its own, as in {"http.status": 200}. */
+export function dottedPaths(fields) {
+  const objects = new Set(fields.filter(({ types }) => types.object).map(({ path }) => path));
+  const isDotted = (path) => [...path.matchAll(/\./g)].some(({ index }) => !objects.has(path.slice(0, index)));
+  return new Set(fields.map(({ path }) => path).filter(isDotted));
+}
+
 /** Never changes. As in a filter, an array's shape also stands for its items. */
 export class Shape {
   /** By the names of typeOf(), without "null" and "array". None means that they are not known. */
@@ -17,6 +24,8 @@ export class Shape {
   closedBy = null;
   /** The stage that removed this field, if one did. */
   removedBy = null;
+  /** As dottedPaths() gives them. They are not among the fields. */
+  dotted = new Set();
 
   constructor(known = {}) {
     Object.assign(this, known);
@@ -32,9 +41,10 @@ export class Shape {
   /** From the answer of GET …/fields, which lists a field after its parent. */
   static sampled(collection, { sampled, fields, truncated }) {
     const closedBy = sampled > 0 && !truncated ? `In a sample of ${count(sampled)} from ${collection}, no document has` : null;
-    const root = new Shape({ types: ["object"], closedBy });
+    const root = new Shape({ types: ["object"], closedBy, dotted: dottedPaths(fields) });
     const byPath = new Map();
     for (const { path, types, common } of fields) {
+      if (root.dotted.has(path)) continue;
       const kinds = Object.keys(types).filter((type) => type !== "null" && type !== "array").map((type) => (NUMBERS.includes(type) ? "number" : type));
       // Of a field that was only ever null or an empty array, the sample says nothing.
       const shape = new Shape({ types: [...new Set(kinds)], common: common.map(({ value }) => value), closedBy: kinds.length > 0 ? closedBy : null });

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.options.AriaRole;
 import dev.sheaf.api.TestCluster;
+import dev.sheaf.api.TestCollection;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -238,6 +239,24 @@ class QueryEditorTest extends OnQueryPage {
     openOn(cluster.create("{}").with("{'limit': 500}"));
     write("{limit: 500}");
     assertThat(warnings()).containsText("limit is read as a part of the request");
+  }
+
+  @Test
+  void aNameWithADotIsNotTakenForAPath(TestCluster cluster) {
+    TestCollection logs = cluster.create("{}").with("{'http.status': 404, 'pod': {'app': 'web'}}");
+    open("collections?name=" + logs.name());
+    Locator dotted = card("Fields").locator("[data-id='http.status']");
+    assertThat(dotted).containsText("needs $getField");
+    assertThat(dotted.getByRole(AriaRole.LINK)).hasCount(0);
+    named(AriaRole.LINK, "\"web\"").click();
+    click("Run");
+    assertThat(card("Results")).containsText("of 1 document");
+
+    write("{'http.status': 404}");
+    assertThat(warnings()).containsText("Read it with $getField");
+    run("{$expr: {$eq: [{$getField: 'http.status'}, 404]}}");
+    assertThat(warnings()).hasCount(0);
+    assertThat(card("Results")).containsText("of 1 document");
   }
 
   @Test
