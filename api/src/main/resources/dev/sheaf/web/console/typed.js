@@ -4,7 +4,9 @@ import { h } from "./dom.js";
 import { entries, fromEntries, stringify } from "./json.js";
 import { parseTyped } from "./shell-syntax.js";
 
-const KEY_FIELD = /^["']?([^:{}]+?)["']?(?:\s*:\s*["']?(1|-1|hashed|text)["']?)?$/;
+const KEY_FIELD = /^["']?([^:{}]+?)["']?(?:\s*:\s*["']?(1|-1|hashed|text|2dsphere|2d)["']?)?$/;
+/** An order as SQL or Mongoose writes it, or without its colon. It would become part of the field's name. */
+const STRAY_ORDER = /^-|\s(asc|desc|hashed|2dsphere|-1)$/i;
 const DATE_FIELD = /^["']?(.+?)["']?(?:\s*:\s*["']?(\w+)["']?)?$/;
 
 /** The texts of one form. They outlive a reload and a visit to another page, until the tab closes. */
@@ -41,12 +43,13 @@ const itemsIn = (text) => text.split(",").map((item) => item.trim()).filter(Bool
 export function keyIn(typed) {
   const field = (item) => {
     const [, name, order = "1"] = KEY_FIELD.exec(item);
+    if (item === name && STRAY_ORDER.test(name)) throw new SyntaxError(item);
     return [name, Number(order) || order];
   };
   try {
     return typed.trim().startsWith("{") ? parseTyped(typed) : fromEntries(itemsIn(typed).map(field));
   } catch {
-    throw new Error('That is not a key. Write one as status, or as user_id: "hashed", or as {region: 1, user_id: 1}.');
+    throw new Error('That is not a key. Write one as status, or as user_id: "hashed", or as {region: 1, user_id: 1}. For a descending index, write created_at: -1.');
   }
 }
 

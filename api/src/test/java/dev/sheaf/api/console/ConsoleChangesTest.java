@@ -260,6 +260,23 @@ class ConsoleChangesTest extends InBrowser {
   }
 
   @Test
+  void anOrderWithoutItsColonIsNotTakenForPartOfAName() {
+    TestCollection things = cluster.create("{}");
+    open(things);
+    for (String key : List.of("n DESC", "kind, -n", "n hashed")) {
+      page.reload();
+      setting("Index key").fill(key);
+      click("Build index");
+      assertThat(card("Indexes")).containsText("That is not a key.");
+    }
+    setting("Index key").fill("Order Date, at: 2dsphere");
+    click("Build index");
+
+    assertThat(card("Indexes").locator("tbody code"))
+        .hasText(new String[] {"_id: 1", "Order Date: 1, at: \"2dsphere\""});
+  }
+
+  @Test
   void aLopsidedCollectionIsReshardedFromTheAdviceAndThenDropped() {
     TestCollection visits =
         cluster
