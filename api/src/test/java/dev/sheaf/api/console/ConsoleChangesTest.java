@@ -168,6 +168,19 @@ class ConsoleChangesTest extends InBrowser {
   }
 
   @Test
+  void aDurationIsNoDateAndAMisspelledDateGetsAWarning() throws Exception {
+    new SourceTopic(broker, "jobs")
+        .create()
+        .send("a", "{'cpu_time_ns': 1200000000, 'steps': [{'at_ms': 1748772000000}]}");
+    open("collections?topic=jobs", adminKey);
+    assertThat(setting("Dates")).hasValue("steps.at_ms: millis");
+    assertThat(card("Settings").locator(".notice")).hasCount(0);
+
+    setting("Dates").fill("steps.at_ms millis");
+    assertThat(card("Settings")).containsText("No record has 'steps.at_ms millis'");
+  }
+
+  @Test
   void anEmptyOrMissingTopicAndAFailedPreviewAreExplained() throws Exception {
     new SourceTopic(broker, "quiet").create();
     AtomicBoolean isAway = intercept("**/preview", InBrowser::refuse);

@@ -39,6 +39,12 @@ final class DateAdvice {
           "(.*_)?(at|on|ts|time|timestamp|date|datetime|day|epoch|created|updated|modified|expires)"
               + "(_(s|sec|seconds|ms|millis|us|micros|ns|nanos|utc))?");
   private static final Pattern DAY_NAME = Pattern.compile("(.*_)?date");
+  private static final Map<EpochUnit, Pattern> UNIT_NAMES =
+      Map.of(
+          EpochUnit.SECONDS, Pattern.compile(".*_(s|sec|seconds)"),
+          EpochUnit.MILLIS, Pattern.compile(".*_(ms|millis)"),
+          EpochUnit.MICROS, Pattern.compile(".*_(us|micros)"),
+          EpochUnit.NANOS, Pattern.compile(".*_(ns|nanos)"));
 
   /** What the values at one path could be. */
   private static final class PathEvidence {
@@ -53,6 +59,11 @@ final class DateAdvice {
       if (!TIME_NAME.matcher(words).matches()) units.clear();
       // A count of days is so small a number that it takes a plainer name.
       if (!DAY_NAME.matcher(words).matches()) units.remove(EpochUnit.DAYS);
+      // A duration such as cpu_time_ns could otherwise pass for seconds since 1970.
+      UNIT_NAMES.forEach(
+          (unit, named) -> {
+            if (named.matcher(words).matches()) units.retainAll(Set.of(unit));
+          });
     }
 
     void add(BsonValue value) {

@@ -18,6 +18,9 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
 
 /** Finds what a definition allows, but its author probably does not mean. */
 record PreviewWarnings(TopicSample sample, CollectionEntry collection, SourceTrial trial) {
@@ -27,7 +30,8 @@ record PreviewWarnings(TopicSample sample, CollectionEntry collection, SourceTri
   private static final int MIN_KEY_VALUES = 10;
 
   List<String> all(int maxDocumentBytes) {
-    return Stream.of(ofSample(), rejections(), replacements(), types(maxDocumentBytes), shardKey())
+    return Stream.of(
+            ofSample(), rejections(), replacements(), types(maxDocumentBytes), dates(), shardKey())
         .flatMap(Optional::stream)
         .toList();
   }
@@ -80,6 +84,28 @@ record PreviewWarnings(TopicSample sample, CollectionEntry collection, SourceTri
                     .stream())
         .findFirst()
         .flatMap(SentTypes::warning);
+  }
+
+  /** A pipeline may use a date and then drop it, so its output proves nothing. */
+  private Optional<String> dates() {
+    List<RawBsonDocument> documents = trial.documents().stream().map(RawBsonDocument::new).toList();
+    if (documents.isEmpty() || collection.requireSource().pipeline() != null) {
+      return Optional.empty();
+    }
+    return collection.requireSource().dates().stream()
+        .map(FieldPath::parse)
+        .filter(path -> documents.stream().noneMatch(document -> has(document, path, 0)))
+        .findFirst()
+        .map("No record has '%s', which is in the dates. Check its spelling."::formatted);
+  }
+
+  private static boolean has(BsonValue value, FieldPath path, int depth) {
+    if (depth == path.length()) return true;
+    if (value instanceof BsonArray items) {
+      return items.stream().anyMatch(item -> has(item, path, depth));
+    }
+    BsonValue member = value instanceof BsonDocument object ? object.get(path.part(depth)) : null;
+    return member != null && has(member, path, depth + 1);
   }
 
   private Optional<String> shardKey() {
