@@ -304,6 +304,8 @@ class DriverTest {
       {$sort: {'a..b': 1}}                                       | 15998
       {$limit: 0}                                                | 15958
       {$facet: {a: [{$out: 'b'}]}}                               | 40600
+      {$match: {$text: {$search: 'a'}}}                          | 27
+      {$lookup: {from: 'b', localField: 'a', as: 'c'}}           | 9
       {$match: {$jsonSchema: {required: 1}}}                     | 14
       """)
   void aMistakeHasMongoDbsOwnNumberWhereverItIsFound(String stage, int number) {

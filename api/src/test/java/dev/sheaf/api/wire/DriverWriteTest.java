@@ -104,6 +104,42 @@ class DriverWriteTest extends DriverCase {
   }
 
   @Test
+  void anIndexThatExistsIsNotedAndParallelArraysHaveTheirCode() {
+    BsonDocument create =
+        json("{createIndexes: 'items', indexes: [{key: {a: 1, b: 1}, name: 'ab'}]}");
+    assertThat(database.runCommand(create)).doesNotContainKey("note");
+    assertThat(database.runCommand(create)).containsKey("note");
+    assertCode(171, () -> items.insertOne(json("{a: [1], b: [2]}")));
+  }
+
+  @Test
+  void mongoDbsOwnCollectionsTakeNoWrites() {
+    assertCode(73, () -> collection("system.views").insertOne(json("{viewOn: 'items'}")));
+    assertCode(73, () -> database.createCollection("system.buckets.weather"));
+    assertThat(database.listCollectionNames()).isEmpty();
+  }
+
+  @Test
+  void theStableApiLeavesOutTextAndSparseIndexes() {
+    items.createIndex(json("{a: 1}"));
+    items.createIndex(json("{b: 1}"), new IndexOptions().sparse(true));
+    items.createIndex(json("{c: 'text'}"));
+    String command = "{validateDBMetadata: 1, db: '%s', apiParameters: {version: '1', strict: %b}}";
+
+    assertThat(
+            database
+                .runCommand(json(command.formatted(database.getName(), true)), BsonDocument.class)
+                .getArray("apiVersionErrors"))
+        .map(error -> error.asDocument().getString("errmsg").getValue().split(" ")[2])
+        .containsExactly("b_1", "c_text");
+    assertThat(
+            database
+                .runCommand(json(command.formatted(database.getName(), false)), BsonDocument.class)
+                .getArray("apiVersionErrors"))
+        .isEmpty();
+  }
+
+  @Test
   void aShardingOptionThatWouldDoNothingIsNamed() {
     for (String command :
         List.of(

@@ -96,8 +96,9 @@ final class ArrayExpansion {
       if (steps[field].settled()) continue;
       if (open >= 0 && steps[open].element() != steps[field].element()) {
         throw refusal(
-            "'%s' and '%s' are parallel arrays. Keep an array in only one of them"
-                .formatted(fields.get(open).path(), fields.get(field).path()));
+                "'%s' and '%s' are parallel arrays. Keep an array in only one of them"
+                    .formatted(fields.get(open).path(), fields.get(field).path()))
+            .at("parallel");
       }
       open = field;
     }

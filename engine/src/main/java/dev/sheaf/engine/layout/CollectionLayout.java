@@ -132,8 +132,9 @@ public final class CollectionLayout {
         .orElseThrow(
             () ->
                 TextSearch.invalid(
-                    "$text needs a text index, and '%s' has none. Create one, such as {\"key\": {\"title\": \"text\"}}."
-                        .formatted(name)));
+                        "$text needs a text index, and '%s' has none. Create one, such as {\"key\": {\"title\": \"text\"}}."
+                            .formatted(name))
+                    .at("index"));
   }
 
   /** Those that are not hidden. */

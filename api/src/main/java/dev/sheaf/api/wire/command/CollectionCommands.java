@@ -37,6 +37,7 @@ record CollectionCommands(OpenCursors cursors) {
     commands.add("renameCollection", Role.ADMIN, CollectionCommands::rename);
     commands.add("listCollections", Role.READ, this::listCollections);
     commands.add("listDatabases", Role.READ, CollectionCommands::listDatabases);
+    commands.add("validateDBMetadata", Role.READ, StableApi::validateMetadata);
     commands.add("dbStats dbstats", Role.READ, ClusterReports::databaseStats);
     commands.add("dataSize datasize", Role.READ, ClusterReports::dataSize);
     commands.add("collStats collstats", Role.READ, ClusterReports::collectionStats);

@@ -76,9 +76,13 @@ record IndexCommands(OpenCursors cursors) {
           .awaitOperation(
               call.caller(), collections.buildIndex(call.caller(), name, definitions.get(at)));
     }
-    return new BsonDocument("numIndexesBefore", new BsonInt32(before.size()))
-        .append("numIndexesAfter", new BsonInt32(indexesOf(call).size()))
-        .append("createdCollectionAutomatically", BsonBoolean.valueOf(isNew));
+    int after = indexesOf(call).size();
+    BsonDocument reply =
+        new BsonDocument("numIndexesBefore", new BsonInt32(before.size()))
+            .append("numIndexesAfter", new BsonInt32(after))
+            .append("createdCollectionAutomatically", BsonBoolean.valueOf(isNew));
+    if (after == before.size()) reply.put("note", new BsonString("all indexes already exist"));
+    return reply;
   }
 
   /**

@@ -69,8 +69,15 @@ record Namespace(String database, String collection) {
     return new BsonBinary(UUID.nameUUIDFromBytes(name().getBytes(UTF_8)));
   }
 
-  /** Refuses the databases in which MongoDB keeps its own data. */
+  /**
+   * Refuses the places in which MongoDB keeps its own data. A write there, such as a view's
+   * definition from a dump, would seem to work and have no effect.
+   */
   Namespace forWriting() {
+    if (collection.startsWith("system.") && !collection.equals("system.js")) {
+      throw new CommandError(
+          MongoCode.INVALID_NAMESPACE, "A collection's name cannot start with 'system.'.");
+    }
     if (Set.of("admin", "config", "local").contains(database)) {
       throw CommandError.unsupported("writing to the database " + database);
     }
