@@ -2,6 +2,7 @@ package dev.sheaf.engine.projection;
 
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.filter.PositionOrder;
 import dev.sheaf.engine.limit.Deadline;
 import java.util.OptionalInt;
 import org.bson.BsonDocument;
@@ -21,7 +22,7 @@ final class ItemFinder {
   OptionalInt position(BsonDocument document, Deadline deadline) {
     Compiled compiled = latest;
     if (compiled == null || !compiled.deadline().equals(deadline)) {
-      compiled = new Compiled(deadline, filter.matcher(deadline));
+      compiled = new Compiled(deadline, PositionOrder.of(filter).matcher(deadline));
       latest = compiled;
     }
     return compiled.matcher().position(document);

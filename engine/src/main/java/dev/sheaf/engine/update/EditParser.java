@@ -4,6 +4,7 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
+import dev.sheaf.engine.filter.PositionOrder;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.update.FieldEdit.Modifier;
 import dev.sheaf.engine.value.Collation;
@@ -54,7 +55,7 @@ final class EditParser {
         parser.edits,
         parser.renames,
         ArrayFilters.parse(arrayFilters, parser.filterNames, collation, deadline),
-        (positional ? filter : Filter.all()).matcher(deadline),
+        (positional ? PositionOrder.of(filter) : Filter.all()).matcher(deadline),
         deadline);
   }
 
