@@ -323,16 +323,12 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
                 call, label, given.aggregate(call.caller(), documents, pipeline, options), batch);
     Supplier<BsonDocument> ofStored =
         () -> {
-          if (!ReadService.writes(new ReadRequest.AggregateRequest(pipeline, 1, options))) {
+          var request = new ReadRequest.AggregateRequest(pipeline, 1, options);
+          if (!ReadService.writes(request)) {
             return paged(
                 call, namespace, pagesOf(call, namespace, pipeline, options), batch, false);
           }
-          call.services()
-              .reads()
-              .writeWithObjectIds(
-                  call.caller(),
-                  namespace.name(),
-                  new ReadRequest.AggregateRequest(pipeline, 1, options));
+          call.services().reads().writeWithObjectIds(call.caller(), namespace.name(), request);
           return cursors.start(call, label, List.of(), batch);
         };
     BsonDocument filter =

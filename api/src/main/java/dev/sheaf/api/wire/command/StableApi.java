@@ -23,9 +23,11 @@ final class StableApi {
     Optional<String> collection = fields.string("collection");
     // Refuses a name that nothing could have.
     Namespace asked = new Namespace(database.orElse("any"), collection.orElse("any"));
+    if (!isStrict || !version.equals("1")) {
+      return new BsonDocument("apiVersionErrors", new BsonArray());
+    }
     List<BsonDocument> errors =
         CollectionCommands.all(call).keySet().stream()
-            .filter(each -> isStrict && version.equals("1"))
             .filter(each -> database.isEmpty() || each.database().equals(asked.database()))
             .filter(each -> collection.isEmpty() || each.collection().equals(asked.collection()))
             .flatMap(each -> errorsIn(call, each).stream())
