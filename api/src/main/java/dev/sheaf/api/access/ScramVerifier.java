@@ -1,5 +1,6 @@
 package dev.sheaf.api.access;
 
+import dev.sheaf.engine.value.Sha256;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Base64;
@@ -38,7 +39,7 @@ public record ScramVerifier(String text) {
           String.join(
               ":",
               salt,
-              HEX.formatHex(Secrets.sha256(Secrets.hmac(salted, "Client Key"))),
+              HEX.formatHex(Sha256.of(Secrets.hmac(salted, "Client Key"))),
               HEX.formatHex(Secrets.hmac(salted, "Server Key"))));
     } catch (GeneralSecurityException impossible) {
       throw new IllegalStateException(impossible);
@@ -61,7 +62,7 @@ public record ScramVerifier(String text) {
     if (proof.length != KEY_BYTES) return Optional.empty();
     byte[] clientKey = Secrets.hmac(part(1), exchange);
     for (int at = 0; at < KEY_BYTES; at++) clientKey[at] ^= proof[at];
-    if (!MessageDigest.isEqual(Secrets.sha256(clientKey), part(1))) return Optional.empty();
+    if (!MessageDigest.isEqual(Sha256.of(clientKey), part(1))) return Optional.empty();
     return Optional.of(Base64.getEncoder().encodeToString(Secrets.hmac(part(2), exchange)));
   }
 

@@ -2,9 +2,8 @@ package dev.sheaf.api.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sheaf.engine.value.Sha256;
 import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import javax.crypto.Mac;
@@ -40,14 +39,6 @@ final class Secrets {
   }
 
   static String sha256(String text) {
-    return HexFormat.of().formatHex(sha256(text.getBytes(UTF_8)));
-  }
-
-  static byte[] sha256(byte[] bytes) {
-    try {
-      return MessageDigest.getInstance("SHA-256").digest(bytes);
-    } catch (NoSuchAlgorithmException impossible) {
-      throw new IllegalStateException(impossible);
-    }
+    return HexFormat.of().formatHex(Sha256.of(text.getBytes(UTF_8)));
   }
 }

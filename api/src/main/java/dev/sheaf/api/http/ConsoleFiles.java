@@ -3,14 +3,13 @@ package dev.sheaf.api.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sheaf.engine.value.Sha256;
 import io.javalin.config.JavalinConfig;
 import io.javalin.http.staticfiles.Location;
 import io.javalin.http.staticfiles.StaticFileConfig;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -42,7 +41,7 @@ final class ConsoleFiles {
       ("default-src 'none'; script-src 'self' 'sha256-%s'; style-src 'self'; img-src 'self';"
               + " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
               + " require-trusted-types-for 'script'; trusted-types 'none'")
-          .formatted(hashOf(IMPORT_MAP));
+          .formatted(Base64.getEncoder().encodeToString(Sha256.of(IMPORT_MAP.getBytes(UTF_8))));
 
   private ConsoleFiles() {}
 
@@ -95,15 +94,6 @@ final class ConsoleFiles {
       return html.substring(start, html.indexOf("</script>", start));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
-    }
-  }
-
-  private static String hashOf(String script) {
-    try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(script.getBytes(UTF_8));
-      return Base64.getEncoder().encodeToString(hash);
-    } catch (NoSuchAlgorithmException impossible) {
-      throw new IllegalStateException("every Java has SHA-256", impossible);
     }
   }
 }

@@ -4,8 +4,7 @@ import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.geo.Nearness;
 import dev.sheaf.engine.text.TextSearch;
 import dev.sheaf.engine.value.Documents;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import dev.sheaf.engine.value.Sha256;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
 import org.bson.BsonDouble;
@@ -36,11 +35,7 @@ public final class InternalOperators {
 
   /** Tells documents apart by their bytes, where a comparison takes 1 and 1.0 for the same. */
   public static BsonBinary digestOf(byte[] document) {
-    try {
-      return new BsonBinary(MessageDigest.getInstance("SHA-256").digest(document));
-    } catch (NoSuchAlgorithmException impossible) {
-      throw new IllegalStateException(impossible);
-    }
+    return new BsonBinary(Sha256.of(document));
   }
 
   static void defineIn(Operators table) {

@@ -6,10 +6,9 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.route.KeyField;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.KeyBuilder;
+import dev.sheaf.engine.value.Sha256;
 import dev.sheaf.engine.value.TypeRank;
 import dev.sheaf.engine.view.ViewUpdate.RowChange;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -67,7 +66,7 @@ final class PlainRows implements ViewShape {
     KeyBuilder key =
         new KeyBuilder()
             .bytes(change.key(), 0, change.key().length - DIGEST_BYTES - COPY_BYTES)
-            .bytes(digestOf(change.value()), 0, DIGEST_BYTES);
+            .bytes(Sha256.of(change.value()), 0, DIGEST_BYTES);
     byte[] counter = store.noteKey(key.build()).build();
     long copies = store.count(counter);
     if (change.adds()) {
@@ -78,14 +77,6 @@ final class PlainRows implements ViewShape {
       store.setCount(counter, copies - 1);
     } else {
       store.noteMiss();
-    }
-  }
-
-  private static byte[] digestOf(byte[] row) {
-    try {
-      return MessageDigest.getInstance("SHA-256").digest(row);
-    } catch (NoSuchAlgorithmException impossible) {
-      throw new IllegalStateException("every Java has SHA-256", impossible);
     }
   }
 
