@@ -1,6 +1,9 @@
 package dev.sheaf.topology;
 
+import static dev.sheaf.topology.NodeCluster.PATIENCE;
+import static java.util.Collections.frequency;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.sheaf.topology.kafka.TopicNames;
 import java.io.IOException;
@@ -8,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -24,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class DurabilityTest {
   private static final int INSERTS = 160;
+  private static final String HASHED = "{'shardKey': {'_id': 'hashed'}}";
 
   @TempDir private static Path directory;
   private static NodeCluster cluster;
@@ -31,7 +36,13 @@ class DurabilityTest {
   @BeforeAll
   static void start() {
     cluster = new NodeCluster(directory);
-    cluster.start(1);
+    cluster.start(
+        1,
+        Map.of(
+            "interceptor.classes",
+            WriteQueue.class.getName(),
+            "main.consumer.interceptor.classes",
+            Freezer.class.getName()));
     cluster.awaitSpread();
   }
 
@@ -63,26 +74,55 @@ class DurabilityTest {
   }
 
   @Test
-  void concurrentWritersShareFlushes() throws Exception {
-    int alone = flushedDuring(() -> insert(1)).size();
-    int together = flushedDuring(() -> insert(16)).size();
+  void writesThatComeOneByOneAreEachFlushed() throws Exception {
+    NodeCollection spread = cluster.create(HASHED);
 
-    assertThat(alone).isGreaterThan(INSERTS);
-    assertThat(together).isLessThan(alone * 2 / 3);
+    List<String> flushed =
+        flushedDuring(() -> IntStream.range(0, INSERTS).forEach(id -> insert(spread, id)));
+
+    assertThat(frequency(flushed, cluster.topics().commands())).isGreaterThanOrEqualTo(INSERTS);
   }
 
-  private static void insert(int writers) {
-    NodeCollection spread = cluster.create("{'shardKey': {'_id': 'hashed'}}");
-    ExecutorService threads = Executors.newFixedThreadPool(writers);
+  @Test
+  void writesThatHadToWaitShareFlushes() throws Exception {
+    NodeCollection spread = cluster.create(HASHED);
+    TopicNames topics = cluster.topics();
+
+    List<String> flushed = flushedDuring(() -> insertQueued(spread));
+
+    assertThat(spread.count("{}")).isEqualTo(INSERTS);
+    assertThat(frequency(flushed, topics.commands())).isBetween(1, INSERTS / 2);
+    // A commit for each write would flush twice as often: once for the record, once for the marker.
+    assertThat(frequency(flushed, topics.changelog(TopicNames.SHARD_STORE))).isLessThan(INSERTS);
+  }
+
+  /**
+   * Makes all the inserts wait for the broker, and then for their shards. On a fast disk, writers
+   * that merely run at once seldom wait for each other.
+   */
+  private static void insertQueued(NodeCollection collection) {
+    ExecutorService threads = Executors.newFixedThreadPool(INSERTS);
+    List<CompletableFuture<Void>> inserts;
+    WriteQueue.hold(cluster.topics().commands());
+    Freezer.freeze();
     try {
-      IntStream.range(0, INSERTS)
-          .mapToObj(
-              id -> CompletableFuture.runAsync(() -> spread.insert("{'_id': " + id + "}"), threads))
-          .toList()
-          .forEach(CompletableFuture::join);
+      inserts =
+          IntStream.range(0, INSERTS)
+              .mapToObj(id -> CompletableFuture.runAsync(() -> insert(collection, id), threads))
+              .toList();
+      await().atMost(PATIENCE).until(() -> WriteQueue.sent() >= INSERTS);
+      WriteQueue.release();
+      await().atMost(PATIENCE).until(() -> WriteQueue.appended() >= INSERTS);
     } finally {
+      WriteQueue.release();
+      Freezer.thaw();
       threads.shutdown();
     }
+    inserts.forEach(CompletableFuture::join);
+  }
+
+  private static void insert(NodeCollection collection, int id) {
+    collection.insert("{'_id': " + id + "}");
   }
 
   /** The topic of each flush of a log's segment that ended before the work did. */
