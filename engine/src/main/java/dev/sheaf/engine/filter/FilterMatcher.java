@@ -29,8 +29,8 @@ public final class FilterMatcher {
         : root.locate(document, finder()) != FilterClause.FAILS;
   }
 
-  /** The position of the array item that made the document match, for the operator {@code $}. */
-  public OptionalInt position(BsonDocument document) {
+  /** The position of the array item that met the last condition. */
+  OptionalInt position(BsonDocument document) {
     int position = root.locate(document, finder());
     return position < 0 ? OptionalInt.empty() : OptionalInt.of(position);
   }

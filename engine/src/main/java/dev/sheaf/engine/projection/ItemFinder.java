@@ -1,8 +1,7 @@
 package dev.sheaf.engine.projection;
 
 import dev.sheaf.engine.filter.Filter;
-import dev.sheaf.engine.filter.FilterMatcher;
-import dev.sheaf.engine.filter.PositionOrder;
+import dev.sheaf.engine.filter.PositionMatcher;
 import dev.sheaf.engine.limit.Deadline;
 import java.util.OptionalInt;
 import org.bson.BsonDocument;
@@ -10,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the array item that a filter matches, compiling the filter once for each query. */
 final class ItemFinder {
-  private record Compiled(Deadline deadline, FilterMatcher matcher) {}
+  private record Compiled(Deadline deadline, PositionMatcher matcher) {}
 
   private final Filter filter;
   private volatile @Nullable Compiled latest;
@@ -22,7 +21,7 @@ final class ItemFinder {
   OptionalInt position(BsonDocument document, Deadline deadline) {
     Compiled compiled = latest;
     if (compiled == null || !compiled.deadline().equals(deadline)) {
-      compiled = new Compiled(deadline, PositionOrder.of(filter).matcher(deadline));
+      compiled = new Compiled(deadline, new PositionMatcher(filter, deadline));
       latest = compiled;
     }
     return compiled.matcher().position(document);

@@ -4,7 +4,7 @@ import dev.sheaf.engine.ErrorCode;
 import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
-import dev.sheaf.engine.filter.PositionOrder;
+import dev.sheaf.engine.filter.PositionMatcher;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.update.FieldEdit.Modifier;
 import dev.sheaf.engine.value.Collation;
@@ -55,7 +55,7 @@ final class EditParser {
         parser.edits,
         parser.renames,
         ArrayFilters.parse(arrayFilters, parser.filterNames, collation, deadline),
-        (positional ? PositionOrder.of(filter) : Filter.all()).matcher(deadline),
+        new PositionMatcher(positional ? filter : Filter.all(), deadline),
         deadline);
   }
 

@@ -1,7 +1,7 @@
 package dev.sheaf.engine.update;
 
 import dev.sheaf.engine.filter.Filter;
-import dev.sheaf.engine.filter.FilterMatcher;
+import dev.sheaf.engine.filter.PositionMatcher;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.update.Update.UpdateForm;
 import dev.sheaf.engine.value.Documents;
@@ -15,7 +15,7 @@ record OperatorUpdate(
     List<FieldEdit> edits,
     List<Rename> renames,
     ArrayFilters arrayFilters,
-    FilterMatcher positions,
+    PositionMatcher positions,
     Deadline deadline)
     implements UpdateForm {
 

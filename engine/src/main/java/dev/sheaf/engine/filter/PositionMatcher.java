@@ -1,18 +1,23 @@
 package dev.sheaf.engine.filter;
 
+import dev.sheaf.engine.limit.Deadline;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
+import org.bson.BsonDocument;
 
 /**
- * Different items of an array can meet a filter's conditions, and the operator {@code $} takes the
- * item that met the last one. MongoDB first sorts the conditions by kind, so that a range's lower
- * bound decides. Sheaf sorts only those on the same field, because a condition on another array
- * should not take over.
+ * Finds the position of the array item that made a document match.
+ *
+ * <p>Different items of an array can meet a filter's conditions, and the operator {@code $} takes
+ * the item that met the last one. MongoDB first sorts the conditions by kind, so that a range's
+ * lower bound decides. Sheaf sorts only those on the same field, because a condition on another
+ * array should not take over.
  */
-public final class PositionOrder {
+public final class PositionMatcher {
   private static final List<Class<? extends Condition>> BEFORE_COMPARISONS =
       List.of(Condition.ElemMatch.class, Condition.ItemMatch.class, Condition.Size.class);
   private static final List<Comparison> COMPARISONS =
@@ -27,10 +32,17 @@ public final class PositionOrder {
           Condition.Type.class,
           Condition.InArea.class);
 
-  private PositionOrder() {}
+  private final FilterMatcher matcher;
 
-  /** The same matches, for {@link FilterMatcher#position}. */
-  public static Filter of(Filter filter) {
+  public PositionMatcher(Filter filter, Deadline deadline) {
+    this.matcher = inOrder(filter).matcher(deadline);
+  }
+
+  public OptionalInt position(BsonDocument document) {
+    return matcher.position(document);
+  }
+
+  private static Filter inOrder(Filter filter) {
     List<Filter> ordered = new ArrayList<>();
     List<Filter.Field> fields = new ArrayList<>();
     Map<String, Integer> lastMention = new HashMap<>();
