@@ -1,7 +1,6 @@
 package dev.sheaf.engine.layout;
 
 import dev.sheaf.engine.ErrorCode;
-import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
@@ -31,8 +30,8 @@ public final class Validation {
   private Validation(Members definition) {
     validator = definition.document("validator").orElseGet(BsonDocument::new);
     filter = Filter.parse(validator);
-    level = choice(definition, "validationLevel", "strict", "moderate", "off");
-    action = choice(definition, "validationAction", "error", "warn");
+    level = definition.choice("validationLevel", "strict", "moderate", "off");
+    action = definition.choice("validationAction", "error", "warn");
     if (filter.isRandom()) {
       throw new Refusal(ErrorCode.INVALID_DEFINITION, "A validator cannot use $rand.");
     }
@@ -46,12 +45,6 @@ public final class Validation {
   }
 
   /** The first choice is the default. */
-  private static String choice(Members definition, String name, String... choices) {
-    String chosen = definition.string(name).orElse(choices[0]);
-    if (List.of(choices).contains(chosen)) return chosen;
-    throw definition.wrongType(name, "one of " + List.of(choices)).because(Flaw.UNKNOWN_VALUE);
-  }
-
   /** Whether a document that fails is to be stored all the same. */
   public boolean onlyWarns() {
     return action.equals("warn");

@@ -65,6 +65,13 @@ public final class Members {
         .map(value -> value.asString().getValue());
   }
 
+  /** One of the choices, or the first if the member is absent. */
+  public String choice(String name, String... choices) {
+    String chosen = string(name).orElse(choices[0]);
+    if (List.of(choices).contains(chosen)) return chosen;
+    throw wrongType(name, "one of " + List.of(choices)).because(Flaw.UNKNOWN_VALUE);
+  }
+
   public Optional<FieldPath> path(String name) {
     try {
       return string(name).map(FieldPath::parse);

@@ -301,7 +301,7 @@ public final class ChangeStreams {
   private static Refusal gone(String reason) {
     return new Refusal(
         ErrorCode.CHANGES_GONE,
-        "Last-Event-ID %s. Listen without it, and then read the collection afresh."
+        "The Last-Event-ID or resume token %s. Listen without it, and then read the collection afresh."
             .formatted(reason));
   }
 }

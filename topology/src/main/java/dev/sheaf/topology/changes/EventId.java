@@ -28,7 +28,7 @@ record EventId(int log, int lineage, long next, Optional<Integer> leaderEpoch) {
     if (!parts.matches() || parts.group(1).equals("1") != (parts.group(5) == null)) {
       throw new Refusal(
           ErrorCode.INVALID_EVENT_ID,
-          "Last-Event-ID is %s, which is not an event's id. Send the last id as it came."
+          "The Last-Event-ID or resume token is %s, which is not an event's id. Send the last id as it came."
               .formatted(Excerpt.of(new BsonString(text))));
     }
     return new EventId(

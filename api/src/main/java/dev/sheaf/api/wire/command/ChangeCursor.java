@@ -1,7 +1,6 @@
 package dev.sheaf.api.wire.command;
 
 import dev.sheaf.api.service.CollectionService;
-import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.ReadOptions;
@@ -84,8 +83,8 @@ final class ChangeCursor implements OpenCursors.Batches {
             "resumeAfter",
             "startAfter",
             "startAtOperationTime");
-    checkChoice(spec, "fullDocument", "default", "updateLookup", "whenAvailable", "required");
-    checkChoice(spec, "fullDocumentBeforeChange", "off", "whenAvailable", "required");
+    spec.choice("fullDocument", "default", "updateLookup", "whenAvailable", "required");
+    spec.choice("fullDocumentBeforeChange", "off", "whenAvailable", "required");
     if (Stream.of("resumeAfter", "startAfter", "startAtOperationTime")
             .flatMap(name -> spec.value(name).stream())
             .count()
@@ -119,23 +118,12 @@ final class ChangeCursor implements OpenCursors.Batches {
       collections.patch(
           call.caller(), namespace.name(), new BsonDocument("changes", BsonBoolean.TRUE));
     }
-    try {
-      return new ChangeCursor(
-          namespace,
-          collections.subscribe(call.caller(), namespace.name(), query),
-          stages,
-          options,
-          spec);
-    } catch (Refusal refusal) {
-      throw refusal.withDetail(refusal.detail().replace("Last-Event-ID", "The resume token"));
-    }
-  }
-
-  private static void checkChoice(Members spec, String name, String... choices) {
-    if (!List.of(choices).contains(spec.string(name).orElse(choices[0]))) {
-      throw new CommandError(
-          MongoCode.BAD_VALUE, "'%s' must be one of %s.".formatted(name, List.of(choices)));
-    }
+    return new ChangeCursor(
+        namespace,
+        collections.subscribe(call.caller(), namespace.name(), query),
+        stages,
+        options,
+        spec);
   }
 
   private static Optional<Long> sinceIn(Members spec) {
