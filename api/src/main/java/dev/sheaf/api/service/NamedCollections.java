@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class NamedCollections {
   private NamedCollections() {}
 
-  static Set<String> in(BsonArray pipeline) {
+  public static Set<String> in(BsonArray pipeline) {
     Set<String> names = new TreeSet<>();
     addOfStages(pipeline, names);
     return names;

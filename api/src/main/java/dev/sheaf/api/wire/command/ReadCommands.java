@@ -279,8 +279,7 @@ record ReadCommands(OpenCursors cursors, ReportStages reports) {
     BsonArray rest = new BsonArray(pipeline.subList(Math.min(1, pipeline.size()), pipeline.size()));
     GivenDocuments given = call.services().given();
     if (call.transaction().isPresent()
-        && (first.containsKey("$changeStream")
-            || !Namespace.resolveIn(pipeline, "other").equals(pipeline))) {
+        && (first.containsKey("$changeStream") || !NamedCollections.in(pipeline).isEmpty())) {
       throw new CommandError(
           MongoCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION,
           "In a transaction, a pipeline cannot watch for changes, nor read or write another collection.");
