@@ -17,6 +17,7 @@ import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.PathValues;
 import dev.sheaf.topology.kafka.Deadlines;
+import dev.sheaf.topology.write.WriteRequest;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -75,6 +76,13 @@ public final class GivenDocuments {
             stagesOf(request.filter(), request.sort(), request.slice()),
             request.options());
     return new BsonArray(found.stream().map(each -> projector.apply(each.asDocument())).toList());
+  }
+
+  /** Refuses a malformed update or delete, where there is no collection whose shards would. */
+  public void check(Caller caller, WriteRequest.FindAndModifyRequest request) {
+    long now = System.currentTimeMillis();
+    find(caller, List.of(), OpenTransaction.searchOf(request, now));
+    if (request.change() instanceof WriteRequest.UpdateRequest update) ObjectIds.parse(update, now);
   }
 
   /** Projects the documents that the request has found. */

@@ -81,11 +81,14 @@ public final class ObjectIds {
         request.update() instanceof BsonArray stages
             ? variables.inPipeline(stages)
             : request.update();
-    return Update.parse(
-        update,
-        Filter.parse(variables.inFilter(request.filter()), collation),
-        request.arrayFilters(),
-        collation,
-        deadline);
+    Update parsed =
+        Update.parse(
+            update,
+            Filter.parse(variables.inFilter(request.filter()), collation),
+            request.arrayFilters(),
+            collation,
+            deadline);
+    parsed.checkFor(request.multi());
+    return parsed;
   }
 }

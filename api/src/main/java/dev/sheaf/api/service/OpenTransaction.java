@@ -153,15 +153,9 @@ public final class OpenTransaction {
       Caller caller, String collection, WriteRequest.FindAndModifyRequest request) {
     caller.require(Role.WRITE, collection);
     long now = System.currentTimeMillis();
-    if (request.change() instanceof WriteRequest.DeleteRequest delete) {
-      var search =
-          findOf(
-              delete.filter(),
-              request.sort(),
-              delete.multi(),
-              delete.hint(),
-              delete.context().at(now));
-      BsonArray matches = matches(caller, collection, search);
+    ReadRequest.FindRequest search = searchOf(request, now);
+    BsonArray matches = matches(caller, collection, search);
+    if (!(request.change() instanceof WriteRequest.UpdateRequest asked)) {
       matches.forEach(
           each -> change(caller, collection, Documents.bytesOf(each.asDocument()), null, true));
       return answer(
@@ -170,11 +164,6 @@ public final class OpenTransaction {
           search,
           new WriteResult.Deleted(matches.size()));
     }
-    WriteRequest.UpdateRequest asked = (WriteRequest.UpdateRequest) request.change();
-    var search =
-        findOf(
-            asked.filter(), request.sort(), asked.multi(), asked.hint(), asked.context().at(now));
-    BsonArray matches = matches(caller, collection, search);
     Update update = ObjectIds.parse(asked, now);
     if (matches.isEmpty() && asked.upsert()) {
       byte[] made =
@@ -198,6 +187,17 @@ public final class OpenTransaction {
       shown = request.returnsNew() ? changed : old;
     }
     return answer(shown, request, search, new WriteResult.Updated(matches.size(), modified, null));
+  }
+
+  /** The read that finds an update's or a delete's matches. */
+  static ReadRequest.FindRequest searchOf(WriteRequest.FindAndModifyRequest request, long now) {
+    if (request.change() instanceof WriteRequest.DeleteRequest delete) {
+      return findOf(
+          delete.filter(), request.sort(), delete.multi(), delete.hint(), delete.context().at(now));
+    }
+    var update = (WriteRequest.UpdateRequest) request.change();
+    return findOf(
+        update.filter(), request.sort(), update.multi(), update.hint(), update.context().at(now));
   }
 
   private static ReadRequest.FindRequest findOf(

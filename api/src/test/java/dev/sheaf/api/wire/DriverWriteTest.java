@@ -2,12 +2,14 @@ package dev.sheaf.api.wire;
 
 import static dev.sheaf.api.Json.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.mongodb.client.model.IndexOptions;
 import java.io.IOException;
 import java.util.List;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -120,23 +122,45 @@ class DriverWriteTest extends DriverCase {
   }
 
   @Test
-  void theStableApiLeavesOutTextAndSparseIndexes() {
-    items.createIndex(json("{a: 1}"));
-    items.createIndex(json("{b: 1}"), new IndexOptions().sparse(true));
-    items.createIndex(json("{c: 'text'}"));
-    String command = "{validateDBMetadata: 1, db: '%s', apiParameters: {version: '1', strict: %b}}";
+  void aMalformedWriteIsRefusedThoughItsCollectionDoesNotExist() throws IOException {
+    String updates =
+        "{update: 'items', ordered: %b, $db: '%s', updates: [{q: {}, u: {$set: {n: 1}}}, {q: {$bad: 1}, u: {}}, {q: {}, u: {$bad: {n: 1}}}, {q: {}, u: {n: 1}, multi: true}]}";
+    assertThat(writeErrorsOf(updates.formatted(false, database.getName())))
+        .containsExactly("1: 2", "2: 9", "3: 9");
+    assertThat(writeErrorsOf(updates.formatted(true, database.getName()))).containsExactly("1: 2");
+    assertCode(2, () -> items.deleteMany(json("{$bad: 1}")));
+    assertCode(9, () -> items.findOneAndUpdate(json("{}"), json("{$bad: {n: 1}}")));
 
+    assertThat(items.deleteMany(json("{n: 1}")).getDeletedCount()).isZero();
+    assertThat(items.findOneAndUpdate(json("{}"), json("{$set: {n: 1}}"))).isNull();
+    assertThat(database.listCollectionNames()).isEmpty();
+  }
+
+  @Test
+  void aTransactionDoesNotReplaceManyDocuments() throws IOException {
+    fill(2, "{_id: %d}");
     assertThat(
-            database
-                .runCommand(json(command.formatted(database.getName(), true)), BsonDocument.class)
-                .getArray("apiVersionErrors"))
-        .map(error -> error.asDocument().getString("errmsg").getValue().split(" ")[2])
-        .containsExactly("b_1", "c_text");
-    assertThat(
-            database
-                .runCommand(json(command.formatted(database.getName(), false)), BsonDocument.class)
-                .getArray("apiVersionErrors"))
-        .isEmpty();
+            writeErrorsOf(
+                "{update: 'items', updates: [{q: {}, u: {n: 1}, multi: true}], startTransaction: true, autocommit: false, $db: '%s', %s}"
+                    .formatted(database.getName(), newStatement())))
+        .containsExactly("0: 9");
+  }
+
+  /** Each as its index and its code. */
+  private List<String> writeErrorsOf(String command) throws IOException {
+    return WireSocket.ask(ports.get(0), command).getArray("writeErrors").stream()
+        .map(BsonValue::asDocument)
+        .map(error -> error.getInt32("index").getValue() + ": " + error.getInt32("code").getValue())
+        .toList();
+  }
+
+  @Test
+  void aTextIndexOfAnOlderVersionIsRefusedByName() {
+    assertThatThrownBy(
+            () -> items.createIndex(json("{a: 'text'}"), new IndexOptions().textVersion(2)))
+        .hasMessageContaining("textIndexVersion");
+    assertThat(items.createIndex(json("{a: 'text'}"), new IndexOptions().textVersion(3)))
+        .isEqualTo("a_text");
   }
 
   @Test

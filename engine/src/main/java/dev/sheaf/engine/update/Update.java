@@ -63,6 +63,14 @@ public final class Update {
             .formatted(Excerpt.of(update)));
   }
 
+  /** Refuses a replacement that is asked of many documents. */
+  public void checkFor(boolean multi) {
+    if (multi && isReplacement()) {
+      throw UpdateErrors.invalid(
+          "A replacement is for one document. Leave out 'multi', or use $set.");
+    }
+  }
+
   public boolean isReplacement() {
     return change instanceof ReplacementUpdate;
   }

@@ -11,7 +11,6 @@ import dev.sheaf.engine.limit.Deadline;
 import dev.sheaf.engine.query.task.FindQuery;
 import dev.sheaf.engine.route.ShardRoute;
 import dev.sheaf.engine.scan.Hint;
-import dev.sheaf.engine.update.Update;
 import dev.sheaf.engine.value.Collation;
 import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.FieldPath;
@@ -56,12 +55,7 @@ final class CheckedUpdate {
     this.filter = unstamped.parseFilter();
     this.hint = hint;
     hint.check(layout);
-    Optional<Update> update = unstamped.parseUpdate(filter, Deadline.never());
-    if (update.filter(Update::isReplacement).isPresent() && multi()) {
-      throw new Refusal(
-          ErrorCode.INVALID_UPDATE,
-          "A replacement is for one document. Leave out 'multi', or use $set.");
-    }
+    unstamped.parseUpdate(filter, Deadline.never()).ifPresent(update -> update.checkFor(multi()));
   }
 
   static CheckedUpdate update(

@@ -78,7 +78,7 @@ final class ClientBulkWrite {
 
   private List<WriteRun> runs() {
     List<Namespace> namespaces =
-        WriteCommands.statementsIn(fields, "nsInfo").stream()
+        WriteStatements.in(fields, "nsInfo").stream()
             .map(
                 each -> {
                   Members info = Members.of("'nsInfo'", each, "ns");
@@ -87,7 +87,7 @@ final class ClientBulkWrite {
             .toList();
     List<WriteRun> runs = new ArrayList<>();
     int index = 0;
-    for (BsonDocument operation : WriteCommands.statementsIn(fields, "ops")) {
+    for (BsonDocument operation : WriteStatements.in(fields, "ops")) {
       String command = operation.isEmpty() ? "" : operation.getFirstKey();
       Members parts = partsOf(command, operation);
       Namespace namespace =

@@ -8,6 +8,7 @@ import dev.sheaf.api.service.Services;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.value.DocumentLimit;
 import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.Members;
 import dev.sheaf.engine.value.RawBson;
 import dev.sheaf.engine.value.Values;
 import java.util.HashMap;
@@ -111,6 +112,8 @@ public final class Commands implements AutoCloseable {
           throw new CommandError(
               MongoCode.COMMAND_NOT_FOUND, "no such command: '%s'".formatted(call.name()));
         }
+        Members generic = GenericArguments.membersOf(call);
+        StableApi.check(call, generic);
         if (command.role() != Role.ANYONE) {
           Services ready = services.get();
           if (ready == null) throw ServerCommands.notServing();
@@ -122,7 +125,7 @@ public final class Commands implements AutoCloseable {
                   connection);
           caller.reserve((long) HEAP_PER_BYTE * bytes);
           call.admit(ready, caller);
-          check(call, command.role());
+          check(call, generic, command.role());
           call.maxTime().ifPresent(caller::limitTo);
           sessions.touch(call);
           diagnostics.count(call.name());
@@ -143,8 +146,8 @@ public final class Commands implements AutoCloseable {
     }
   }
 
-  private void check(CommandCall call, Role role) {
-    GenericArguments.check(call, role != Role.READ);
+  private void check(CommandCall call, Members generic, Role role) {
+    GenericArguments.check(call, generic, role != Role.READ);
     if (!call.services().cluster().isUpgraded() && holdsCode(call.body())) {
       throw Refusal.needsUpgrade("A JavaScript value");
     }

@@ -51,13 +51,12 @@ final class GenericArguments {
     return given;
   }
 
-  static void check(CommandCall call, boolean changesData) {
-    Members fields =
-        Members.of("the command " + call.name(), of(call.body()), NAMES.toArray(String[]::new));
+  static Members membersOf(CommandCall call) {
+    return Members.of("the command " + call.name(), of(call.body()), NAMES.toArray(String[]::new));
+  }
+
+  static void check(CommandCall call, Members fields, boolean changesData) {
     fields.whole("maxTimeMS", 0, Integer.MAX_VALUE);
-    if (!fields.string("apiVersion").orElse("1").equals("1")) {
-      throw new CommandError(MongoCode.API_VERSION_ERROR, "The only apiVersion is \"1\".");
-    }
     fields.document("readConcern").ifPresent(concern -> checkReadConcern(call, concern));
     fields
         .document("writeConcern")

@@ -23,7 +23,7 @@ import org.bson.BsonValue;
 /** Indexes. A build is waited for, as in MongoDB. */
 record IndexCommands(OpenCursors cursors) {
   /** Fields of a definition that change nothing in MongoDB either. */
-  private static final List<String> IDLE = List.of("v", "ns", "background", "textIndexVersion");
+  private static final List<String> IDLE = List.of("v", "ns", "background");
 
   void register(Commands commands) {
     commands.add("createIndexes", Role.ADMIN, IndexCommands::create);
@@ -100,6 +100,11 @@ record IndexCommands(OpenCursors cursors) {
                     : value);
     definition.keySet().removeAll(IDLE);
     definition.remove("2dsphereIndexVersion", new BsonInt32(3));
+    // An older version matches other words. It stays, so that it is refused by name.
+    if (definition.get("textIndexVersion") instanceof BsonNumber version
+        && version.doubleValue() == 3) {
+      definition.remove("textIndexVersion");
+    }
     if (definition.get("key") instanceof BsonDocument key
         && key.containsKey("_fts")
         && definition.get("weights") instanceof BsonDocument weights) {

@@ -66,9 +66,11 @@ enum MongoCode {
   UNKNOWN_STAGE(40324),
   IDL_FAILED_TO_PARSE(40414),
   IDL_UNKNOWN_FIELD(40415),
+  API_VERSION_MISSING(4886600),
   DROP_NEEDS_ONE(5255100);
 
-  private static final Set<MongoCode> UNNAMED = Set.of(UNKNOWN_STAGE, DROP_NEEDS_ONE);
+  private static final Set<MongoCode> UNNAMED =
+      Set.of(UNKNOWN_STAGE, API_VERSION_MISSING, DROP_NEEDS_ONE);
 
   private static final Set<String> CAPITALS = Set.of("MS", "API", "BSON", "IDL");
 

@@ -1,24 +1,12 @@
 package dev.sheaf.api.wire.command;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sheaf.api.access.Role;
-import dev.sheaf.api.service.ObjectIds;
 import dev.sheaf.api.service.OpenTransaction;
 import dev.sheaf.api.service.WriteService;
-import dev.sheaf.engine.Flaw;
 import dev.sheaf.engine.Refusal;
-import dev.sheaf.engine.expression.QueryContext;
-import dev.sheaf.engine.json.ParsedDocument;
-import dev.sheaf.engine.scan.Hint;
-import dev.sheaf.engine.value.Collation;
-import dev.sheaf.engine.value.Documents;
-import dev.sheaf.engine.value.Excerpt;
 import dev.sheaf.engine.value.Members;
-import dev.sheaf.topology.metadata.IdentityFields;
 import dev.sheaf.topology.write.WriteRequest;
 import dev.sheaf.topology.write.WriteResult;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.UUID;
+import java.util.function.ObjIntConsumer;
 import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
@@ -34,15 +22,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonNull;
-import org.bson.BsonObjectId;
 import org.bson.BsonValue;
-import org.bson.types.ObjectId;
 
 /** Inserts, updates and deletes. A collection is made by its first insert or upsert. */
 final class WriteCommands {
   private static final Set<Refusal.Kind> OF_ONE_WRITE =
       Set.of(Refusal.Kind.BAD_REQUEST, Refusal.Kind.CONFLICT, Refusal.Kind.TOO_LARGE);
-  private static final int OBJECT_ID_BYTES = 12;
 
   private final CommandCall call;
   private final Namespace namespace;
@@ -80,35 +65,8 @@ final class WriteCommands {
   private Supplier<BsonDocument> insert() {
     Members fields =
         call.fields("documents", "ordered", "bypassDocumentValidation", "bypassEmptyTsReplacement");
-    List<BsonDocument> given = statementsIn(fields, "documents");
-    List<WriteRequest> writes = new ArrayList<>();
-    for (BsonDocument document : given) {
-      byte[] bson = Documents.bytesOf(document);
-      writes.add(
-          new WriteRequest.InsertRequest(
-              List.of(
-                  new ParsedDocument.Valid(
-                      IdentityFields.hasId(bson)
-                          ? bson
-                          : IdentityFields.withId(bson, newId(writes.size()))))));
-    }
+    List<WriteRequest> writes = WriteStatements.inserts(call, fields);
     return () -> carryOut(writes, fields);
-  }
-
-  /** Drivers make ids themselves. If a retryable insert has none, each try must make the same. */
-  private BsonValue newId(int index) {
-    return call.statement()
-        .map(
-            id -> {
-              UUID drawn = UUID.nameUUIDFromBytes((id + "/" + index).getBytes(UTF_8));
-              return new BsonObjectId(
-                  new ObjectId(
-                      ByteBuffer.allocate(OBJECT_ID_BYTES)
-                          .putLong(drawn.getMostSignificantBits())
-                          .putInt((int) drawn.getLeastSignificantBits())
-                          .array()));
-            })
-        .orElseGet(BsonObjectId::new);
   }
 
   private Supplier<BsonDocument> update() {
@@ -116,7 +74,7 @@ final class WriteCommands {
         call.fields(
             "updates", "ordered", "let", "bypassDocumentValidation", "bypassEmptyTsReplacement");
     List<WriteRequest> writes = new ArrayList<>();
-    List<BsonDocument> statements = statementsIn(fields, "updates");
+    List<BsonDocument> statements = WriteStatements.in(fields, "updates");
     for (BsonDocument statement : statements) {
       Members one =
           Members.of(
@@ -132,7 +90,7 @@ final class WriteCommands {
               "collation",
               "sort");
       writes.add(
-          updateOf(
+          WriteStatements.updateOf(
               one,
               one.document("q").orElseThrow(() -> one.missing("q")),
               one.value("u").orElseThrow(() -> one.missing("u")),
@@ -150,64 +108,22 @@ final class WriteCommands {
     return () -> carryOut(writes, fields).append("nModified", CommandCall.number(modified));
   }
 
-  private static WriteRequest.UpdateRequest updateOf(
-      Members one, BsonDocument filter, BsonValue update, Members command) {
-    if (!update.isDocument() && !update.isArray()) {
-      throw new CommandError(
-          MongoCode.FAILED_TO_PARSE,
-          "An update is an object or a pipeline, but got %s.".formatted(Excerpt.of(update)));
-    }
-    if (!update.isArray() && one.value("c").isPresent()) {
-      throw one.wrongType("c", "left out, unless the update is a pipeline").because(Flaw.CONFLICT);
-    }
-    return ObjectIds.forUpsert(
-        new WriteRequest.UpdateRequest(
-            filter,
-            update,
-            one.array("arrayFilters").orElseGet(BsonArray::new),
-            one.flag("multi", false),
-            CommandCall.isOn(one, "upsert", false),
-            Hint.of(one.value("hint").orElse(null)),
-            contextOf(one, command)));
-  }
-
-  private static QueryContext contextOf(Members one, Members command) {
-    BsonDocument variables = Documents.shallowCopy(CommandCall.orEmpty(command, "let"));
-    CommandCall.orEmpty(one, "c")
-        .forEach((name, value) -> variables.put(name, new BsonDocument("$literal", value)));
-    return new QueryContext(Collation.parse(one.value("collation").orElse(null)), variables, 0);
-  }
-
   private Supplier<BsonDocument> delete() {
     Members fields = call.fields("deletes", "ordered", "let");
     List<WriteRequest> writes =
-        statementsIn(fields, "deletes").stream()
+        WriteStatements.in(fields, "deletes").stream()
             .<WriteRequest>map(
                 statement -> {
                   Members one =
                       Members.of("a delete", statement, "q", "limit", "hint", "collation");
-                  return new WriteRequest.DeleteRequest(
+                  return WriteStatements.deleteOf(
+                      one,
                       one.document("q").orElseThrow(() -> one.missing("q")),
                       one.whole("limit", 0, 1).orElseThrow(() -> one.missing("limit")) == 0,
-                      Hint.of(one.value("hint").orElse(null)),
-                      contextOf(one, fields));
+                      fields);
                 })
             .toList();
     return () -> carryOut(writes, fields);
-  }
-
-  static List<BsonDocument> statementsIn(Members fields, String name) {
-    BsonArray given = fields.array(name).orElseThrow(() -> fields.missing(name));
-    if (given.isEmpty() || given.size() > WriteRequest.BulkRequest.MAX_OPERATIONS) {
-      throw new CommandError(
-          MongoCode.INVALID_LENGTH,
-          "'%s' must have from 1 to %d items."
-              .formatted(name, WriteRequest.BulkRequest.MAX_OPERATIONS));
-    }
-    if (!given.stream().allMatch(BsonValue::isDocument)) {
-      throw fields.wrongType(name, "an array of objects");
-    }
-    return given.stream().map(BsonValue::asDocument).toList();
   }
 
   private BsonDocument carryOut(List<WriteRequest> writes, Members fields) {
@@ -215,7 +131,10 @@ final class WriteCommands {
     call.checkValidated(fields, List.of(namespace.name()));
     call.transaction()
         .ifPresentOrElse(
-            open -> buffer(open, writes), () -> creating(writes, () -> send(writes, ordered)));
+            open -> buffer(open, writes),
+            () -> {
+              if (creating(writes, () -> send(writes, ordered)).isEmpty()) check(writes, ordered);
+            });
     BsonDocument reply = new BsonDocument("n", CommandCall.number(count));
     if (!upserted.isEmpty()) reply.put("upserted", upserted);
     if (errors.isEmpty()) return reply;
@@ -321,14 +240,32 @@ final class WriteCommands {
   }
 
   private void buffer(OpenTransaction open, List<WriteRequest> writes) {
-    for (int index = 0; index < writes.size() && errors.isEmpty(); index++) {
+    oneByOne(
+        writes,
+        true,
+        (write, index) -> {
+          if (write instanceof WriteRequest.InsertRequest insert) {
+            open.insert(call.caller(), namespace.name(), insert.documents().get(0).bson());
+            count++;
+          } else {
+            add(index, open.modify(call.caller(), namespace.name(), inOrder(write)));
+          }
+        });
+  }
+
+  /** A collection that does not exist has no matches, but a malformed write is still an error. */
+  private void check(List<WriteRequest> writes, boolean ordered) {
+    oneByOne(
+        writes,
+        ordered,
+        (write, index) -> call.services().given().check(call.caller(), inOrder(write)));
+  }
+
+  private void oneByOne(
+      List<WriteRequest> writes, boolean ordered, ObjIntConsumer<WriteRequest> work) {
+    for (int index = 0; index < writes.size() && (errors.isEmpty() || !ordered); index++) {
       try {
-        if (writes.get(index) instanceof WriteRequest.InsertRequest insert) {
-          open.insert(call.caller(), namespace.name(), insert.documents().get(0).bson());
-          count++;
-        } else {
-          add(index, open.modify(call.caller(), namespace.name(), inOrder(writes.get(index))));
-        }
+        work.accept(writes.get(index), index);
       } catch (Refusal refusal) {
         if (!OF_ONE_WRITE.contains(refusal.kind())) throw refusal;
         errors.put(index, refusal);
@@ -389,12 +326,9 @@ final class WriteCommands {
     BsonDocument filter = CommandCall.orEmpty(fields, "query");
     WriteRequest change =
         removes
-            ? new WriteRequest.DeleteRequest(
-                filter,
-                false,
-                Hint.of(fields.value("hint").orElse(null)),
-                contextOf(fields, fields))
-            : updateOf(fields, filter, fields.value("update").orElseThrow(), fields);
+            ? WriteStatements.deleteOf(fields, filter, false, fields)
+            : WriteStatements.updateOf(
+                fields, filter, fields.value("update").orElseThrow(), fields);
     var request =
         new WriteRequest.FindAndModifyRequest(
             change,
@@ -415,7 +349,8 @@ final class WriteCommands {
                                     .findAndModify(
                                         call.caller(), namespace.name(), request, call.key())
                                     .result()));
-    done.ifPresent(found -> add(0, found));
+    done.ifPresentOrElse(
+        found -> add(0, found), () -> call.services().given().check(call.caller(), request));
     BsonDocument outcome = new BsonDocument("n", CommandCall.number(count));
     if (!removes) {
       outcome.put("updatedExisting", BsonBoolean.valueOf(count > 0 && upserted.isEmpty()));
