@@ -155,6 +155,13 @@ class DriverWriteTest extends DriverCase {
   }
 
   @Test
+  void aWildcardIndexIsRefusedByName() {
+    for (String key : List.of("{'$**': 1}", "{n: 1, 'a.$**': -1}")) {
+      assertThatThrownBy(() -> items.createIndex(json(key))).hasMessageContaining("wildcard");
+    }
+  }
+
+  @Test
   void aTextIndexOfAnOlderVersionIsRefusedByName() {
     assertThatThrownBy(
             () -> items.createIndex(json("{a: 'text'}"), new IndexOptions().textVersion(2)))

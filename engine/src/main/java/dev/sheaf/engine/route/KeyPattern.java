@@ -41,8 +41,13 @@ public record KeyPattern(List<KeyField> fields) {
   }
 
   private static KeyField fieldOf(String name, Encoding kind) {
-    boolean isWildcard = kind == Encoding.TEXT && name.equals(TextIndex.EVERY_FIELD);
-    return new KeyField(isWildcard ? FieldPath.parseLenient(name) : FieldPath.parse(name), kind);
+    if (!("." + name).endsWith("." + TextIndex.EVERY_FIELD))
+      return new KeyField(FieldPath.parse(name), kind);
+    if (kind == Encoding.TEXT && name.equals(TextIndex.EVERY_FIELD)) {
+      return new KeyField(FieldPath.parseLenient(name), kind);
+    }
+    throw invalid(
+        "Sheaf does not support wildcard keys such as '%s'. Name each field.".formatted(name));
   }
 
   private static Encoding kindOf(String owner, String name, BsonValue kind) {
