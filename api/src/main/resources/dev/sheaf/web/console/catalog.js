@@ -7,6 +7,9 @@ import { Shape } from "./shape.js";
 /** A sample costs the shards a scan, so typing reuses one for this long. */
 const SAMPLE_MILLIS = 60_000;
 
+/** Without a sample the console only helps less, so a failure is not shown. */
+export const sampledShape = (name, signal) => get(`${collectionPath(name)}/fields`, signal).then((sample) => Shape.sampled(name, sample), () => Shape.ANY);
+
 export class Catalog {
   names = [];
   #signal;
@@ -33,11 +36,9 @@ export class Catalog {
     return rolesIn(query, (name) => shapes.get(name) ?? Shape.ANY);
   }
 
-  /** Without a sample the editor only helps less, so a failure is not shown. */
   #shapeOf(name) {
     if (!(this.#samples.get(name)?.until > Date.now())) {
-      const shape = get(`${collectionPath(name)}/fields`, this.#signal).then((sample) => Shape.sampled(name, sample), () => Shape.ANY);
-      this.#samples.set(name, { shape, until: Date.now() + SAMPLE_MILLIS });
+      this.#samples.set(name, { shape: sampledShape(name, this.#signal), until: Date.now() + SAMPLE_MILLIS });
     }
     return this.#samples.get(name).shape;
   }

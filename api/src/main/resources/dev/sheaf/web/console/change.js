@@ -14,6 +14,8 @@ export const needsAnotherKey = (error) => ["role_required", "out_of_reach"].incl
 export const refusal = (error, retry) =>
   notice("bad", error.message, needsAnotherKey(error) && [" ", button("Use another key", () => offerAnotherKey(retry), "small")]);
 
+const isDeclined = (question) => question && !confirm(question);
+
 /** The changes that one part of a page makes. `outcome` is about the latest. */
 export class Changes {
   outcome = h("div", { class: "stack", role: "status" });
@@ -27,18 +29,19 @@ export class Changes {
   }
 
   /**
-   * Asks `question` first, if there is one. `send` makes the request, and may start an operation.
-   * `doing` is shown meanwhile, and then the text that `done` gives.
+   * Asks `question` first, if there is one. `check` may resolve to a question too, where it takes a request to know.
+   * `send` makes the request, and may start an operation. `doing` is shown meanwhile, and then the text that `done` gives.
    */
   async make(change) {
-    const { question, doing, send, done } = change;
-    if (this.#isSending || (question && !confirm(question))) return;
+    const { question, check, doing, send, done } = change;
+    if (this.#isSending || isDeclined(question)) return;
     const mine = (this.#latest = {});
     const show = (content) => this.#latest === mine && update(this.outcome, content);
     show(empty(`${doing}…`));
     try {
       this.#isSending = true;
-      const answer = await (async () => send())().finally(() => (this.#isSending = false));
+      const answer = await (async () => (isDeclined(await check?.()) ? null : send()))().finally(() => (this.#isSending = false));
+      if (answer === null) return show(null);
       if (answer.operation) await this.#follow(answer.operation, (progress) => show(empty(`${doing}… ${percent(progress)}`)));
       if (!this.signal.aborted) show(notice("good", await done(answer)));
     } catch (error) {

@@ -1,9 +1,12 @@
 // A collection's indexes, and the means to build and drop one.
 
 import { call, collectionPath } from "./api.js";
+import { sampledShape } from "./catalog.js";
 import { Changes } from "./change.js";
 import { h } from "./dom.js";
 import { key } from "./format.js";
+import { entries } from "./json.js";
+import { missingField } from "./query-warnings.js";
 import { keyIn, Typed } from "./typed.js";
 import { badge, button, card, code, listTable, muted } from "./widgets.js";
 
@@ -15,12 +18,20 @@ export function indexesCard(described, signal) {
   const fields = typed.input("key", { placeholder: "status, created_at: -1", required: true });
   const unique = h("input", { type: "checkbox", checked: typed.all().unique, onchange: () => typed.set("unique", unique.checked) });
 
+  /** It only asks, since the field may be rare or yet to come. The server judges a name with a $. */
+  async function questionAbout(indexKey) {
+    const shape = await sampledShape(name, signal);
+    const doubts = entries(indexKey).flatMap(([field]) => (field.includes("$") ? [] : (missingField(field, shape, "")?.[0] ?? [])));
+    return doubts.length > 0 && [...doubts, "Build the index anyway?"].join("\n");
+  }
+
   function build(event) {
     event.preventDefault();
-    const asked = fields.value;
+    const [asked, isUnique] = [fields.value, unique.checked];
     changes.make({
+      check: () => questionAbout(keyIn(asked)),
       doing: "Building",
-      send: () => call("POST", path, { body: { key: keyIn(asked), unique: unique.checked } }),
+      send: () => call("POST", path, { body: { key: keyIn(asked), unique: isUnique } }),
       done: () => {
         // The next key may have been typed during a long build.
         if (fields.value === asked) {

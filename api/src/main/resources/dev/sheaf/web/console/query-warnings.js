@@ -75,7 +75,8 @@ const CHECKS = {
   },
 };
 
-function missingField(path, shape, prefix) {
+/** Gives [message, fix], or null if the field may exist. */
+export function missingField(path, shape, prefix) {
   if (shape.dotted.has(path) && !hasField(shape, path)) return [`A name in ${path} has a dot of its own, so this path finds nothing. Read it with $getField.`];
   const why = shape.whyMissing(path);
   if (!why) return null;

@@ -273,6 +273,30 @@ class ConsoleChangesTest extends InBrowser {
   }
 
   @Test
+  void anIndexOnAFieldThatNoDocumentHasAsksFirst() {
+    TestCollection things = cluster.create("{}").with("{'status': 'new', 'items': [{'sku': 1}]}");
+    open(things);
+    setting("Index key").fill("stauts, items.sku, items.qty: -1");
+    click("Build index");
+    page.waitForCondition(() -> !questions.isEmpty());
+    assertThat(questions.get(0))
+        .contains("no document has the field stauts. Did you mean status?", "field items.qty.")
+        .doesNotContain("field items.sku");
+    assertThat(card("Indexes").locator("[role=status]")).isEmpty();
+    assertThat(things.get("/indexes").text()).doesNotContain("stauts");
+
+    agrees = true;
+    click("Build index");
+    assertThat(card("Indexes")).containsText("The index is built.");
+
+    intercept("**/fields", InBrowser::refuse);
+    setting("Index key").fill("unsampled");
+    click("Build index");
+    assertThat(card("Indexes")).containsText("unsampled_1");
+    assertThat(questions).hasSize(2);
+  }
+
+  @Test
   void anOrderWithoutItsColonIsNotTakenForPartOfAName() {
     TestCollection things = cluster.create("{}");
     open(things);

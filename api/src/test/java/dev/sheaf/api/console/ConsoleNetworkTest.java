@@ -83,7 +83,7 @@ class ConsoleNetworkTest extends InBrowser {
         assertThat(page.locator(".instances .card")).hasCount(2);
         page.navigate(survivor.url() + "/#/collections?name=" + orders.name());
         assertThat(documents).hasText("45");
-        named(AriaRole.TEXTBOX, "Index key").fill("status");
+        named(AriaRole.TEXTBOX, "Index key").fill("_id, user_id");
       }
 
       await()
@@ -94,7 +94,7 @@ class ConsoleNetworkTest extends InBrowser {
       assertThat(documents).hasText("46");
       assertThat(page.locator(".notice.bad")).hasCount(0);
       click("Build index");
-      assertThat(card("Indexes")).containsText("status_1");
+      assertThat(card("Indexes")).containsText("_id_1_user_id_1");
       named(AriaRole.LINK, "Cluster").click();
       assertThat(page.locator(".instances .card")).hasCount(1);
     }
