@@ -3,7 +3,6 @@ package dev.sheaf.api.service;
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.Documents;
 import dev.sheaf.engine.value.Values;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,8 +25,8 @@ public final class FieldSurvey {
   /** A longer value is left out, since a part of it would not work in a filter. */
   static final int MAX_VALUE_BYTES = 128;
 
-  /** Of one field. A common value is all but sure to be among the first so many. */
-  private static final int MAX_TALLIED_VALUES = 200;
+  /** The fields share these equally, so each has room for at least 200. */
+  private static final int MAX_TALLIED_VALUES = 100_000;
 
   /** {@code truncated} says that the documents have more fields than are listed. */
   public record SurveyedFields(int sampled, List<SurveyedField> fields, boolean truncated) {}
@@ -40,23 +39,17 @@ public final class FieldSurvey {
 
   private static final class FieldTally {
     private final Map<String, Integer> types = new HashMap<>();
-    private final Map<ByteKey, CommonValue> values = new LinkedHashMap<>();
+    private final ValueTally values = new ValueTally();
     private int documents;
     private int lastDocument;
 
-    void add(BsonValue value, int document) {
+    void add(BsonValue value, int document, int room) {
       if (document != lastDocument) documents++;
       lastDocument = document;
       types.merge(Values.typeName(value.getBsonType()), 1, Integer::sum);
       if (value.isDocument() || value.isArray()) return;
       ByteKey key = ByteKey.of(value);
-      if (key.bytes().length > MAX_VALUE_BYTES) return;
-      CommonValue seen = values.get(key);
-      if (seen != null) {
-        values.put(key, new CommonValue(seen.value(), seen.count() + 1));
-      } else if (values.size() < MAX_TALLIED_VALUES) {
-        values.put(key, new CommonValue(value, 1));
-      }
+      if (key.bytes().length <= MAX_VALUE_BYTES) values.add(key, value, room);
     }
 
     SurveyedField at(String path) {
@@ -67,15 +60,8 @@ public final class FieldSurvey {
                   .reversed()
                   .thenComparing(Map.Entry.comparingByKey()))
           .forEach(type -> commonestFirst.put(type.getKey(), type.getValue()));
-      List<CommonValue> common =
-          values.values().stream()
-              .sorted(
-                  Comparator.comparingInt(CommonValue::count)
-                      .reversed()
-                      .thenComparing(CommonValue::value, Values::compare))
-              .limit(MAX_COMMON_VALUES)
-              .toList();
-      return new SurveyedField(path, documents, commonestFirst, common);
+      return new SurveyedField(
+          path, documents, commonestFirst, values.commonest(MAX_COMMON_VALUES));
     }
   }
 
@@ -96,12 +82,25 @@ public final class FieldSurvey {
       truncated = true;
       return;
     }
-    fields.computeIfAbsent(path, first -> new FieldTally()).add(value, documents);
+    tallyOf(path).add(value, documents, roomPerField());
     if (value instanceof BsonArray items) {
       items.forEach(item -> add(path, item));
     } else if (value instanceof BsonDocument object) {
       Documents.forEach(object, (name, member) -> add(path + "." + name, member));
     }
+  }
+
+  private FieldTally tallyOf(String path) {
+    FieldTally tally = fields.get(path);
+    if (tally != null) return tally;
+    tally = new FieldTally();
+    fields.put(path, tally);
+    fields.values().forEach(each -> each.values.shrinkTo(roomPerField()));
+    return tally;
+  }
+
+  private int roomPerField() {
+    return MAX_TALLIED_VALUES / fields.size();
   }
 
   int documents() {
