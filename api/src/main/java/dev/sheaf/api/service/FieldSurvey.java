@@ -2,11 +2,13 @@ package dev.sheaf.api.service;
 
 import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.Documents;
+import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.value.Values;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -101,6 +103,19 @@ public final class FieldSurvey {
 
   private int roomPerField() {
     return MAX_TALLIED_VALUES / fields.size();
+  }
+
+  /** Whether some document has a value there, and none has an array on the way, as no key may. */
+  boolean hasKeyAt(FieldPath path) {
+    for (int parts = 1; parts <= path.length(); parts++) {
+      if (typesAt(String.join(".", path.parts().subList(0, parts))).contains("array")) return false;
+    }
+    return typesAt(path.toString()).stream().anyMatch(type -> !type.equals("null"));
+  }
+
+  private Set<String> typesAt(String path) {
+    FieldTally tally = fields.get(path);
+    return tally == null ? Set.of() : tally.types.keySet();
   }
 
   int documents() {

@@ -3,6 +3,7 @@ package dev.sheaf.api.service;
 import static dev.sheaf.api.access.Role.READ;
 
 import dev.sheaf.engine.aggregate.plan.PlanNode;
+import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.query.AggregateCursor;
 import dev.sheaf.engine.query.DocumentStream;
 import dev.sheaf.engine.query.FindCursor;
@@ -51,6 +52,7 @@ public final class ReadService {
 
   private final QueryEngine queries;
   private final ViewAdmin views;
+  private final FieldService fields;
   private final CollectionAdmin collections;
   private final PipelineOutput output;
   private final Overload overload;
@@ -58,6 +60,7 @@ public final class ReadService {
   ReadService(
       QueryEngine queries,
       ViewAdmin views,
+      FieldService fields,
       CollectionAdmin collections,
       PipelineOutput output,
       Overload overload) {
@@ -66,6 +69,7 @@ public final class ReadService {
     this.output = output;
     this.queries = queries;
     this.views = views;
+    this.fields = fields;
   }
 
   public BsonDocument lookup(Caller caller, String collection, LookupRequest request) {
@@ -199,6 +203,16 @@ public final class ReadService {
     return isFilling ? result.meta().whileFilling() : result.meta();
   }
 
+  private ViewAdvice adviceFor(Caller caller, String collection, Filter filter, ReadMeta meta) {
+    // A sample would wait for the shard that this read did without.
+    boolean lacksShard = meta.partial() || meta.stale();
+    return views.adviceFor(
+        collection,
+        filter,
+        caller.require(READ)::reaches,
+        path -> lacksShard || fields.canBeKey(caller, collection, path));
+  }
+
   private Optional<Explanation> explain(Caller caller, String collection, ReadResult<?> result) {
     return result
         .plan()
@@ -206,8 +220,7 @@ public final class ReadService {
             plan -> {
               Optional<ViewAdvice> advice =
                   result.meta().routing() == ReadMeta.Routing.BROADCAST
-                      ? Optional.of(
-                          views.adviceFor(collection, plan.filter(), caller.require(READ)::reaches))
+                      ? Optional.of(adviceFor(caller, collection, plan.filter(), result.meta()))
                       : Optional.empty();
               return new Explanation(
                   plan.reason(),

@@ -19,9 +19,10 @@ public record Services(
     WriteService writes = new WriteService(node.writes(), overload);
     CollectionService collections = new CollectionService(node);
     PipelineOutput output = new PipelineOutput(node.queries(), writes, node.collections());
+    FieldService fields = new FieldService(node.queries(), overload);
     return new Services(
-        new ReadService(node.queries(), node.views(), node.collections(), output, overload),
-        new FieldService(node.queries(), overload),
+        new ReadService(node.queries(), node.views(), fields, node.collections(), output, overload),
+        fields,
         writes,
         collections,
         new TopicService(node.topicBrowser(), collections),

@@ -42,6 +42,32 @@ record ViewsTest(TestCluster cluster, TestBroker broker) {
   }
 
   @Test
+  void aViewIsSuggestedOnlyOnAFieldThatCouldBeItsKey() {
+    TestCollection shops = cluster.create(BY_USER);
+    assertThat(suggestedKey(shops, "{'city': 'a'}")).isEqualTo(json("{city: 'hashed'}"));
+
+    shops
+        .with(20, "{'user_id': %d, 'closed': null}"::formatted)
+        .with("{'user_id': 20, 'at': {'city': 'a'}, 'n': 1, 'tags': ['a'], 'items': [{'sku': 1}]}");
+    for (String path : List.of("city", "at.citty", "closed", "tags", "items.sku")) {
+      assertThat(suggestedKey(shops, "{'%s': 'a'}".formatted(path))).as(path).isEmpty();
+    }
+    assertThat(suggestedKey(shops, "{'city': null, 'n': {'$gt': 0}, 'at.city': 'b'}"))
+        .isEqualTo(json("{'at.city': 'hashed'}"));
+    assertThat(suggestedKey(shops, "{'city': null, 'n': {'$gt': 0}}")).isEqualTo(json("{n: 1}"));
+  }
+
+  /** Empty if no view is suggested. */
+  private static BsonDocument suggestedKey(TestCollection collection, String filter) {
+    return collection
+        .post("/find", "{'filter': %s, 'explain': true}".formatted(filter))
+        .ok()
+        .getDocument("plan")
+        .getDocument("suggestedView", json("{shardKey: {}}"))
+        .getDocument("shardKey");
+  }
+
+  @Test
   void aGroupThatALaterStageFailsOnIsSkippedUntilItIsMended() {
     TestCollection base =
         cluster.create(BY_USER).with("[{'user_id': 1, 'n': 0}, {'user_id': 2, 'n': 4}]");

@@ -8,9 +8,11 @@ import dev.sheaf.engine.route.ShardKey;
 import dev.sheaf.engine.route.ShardRoute;
 import dev.sheaf.engine.value.FieldPath;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Works out which view would turn a broadcast query on the base into a targeted one. */
 public final class ViewTargeting {
@@ -32,15 +34,16 @@ public final class ViewTargeting {
 
   /**
    * Suggests a shard key that would target the filter: hashed if the filter gives single values,
-   * and otherwise ranged.
+   * and otherwise ranged. {@code canBeKey} may be costly, so it is asked at most once for a field.
    */
-  public static Optional<KeyPattern> keyFor(CollectionLayout base, Filter filter) {
+  public static Optional<KeyPattern> keyFor(
+      CollectionLayout base, Filter filter, Predicate<FieldPath> canBeKey) {
+    Set<FieldPath> asked = new HashSet<>();
     for (KeyField.Encoding kind : List.of(KeyField.Encoding.HASHED, KeyField.Encoding.ASCENDING)) {
       for (FieldPath path : candidates(filter)) {
         KeyPattern key = new KeyPattern(List.of(new KeyField(path, kind)));
-        if (ShardRoute.of(filter, new ShardKey(key), base.chunks()).targeted()) {
-          return Optional.of(key);
-        }
+        boolean targets = ShardRoute.of(filter, new ShardKey(key), base.chunks()).targeted();
+        if (targets && asked.add(path) && canBeKey.test(path)) return Optional.of(key);
       }
     }
     return Optional.empty();

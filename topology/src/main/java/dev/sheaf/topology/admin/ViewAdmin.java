@@ -3,6 +3,7 @@ package dev.sheaf.topology.admin;
 import dev.sheaf.engine.Refusal;
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.limit.Deadline;
+import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.cluster.CatalogFollower;
 import dev.sheaf.topology.cluster.CommandClient;
 import dev.sheaf.topology.cluster.LogPosition;
@@ -77,13 +78,18 @@ public final class ViewAdmin {
   }
 
   /** The views that would spare a broadcast with this filter on the collection. */
-  public ViewAdvice adviceFor(String collection, Filter filter, Predicate<String> isVisible) {
+  public ViewAdvice adviceFor(
+      String collection,
+      Filter filter,
+      Predicate<String> isVisible,
+      Predicate<FieldPath> canBeKey) {
     return ViewAdvice.of(
         catalog.known().collections().values().stream()
             .filter(each -> isVisible.test(each.entry().name()))
             .toList(),
         collection,
-        filter);
+        filter,
+        canBeKey);
   }
 
   ViewHealth status(CollectionEntry view) {

@@ -2,6 +2,7 @@ package dev.sheaf.topology.admin;
 
 import dev.sheaf.engine.filter.Filter;
 import dev.sheaf.engine.route.KeyPattern;
+import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.engine.view.ViewTargeting;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.ViewSpec;
@@ -9,6 +10,7 @@ import dev.sheaf.topology.store.CollectionMetadata;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 
@@ -22,7 +24,11 @@ public record ViewAdvice(List<TargetingView> views, Optional<BsonDocument> sugge
   /** With its pipeline, since only the client knows whether the view's rows will do. */
   public record TargetingView(String name, List<Integer> shards, BsonArray pipeline) {}
 
-  static ViewAdvice of(Collection<CollectionMetadata> all, String base, Filter filter) {
+  static ViewAdvice of(
+      Collection<CollectionMetadata> all,
+      String base,
+      Filter filter,
+      Predicate<FieldPath> canBeKey) {
     List<TargetingView> views =
         all.stream().flatMap(each -> targeting(each.entry(), base, filter).stream()).toList();
     if (!views.isEmpty()) return new ViewAdvice(views, Optional.empty());
@@ -30,7 +36,7 @@ public record ViewAdvice(List<TargetingView> views, Optional<BsonDocument> sugge
         all.stream()
             .filter(each -> each.entry().name().equals(base) && each.entry().view() == null)
             .findAny()
-            .flatMap(each -> ViewTargeting.keyFor(each.layout(), filter))
+            .flatMap(each -> ViewTargeting.keyFor(each.layout(), filter, canBeKey))
             .map(key -> definitionOf(base, key));
     return new ViewAdvice(views, suggested);
   }
