@@ -235,6 +235,10 @@ record TopicPreviewTest(TestBroker broker, TestCluster cluster) {
         .contains("The events have no schemas")
         .doesNotContain("would replace");
     assertThat(filled(preview)).containsExactly(json("{_id: 1, id: 1, city: 'Rome'}"));
+    assertThat(warningsIn(ask(topic, "{'source': {'id': 'id'}}").ok()))
+        .doesNotContain("would replace");
+    assertThat(warningsIn(ask(topic, "{'source': {'id': 'city'}}").ok()))
+        .contains("1 of 5 records would replace");
     assertThat(warningsIn(ask(topic, "{'shardKey': {'city': 1}}").ok()))
         .contains("The shard key changes");
     assertThat(effectsIn(preview(send(topic, 0, "|" + event("t", "null", "null")))))
@@ -251,16 +255,19 @@ record TopicPreviewTest(TestBroker broker, TestCluster cluster) {
 
   @Test
   void eventsWithoutKeysMirrorTheirTableByAColumnNamedId() throws Exception {
-    BsonDocument preview =
-        preview(
-            topicOf(
-                "|" + event("c", "null", "{'id': 1, 'n': 1}"),
-                "|" + event("c", "null", "{'id': 2, 'n': 1}"),
-                "|" + event("u", "null", "{'id': 1, 'n': 2}"),
-                "|" + event("d", "{'id': 2}", "null")));
+    SourceTopic topic =
+        topicOf(
+            "|" + event("c", "null", "{'id': 1, 'n': 1}"),
+            "|" + event("c", "null", "{'id': 2, 'n': 1}"),
+            "|" + event("u", "null", "{'id': 1, 'n': 2}"),
+            "|" + event("d", "{'id': 2}", "null"));
+    BsonDocument preview = preview(topic);
 
     assertThat(sourceIn(preview)).isEqualTo(json("{format: 'debezium', id: 'id'}"));
+    assertThat(warningsIn(preview)).doesNotContain("would replace");
     assertThat(filled(preview)).containsExactly(json("{_id: 1, id: 1, n: 2}"));
+    assertThat(warningsIn(ask(topic, "{'source': {'id': 'n'}}").ok()))
+        .contains("1 of 4 records would replace");
   }
 
   @Test
@@ -276,9 +283,11 @@ record TopicPreviewTest(TestBroker broker, TestCluster cluster) {
         preview(
             topicOf(
                 "{'id': 1}|{'id': 1}",
+                "{'id': 2}|{'id': 2, 'n': 1}",
                 "{'id': 2}|{'id': 2}",
                 "{'id': 1}|{'id': 1, '__deleted': 'true'}"));
     assertThat(sourceIn(flattened)).isEqualTo(json("{format: 'connect', id: 'id'}"));
+    assertThat(warningsIn(flattened)).doesNotContain("would replace");
     assertThat(filled(flattened)).containsExactly(json("{_id: 2, id: 2}"));
   }
 

@@ -25,7 +25,7 @@ final class ConnectFormat implements ValueFormat {
   static final String ADDED = "__";
 
   private static final String DELETED = ADDED + "deleted";
-  private static final String OP = ADDED + "op";
+  static final String OP = ADDED + "op";
   private static final Set<BsonValue> TRUE = Set.of(new BsonString("true"), BsonBoolean.TRUE);
 
   private final SourceSpec source;

@@ -49,8 +49,7 @@ public enum ValueShape {
   public static Optional<ValueShape> of(
       ConsumerRecord<byte[], byte[]> record, SchemaRegistry registry, int maxDocumentBytes) {
     if (record.value() == null) return Optional.empty();
-    RegistryHeaders headers =
-        new RegistryHeaders(ANY, registry, ConnectReader.DOCUMENTS_PER_MESSAGE * maxDocumentBytes);
+    RegistryHeaders headers = headersOf(registry, maxDocumentBytes);
     try {
       Payload value = headers.value(record.value(), record.headers());
       if (value instanceof Payload.BinaryPayload binary) {
@@ -63,6 +62,25 @@ public enum ValueShape {
     } catch (Refusal unreadable) {
       return Optional.empty();
     }
+  }
+
+  /** Whether the record is Debezium's event for an update, flattened or not. */
+  public static boolean isUpdate(
+      ConsumerRecord<byte[], byte[]> record, SchemaRegistry registry, int maxDocumentBytes) {
+    try {
+      Payload value = headersOf(registry, maxDocumentBytes).value(record.value(), record.headers());
+      BsonValue event =
+          new ConnectReader(maxDocumentBytes, LogicalTypes.IN_ROWS).read(value).payload();
+      return member(event, ConnectFormat.isFlattened(event) ? ConnectFormat.OP : "op")
+          .equals(new BsonString("u"));
+    } catch (Refusal unreadable) {
+      return false;
+    }
+  }
+
+  private static RegistryHeaders headersOf(SchemaRegistry registry, int maxDocumentBytes) {
+    return new RegistryHeaders(
+        ANY, registry, ConnectReader.DOCUMENTS_PER_MESSAGE * maxDocumentBytes);
   }
 
   private static ValueShape ofText(byte[] json, int maxDocumentBytes) {

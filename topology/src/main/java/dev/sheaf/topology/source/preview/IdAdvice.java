@@ -107,6 +107,11 @@ final class IdAdvice {
     return rows.stream().map(KeyedRow::document).toList();
   }
 
+  /** Whether the records are Debezium's events for a table, flattened or not. */
+  boolean mirrorsTable() {
+    return mirrorsTable;
+  }
+
   Suggestion id() {
     if (mirrorsTable) return ofTable();
     if (sample.isCompacted() && allHaveKeys()) {

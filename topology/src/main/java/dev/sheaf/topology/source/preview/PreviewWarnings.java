@@ -7,31 +7,39 @@ import dev.sheaf.engine.value.ByteKey;
 import dev.sheaf.engine.value.FieldPath;
 import dev.sheaf.topology.metadata.CollectionEntry;
 import dev.sheaf.topology.metadata.IdentityFields;
+import dev.sheaf.topology.source.SourceSettings;
 import dev.sheaf.topology.source.SourceTrial;
 import dev.sheaf.topology.source.SourceTrial.TriedRecord;
 import dev.sheaf.topology.source.TopicSample;
 import dev.sheaf.topology.source.format.SentTypes;
+import dev.sheaf.topology.source.format.ValueShape;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
 /** Finds what a definition allows, but its author probably does not mean. */
-record PreviewWarnings(TopicSample sample, CollectionEntry collection, SourceTrial trial) {
+record PreviewWarnings(
+    SourceSettings settings,
+    TopicSample sample,
+    CollectionEntry collection,
+    SourceTrial trial,
+    boolean mirrorsTable) {
   /** Fewer documents say little of how a shard key would spread them. */
   private static final int MIN_DOCUMENTS = 50;
 
   private static final int MIN_KEY_VALUES = 10;
 
-  List<String> all(int maxDocumentBytes) {
-    return Stream.of(
-            ofSample(), rejections(), replacements(), types(maxDocumentBytes), dates(), shardKey())
+  List<String> all() {
+    return Stream.of(ofSample(), rejections(), replacements(), types(), dates(), shardKey())
         .flatMap(Optional::stream)
         .toList();
   }
@@ -60,13 +68,12 @@ record PreviewWarnings(TopicSample sample, CollectionEntry collection, SourceTri
         collection.requireSource().version() == null
             && variesForAnId((tried, document) -> tried.record().partition());
     // A table's updates are meant to replace their rows.
-    boolean isMeant =
-        collection.requireSource().isDebezium() && collection.requireSource().id() == null;
+    long replacing = mirrorsTable && !isUnordered ? replacingOtherRows() : trial.count(REPLACE);
     return when(
-        trial.count(REPLACE) > 0 && (isUnordered || !isMeant),
+        replacing > 0,
         "%d of %d records would replace an earlier record's document, since they have the same id.%s"
             .formatted(
-                trial.count(REPLACE),
+                replacing,
                 trial.records().size(),
                 isUnordered
                     ? " One id is in several partitions, which have no order among them. Give a"
@@ -74,8 +81,40 @@ record PreviewWarnings(TopicSample sample, CollectionEntry collection, SourceTri
                     : ""));
   }
 
-  private Optional<String> types(int maxDocumentBytes) {
+  /**
+   * Counts a table's events that have the id of another row, which shows that the id is not unique.
+   */
+  private long replacingOtherRows() {
+    // The id is then the primary key itself.
+    if (collection.requireSource().isDebezium() && collection.requireSource().id() == null) {
+      return 0;
+    }
+    Map<ByteKey, TriedRecord> latest = new HashMap<>();
+    long count = 0;
+    for (TriedRecord tried : trial.records()) {
+      if (!tried.stores()) continue;
+      boolean replacesOther = false;
+      for (byte[] document : tried.documents()) {
+        TriedRecord earlier = latest.put(ByteKey.of(IdentityFields.idOf(document)), tried);
+        replacesOther |= earlier != null && !isOfSameRow(earlier.record(), tried.record());
+      }
+      if (replacesOther && tried.effect() == REPLACE) count++;
+    }
+    return count;
+  }
+
+  /** Without keys, only the kind of event tells a row's new state from a new row. */
+  private boolean isOfSameRow(
+      ConsumerRecord<byte[], byte[]> earlier, ConsumerRecord<byte[], byte[]> later) {
+    if (earlier.key() != null && later.key() != null) {
+      return Arrays.equals(earlier.key(), later.key());
+    }
+    return ValueShape.isUpdate(later, settings.registry(), settings.documentLimit().bytes());
+  }
+
+  private Optional<String> types() {
     if (!collection.requireSource().mayMirrorTable()) return Optional.empty();
+    int maxDocumentBytes = settings.documentLimit().bytes();
     return sample.records().stream()
         .flatMap(
             record ->

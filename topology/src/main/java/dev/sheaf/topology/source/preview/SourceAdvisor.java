@@ -73,7 +73,7 @@ final class SourceAdvisor {
     CollectionEntry collection = define(definition);
     SourceTrial trial = SourceTrial.run(settings, collection, sample, deadline);
     List<String> warnings =
-        new PreviewWarnings(sample, collection, trial).all(settings.documentLimit().bytes());
+        new PreviewWarnings(settings, sample, collection, trial, ids.mirrorsTable()).all();
     return TopicPreview.of(definition, suggestions, warnings, trial);
   }
 
