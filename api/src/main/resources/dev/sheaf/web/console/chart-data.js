@@ -10,6 +10,13 @@ const DAY_OR_MONTH = /^\d{4}-\d\d(-\d\d)?$/;
 
 export const labelOf = (value) => (typeof value === "string" ? value : (unwrapped(value ?? null) ?? stringify(value ?? null))).replace(/T00:00:00(\.000)?Z$/, "");
 
+/** Text goes without quotes, unless that would give two values one label, as it would 1 and "1". */
+function labelsOf(values) {
+  const plain = values.map(labelOf);
+  const quoted = values.map((value, row) => (typeof value === "string" ? stringify(value) : plain[row]));
+  return new Set(plain).size < new Set(quoted).size ? quoted : plain;
+}
+
 /** NaN for all but a finite number. */
 export function numberOf(value) {
   const number = value !== undefined && typeOf(value) === "number" ? Number(unwrapped(value) ?? value) : NaN;
@@ -22,7 +29,7 @@ export function timeOf(value) {
   return value !== undefined && typeOf(value) === "date" ? Date.parse(unwrapped(value)) : NaN;
 }
 
-/** A Map from each path to {path, kind, values}. The kind is "number", "time" or "text", and there is a value for each row. */
+/** A Map from each path to {path, kind, values, labels}. The kind is "number", "time" or "text", and each row has a value and a label. */
 export function fieldsOf(rows) {
   const columns = new Map();
   const add = (object, prefix, row) => {
@@ -36,7 +43,7 @@ export function fieldsOf(rows) {
     }
   };
   rows.forEach((object, row) => add(object, "", row));
-  return new Map([...columns].map(([path, values]) => [path, { path, kind: kindOf(values), values }]));
+  return new Map([...columns].map(([path, values]) => [path, { path, kind: kindOf(values), values, labels: labelsOf(values) }]));
 }
 
 /** The kind of most of its values. A $bucket's boundaries, say, are numbers beside a default that is text. */
@@ -46,7 +53,7 @@ function kindOf(values) {
   return areMost(numberOf) ? "number" : areMost(timeOf) ? "time" : "text";
 }
 
-const distinctIn = ({ values }) => new Set(values.map(labelOf)).size;
+const distinctIn = ({ labels }) => new Set(labels).size;
 const isIdentifier = ({ path }) => /^_id\b|(^|[._])id$|[a-z]Id$/.test(path);
 
 function isSorted({ values }) {

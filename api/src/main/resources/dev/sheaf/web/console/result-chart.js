@@ -75,10 +75,10 @@ export class ResultChart {
   }
 
   #lines({ x }, series) {
-    const labels = [...new Set(x.values.map(labelOf))];
-    const placeOf = { number: numberOf, time: timeOf, text: (value) => labels.indexOf(labelOf(value)) }[x.kind];
+    const labels = [...new Set(x.labels)];
+    const placeOf = { number: numberOf, time: timeOf, text: (_, row) => labels.indexOf(x.labels[row]) }[x.kind];
     const lines = series.map(({ points }) =>
-      points.map((point) => ({ ...point, at: placeOf(x.values[point.row]) })).filter(({ at }) => !Number.isNaN(at)).sort((a, b) => a.at - b.at));
+      points.map((point) => ({ ...point, at: placeOf(x.values[point.row], point.row) })).filter(({ at }) => !Number.isNaN(at)).sort((a, b) => a.at - b.at));
     const points = lines.flat().filter(({ value }) => !Number.isNaN(value));
     const skipped = series.reduce((all, each) => all + each.points.length, 0) - points.length;
     if (points.length === 0) return { skipped, figure: empty("No row has both of these fields.") };
@@ -87,7 +87,7 @@ export class ResultChart {
     const across = percentIn(places[0], places.at(-1));
     const marks = coveringTicks(...valueRange(points.map(({ value }) => value)));
     const up = percentIn(marks[0][0], marks.at(-1)[0]);
-    const labelAt = (at) => labelOf(x.values[points.find((point) => point.at === at).row]);
+    const labelAt = (at) => x.labels[points.find((point) => point.at === at).row];
     const ticks = ticksAcross(x.kind, places, labelAt);
     const spot = ({ at, value }) => `${across(at).toFixed(2)} ${(100 - up(value)).toFixed(2)}`;
     // A missing value breaks its line. A point with no neighbour needs its dot, or it could not be seen.
@@ -137,7 +137,7 @@ export class ResultChart {
 
 /** One series for each field of `y` and each value of `by`. A point is {row, value, digits}. */
 function seriesOf({ y, by }, rowCount) {
-  const groups = Map.groupBy(Array.from({ length: rowCount }, (_, row) => row), (row) => (by ? labelOf(by.values[row]) : null));
+  const groups = Map.groupBy(Array.from({ length: rowCount }, (_, row) => row), (row) => (by ? by.labels[row] : null));
   const all = [...groups].flatMap(([group, rows]) =>
     y.map(({ path, values }) => ({
       name: group === null ? path : y.length > 1 ? `${group} · ${path}` : group,
@@ -183,7 +183,7 @@ function bars({ x, y }, series, rowCount) {
   };
   const byRow = Map.groupBy(points, ({ row }) => row);
   const rows = Array.from({ length: rowCount }, (_, row) => row).filter((row) => byRow.has(row));
-  const groups = Map.groupBy(rows, (row) => labelOf(x.values[row]));
+  const groups = Map.groupBy(rows, (row) => x.labels[row]);
   const figure = h("figure", { class: "bars" },
     h("figcaption", { class: "legend" }, series.map(({ name }, i) => key(i, name)), muted(series[0].name === y[0].path ? `by ${x.path}` : `${y.map(({ path }) => path).join(", ")} by ${x.path}`)),
     h("dl", {}, [...groups].map(([label, own]) => h("div", {}, h("dt", { title: label }, label), own.flatMap((row) => byRow.get(row)).map(bar)))));

@@ -103,6 +103,27 @@ class QueryResultsTest extends OnQueryPage {
   }
 
   @Test
+  void aChartQuotesTextWhereItWouldPassForAnotherValue() {
+    String rows = "[{$limit: 1}, {$project: {_id: [%s], n: 1}}, {$unwind: '$_id'}]";
+    Locator labels = page.locator(".bars dt");
+    openChart();
+    run(rows.formatted("1, 'other'"));
+    assertThat(labels).hasText(new String[] {"1", "other"});
+    run(rows.formatted("null, 'null'"));
+    assertThat(labels).hasText(new String[] {"null", "\"null\""});
+    run(rows.formatted("'a', 'b', ISODate('2025-06-01'), '2025-06-01'"));
+    assertThat(labels).hasText(new String[] {"\"a\"", "\"b\"", "2025-06-01", "\"2025-06-01\""});
+
+    String[] apart = {"1", "\"1\"", "true", "\"true\""};
+    run(rows.formatted("1, '1', true, 'true'"));
+    assertThat(labels).hasText(apart);
+    menu("Draw").selectOption("lines");
+    assertThat(page.locator(".x-axis span")).hasText(apart);
+    menu("Split by").selectOption("_id");
+    assertThat(page.locator(".lines .line")).hasCount(apart.length);
+  }
+
+  @Test
   void aChartSaysWhatItLeavesOut() {
     openOn(orders);
     run(numbers(1500));
