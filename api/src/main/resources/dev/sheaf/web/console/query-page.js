@@ -4,7 +4,7 @@ import { readPath } from "./answer.js";
 import { Catalog } from "./catalog.js";
 import { completionsAt } from "./completion.js";
 import { h, update } from "./dom.js";
-import { draftOf, dropDraft, lastChoice, pastQueries, remember, saveDraft } from "./drafts.js";
+import { draftOf, dropDraft, lastChoice, pastQueries, remember, saveDraft, STARTERS } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { JsonError, stringify } from "./json.js";
 import { currentKey } from "./key.js";
@@ -15,12 +15,6 @@ import { warningsFor } from "./query-warnings.js";
 import { Results } from "./results.js";
 import { code, empty, heading, notice } from "./widgets.js";
 
-const STARTERS = new Map([
-  ["find", '{\n  "filter": {},\n  "sort": {"_id": -1}\n}'],
-  ["aggregate", '{\n  "pipeline": [\n    {"$match": {}},\n    {"$group": {"_id": null, "documents": {"$sum": 1}}}\n  ]\n}'],
-  ["count", '{\n  "filter": {}\n}'],
-  ["distinct", '{\n  "field": "_id",\n  "filter": {}\n}'],
-]);
 const FORMS = { request: "A request", filter: "A filter", pipeline: "A pipeline", call: "A call" };
 
 export function queryPage(signal, asked) {
@@ -61,6 +55,8 @@ class Workbench {
     const look = { view: asked.get("view"), chart: asked.get("chart"), x: asked.get("x"), y: asked.getAll("y"), by: asked.get("by") };
     this.#results = new Results(signal, look, () => this.#editor.text === this.#ranText && this.#putInAddress());
     this.#collection.addEventListener("focus", () => this.#reloadNames());
+    // Other tabs add to the history too.
+    this.#history.addEventListener("focus", () => this.#keep());
 
     const last = lastChoice();
     this.#offer(asked.get("collection") ?? catalog.names.find((name) => name === last.collection) ?? catalog.names[0]);

@@ -50,11 +50,35 @@ class QuerySetbacksTest extends OnQueryPage {
     Page other = page.waitForPopup(() -> page.evaluate("open(location, '_blank', 'noopener')"));
     assertThat(other.getByRole(AriaRole.TEXTBOX)).hasText("{first: 1");
     other.getByRole(AriaRole.TEXTBOX).fill("{second: 2");
+    other.getByLabel("History").focus();
+    assertThat(other.getByLabel("History")).containsText("{first: 1");
 
     page.reload();
     other.reload();
     assertThat(editor()).hasText("{first: 1");
     assertThat(other.getByRole(AriaRole.TEXTBOX)).hasText("{second: 2");
+  }
+
+  @Test
+  void aClosedTabsDraftsOutliveTypingInAnother() {
+    openOn(orders);
+    assertThat(editor()).isVisible();
+    Page other = page.waitForPopup(() -> page.evaluate("open(location, '_blank', 'noopener')"));
+    other.getByRole(AriaRole.TEXTBOX).fill("{closed: 1");
+    write("{open: 1");
+    other.getByRole(AriaRole.TEXTBOX).fill("{closed: 2");
+    other.getByLabel("Read").selectOption("count");
+    other.getByRole(AriaRole.TEXTBOX).fill("{counted: 3");
+    other.close();
+    write("{open: 2");
+
+    menu("History").focus();
+    assertThat(menu("History").locator("option"))
+        .hasText(withNames("History,ORDERS: {closed: 2,ORDERS: {open: 1").split(","));
+    Page next = page.waitForPopup(() -> page.evaluate("open(location, '_blank', 'noopener')"));
+    assertThat(next.getByRole(AriaRole.TEXTBOX)).hasText("{open: 2");
+    next.getByLabel("Read").selectOption("count");
+    assertThat(next.getByRole(AriaRole.TEXTBOX)).hasText("{counted: 3");
   }
 
   @Test
