@@ -41,13 +41,14 @@ public record KeyPattern(List<KeyField> fields) {
   }
 
   private static KeyField fieldOf(String name, Encoding kind) {
-    if (!("." + name).endsWith("." + TextIndex.EVERY_FIELD))
-      return new KeyField(FieldPath.parse(name), kind);
     if (kind == Encoding.TEXT && name.equals(TextIndex.EVERY_FIELD)) {
       return new KeyField(FieldPath.parseLenient(name), kind);
     }
-    throw invalid(
-        "Sheaf does not support wildcard keys such as '%s'. Name each field.".formatted(name));
+    if (("." + name).endsWith("." + TextIndex.EVERY_FIELD)) {
+      throw invalid(
+          "Sheaf does not support wildcard keys such as '%s'. Name each field.".formatted(name));
+    }
+    return new KeyField(FieldPath.parse(name), kind);
   }
 
   private static Encoding kindOf(String owner, String name, BsonValue kind) {
