@@ -17,6 +17,7 @@ import dev.sheaf.topology.shard.Rig;
 import dev.sheaf.topology.store.rocks.RocksDatabase;
 import dev.sheaf.topology.store.rocks.RocksResources;
 import dev.sheaf.topology.store.rocks.WriteOverlay;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -56,7 +57,7 @@ class CopyColumnsTest {
   }
 
   @Test
-  void segmentsAndTheWritesSinceOutlastARestart() throws IOException {
+  void segmentsAndTheWritesSinceOutlastARestart() {
     List<Path> files = files();
     put(copy.state(), 7, -1);
     copy.commit(++offset);
@@ -106,7 +107,7 @@ class CopyColumnsTest {
   }
 
   @Test
-  void aStandbyThatGetsTheDocumentsBeforeTheirCollectionBuildsThemToo() throws IOException {
+  void aStandbyThatGetsTheDocumentsBeforeTheirCollectionBuildsThemToo() {
     copy = rig.open("standby", Rig.NOW);
     WriteOverlay records = new WriteOverlay(new EmptyKeyValues());
     for (int id = 0; id < DOCUMENTS; id++) put(records, id, id);
@@ -124,7 +125,7 @@ class CopyColumnsTest {
   }
 
   @Test
-  void aDroppedCollectionFreesItsFiles() throws IOException {
+  void aDroppedCollectionFreesItsFiles() {
     copy.state().delete(KeyPrefix.COLLECTION.key(orders.id()).build());
 
     settle();
@@ -171,9 +172,18 @@ class CopyColumnsTest {
     }
   }
 
-  private List<Path> files() throws IOException {
-    try (Stream<Path> all = Files.walk(directory)) {
-      return all.filter(path -> path.toString().endsWith(".segment")).sorted().toList();
-    }
+  private List<Path> files() {
+    return filesIn(directory.toFile())
+        .filter(path -> path.toString().endsWith(".segment"))
+        .sorted()
+        .toList();
+  }
+
+  /** Files.walk would fail on a file that RocksDB deletes in the background meanwhile. */
+  private static Stream<Path> filesIn(File path) {
+    File[] inside = path.listFiles();
+    return inside == null
+        ? Stream.of(path.toPath())
+        : Stream.of(inside).flatMap(CopyColumnsTest::filesIn);
   }
 }
