@@ -44,7 +44,6 @@ public final class Validation {
     return isPlain && asked.validator.isEmpty() ? null : asked;
   }
 
-  /** The first choice is the default. */
   /** Whether a document that fails is to be stored all the same. */
   public boolean onlyWarns() {
     return action.equals("warn");
