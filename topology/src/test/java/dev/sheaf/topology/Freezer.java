@@ -2,13 +2,10 @@ package dev.sheaf.topology;
 
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.clients.consumer.ConsumerInterceptor;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.TopicPartition;
 
 /** Stops an instance's stream thread in its tracks, as a long pause of its process would. */
-public final class Freezer implements ConsumerInterceptor<byte[], byte[]> {
+public final class Freezer extends IdleInterceptor {
   /** For the one instance that can be frozen. Kafka deposes it after the time given here. */
   static final Map<String, String> SETTINGS =
       Map.of(
@@ -33,13 +30,4 @@ public final class Freezer implements ConsumerInterceptor<byte[], byte[]> {
     thawed.join();
     return records;
   }
-
-  @Override
-  public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {}
-
-  @Override
-  public void configure(Map<String, ?> settings) {}
-
-  @Override
-  public void close() {}
 }

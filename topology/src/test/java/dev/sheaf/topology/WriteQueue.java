@@ -1,22 +1,17 @@
 package dev.sheaf.topology;
 
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.kafka.clients.consumer.ConsumerInterceptor;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
-import org.apache.kafka.common.TopicPartition;
 
 /**
  * Makes clients' writes queue up in an instance's producer, as they do behind a slow flush. It is a
  * consumer's interceptor too, because the setting goes to every client.
  */
-public final class WriteQueue
-    implements ProducerInterceptor<byte[], byte[]>, ConsumerInterceptor<byte[], byte[]> {
+public final class WriteQueue extends IdleInterceptor
+    implements ProducerInterceptor<byte[], byte[]> {
   private static final AtomicInteger SENT = new AtomicInteger();
   private static final AtomicInteger APPENDED = new AtomicInteger();
   private static volatile String log = "";
@@ -56,18 +51,4 @@ public final class WriteQueue
     released.join();
     APPENDED.incrementAndGet();
   }
-
-  @Override
-  public ConsumerRecords<byte[], byte[]> onConsume(ConsumerRecords<byte[], byte[]> records) {
-    return records;
-  }
-
-  @Override
-  public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {}
-
-  @Override
-  public void configure(Map<String, ?> settings) {}
-
-  @Override
-  public void close() {}
 }
